@@ -1,4 +1,8 @@
-"""The feature models, forwards: worlds for Geweke's test, written without their samplers' arithmetic."""
+"""The feature models as generative processes, for Geweke's test. They share no arithmetic with their samplers.
+
+Each world draws latent variables from the `prior` and `data` given those, builds the model's `sampler` in that latent
+state, and names the `statistics` whose distributions are compared.
+"""
 
 from itertools import product
 
@@ -11,11 +15,13 @@ from cogsim.data.domains.choices import blank_pairs
 from cogsim.data.reading import as_table
 from cogsim.data.table import Table, from_images
 from cogsim.models import find
+from cogsim.models.features.buffet import BuffetSampler
 
 RATES = {"efficacy": 0.8, "leak": 0.15, "phi": 0.35}
 
 
 def buffet(items, alpha, rng):
+    """Draw Z from the Indian buffet process, by serving one customer at a time."""
     z = np.zeros((items, 0), dtype=np.uint8)
     for n in range(items):
         z[n] = rng.random(z.shape[1]) < z.sum(0) / (n + 1)
@@ -24,11 +30,12 @@ def buffet(items, alpha, rng):
 
 
 def beta_process(alpha, rng):
-    """Teh, Görür & Ghahramani's sticks, down to where none would be owned."""
+    """Draw features' rates by Teh, Görür & Ghahramani's stick-breaking, until they are too small to have an owner."""
     return np.cumprod(rng.beta(alpha, 1, 20 + int(25 * alpha))).clip(1e-300, 1 - 1e-12)
 
 
 def probability(usual, spread, rng):
+    """Draw a hyperparameter from its truncated logit-normal prior, which is centred on `usual`."""
     return expit(logit(usual) + spread * stats.truncnorm.ppf(rng.random(), -3.5, 3.5))
 
 
@@ -75,6 +82,7 @@ class FeatureWorld:
         model, learnt = find(self.model), dict.fromkeys(["alpha", *self.learnt], "learn")
         params = model.params.parse({"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, **learnt})
         algorithm = model.build(as_table(x), {}, params)
+        assert isinstance(algorithm, BuffetSampler)
         row = {"row_open": np.array(False), "pending": np.empty(0, int)}
         return algorithm, algorithm.at_the_start() | row | latent
 
@@ -92,12 +100,15 @@ class FeatureWorld:
 
 
 class World:
+    """What the other worlds share. Each gives its `model`, its `params`, and `more` statistics of its own."""
+
     def inputs(self, data):
         return {}
 
     def sampler(self, latent, data):
         model = find(self.model)
         algorithm = model.build(data, self.inputs(data), model.params.parse({"alpha": "learn", **self.params}))
+        assert isinstance(algorithm, BuffetSampler)
         return algorithm, algorithm.opening(latent["ownership"]) | latent
 
     def statistics(self, latent, data):
@@ -108,6 +119,8 @@ class World:
 
 
 class IsingWorld(World):
+    """Four binary images of 2 × 3, whose features have an Ising prior."""
+
     model, params = "features", {"likelihood": "noisy-or", "proximity": 0.8, **RATES}
     PICTURES = np.array(list(product((0, 1), repeat=6)))
 
@@ -136,6 +149,8 @@ class IsingWorld(World):
 
 
 class CategoryWorld(World):
+    """Five objects in categories, of which one has no label."""
+
     model = "category-features"
     params = {"sigma_x": 0.8, "sigma_y": 1.0, "cohesion": 0.7, "concentration": 1.3, "beta_label": 0.4}  # noqa: RUF012
 
@@ -154,12 +169,10 @@ class CategoryWorld(World):
         return labelled(z @ rng.standard_normal((z.shape[1], 3)) + 0.8 * rng.standard_normal((5, 3)), labels)
 
     def sampler(self, latent, data):
-        algorithm, core = super().sampler(latent, data)
-        algorithm.levels, algorithm.labels = (
-            ["yes", "no"],
-            np.nan_to_num(data.values[:, -1], nan=-1),
-        )  # one may be unused
-        return algorithm, core
+        algorithm, latent_state = super().sampler(latent, data)
+        algorithm.levels = ["yes", "no"]  # the model must allow both, even if the data happen to have only one
+        algorithm.labels = np.nan_to_num(data.values[:, -1], nan=-1)
+        return algorithm, latent_state
 
     def more(self, latent, z, x):
         together = latent["assignment"][0] == latent["assignment"][1]
@@ -171,6 +184,8 @@ class CategoryWorld(World):
 
 
 class RuleWorld(World):
+    """Five objects whose labels follow a rule of two terms. One has no label."""
+
     model = "feature-rules"
 
     def __init__(self, likelihood):
@@ -312,6 +327,7 @@ class GivenAspectWorld(ChoiceWorld):
     def sampler(self, latent, data):
         model, aspects = find(self.model), Table(self.UNDER.astype(float), tuple(map(Column, "uvwxyz")))
         algorithm = model.build(data, {"aspects": aspects}, model.params.parse({"lapse": self.LAPSE}))
+        assert isinstance(algorithm, BuffetSampler)
         return algorithm, algorithm.opening(self.UNDER, weights=latent["weights"])
 
     def statistics(self, latent, data):

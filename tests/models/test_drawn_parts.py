@@ -1,4 +1,4 @@
-"""A dozen drawings of three parts, at the parameters that a new drawing gets."""
+"""`features` finds the three parts of a dozen drawings, with the parameters that a new drawing gets."""
 
 import numpy as np
 import pytest

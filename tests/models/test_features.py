@@ -1,3 +1,5 @@
+"""The Gibbs sampler of `features`, checked against the exact posterior over every small Z and on planted parts."""
+
 import math
 from collections import Counter
 from itertools import combinations_with_replacement, product
@@ -19,6 +21,7 @@ HISTORIES = list(product((0, 1), repeat=3))[1:]
 
 
 def log_ibp(columns, alpha):
+    """The IBP's log P(Z), for a Z of three rows that is given as a tuple of its columns."""
     total = len(columns) * math.log(alpha) - alpha * (1 + 1 / 2 + 1 / 3)
     total -= sum(math.lgamma(copies + 1) for copies in Counter(columns).values())
     return total + sum(math.log(math.factorial(3 - sum(c)) * math.factorial(sum(c) - 1) / 6) for c in columns)
@@ -39,17 +42,18 @@ def log_noisy_or(z, x, efficacy, leak, phi, likelihood):
     return np.log(np.where(patterns, phi, 1 - phi).prod(1) @ fits).sum()
 
 
-def log_joints(x, alpha, most=8, **params):
-    """Over every Z of three rows and up to `most` features; more have a negligible posterior here."""
+def log_joints(x, alpha, max_features=8, **params):
+    """The log joint of every Z that has three rows and up to `max_features` features. More are negligible here."""
     log_fit = log_noisy_or if "likelihood" in params else log_gaussian
     return {
         columns: log_ibp(columns, alpha) + log_fit(np.reshape(columns, (-1, 3)).T, x, **params)
-        for count in range(most + 1)
+        for count in range(max_features + 1)
         for columns in combinations_with_replacement(HISTORIES, count)
     }
 
 
 def sampled(x, sweeps=25_000, chains=2, **params):
+    """Run the sampler. Return each chain's draws of Z, as sorted tuples of columns, and the summary."""
     run = cogsim.start("features", x, chains=chains, **params)
     run.sweep(sweeps + 100)
     summary = run.summary(burn=100)

@@ -1,4 +1,4 @@
-"""What `features` has beyond Gibbs on one set of images, against exact answers."""
+"""The particle filter, further modalities, test rows, the Ising prior and shifted features, against exact answers."""
 
 import math
 from itertools import combinations_with_replacement, product
@@ -11,6 +11,7 @@ from scipy.special import logsumexp, softmax
 import cogsim
 from cogsim.data.table import from_images
 from cogsim.models.features.geometry import Geometry
+from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.parts import ising_prior
 from tests.harness.enumeration import assert_samples_from
 from tests.models.test_features import BINARY, GAUSSIAN, GREY, NOISY_OR, log_gaussian, log_joints, log_noisy_or, sampled
@@ -38,7 +39,7 @@ def assert_particles_match(summary, joints):
 def test_particles_match_enumeration(x, params):
     run = cogsim.start("features", x, algorithm="particle", particles=20_000, **params)
     run.sweep()
-    assert_particles_match(run.summary(), log_joints(x, most=7, **params))
+    assert_particles_match(run.summary(), log_joints(x, max_features=7, **params))
 
 
 @pytest.mark.long
@@ -72,10 +73,10 @@ def test_each_modality_learns_its_own_noise_and_rows_are_matched_by_name(tmp_pat
         cogsim.start("features", tmp_path / "seen.csv", inputs={"modality": GREY})
 
 
-def log_two_rows(x, alpha, log_fit, most=6):
-    """The evidence of two rows under the IBP."""
+def log_two_rows(x, alpha, log_fit, max_features=6):
+    """The log joint of two rows `x` with each Z of up to `max_features` features, under the IBP, by Z's columns."""
     logs = []
-    for count in range(most + 1):
+    for count in range(max_features + 1):
         for columns in combinations_with_replacement([(0, 1), (1, 0), (1, 1)], count):
             copies = sum(math.lgamma(columns.count(each) + 1) for each in set(columns))
             logs.append(
@@ -89,7 +90,7 @@ def log_two_rows(x, alpha, log_fit, most=6):
 def test_the_probability_of_a_test_row_is_a_ratio_of_evidences(x, params):
     rest = {name: value for name, value in params.items() if name != "alpha"}
     two = log_two_rows(x[:2], 0.6, lambda z, x: (log_noisy_or if "leak" in rest else log_gaussian)(z, x, **rest))
-    exact = logsumexp(list(log_joints(x, most=7, **params).values())) - logsumexp(list(two.values()))
+    exact = logsumexp(list(log_joints(x, max_features=7, **params).values())) - logsumexp(list(two.values()))
     run = cogsim.start("features", x[:2], inputs={"test": x[2:]}, **params)
     run.sweep(2000)
     assert run.summary()["log_predictive"][0] == pytest.approx(exact, abs=0.06)
@@ -112,7 +113,10 @@ def test_the_ising_normaliser_is_the_sum_over_images_and_extends_to_wide_ones(mo
 
 
 def log_over_pictures(z, x, pictures, weights):
-    """Noisy-OR. `pictures` is kinds × items × pixels: each way that a feature can look in each item."""
+    """The noisy-OR log P(x | z), summed over how each feature looks.
+
+    `pictures` is kinds × items × pixels: each way that a feature can look in each item. `weights` is their prior.
+    """
     off, prior = np.full((1, *x.shape), 1 - RATES["leak"]), np.ones(1)
     for column in z.T:
         off = (off[:, None] * (1 - RATES["efficacy"]) ** (pictures * column[:, None])).reshape(-1, *x.shape)
@@ -128,13 +132,13 @@ def columns_sampled(run, sweeps):
 
 def test_the_ising_prior_matches_enumeration():
     x, (pictures, weights) = np.array([[1, 1, 1, 0], [1, 1, 0, 1.0]]), ising_weights(2, 2, 0.35, 1.2)
-    exact = log_two_rows(x, 0.3, lambda z, x: log_over_pictures(z, x, pictures[:, None], weights), most=4)
+    exact = log_two_rows(x, 0.3, lambda z, x: log_over_pictures(z, x, pictures[:, None], weights), max_features=4)
     run = cogsim.start("features", from_images(x.reshape(2, 2, 2)), chains=2, alpha=0.3, proximity=1.2, **RATES)
     assert_samples_from(columns_sampled(run, 15_000), exact)
 
 
 def shifted_pictures(items):
-    """Every mask of 1 × 2, at every shift in each item."""
+    """Every mask of 1 × 2 pixels, at every combination of shifts in the items, and the prior weight of each."""
     masks = [np.array(mask) for mask in product((0, 1), repeat=2)]
     kinds = [(mask, shifts) for mask in masks for shifts in product((0, 1), repeat=items)]
     weights = np.array([np.where(mask, 0.35, 0.65).prod() for mask, _ in kinds])
@@ -143,7 +147,7 @@ def shifted_pictures(items):
 
 def test_shifted_features_and_their_test_rows_match_enumeration():
     x, (pictures, weights) = np.array([[1, 0], [0, 1.0]]), shifted_pictures(2)
-    exact = log_two_rows(x, 0.3, lambda z, x: log_over_pictures(z, x, pictures, weights), most=4)
+    exact = log_two_rows(x, 0.3, lambda z, x: log_over_pictures(z, x, pictures, weights), max_features=4)
     run = cogsim.start("transformed-features", x[:, None], chains=2, alpha=0.3, split_merge=2, **RATES)
     assert_samples_from(columns_sampled(run, 15_000), exact)
     every_image = np.array(list(product((0, 1.0), repeat=2)))[:, None]
@@ -179,6 +183,7 @@ def test_a_label_is_never_a_pixel_and_repeated_names_are_not_paired_by_place():
     frame = pd.DataFrame(np.eye(3), columns=list("abc"), index=["cup", "cup", "box"]).assign(label=[0, 0, 1])
     felt = pd.DataFrame({"weight": [9.5, 1.5]}, index=["box", "cup"])
     plain = cogsim.start("features", frame, inputs={"modality": felt}).algorithm
+    assert isinstance(plain, GibbsFeatures)
     assert plain.data.column_names == tuple("abc") and "The label 'label' is not used." in plain.notes
     assert plain.senses.modalities["modality"].cells.ravel().tolist() == [1.5, 1.5, 9.5]
     assert cogsim.start("category-features", frame).algorithm.labels.tolist() == [0, 0, 1]

@@ -1,4 +1,4 @@
-"""Planted structure is found in at least 8 of 10 seeds, each with its own data."""
+"""The feature models find planted structure with at least 8 of 10 seeds, each of which makes its own data."""
 
 import numpy as np
 import pytest
@@ -26,7 +26,7 @@ def summary_of(model, data, seed, sweeps=400, chains=1, **params):
 
 
 def seen(causes, rng):
-    """By noisy-OR, at the default efficacy and leak."""
+    """Draw binary pixels by noisy-OR from their numbers of causes, at the default efficacy and leak."""
     return (rng.random(causes.shape) > 0.98 * 0.05**causes).astype(float)
 
 
@@ -38,12 +38,13 @@ def objects_of(z, rng, labels=None):
 
 
 def matches(images, wanted=PARTS):
-    """The feature that is each part, or None if some part is not found."""
+    """The index of the feature image that matches each wanted part, or None if some part has no match."""
     table = np.corrcoef(wanted, images)[: len(wanted), len(wanted) :]
     return table.argmax(1) if table.max(1).min() > 0.9 else None
 
 
 def isolated(images):
+    """Count the pixels that are on while all eight of their neighbours are off."""
     framed = np.pad(images.reshape(-1, *objects.BAR.shape), ((0, 0), (1, 1), (1, 1)))
     around = sum(np.roll(framed, (down, across), (1, 2)) for down in (-1, 0, 1) for across in (-1, 0, 1))
     return ((framed == 1) & (around == 1)).sum()

@@ -1,131 +1,174 @@
-"""Paired choices under elimination by aspects (Tversky 1972), with weights ~ Gamma(1, 1).
+"""The likelihood of paired choices under elimination by aspects (Tversky 1972).
 
-    pᵢⱼ = (1 − lapse) · aᵢⱼ / (aᵢⱼ + aⱼᵢ) + lapse / 2,   aᵢⱼ = Σₖ wₖ zᵢₖ (1 − zⱼₖ)
+The items are options, and their features are called aspects. Option i is chosen over option j with probability
 
-Nothing is cached, since an advantage that should be 0 must be exactly that.
+    pᵢⱼ = (1 − lapse) · aᵢⱼ / (aᵢⱼ + aⱼᵢ) + lapse / 2,   where   aᵢⱼ = Σₖ wₖ zᵢₖ (1 − zⱼₖ).
+
+The advantage aᵢⱼ is the total weight of the aspects that i has and j lacks. If neither option has an advantage, they
+are equally likely. Each weight wₖ has a Gamma(1, 1) prior.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.compiled.moves.feature_births import birth_or_death
+from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.feature_recombination import recombine
 from cogsim.compiled.priors.ibp import MARKS, Ownership
 from cogsim.compiled.runtime.decision_record import GO, STAY, DecisionRecord, random_index
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 
-BOLDEST, SHYEST = 2.0, 0.03  # standard deviations of a proposed change in a log weight
+# The standard deviation of a proposed change in a log weight is drawn log-uniformly between these.
+SHYEST, BOLDEST = 0.03, 2.0
 
 
 @subroutine
 def exponential(rng: np.random.Generator) -> float:
+    """Draw from the exponential distribution, which is Gamma(1, 1), the prior of a weight. The result is never 0."""
     return max(-math.log1p(-rng.random()), 1e-300)
 
 
 @with_methods
 class Choices(NamedTuple):
+    """Counts of choices between pairs of options, with the weights of the aspects that explain them.
+
+    It is a `FeatureLikelihood`, where its methods are described. An aspect's one parameter is its weight. Nothing is
+    cached, since an advantage that should be 0 must be exactly that, and a running total would gather rounding errors.
+    """
+
     hyperparameters: np.record  # lapse
-    wins: np.ndarray  # row over column; 0 where not seen
-    weight: np.ndarray  # of each slot; 0 if it is empty
+    wins: np.ndarray  # options × options: how often the row was chosen over the column, or 0 if that was not seen
+    weight: np.ndarray  # the weight of the aspect in each slot, or 0 if the slot is empty
 
     @hot
-    def log_pair(self, own: Ownership, first: int, second: int, flipped: int) -> float:
-        """If the first's ownership of one aspect were flipped (-1 for none)."""
-        ahead, behind, lapse = 0.0, 0.0, self.hyperparameters.lapse
-        for k in range(own.top[0]):
-            has, rival_has = own.z[first, k] ^ (k == flipped), own.z[second, k]
-            ahead += self.weight[k] * (has > rival_has)
-            behind += self.weight[k] * (has < rival_has)
-        if ahead + behind == 0:
-            ahead = behind = 1.0
-        won, lost, scale = self.wins[first, second], self.wins[second, first], (1 - lapse) / (ahead + behind)
-        total = won * math.log(scale * ahead + lapse / 2) if won else 0.0
-        return total + (lost * math.log(scale * behind + lapse / 2) if lost else 0.0)
+    def log_pair(self, ownership: Ownership, first: int, second: int, flipped: int) -> float:
+        """The log probability of all the choices between two options.
 
-    def log_row(self, own: Ownership, item: int, k: int, sign: float, singles: int) -> float:
+        The first option's ownership of the aspect `flipped` is taken to be reversed, unless that is NO_FEATURE.
+        """
+        first_advantage, second_advantage = 0.0, 0.0
+        for k in range(ownership.top[0]):  # this is the innermost loop, so it multiplies in place of branching
+            first_has, second_has = ownership.z[first, k] ^ (k == flipped), ownership.z[second, k]
+            first_advantage += self.weight[k] * (first_has > second_has)
+            second_advantage += self.weight[k] * (first_has < second_has)
+        if first_advantage + second_advantage == 0:
+            first_advantage = second_advantage = 1.0
+        lapse = self.hyperparameters.lapse
+        scale = (1 - lapse) / (first_advantage + second_advantage)
+        won, lost = self.wins[first, second], self.wins[second, first]
         total = 0.0
-        for rival in range(len(self.wins)):
-            total += self.log_pair(own, item, rival, k if sign else -1) if rival != item else 0.0
+        if won:
+            total += won * math.log(scale * first_advantage + lapse / 2)
+        if lost:
+            total += lost * math.log(scale * second_advantage + lapse / 2)
         return total
 
-    def log_data(self, own: Ownership) -> float:
+    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+        """The log probability of the option's choices, with its ownership of aspect k reversed unless `sign` is 0."""
+        flipped = k if sign else NO_FEATURE
+        total = 0.0
+        for rival in range(len(self.wins)):
+            if rival != item:
+                total += self.log_pair(ownership, item, rival, flipped)
+        return total
+
+    def log_data(self, ownership: Ownership) -> float:
         total = 0.0
         for first in range(len(self.wins)):
             for second in range(first):
-                total += self.log_pair(own, first, second, -1)
+                total += self.log_pair(ownership, first, second, NO_FEATURE)
         return total
 
-    def log_told_apart(self, own: Ownership, k: int) -> float:
-        """The pairs in which this aspect counts."""
+    def log_told_apart(self, ownership: Ownership, k: int) -> float:
+        """The log probability of the choices between an option that has aspect k and one that lacks it."""
         total = 0.0
         for first in range(len(self.wins)):
-            for second in range(len(self.wins) if own.z[first, k] else 0):
-                total += 0.0 if own.z[second, k] else self.log_pair(own, first, second, -1)
+            if ownership.z[first, k]:
+                for second in range(len(self.wins)):
+                    if not ownership.z[second, k]:
+                        total += self.log_pair(ownership, first, second, NO_FEATURE)
         return total
 
-    def log_marks(self, own: Ownership) -> float:
+    def log_marks(self, ownership: Ownership) -> float:
+        """The log prior of the weights, which under Gamma(1, 1) is minus their sum."""
         total = 0.0
-        for k in range(own.top[0]):
+        for k in range(ownership.top[0]):
             total -= self.weight[k]
         return total
 
-    def start_over(self, own: Ownership) -> None:
+    def start_over(self, ownership: Ownership) -> None:
         for k in range(len(self.weight)):
-            self.weight[k] *= own.owners[k] > 0
+            if not ownership.owners[k]:
+                self.weight[k] = 0.0
 
-    def open_row(self, own: Ownership, item: int) -> None:
+    def open_row(self, ownership: Ownership, item: int) -> None:
         pass
 
-    def set_cell(self, own: Ownership, item: int, k: int, sign: float, rng: np.random.Generator) -> None:
+    def set_cell(self, ownership: Ownership, item: int, k: int, sign: float, rng: np.random.Generator) -> None:
         if sign:
-            own.toggle(item, k)
+            ownership.toggle(item, k)
 
-    def end_row(self, state: Any, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
+    def end_row(
+        self, state: FeatureMoveState, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
+    ) -> bool:
         birth_or_death(state, row, record, rng)
         return True
 
-    def redraw(self, own: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-        """Metropolis on one log weight. Choices say nothing of the weights' sum, so first that is drawn afresh."""
-        total = 0.0
-        for each in range(own.top[0]):
-            total += exponential(rng) if own.owners[each] else 0.0
-        scale = -total / self.log_marks(own)
-        for each in range(own.top[0]):
-            self.weight[each] *= scale
-        step = SHYEST * (BOLDEST / SHYEST) ** rng.random() * rng.standard_normal()
-        old, log_fit = self.weight[k], self.log_told_apart(own, k)
-        new = self.weight[k] = old * math.exp(step)
-        if not record.accept(old - new, self.log_told_apart(own, k) - log_fit, step, rng):
-            self.weight[k] = old
-        record.weights[STAY], record.weights[GO] = old, new
+    def redraw(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Rescale all the weights, and then propose a change in the log of aspect k's weight, by Metropolis-Hastings.
 
-    def rearrange(self, state: Any, record: DecisionRecord, rng: np.random.Generator) -> None:
+        Choices depend only on the ratios of the weights, so their sum is first drawn afresh from its prior.
+        """
+        new_sum = 0.0
+        for aspect in range(ownership.top[0]):
+            if ownership.owners[aspect]:
+                new_sum += exponential(rng)
+        old_sum = -self.log_marks(ownership)
+        scale = new_sum / old_sum
+        for aspect in range(ownership.top[0]):
+            self.weight[aspect] *= scale
+
+        spread = SHYEST * (BOLDEST / SHYEST) ** rng.random()
+        step = spread * rng.standard_normal()
+        old = self.weight[k]
+        log_fit_before = self.log_told_apart(ownership, k)
+        new = old * math.exp(step)
+        self.weight[k] = new
+        # The log prior ratio is old − new, and the step is the log Jacobian of proposing on the log scale.
+        if not record.accept(old - new, self.log_told_apart(ownership, k) - log_fit_before, step, rng):
+            self.weight[k] = old
+        record.weights[STAY], record.weights[GO] = old, new  # for the explanation of the decision
+
+    def rearrange(self, state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
         recombine(state, record, rng)
 
-    def revise(self, state: Any, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-        """Further moves on the weights, which hold one another in place."""
+    def revise(self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Resample the weight of a random aspect. The weights constrain one another, so they need these extra moves."""
         aspects = state.own.in_use(state.slots)
-        k = state.slots[random_index(aspects, rng)] if aspects else -1
+        k = state.slots[random_index(aspects, rng)] if aspects else NO_FEATURE
         record.step.move = MARKS
         record.step.feature = k
         if aspects:
             self.redraw(state.own, k, record, rng)
 
-    def lift(self, own: Ownership, columns: np.ndarray) -> None:
+    def lift(self, ownership: Ownership, columns: np.ndarray) -> None:
         pass
 
-    def log_columns(self, own: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> float:
-        """A new aspect's weight comes from the prior."""
+    def log_columns(self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> float:
+        """Draw a weight from the prior for any of these aspects that is new, and return the log likelihood.
+
+        The prior is also the proposal distribution, so the two cancel.
+        """
         for k in columns:
-            if own.owners[k] and not self.weight[k]:
+            if ownership.owners[k] and not self.weight[k]:
                 self.weight[k] = exponential(rng)
-        return self.log_data(own)
+        return self.log_data(ownership)
 
-    def settle(self, own: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
-        self.start_over(own)
+    def settle(self, ownership: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
+        self.start_over(ownership)
 
-    def copy_marks(self, marks: tuple[np.ndarray], sweep: int) -> None:
-        copy(marks[0][sweep], self.weight)
+    def copy_marks(self, draws: tuple[np.ndarray], sweep: int) -> None:
+        copy(draws[0][sweep], self.weight)

@@ -1,7 +1,12 @@
-"""A label that follows a rule over features, in disjunctive normal form, but for a lapse.
+"""The likelihood of labels that follow a logical rule over the items' features, except for occasional lapses.
 
-The rule has a fixed number of terms. Each feature is in each term with probability ρ, as likely negated as not,
-so that every literal costs the same. A term with no literal is false.
+    P(an item's label = what the rule says of its features) = 1 − lapse
+
+The rule is in disjunctive normal form. It has a fixed number of terms, joined by "or". A term is a list of literals,
+joined by "and", and a literal says that the item has, or lacks, one feature. A term with no literal is false.
+
+Under the prior, each feature is in each term with probability ρ, and is as likely to be negated as not. Every literal
+therefore makes a rule less probable by the same factor, ρ / (2 (1 − ρ)).
 """
 
 import math
@@ -9,63 +14,84 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.moves.feature_protocols import NO_FEATURE
 from cogsim.compiled.priors.ibp import REVISE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
 from cogsim.compiled.runtime.jit import hot, with_methods
 
 ROLES = 3
-ABSENT, HAS, LACKS = range(ROLES)
+ABSENT, HAS, LACKS = range(ROLES)  # a feature's role in a term: it is not mentioned, must be had, or must be lacked
 
 
 @with_methods
 class Rule(NamedTuple):
+    """A rule over features, in disjunctive normal form, with the binary labels that it is meant to predict.
+
+    `MultimodalLikelihood` calls these methods. Any that is also in `FeatureLikelihood` means the same here.
+    """
+
     hyperparameters: np.record  # lapse
     literal: float  # ρ
-    labels: np.ndarray  # 1, 0, or -1 if not given
-    roles: np.ndarray  # slots × terms
+    labels: np.ndarray  # each item's label: 1 or 0, or -1 if it is not given
+    roles: np.ndarray  # slots × terms: ABSENT, HAS or LACKS
 
-    def agrees(self, own: Ownership, item: int, flipped: int) -> bool:
-        """With the item's label, if its ownership of one feature were flipped (-1 for none)."""
+    def agrees(self, ownership: Ownership, item: int, flipped: int) -> bool:
+        """Whether the rule would give the item's label, if its ownership of the feature `flipped` were reversed.
+
+        With NO_FEATURE, the item is taken as it is.
+        """
         for term in range(self.roles.shape[1]):
-            literals, met = 0, 0
-            for k in range(own.top[0]):
+            literals, satisfied = 0, 0
+            for k in range(ownership.top[0]):  # they are counted without a branch, for speed
+                has_feature = ownership.z[item, k] != (k == flipped)
                 literals += self.roles[k, term] != ABSENT
-                met += self.roles[k, term] == (HAS if own.z[item, k] != (k == flipped) else LACKS)
-            if 0 < literals == met:
+                satisfied += self.roles[k, term] == (HAS if has_feature else LACKS)
+            if 0 < literals == satisfied:
                 return bool(self.labels[item] == 1)
         return bool(self.labels[item] == 0)
 
     @hot
-    def log_row(self, own: Ownership, item: int, k: int, sign: float, singles: int) -> float:
+    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+        """log P(the item's label), with its ownership of feature k reversed unless `sign` is 0. No label gives 0."""
+        if self.labels[item] < 0:
+            return 0.0
         lapse = self.hyperparameters.lapse
-        return (
-            0.0
-            if self.labels[item] < 0
-            else math.log(1 - lapse if self.agrees(own, item, k if sign else -1) else lapse)
-        )
+        flipped = k if sign else NO_FEATURE
+        return math.log(1 - lapse if self.agrees(ownership, item, flipped) else lapse)
 
-    def log_data(self, own: Ownership) -> float:
-        right, wrong, lapse = 0, 0, self.hyperparameters.lapse
+    def log_data(self, ownership: Ownership) -> float:
+        """The log probability of all the labels that are given, log P(labels | Z, rule)."""
+        right, wrong = 0, 0
         for item in range(len(self.labels)):
             if self.labels[item] >= 0:
-                agrees = self.agrees(own, item, -1)
-                right, wrong = right + agrees, wrong + (not agrees)
+                if self.agrees(ownership, item, NO_FEATURE):
+                    right += 1
+                else:
+                    wrong += 1
+        lapse = self.hyperparameters.lapse
         return right * math.log1p(-lapse) + wrong * math.log(lapse)
 
-    def log_marks(self, own: Ownership) -> float:
-        """A feature is born outside the rule, and cannot die while it is in it."""
+    def log_marks(self, ownership: Ownership) -> float:
+        """The log prior of the rule, or −∞ if it mentions a feature that has no owners.
+
+        A new feature starts outside the rule, so no move may delete a feature that is in it.
+        """
         total = 0.0
-        for k in range(own.top[0]):
+        for k in range(ownership.top[0]):
             for role in self.roles[k]:
-                if own.owners[k]:
+                if ownership.owners[k]:
                     total += math.log1p(-self.literal) if role == ABSENT else math.log(self.literal / 2)
                 elif role != ABSENT:
                     return -math.inf
         return total
 
-    def reword(self, own: Ownership, slots: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> None:
-        """Gibbs on two features' roles in one term: a pair of literals can be right where either alone is wrong."""
-        term, features = random_index(self.roles.shape[1], rng), own.in_use(slots)
+    def reword(self, ownership: Ownership, slots: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Choose a term and two features at random, and resample both features' roles in it by Gibbs sampling.
+
+        They are drawn together because a pair of literals can be right where either alone is wrong. `slots` is scratch.
+        """
+        term = random_index(self.roles.shape[1], rng)
+        features = ownership.in_use(slots)
         pair = slots[: min(features, 2)]
         shuffle(slots, features, len(pair), rng)
         record.step.move = REVISE
@@ -73,15 +99,17 @@ class Rule(NamedTuple):
         record.step.count = len(pair)
         record.step.feature = slots[0]
         record.step.second_feature = slots[1]
-        for option in range(ROLES ** len(pair)):
+        options = ROLES ** len(pair)
+        for option in range(options):
             log_prior = self.cast(pair, term, option)
-            record.offer(option, option, log_prior, self.log_data(own))
-        self.cast(pair, term, record.choose(ROLES ** len(pair), rng))
+            record.offer(option, option, log_prior, self.log_data(ownership))
+        self.cast(pair, term, record.choose(options, rng))
 
     def cast(self, pair: np.ndarray, term: int, option: int) -> float:
-        """Give the features the roles that are the digits of `option`, and return their log prior."""
+        """Set these features' roles in the term to the base-3 digits of `option`, and return the roles' log prior."""
         total = 0.0
         for k in pair:
-            option, self.roles[k, term] = divmod(option, ROLES)
-            total += math.log(self.literal / 2 if self.roles[k, term] else 1 - self.literal)
+            option, role = divmod(option, ROLES)
+            self.roles[k, term] = role
+            total += math.log(1 - self.literal if role == ABSENT else self.literal / 2)
         return total

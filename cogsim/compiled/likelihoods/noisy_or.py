@@ -1,10 +1,17 @@
-"""Binary pixels, turned on by any of an item's features (Wood, Griffiths & Ghahramani 2006).
+"""The noisy-OR likelihood of a feature model, in which any of an item's features can turn a binary pixel on.
 
-    P(x = 1) = 1 − (1 − leak)(1 − efficacy)^η,   η = (Z Y) at that pixel
-    P(Y) ∝ ∏ φʸ (1 − φ)¹⁻ʸ · exp(−J · the number of neighbours that differ)
+    P(x = 1) = 1 − (1 − ε)(1 − λ)^η,   η = (Z Y) at that pixel
 
-Y is part of the state. With J = 0 it is summed out for the features that a move creates or recombines. Otherwise they
-get new images, drawn pixel by pixel given the neighbours above and to the left.
+Z says which items own which features and Y holds the features' binary images, so η is the number of *causes* of the
+pixel: the item's features whose images cover it. λ is the efficacy of a cause, and the leak ε is the probability that
+the pixel is on without one. Source: Wood, Griffiths & Ghahramani (2006). Each image has the prior
+
+    P(y) ∝ ∏ φʸ (1 − φ)¹⁻ʸ · exp(−J · the number of pairs of neighbouring pixels that differ),
+
+where φ is the density and J is the proximity bias, which makes it an Ising model.
+
+Y is part of the state. With J = 0, it is summed out for the features that a move creates or recombines. Otherwise those
+features get new images, which are proposed pixel by pixel, given the neighbours above and to the left.
 """
 
 import math
@@ -18,199 +25,277 @@ from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 from cogsim.compiled.runtime.named_values import index_records
 
-OFF, ON, MISSING = range(3)
 STATES = 3
-MOST_COLUMNS = 3  # whose images one move sums out
-BITS = np.array([pattern.bit_count() for pattern in range(1 << MOST_COLUMNS)])
+OFF, ON, MISSING = range(STATES)  # the values of a cell
+MOST_COLUMNS = 3  # the most features whose images one move sums out
+BITS = np.array([pattern.bit_count() for pattern in range(1 << MOST_COLUMNS)])  # how many bits each pattern has on
+# How many of a pixel's neighbours to take into account: those above and to the left, or all four.
+EARLIER_NEIGHBOURS, ALL_NEIGHBOURS = 2, 4
 
 
 @subroutine
 def log_pixel_given(x: int, causes: int, unknown: int, efficacy: float, leak: float, phi: float) -> float:
-    """log P(x), with `unknown` further features whose images are summed out."""
+    """The noisy-OR log probability of a pixel's value x, which is OFF, ON or MISSING.
+
+        P(x = OFF) = (1 − leak) (1 − efficacy)^causes (1 − efficacy · φ)^unknown
+
+    `causes` features are known to cover the pixel. `unknown` more have their images summed out, so that each covers it
+    with probability φ. A missing pixel gives 0.
+    """
     log_off = math.log1p(-leak) + causes * math.log1p(-efficacy)
-    log_off += unknown * math.log1p(-efficacy * phi) if unknown else 0.0
-    return log_off if x == OFF else math.log(-math.expm1(log_off)) if x == ON else 0.0
+    if unknown:
+        log_off += unknown * math.log1p(-efficacy * phi)
+    if x == OFF:
+        return log_off
+    if x == ON:
+        return math.log(-math.expm1(log_off))
+    return 0.0
 
 
 @with_methods
 class NoisyOr(NamedTuple):
+    """The noisy-OR likelihood of binary data, with the features' binary images Y and the moves that draw them.
+
+    Several modalities may lie side by side, each with its own efficacy, leak and φ. A move works on up to MAX_COLUMNS
+    features at once. Their values at one pixel make a *pattern*, a whole number with one bit for each feature.
+    `MultimodalLikelihood` calls these methods. Any that is also in `FeatureLikelihood` means the same here.
+    """
+
     values: np.ndarray  # all the model's hyperparameters
     index_of: np.ndarray  # for each modality, where its efficacy, leak and phi are among those
-    modality: np.ndarray  # of each pixel
-    x: np.ndarray  # items × pixels: OFF, ON or MISSING, plus STATES times the modality
+    modality: np.ndarray  # the modality of each pixel
+    x: np.ndarray  # items × pixels: a code, which is OFF, ON or MISSING plus CELL_VALUES times the modality
     proximity: float  # J
-    log_normaliser: float  # of one image
-    neighbours: np.ndarray  # pixels × 4, the two earlier ones first; -1 for none
+    log_normaliser: float  # the log normalising constant of one image's prior
+    neighbours: np.ndarray  # pixels × 4: those above, to the left, below and to the right, or -1 for none
     image: np.ndarray  # slots × pixels: Y
     causes: np.ndarray  # items × pixels: η
-    log_pixel: np.ndarray  # x × η
-    log_bit: np.ndarray  # modalities × 2: log (1 − φ), log φ
-    histogram: np.ndarray  # scratch from here on; x × η
-    log_pattern: np.ndarray  # one row for each way that the lifted features can be on at a pixel
-    trial: np.ndarray  # the way that each pixel is
+    log_pixel: np.ndarray  # codes × η: log P(x | η)
+    log_bit: np.ndarray  # modalities × 2: log (1 − φ) and log φ
+    # The rest is scratch.
+    histogram: np.ndarray  # codes × η: how many of the open row's pixels have that code and that many causes
+    log_pattern: np.ndarray  # patterns × pixels
+    trial: np.ndarray  # each pixel's pattern
 
-    def start_over(self, own: Ownership) -> None:
+    def start_over(self, ownership: Ownership) -> None:
+        """Count the causes of each item's pixels afresh, and clear the images in the empty slots."""
         clear(self.causes)
         for k in range(len(self.image)):
-            if own.owners[k]:
-                self.apply_feature(own, k, 1.0)
+            if ownership.owners[k]:
+                self.apply_feature(ownership, k, 1.0)
             else:
                 clear(self.image[k])
 
     @hot
-    def log_given(self, x: int, causes: int, unknown: int) -> float:
-        values, index_of = self.values, self.index_of[x // STATES]
+    def log_given(self, code: int, causes: int, unknown: int) -> float:
+        """`log_noisy_or` for a cell with this code, under the hyperparameters of the modality that the code names."""
+        values, index_of = self.values, self.index_of[code // STATES]
         efficacy, leak, phi = values[index_of.efficacy], values[index_of.leak], values[index_of.phi]
-        return log_pixel_given(x % STATES, causes, unknown, efficacy, leak, phi)
+        return log_pixel_given(code % STATES, causes, unknown, efficacy, leak, phi)
 
-    def tabulate(self, own: Ownership) -> None:
+    def tabulate(self, ownership: Ownership) -> None:
+        """Fill the look-up tables `log_pixel_table` and `log_image_prior`, from the present hyperparameters."""
         for modality in range(len(self.index_of)):
             phi = self.values[self.index_of[modality].phi]
             self.log_bit[modality, OFF] = math.log1p(-phi)
             self.log_bit[modality, ON] = math.log(phi)
-            for causes in range(own.top[0] + MOST_COLUMNS + 1):
-                for x in range(STATES * modality, STATES * modality + MISSING):
-                    self.log_pixel[x, causes] = self.log_given(x, causes, 0)
+            for causes in range(ownership.top[0] + MOST_COLUMNS + 1):
+                for code in range(STATES * modality, STATES * modality + MISSING):  # a missing cell's entry stays 0
+                    self.log_pixel[code, causes] = self.log_given(code, causes, 0)
 
-    def apply_feature(self, own: Ownership, k: int, sign: float) -> None:
+    def apply_feature(self, ownership: Ownership, k: int, sign: float) -> None:
+        """Add feature k's image to the counts of causes of all its owners (sign +1), or subtract it (-1)."""
         for item in range(len(self.x)):
-            if own.z[item, k]:
-                self.shift_row(own, item, k, sign)
+            if ownership.z[item, k]:
+                self.shift_row(ownership, item, k, sign)
 
-    def log_data(self, own: Ownership) -> float:
-        """log p(X | Z, Y)."""
-        self.tabulate(own)
+    def log_data(self, ownership: Ownership) -> float:
+        """The log likelihood of all the binary data, log P(X | Z, Y)."""
+        self.tabulate(ownership)
         total = 0.0
         for item in range(len(self.x)):
-            total += self.log_row(own, item, 0, 0.0, 0)
+            total += self.log_row(ownership, item, 0, 0.0, 0)
         return total
 
-    def shift_row(self, own: Ownership, item: int, k: int, sign: float) -> None:
+    def shift_row(self, ownership: Ownership, item: int, k: int, sign: float) -> None:
+        """Add feature k's image to one item's counts of causes (sign +1), or subtract it (-1)."""
         causes, image, step = self.causes[item], self.image[k], int(sign)
         for pixel in range(len(causes)):
             causes[pixel] += step * image[pixel]
 
-    def log_row(self, own: Ownership, item: int, k: int, sign: float, singles: int) -> float:
-        total, x, causes, image, step = 0.0, self.x[item], self.causes[item], self.image[k], int(sign)
+    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+        """The log probability of the item's pixels if it took feature k (sign +1), dropped it (-1) or stayed (0)."""
+        x, causes, image, step = self.x[item], self.causes[item], self.image[k], int(sign)
+        total = 0.0
         for pixel in range(len(x)):
             total += self.log_pixel[x[pixel], causes[pixel] + step * image[pixel]]
         return total
 
-    def prepare_singles(self, item: int, singles: np.ndarray) -> None:
-        """Count the row's pixels by their value and by how many shared features cover them."""
+    def prepare_singles(self, item: int, singletons: np.ndarray) -> None:
+        """Fill `histogram` with counts of the item's pixels, by their value and by how many shared features cover them.
+
+        `singletons` lists the features that only this item owns, which are left out.
+        """
         clear(self.histogram)
         for pixel in range(self.x.shape[1]):
             causes = self.causes[item, pixel]
-            for k in singles:
+            for k in singletons:
                 causes -= self.image[k, pixel]
             self.histogram[self.x[item, pixel], causes] += 1
 
-    def log_singles(self, own: Ownership, count: int) -> float:
+    def log_singles(self, ownership: Ownership, count: int) -> float:
+        """The log probability of the row in `histogram` if it alone owned `count` features, with unknown images."""
         total = 0.0
-        for x in range(len(self.histogram)):
-            for causes in range(own.top[0] + 1):
-                if self.histogram[x, causes]:
-                    total += self.histogram[x, causes] * self.log_given(x, causes, count)
+        for code in range(len(self.histogram)):
+            for causes in range(ownership.top[0] + 1):
+                if self.histogram[code, causes]:
+                    total += self.histogram[code, causes] * self.log_given(code, causes, count)
         return float(total)
 
-    def introduce(self, own: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator) -> None:
-        """Draw a new feature's image given its one owner, with those of `to_come` more still summed out."""
+    def introduce(self, ownership: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator) -> None:
+        """Draw the image of a new feature k, given the item that is its only owner, and add it to the item's causes.
+
+        The item has `to_come` more new features, whose images are still summed out.
+        """
         for pixel in range(self.x.shape[1]):
-            x, causes = self.x[item, pixel], self.causes[item, pixel]
-            phi = self.values[self.index_of[x // STATES].phi]
-            ratio = math.exp(self.log_given(x, causes + 1, to_come) - self.log_given(x, causes, to_come))
+            code, causes = self.x[item, pixel], self.causes[item, pixel]
+            phi = self.values[self.index_of[code // STATES].phi]
+            ratio = math.exp(self.log_given(code, causes + 1, to_come) - self.log_given(code, causes, to_come))
             self.image[k, pixel] = rng.random() * (1 - phi + phi * ratio) < phi * ratio
-        self.shift_row(own, item, k, 1.0)
+        self.shift_row(ownership, item, k, 1.0)
 
-    def weigh_patterns(self, own: Ownership, columns: np.ndarray) -> int:
-        """Prior × fit at each pixel, leaving neighbours aside. Returns the pattern of the columns that have owners."""
-        self.tabulate(own)
-        live, pixels = 0, self.x.shape[1]
-        for place, k in enumerate(columns):
-            live |= (own.owners[k] > 0) << place
-        for pattern in range(live + 1):
-            row, on, off = self.log_pattern[pattern], BITS[pattern], BITS[live] - BITS[pattern]
+    def weigh_patterns(self, ownership: Ownership, columns: np.ndarray) -> int:
+        """Fill `log_pattern_weights` with log prior × likelihood, for each pixel and on-off pattern of the features.
+
+        The features must have been subtracted from the counts of causes. The likelihood is relative to their all being
+        off, and the prior ignores neighbouring pixels. Returns the pattern with a bit on for each that has an owner.
+        """
+        self.tabulate(ownership)
+        pixels = self.x.shape[1]
+        in_use = 0
+        for bit, k in enumerate(columns):
+            if ownership.owners[k]:
+                in_use |= 1 << bit
+        for pattern in range(in_use + 1):
+            log_weights = self.log_pattern[pattern]
+            if pattern & ~in_use:  # a feature that has no owner cannot be on
+                for pixel in range(pixels):
+                    log_weights[pixel] = -math.inf
+                continue
+            on, off = BITS[pattern], BITS[in_use] - BITS[pattern]
             for pixel in range(pixels):
-                log_prior = on * self.log_bit[self.modality[pixel], ON] + off * self.log_bit[self.modality[pixel], OFF]
-                row[pixel] = -math.inf if pattern & ~live else log_prior
-            for item in range(0 if pattern & ~live else len(self.x)):
-                more, x, causes = 0, self.x[item], self.causes[item]
-                for place, k in enumerate(columns):
-                    more += own.z[item, k] * (pattern >> place & 1)
-                for pixel in range(pixels if more else 0):
-                    row[pixel] += (
-                        self.log_pixel[x[pixel], causes[pixel] + more] - self.log_pixel[x[pixel], causes[pixel]]
-                    )
-        return live
+                modality = self.modality[pixel]
+                log_weights[pixel] = on * self.log_bit[modality, ON] + off * self.log_bit[modality, OFF]
+            for item in range(len(self.x)):
+                x, causes = self.x[item], self.causes[item]
+                added = 0  # the causes that the pattern adds to a pixel of this item
+                for bit, k in enumerate(columns):
+                    if pattern >> bit & 1:
+                        added += ownership.z[item, k]
+                if added:
+                    for pixel in range(pixels):
+                        log_with = self.log_pixel[x[pixel], causes[pixel] + added]
+                        log_weights[pixel] += log_with - self.log_pixel[x[pixel], causes[pixel]]
+        return in_use
 
-    def scan(self, own: Ownership, columns: np.ndarray, sides: int, draw: bool, rng: np.random.Generator) -> float:
-        """Go through the lifted features' pixels, each given this many neighbours, and sum the log normalisers."""
-        live, total = self.weigh_patterns(own, columns), 0.0
+    def scan(
+        self, ownership: Ownership, columns: np.ndarray, neighbour_count: int, draw: bool, rng: np.random.Generator
+    ) -> float:
+        """Go through these features' images pixel by pixel, and return the log of the product of the total weights.
+
+        At each pixel, every on-off pattern of the features is weighed by its prior × likelihood, given the first
+        `neighbour_count` neighbours. If `draw` is set, one is then drawn into `trial_patterns`. With ALL_NEIGHBOURS
+        this is Gibbs sampling. With EARLIER_NEIGHBOURS it is a proposal q, and the result is, up to a constant,
+        log [P(Y) P(X | Z, Y) / q(Y)]. The features must have been subtracted from the counts of causes.
+        """
+        in_use = self.weigh_patterns(ownership, columns)
         for pixel in range(len(self.trial)):
             self.trial[pixel] = 0
-            for place, k in enumerate(columns):
-                self.trial[pixel] |= (self.image[k, pixel] << place) & live
+            for bit, k in enumerate(columns):
+                self.trial[pixel] |= (self.image[k, pixel] << bit) & in_use
+        total = 0.0
         for pixel in range(len(self.trial)):
-            scores, largest, mass = self.log_pattern[: live + 1, pixel], -math.inf, 0.0
-            for pattern in range(live + 1):
-                for other in self.neighbours[pixel, : sides if self.proximity else 0]:
-                    scores[pattern] -= self.proximity * BITS[pattern ^ self.trial[other]] if other >= 0 else 0.0
-                largest = max(largest, scores[pattern])
-            for pattern in range(live + 1):
-                mass += math.exp(scores[pattern] - largest)
-                scores[pattern] = mass
+            weights = self.log_pattern[: in_use + 1, pixel]  # first their logs, and then their running totals
+            largest = -math.inf
+            for pattern in range(in_use + 1):
+                if self.proximity:
+                    for other in self.neighbours[pixel, :neighbour_count]:
+                        if other >= 0:
+                            weights[pattern] -= self.proximity * BITS[pattern ^ self.trial[other]]
+                largest = max(largest, weights[pattern])
+            mass = 0.0
+            for pattern in range(in_use + 1):
+                mass += math.exp(weights[pattern] - largest)
+                weights[pattern] = mass
             total += largest + math.log(mass)
             if draw:
-                mark, self.trial[pixel] = rng.random() * mass, 0
-                for pattern in range(live):
-                    self.trial[pixel] += scores[pattern] <= mark
-        return total - BITS[live] * self.log_normaliser
+                threshold = rng.random() * mass
+                self.trial[pixel] = 0
+                for pattern in range(in_use):
+                    self.trial[pixel] += weights[pattern] <= threshold  # counted without a branch, for speed
+        return total - BITS[in_use] * self.log_normaliser
 
-    def put_back(self, own: Ownership, columns: np.ndarray, drawn: bool) -> None:
-        """The lifted features, with the images that the last scan drew or else with those they had."""
-        for place, k in enumerate(columns):
-            for pixel in range(len(self.trial) if drawn else 0):
-                self.image[k, pixel] = self.trial[pixel] >> place & 1
-            self.apply_feature(own, k, 1.0)
+    def put_back(self, ownership: Ownership, columns: np.ndarray, use_drawn: bool) -> None:
+        """Add these features back to the counts of causes, with their old images or those that `scan_pixels` drew."""
+        for bit, k in enumerate(columns):
+            if use_drawn:
+                for pixel in range(len(self.trial)):
+                    self.image[k, pixel] = self.trial[pixel] >> bit & 1
+            self.apply_feature(ownership, k, 1.0)
 
-    def log_marks(self, own: Ownership) -> float:
-        """log p(Y)."""
-        self.tabulate(own)
+    def log_marks(self, ownership: Ownership) -> float:
+        """The log prior of the images of all the features in use, log P(Y)."""
+        self.tabulate(ownership)
         total = 0.0
-        for k in range(own.top[0]):
-            if own.owners[k]:
+        for k in range(ownership.top[0]):
+            if ownership.owners[k]:
                 total -= self.log_normaliser
                 for pixel, value in enumerate(self.image[k]):
                     total += self.log_bit[self.modality[pixel], value]
-                    for other in self.neighbours[pixel, : 2 if self.proximity else 0]:
-                        total -= self.proximity * (other >= 0 and self.image[k, other] != value)
+                    if self.proximity:
+                        for other in self.neighbours[pixel, :EARLIER_NEIGHBOURS]:
+                            if other >= 0 and self.image[k, other] != value:
+                                total -= self.proximity
         return total
 
 
 class Lattice(NamedTuple):
+    """What an Ising prior on feature images needs. Each field is the one of that name in `NoisyOr`."""
+
     proximity: float
     log_normaliser: float
-    neighbours: np.ndarray  # of the first modality's pixels
+    neighbours: np.ndarray  # only the first modality's pixels have any
 
 
 def blank(
     modalities: Sequence[tuple[Mapping[str, int], np.ndarray]],
     items: int,
     lattice: Lattice,
-    values: np.ndarray,
+    hyperparameter_values: np.ndarray,
     capacity: int,
 ) -> NoisyOr:
-    """Each modality is where its hyperparameters are in `values`, and its cells."""
-    cells, count = np.hstack([np.empty((items, 0)), *(cells for _, cells in modalities)]), len(modalities)
-    modality = np.repeat(np.arange(count), [cells.shape[1] for _, cells in modalities])
-    x, pixels = (
-        np.array(np.where(np.isnan(cells), MISSING, cells) + STATES * modality, np.uint8, order="C"),
-        len(modality),
+    """The noisy-OR likelihood of these binary modalities, with empty slots for `capacity` features.
+
+    Each modality is given as the indices of its efficacy, leak and phi in `hyperparameter_values`, and its cells.
+    """
+    cells = np.hstack([np.empty((items, 0)), *(cells for _, cells in modalities)])
+    modality = np.repeat(np.arange(len(modalities)), [cells.shape[1] for _, cells in modalities])
+    pixels = len(modality)
+    codes = np.where(np.isnan(cells), MISSING, cells) + STATES * modality
+    table_shape = (STATES * len(modalities), capacity + MOST_COLUMNS + 1)
+    return NoisyOr(
+        values=hyperparameter_values,
+        index_of=index_records([indices for indices, _ in modalities], "efficacy", "leak", "phi"),
+        modality=modality,
+        x=np.array(codes, np.uint8, order="C"),
+        proximity=lattice.proximity,
+        log_normaliser=lattice.log_normaliser,
+        neighbours=np.pad(lattice.neighbours, ((0, pixels - len(lattice.neighbours)), (0, 0)), constant_values=-1),
+        image=np.zeros((capacity, pixels), dtype=np.uint8),
+        causes=np.zeros(codes.shape, dtype=np.int16),
+        log_pixel=np.zeros(table_shape),
+        log_bit=np.zeros((len(modalities), 2)),
+        histogram=np.zeros(table_shape),
+        log_pattern=np.zeros((1 << MOST_COLUMNS, pixels)),
+        trial=np.zeros(pixels, dtype=np.int64),
     )
-    neighbours = np.pad(lattice.neighbours, ((0, pixels - len(lattice.neighbours)), (0, 0)), constant_values=-1)
-    index_of = index_records([indices for indices, _ in modalities], "efficacy", "leak", "phi")
-    tables = np.zeros((2, STATES * count, capacity + MOST_COLUMNS + 1))
-    given = values, index_of, modality, x, *lattice[:2], neighbours
-    state = np.zeros((capacity, pixels), dtype=np.uint8), np.zeros(x.shape, dtype=np.int16), tables[0]
-    scratch = tables[1], np.zeros((1 << MOST_COLUMNS, pixels)), np.zeros(pixels, dtype=np.int64)
-    return NoisyOr(*given, *state, np.zeros((count, 2)), *scratch)

@@ -1,24 +1,24 @@
-"""Metropolis-Hastings on blocks of Z, for features whose marks (images, weights, places) cannot all be summed out.
+"""Metropolis-Hastings proposals that flip a block of the feature matrix Z, such as the birth or death of a feature.
 
-A likelihood `lift`s the marks of the features involved. `log_columns` then gives p(marks) p(X | Z, marks) / q(marks),
-for the marks as they are or, once Z has changed, for fresh ones that it draws from q. It `settle`s on one or the other.
+They also serve features whose parameters θ (images, weights or placements) cannot all be summed out. The likelihood
+then proposes new parameters, from a distribution q, together with the new Z. A proposal is accepted with probability
+
+    min(1, prior ratio of Z · ratio of p(θ) p(X | Z, θ) / q(θ) · P(proposing the reverse) / P(proposing this)).
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
+from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.priors.ibp import BIRTH
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index
 from cogsim.compiled.runtime.jit import subroutine
 
-NONE_TO_DELETE = -1
-
 
 @subroutine
 def try_flipping(
-    state: Any,
+    state: FeatureMoveState,
     rows: np.ndarray,
     flipped: np.ndarray,
     involved: np.ndarray,
@@ -26,33 +26,45 @@ def try_flipping(
     record: DecisionRecord,
     rng: np.random.Generator,
 ) -> bool:
-    own, likelihood, alpha, log_prior, log_fit = state.own, state.likelihood, state.prior.alpha, 0.0, 0.0
-    likelihood.lift(own, involved)
-    for changed in range(2):
-        if changed:
-            own.flip_block(rows, flipped)
-        log_prior = state.sharing.log_intensities(own, flipped, alpha) - log_prior
-        log_fit = likelihood.log_columns(own, involved, changed == 1, rng) - log_fit
-    accepted = record.accept(log_prior, log_fit, log_proposal, rng)
+    """Propose to flip the cells of Z in these rows and the `flipped` columns, and return whether it was accepted.
+
+    `involved` lists the features whose parameters may change, which include those that are flipped. `log_proposal` is
+    log P(proposing the reverse) − log P(proposing this), for the choice of the block.
+    """
+    ownership, likelihood, alpha = state.own, state.likelihood, state.prior.alpha
+    likelihood.lift(ownership, involved)
+    log_prior_before = state.sharing.log_intensities(ownership, flipped, alpha)
+    log_fit_before = likelihood.log_columns(ownership, involved, False, rng)
+    ownership.flip_block(rows, flipped)
+    log_prior_after = state.sharing.log_intensities(ownership, flipped, alpha)
+    log_fit_after = likelihood.log_columns(ownership, involved, True, rng)
+    accepted = record.accept(log_prior_after - log_prior_before, log_fit_after - log_fit_before, log_proposal, rng)
     if not accepted:
-        own.flip_block(rows, flipped)
-    likelihood.settle(own, involved, accepted, rng)
+        ownership.flip_block(rows, flipped)
+    likelihood.settle(ownership, involved, accepted, rng)
     return accepted
 
 
 @subroutine
-def birth_or_death(state: Any, rows: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
-    """Propose one more feature that just these rows own, or one fewer. Returns whether Z changed."""
-    had, birth = state.own.owned_by_just(rows, state.slots), rng.random() < 0.5
-    k = state.own.lowest_free() if birth else state.slots[random_index(had, rng)] if had else NONE_TO_DELETE
+def birth_or_death(state: FeatureMoveState, rows: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
+    """Propose to add a feature that just these rows own or, as often, to delete one. Return whether Z changed."""
+    existing = state.own.owned_by_just(rows, state.slots)
+    is_birth = rng.random() < 0.5
+    if is_birth:
+        k = state.own.lowest_free()
+    elif existing:
+        k = state.slots[random_index(existing, rng)]
+    else:
+        k = NO_FEATURE
     record.step.options = 0
     record.step.move = BIRTH
     record.step.item = rows[0]
     record.step.second_item = rows[-1]
     record.step.feature = k
-    record.step.is_birth = int(birth)
-    if k == NONE_TO_DELETE:
+    record.step.is_birth = int(is_birth)
+    if k == NO_FEATURE:
         return False
     state.slots[0] = k
     column = state.slots[:1]
-    return try_flipping(state, rows, column, column, -math.log(had + 1) if birth else math.log(had), record, rng)
+    log_proposal = -math.log(existing + 1) if is_birth else math.log(existing)
+    return try_flipping(state, rows, column, column, log_proposal, record, rng)

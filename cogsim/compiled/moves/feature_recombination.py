@@ -1,105 +1,134 @@
-"""Metropolis-Hastings moves on whole features, for the modes that single cells cannot leave.
+"""Metropolis-Hastings moves on whole features, which escape from modes that changing one cell at a time cannot leave.
 
-Each flips a block of Z, some rows by some columns, and is undone by flipping it again.
+Each move flips a block of the feature matrix Z, some rows by some columns, and is undone by flipping it again. It is
+about one feature, and involves up to two others, which are called its *partners*.
 
-- Extract: some of the rows that own all of 0, 1 or 2 *hosts* give them up for a new feature.
-- Dissolve, its reverse: a feature's owners, who have none of the hosts, take them in its place.
-- Detach: some of the rows that own either of 1 or 2 hosts take a new feature too, which can take over part of them.
-- Absorb, its reverse: a feature is deleted, and its owners' hosts make up for it.
-- Exchange: a feature's owners flip their ownership of another, which turns "has A" into "lacks A".
+- Extract: some of the rows that own all of 0, 1 or 2 partners give them up, and take a new feature instead.
+- Dissolve, its reverse: a feature is deleted, and its owners, which must have none of the partners, take those instead.
+- Detach: some of the rows that own either of 1 or 2 partners also take a new feature, which can take over part of them.
+- Absorb, its reverse: a feature is deleted, and the partners that its owners have make up for it.
+- Exchange: a feature's owners flip their ownership of one partner, which turns "has A" into "lacks A".
 
-The columns of Z are a Poisson process (sharing.py), so these are birth and death moves.
+The columns of Z are a Poisson process (priors/feature_priors.py), so the first four are birth and death moves.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from cogsim.compiled.moves.feature_births import try_flipping
+from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.priors.ibp import RECOMBINE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
 from cogsim.compiled.runtime.jit import subroutine
 
-EXTRACT, DISSOLVE, EXCHANGE, DETACH, ABSORB = range(5)
+MOVE_KINDS = 5
+EXTRACT, DISSOLVE, EXCHANGE, DETACH, ABSORB = range(MOVE_KINDS)
 MOST_HOSTS = 2
-NOBODY = -1
 
 
 @subroutine
-def recombine(state: Any, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """On the way, slots[0] becomes the feature that the move is about, and the hosts follow it."""
-    own, slots, items = state.own, state.slots, state.items
-    kind, features = random_index(5, rng), own.in_use(slots)
-    birth, hosts_stay = kind in (EXTRACT, DETACH), kind >= DETACH
-    hosts = 1 if kind == EXCHANGE else hosts_stay + random_index(MOST_HOSTS + 1 - hosts_stay, rng)
-    if birth:
+def recombine(state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """Draw one of the five moves on whole features, with its features and rows, and accept or reject it.
+
+    Nothing changes if there are too few features for the move, or if their owners do not allow it.
+    """
+    ownership, slots, items = state.own, state.slots, state.items
+    kind = random_index(MOVE_KINDS, rng)
+    features = ownership.in_use(slots)
+    is_birth = kind in (EXTRACT, DETACH)
+    partners_stay = kind in (DETACH, ABSORB)  # their columns of Z are not flipped
+    if kind == EXCHANGE:
+        partners = 1
+    else:
+        min_partners = 1 if partners_stay else 0
+        partners = min_partners + random_index(MOST_HOSTS + 1 - min_partners, rng)
+
+    # The feature that the move is about is put in slots[0], and its partners after it.
+    if is_birth:
         slots[features] = slots[0]
-        slots[0] = own.lowest_free()
+        slots[0] = ownership.lowest_free()
         features += 1
     record.step.options = 0
     record.step.move = RECOMBINE
     record.step.kind = kind
-    record.step.feature = NOBODY
-    record.step.second_feature = NOBODY
-    record.step.third_feature = NOBODY
-    if hosts >= features:
+    record.step.feature = NO_FEATURE
+    record.step.second_feature = NO_FEATURE
+    record.step.third_feature = NO_FEATURE
+    if partners >= features:
         return
-    if birth:
-        shuffle(slots[1:], features - 1, hosts, rng)
+    if is_birth:
+        shuffle(slots[1:], features - 1, partners, rng)
     else:
-        shuffle(slots, features, hosts + 1, rng)
-    record.step.move = RECOMBINE
-    record.step.kind = kind
+        shuffle(slots, features, partners + 1, rng)
     record.step.feature = slots[0]
-    record.step.second_feature = slots[1] if hosts else NOBODY
-    record.step.third_feature = slots[2] if hosts > 1 else NOBODY
+    if partners >= 1:
+        record.step.second_feature = slots[1]
+    if partners >= 2:
+        record.step.third_feature = slots[2]
 
-    involved = slots[: hosts + 1]
-    count, log_proposal = choose_rows(own, kind, involved, features, items, rng)
-    if count:
-        flipped = involved[int(kind == EXCHANGE) : 1 if hosts_stay else len(involved)]
-        try_flipping(state, items[:count], flipped, involved, log_proposal, record, rng)
+    involved = slots[: partners + 1]
+    row_count, log_proposal = choose_rows(ownership, kind, involved, features, items, rng)
+    if row_count:
+        start = 1 if kind == EXCHANGE else 0
+        stop = 1 if partners_stay else len(involved)
+        try_flipping(state, items[:row_count], involved[start:stop], involved, log_proposal, record, rng)
 
 
 @subroutine
 def choose_rows(
-    own: Ownership, kind: int, involved: np.ndarray, features: int, items: np.ndarray, rng: np.random.Generator
+    ownership: Ownership, kind: int, involved: np.ndarray, features: int, items: np.ndarray, rng: np.random.Generator
 ) -> tuple[int, float]:
-    """List the rows to flip. Returns how many (0 if the move cannot be made) and log q(back) − log q(forth).
+    """Choose the rows of Z that a move on whole features will flip, and write them at the start of `items`.
 
-    `features` counts the one that is born or deleted. Hosts are as likely either way, and cancel.
+    `involved` is the feature that the move is about, followed by its partners. `features` is the number of features,
+    including any that the move creates or deletes.
+
+    Returns the number of rows, which is 0 if the move cannot be made, and the log of the proposal ratio,
+    P(proposing the reverse) / P(proposing this). The partners are as likely to be drawn either way, so they cancel.
     """
-    count, hosting, overlap, hosted = 0, 0, 0, 0
-    for item in range(len(own.z)):
-        held = 0
+    is_birth = kind in (EXTRACT, DETACH)
+    partners_stay = kind in (DETACH, ABSORB)
+    # A row is eligible for a new feature if it owns all the partners or, when the partners stay, any of them.
+    # The candidates are the eligible rows for a birth, and otherwise the feature's owners.
+    candidates, eligible_candidates, eligible_others = 0, 0, 0
+    overlap = 0  # the number of partners that a candidate owns, summed over the candidates
+    for item in range(len(ownership.z)):
+        partners_owned = 0
         for k in involved[1:]:
-            held += own.z[item, k]
-        in_pool = held > 0 if kind >= DETACH else held == len(involved) - 1
-        if in_pool if kind in (EXTRACT, DETACH) else own.z[item, involved[0]] == 1:
-            items[count] = item
-            count += 1
-            overlap += held
-            hosted += in_pool
-        elif in_pool:
-            hosting += 1
+            partners_owned += ownership.z[item, k]
+        is_eligible = partners_owned > 0 if partners_stay else partners_owned == len(involved) - 1
+        is_candidate = is_eligible if is_birth else ownership.z[item, involved[0]] == 1
+        if is_candidate:
+            items[candidates] = item
+            candidates += 1
+            overlap += partners_owned
+            if is_eligible:
+                eligible_candidates += 1
+        elif is_eligible:
+            eligible_others += 1
+
     if kind == EXCHANGE:
-        identical = overlap == count == own.owners[involved[1]]  # the other would vanish, with no way back
-        return 0 if identical else count, 0.0
-    if kind in (DISSOLVE, ABSORB):
-        undoable = overlap == 0 if kind == DISSOLVE else hosted == count
-        return count if undoable else 0, log_subset(hosting + count, count) + math.log(features)
-    if count == 0:
-        return 0, 0.0
-    size = 1 + random_index(count, rng)
-    shuffle(items, count, size, rng)
-    for k in involved[1:]:
-        if own.owners[k] == size and kind == EXTRACT:
+        if overlap == candidates == ownership.owners[involved[1]]:  # the partner would vanish, with no way back
             return 0, 0.0
-    return size, -log_subset(count, size) - math.log(features)
+        return candidates, 0.0
+    if not is_birth:
+        is_reversible = overlap == 0 if kind == DISSOLVE else eligible_candidates == candidates
+        if not is_reversible:
+            return 0, 0.0
+        return candidates, log_subset(eligible_others + candidates, candidates) + math.log(features)
+    if candidates == 0:
+        return 0, 0.0
+    size = 1 + random_index(candidates, rng)
+    shuffle(items, candidates, size, rng)
+    if kind == EXTRACT:
+        for k in involved[1:]:
+            if ownership.owners[k] == size:  # the partner would lose all its owners
+                return 0, 0.0
+    return size, -log_subset(candidates, size) - math.log(features)
 
 
 @subroutine
 def log_subset(pool: int, size: int) -> float:
-    """A size that is uniform from 1 up, then any subset of that size."""
+    """log P(one given subset of this size), if a size is drawn uniformly from 1 to `pool`, and then a subset of it."""
     return math.lgamma(size + 1) + math.lgamma(pool - size + 1) - math.lgamma(pool + 1) - math.log(pool)

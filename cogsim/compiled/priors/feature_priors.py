@@ -1,10 +1,23 @@
-"""Priors on which items share a feature. The columns of Z are a Poisson process, with the intensity
+"""Priors over which items own which features: the Indian buffet process (IBP), and two that relate the items.
 
-    α f(z),   f(z) = ∫ P(z | π) dπ / π.
+In all three, each feature has a rate π, and the columns z of the matrix Z are a Poisson process with the intensity
 
-- Plain: each item owns the feature with probability π. This is the IBP, and f = (N − m)! (m − 1)! / N!.
-- A tree (Miller, Griffiths & Jordan 2008): it is gained along an edge of length t with probability 1 − (1 − π)ᵗ.
-- Groups, from a CRP: each has its own probability, Beta(c π, c (1 − π)) (Thibaux & Jordan 2007).
+    α f(z),   where   f(z) = ∫ P(z | π) dπ / π.
+
+A matrix with the columns z₁, z₂, …, of which Kₕ have the same pattern h, therefore has the probability
+
+    P(Z) = exp(−α Λ) · ∏ₖ α f(zₖ) / ∏ₕ Kₕ!,   where   Λ = ∫ P(z ≠ 0 | π) dπ / π.
+
+The priors differ only in P(z | π):
+
+- In the IBP (ibp.py), each item owns the feature with probability π. When m of the N items own it,
+  f = (N − m)! (m − 1)! / N!, and Λ is the harmonic number H_N.
+- On a tree (Miller, Griffiths & Jordan 2008), the items are the leaves. The feature is gained along an edge of length t
+  with probability 1 − (1 − π)ᵗ, and is never lost.
+- In groups (Thibaux & Jordan 2007), the items are partitioned by a CRP. Each group has its own probability of owning
+  the feature, which is drawn from Beta(c π, c (1 − π)).
+
+For a tree and for groups, the integrals are computed by quadrature on a grid of values of π.
 """
 
 import math
@@ -20,166 +33,233 @@ from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 from cogsim.compiled.runtime.named_values import placeholder_record
 
-PLAIN, TREE, GROUPS = range(3)
+PLAIN, TREE, GROUPS = range(3)  # the kinds of prior
 UNUSED_CRP = CRP(placeholder_record("alpha"))  # for the priors that have no groups
+EMPTY_COLUMN = -1  # stands for a column of zeros, in place of a feature's id
+NO_ITEM = -1  # says that no item's cell is to be replaced
+NO_GROUP = -1  # the group of an item that is being reassigned
 
 
 @with_methods
 class Sharing(NamedTuple):
-    kind: int
-    length: float  # ∫ P(z ≠ 0 | π) dπ / π, where that is fixed
-    chances: np.ndarray  # the quadrature's values of π, symmetric about ½,
-    log_masses: np.ndarray  # and its weights for dπ / π
-    parents: np.ndarray  # of each node of a tree: the items first, children before parents, and the root left out
-    kept_off: np.ndarray  # nodes × chances: (1 − π)ᵗ along the edge above
+    """A prior over the feature matrix Z: the IBP, the IBP on a tree, or the IBP with groups of items.
+
+    The module's docstring has the formulas. One class serves all three, so that numba compiles the sampler only once,
+    and the arrays that a kind does not use are empty. `ibp_prior`, `tree_prior` and `grouped_prior` build them.
+    """
+
+    kind: int  # IBP, TREE or GROUPS
+    length: float  # Λ. It is 0 for groups, where Λ changes with the partition
+    chances: np.ndarray  # the quadrature's values of π, which are symmetric about ½
+    log_masses: np.ndarray  # the log of each value's weight in an integral over dπ / π
+    # A tree's nodes are numbered with the items first, children before their parents, and the root last.
+    parents: np.ndarray  # the parent of each node but the root
+    kept_off: np.ndarray  # nodes × grid: (1 − π)ᵗ for the edge above the node
+    # The next seven describe groups.
     cohesion: float  # c
-    log_rising: np.ndarray  # count × chances: log Γ(c π + count) / Γ(c π)
+    log_rising: np.ndarray  # count × grid: log [Γ(c π + count) / Γ(c π)]
     group_prior: CRP
-    label_prior: float
-    labels: np.ndarray  # of each item, or -1
-    levels: int
-    assignment: np.ndarray
-    sizes: np.ndarray  # of each group; this and the rest are scratch
-    counts: np.ndarray
-    logs: np.ndarray  # log P(z | π)
-    below: np.ndarray  # nodes × chances: P(the items under it | it lacks the feature)
-    all_own: np.ndarray  # whether they all own it
+    label_prior: float  # β, of the symmetric Dirichlet prior on each group's distribution over labels
+    labels: np.ndarray  # each item's label, or -1 if it has none
+    levels: int  # how many different labels there can be
+    assignment: np.ndarray  # each item's group
+    # The rest is scratch, which `evaluate_column` fills for one column of Z.
+    sizes: np.ndarray
+    counts: np.ndarray  # how many of each group's members own the feature
+    logs: np.ndarray  # log P(z | π) at each value of the grid
+    below: np.ndarray  # nodes × grid: P(the cells of the items under the node | the node lacks the feature)
+    all_own: np.ndarray  # whether all the items under each node own the feature
 
     @hot
-    def share(self, own: Ownership, item: int, k: int) -> float:
-        """P(zᵢₖ = 1 | the rest of the column), which has another owner."""
+    def share(self, ownership: Ownership, item: int, k: int) -> float:
+        """The prior probability that the item owns feature k, given the rest of that column of Z.
+
+        Under the IBP it is m / N, where m of the other items own the feature. At least one of them must.
+        """
         if self.kind == PLAIN:
-            return float((own.owners[k] - own.z[item, k]) / len(own.z))
-        return 1 / (1 + math.exp(self.log_f(own, k, item, 0) - self.log_f(own, k, item, 1)))
+            return float((ownership.owners[k] - ownership.z[item, k]) / len(ownership.z))
+        return 1 / (1 + math.exp(self.log_f(ownership, k, item, 0) - self.log_f(ownership, k, item, 1)))
 
     @hot
-    def lone_rate(self, own: Ownership, item: int) -> float:
-        """f of the column that has only this item."""
-        return 1 / len(own.z) if self.kind == PLAIN else math.exp(self.log_f(own, -1, item, 1))
+    def lone_rate(self, ownership: Ownership, item: int) -> float:
+        """The prior mean of the number of features that only this item owns, divided by α. In the IBP it is 1 / N."""
+        if self.kind == PLAIN:
+            return 1 / len(ownership.z)
+        return math.exp(self.log_f(ownership, EMPTY_COLUMN, item, 1))
 
-    def log_intensities(self, own: Ownership, columns: np.ndarray, alpha: float) -> float:
-        """These features' factors in the prior; an empty slot has none."""
+    def log_intensities(self, ownership: Ownership, columns: np.ndarray, alpha: float) -> float:
+        """The log of these features' factors in the prior P(Z), which is Σₖ log α f(zₖ). Empty slots are skipped."""
         total = 0.0
         for k in columns:
-            if own.owners[k]:
-                plain = self.kind == PLAIN
-                total += math.log(alpha) + (
-                    log_column(own.owners[k], len(own.z)) if plain else self.log_f(own, k, -1, 0)
-                )
+            if ownership.owners[k]:
+                if self.kind == PLAIN:
+                    log_intensity = log_column(ownership.owners[k], len(ownership.z))
+                else:
+                    log_intensity = self.log_f(ownership, k, NO_ITEM, 0)
+                total += math.log(alpha) + log_intensity
         return total
 
-    def log_ownership(self, own: Ownership, slots: np.ndarray, alpha: float) -> float:
-        used, length = slots[: own.in_use(slots)], self.length
-        total = self.log_intensities(own, used, alpha)
-        for k in used:
-            total -= math.log(own.copies_up_to(k))
-        if self.kind == GROUPS:
-            self.given_chances(own, -1, -1, 0)
-            for q in range(len(self.logs)):
-                length -= math.exp(self.log_masses[q]) * math.expm1(self.logs[q])
-        return total - alpha * length
+    def log_ownership(self, ownership: Ownership, slots: np.ndarray, alpha: float) -> float:
+        """The log prior probability of the whole feature matrix, with `slots` as scratch space.
 
-    def log_f(self, own: Ownership, k: int, item: int, value: int) -> float:
-        self.given_chances(own, k, item, value)
+        log P(Z) = Σₖ log α f(zₖ) − log ∏ₕ Kₕ! − α Λ.  In the IBP, f = (N − mₖ)! (mₖ − 1)! / N! and Λ = H_N.
+        """
+        features = slots[: ownership.in_use(slots)]
+        total = self.log_intensities(ownership, features, alpha)
+        for k in features:
+            total -= math.log(ownership.copies_up_to(k))
+        total_intensity = self.length
+        if self.kind == GROUPS:  # integrate 1 − P(z = 0 | π)
+            self.given_chances(ownership, EMPTY_COLUMN, NO_ITEM, 0)
+            for point in range(len(self.logs)):
+                total_intensity -= math.exp(self.log_masses[point]) * math.expm1(self.logs[point])
+        return total - alpha * total_intensity
+
+    def log_f(self, ownership: Ownership, k: int, item: int, value: int) -> float:
+        """log f(z) = log ∫ P(z | π) dπ / π, where z is column k of Z with `value` in place of the item's cell.
+
+        k may be EMPTY_COLUMN, and the item may be NO_ITEM. It is only for a tree or for groups.
+        """
+        self.given_chances(ownership, k, item, value)
         return self.log_integral(0)
 
     def log_integral(self, power: int) -> float:
-        """log ∫ πᵖ P(z | π) dπ / π."""
-        largest, total = -math.inf, 0.0
-        for q in range(len(self.logs)):
-            largest = max(largest, self.logs[q] + self.log_masses[q])
-        for q in range(len(self.logs)):
-            total += math.exp(self.logs[q] + self.log_masses[q] - largest) * (self.chances[q] if power else 1.0)
+        """log ∫ π^power P(z | π) dπ / π, for the column z that was last evaluated. The power is 0 or 1."""
+        largest = -math.inf
+        for point in range(len(self.logs)):
+            largest = max(largest, self.logs[point] + self.log_masses[point])
+        total = 0.0
+        for point in range(len(self.logs)):
+            pi_to_power = self.chances[point] if power else 1.0
+            total += math.exp(self.logs[point] + self.log_masses[point] - largest) * pi_to_power
         return largest + math.log(total)
 
-    def given_chances(self, own: Ownership, k: int, item: int, value: int) -> None:
-        """logs ← log P(z | π) for column k, or an empty one if k is -1, with `value` in place of this item's cell."""
+    def given_chances(self, ownership: Ownership, k: int, item: int, value: int) -> None:
+        """Fill `log_column_given_pi` with log P(z | π), where z is column k with `value` in place of the item's cell.
+
+        k may be EMPTY_COLUMN, and the item may be NO_ITEM. With groups, it also counts each group's members and owners,
+        leaving out any item that is in no group.
+        """
         clear(self.sizes)
         clear(self.counts)
-        for row in range(len(own.z)):
-            cell = value if row == item else own.z[row, k] if k >= 0 else 0
+        for row in range(len(ownership.z)):
+            cell = 0
+            if row == item:
+                cell = value
+            elif k != EMPTY_COLUMN:
+                cell = ownership.z[row, k]
             if self.kind == TREE:
                 self.all_own[row] = cell
             elif self.assignment[row] >= 0:
                 self.sizes[self.assignment[row]] += 1
                 self.counts[self.assignment[row]] += cell
         if self.kind == TREE:
-            self.prune(len(own.z))
+            self.prune(len(ownership.z))
             return
         clear(self.logs)
-        for g, size in enumerate(self.sizes):
-            if size:
-                on, off = self.log_rising[self.counts[g]], self.log_rising[size - self.counts[g]]
-                whole = math.lgamma(self.cohesion + size) - math.lgamma(self.cohesion)
-                for q in range(len(on)):
-                    self.logs[q] += on[q] + off[len(on) - 1 - q] - whole
+        for group, size in enumerate(self.sizes):
+            if size:  # a beta-binomial factor. The grid is symmetric, so reading it backwards gives 1 − π
+                log_owning = self.log_rising[self.counts[group]]
+                log_lacking = self.log_rising[size - self.counts[group]]
+                log_normaliser = math.lgamma(self.cohesion + size) - math.lgamma(self.cohesion)
+                for point in range(len(log_owning)):
+                    self.logs[point] += log_owning[point] + log_lacking[len(log_owning) - 1 - point] - log_normaliser
 
     def prune(self, items: int) -> None:
-        """Felsenstein's recursion. A feature that is gained is never lost."""
+        """Fill `log_column_given_pi` with log P(z | π) on a tree, by Felsenstein's pruning from the leaves to the root.
+
+        The column z must be in the first `items` entries of `all_own`. A feature that is gained is never lost.
+        """
         for node in range(len(self.below)):
-            self.all_own[node] |= node >= items
-            for q in range(len(self.logs)):
-                self.below[node, q] = node >= items or not self.all_own[node]
+            is_internal = node >= items
+            if is_internal:
+                self.all_own[node] = True  # until a child is found for which it is false
+            initial = 1.0 if is_internal or not self.all_own[node] else 0.0
+            for point in range(len(self.logs)):
+                self.below[node, point] = initial
         for node, parent in enumerate(self.parents):
             self.all_own[parent] &= self.all_own[node]
-            for q in range(len(self.logs)):
-                kept = self.kept_off[node, q]
-                self.below[parent, q] *= kept * self.below[node, q] + (1 - kept) * self.all_own[node]
-        for q in range(len(self.logs)):
-            self.logs[q] = math.log(max(self.below[-1, q], 1e-300))
+            if_gained = 1.0 if self.all_own[node] else 0.0  # P(the cells under the node | it has the feature)
+            for point in range(len(self.logs)):
+                not_gained = self.kept_off[node, point]
+                self.below[parent, point] *= not_gained * self.below[node, point] + (1 - not_gained) * if_gained
+        for point in range(len(self.logs)):
+            self.logs[point] = math.log(max(self.below[-1, point], 1e-300))
 
-    def log_label(self, item: int, g: int, before: int) -> float:
-        """The chance of this item's label, from those of the group's members among the first rows."""
+    def log_label(self, item: int, group: int, before: int) -> float:
+        """log P(the item's label | the labels of the group's members in the first `before` rows), or 0 if it has none.
+
+        The probability is (members with the same label + β) / (labelled members + β · the number of possible labels).
+        """
+        if self.labels[item] < 0:
+            return 0.0
         alike, labelled = 0, 0
         for row in range(before):
-            if self.assignment[row] == g and self.labels[row] >= 0:
+            if self.assignment[row] == group and self.labels[row] >= 0:
                 labelled += 1
-                alike += self.labels[row] == self.labels[item]
-        chance = (alike + self.label_prior) / (labelled + self.levels * self.label_prior)
-        return math.log(chance) if self.labels[item] >= 0 else 0.0
+                if self.labels[row] == self.labels[item]:
+                    alike += 1
+        return math.log((alike + self.label_prior) / (labelled + self.levels * self.label_prior))
 
     def log_grouping(self) -> float:
-        """Of the partition and the labels."""
+        """log P(the partition of the items into groups, and their labels). It is 0 for a prior that has no groups."""
         total = 0.0
         clear(self.sizes)
-        for item, g in enumerate(self.assignment):
-            total += partition.log_predictive(self.group_prior, self.sizes[g], item, UNCOUNTED) + self.log_label(
-                item, g, item
-            )
-            self.sizes[g] += 1
+        for item, group in enumerate(self.assignment):
+            log_prior = partition.log_predictive(self.group_prior, self.sizes[group], item, UNCOUNTED)
+            total += log_prior + self.log_label(item, group, item)
+            self.sizes[group] += 1
         return total
 
-    def reseat(self, own: Ownership, item: int, alpha: float, record: DecisionRecord, rng: np.random.Generator) -> None:
-        """In a group of n with m owners, it owns a feature with probability (c E[π | the others] + m) / (c + n).
+    def reseat(
+        self, ownership: Ownership, item: int, alpha: float, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        """Draw one item's group by Gibbs sampling, in proportion to the CRP's prior × P(its features and label).
 
-        Its own features are Poisson, with the rate α c / (c + n) · ∫ P(no other owns it | π) dπ.
+        In a group of n others, m of which own a feature, the item owns that feature with probability
+
+            (c E[π | the other items] + m) / (c + n).
+
+        The number of features that only it owns is Poisson, with the rate α c / (c + n) · ∫ P(no other owner | π) dπ.
         """
-        old, items, options, c = self.assignment[item], len(own.z), 0, self.cohesion
-        self.assignment[item] = -1
-        self.given_chances(own, -1, -1, 0)
-        unseen, fresh, singles = alpha * c * math.exp(self.log_integral(1)), 0, 0
-        while self.sizes[fresh]:
-            fresh += 1
-        for k in range(own.top[0]):
-            singles += own.alone(item, k)
-        for g in range(items + 1):  # the last stands for a new group
-            if self.sizes[g] or g == items:
-                rate = unseen / (c + self.sizes[g])
-                log_fit = singles * math.log(rate) - rate - math.lgamma(singles + 1) + self.log_label(item, g, items)
-                record.offer(
-                    options, g, partition.log_predictive(self.group_prior, self.sizes[g], items - 1, UNCOUNTED), log_fit
-                )
+        old = self.assignment[item]
+        items = len(ownership.z)
+        c = self.cohesion
+        self.assignment[item] = NO_GROUP
+        self.given_chances(ownership, EMPTY_COLUMN, NO_ITEM, 0)
+        rate_numerator = alpha * c * math.exp(self.log_integral(1))
+        free_group = 0
+        while self.sizes[free_group]:
+            free_group += 1
+        singletons = 0
+        for k in range(ownership.top[0]):
+            if ownership.alone(item, k):
+                singletons += 1
+
+        # Offer each group, with the probability of the item's singletons and its label.
+        options = 0
+        for group in range(items + 1):  # the last stands for a new group
+            if self.sizes[group] or group == items:
+                rate = rate_numerator / (c + self.sizes[group])
+                log_poisson = singletons * math.log(rate) - rate - math.lgamma(singletons + 1)
+                log_fit = log_poisson + self.log_label(item, group, items)
+                log_prior = partition.log_predictive(self.group_prior, self.sizes[group], items - 1, UNCOUNTED)
+                record.offer(options, group, log_prior, log_fit)
                 options += 1
-        for k in range(own.top[0]):
-            if own.owners[k] > own.z[item, k]:
-                self.given_chances(own, k, -1, 0)
-                mean = math.exp(self.log_integral(1) - self.log_integral(0))
-                for option, g in enumerate(record.ids[:options]):
-                    on, off = c * mean + self.counts[g], c * (1 - mean) + self.sizes[g] - self.counts[g]
-                    log_fit = math.log((on if own.z[item, k] else off) / (on + off))
+
+        # Multiply in the probability of its owning or lacking each feature that another item owns.
+        for k in range(ownership.top[0]):
+            if ownership.owners[k] > ownership.z[item, k]:
+                self.given_chances(ownership, k, NO_ITEM, 0)
+                mean_pi = math.exp(self.log_integral(1) - self.log_integral(0))
+                for option, group in enumerate(record.ids[:options]):
+                    owning = c * mean_pi + self.counts[group]
+                    lacking = c * (1 - mean_pi) + self.sizes[group] - self.counts[group]
+                    log_fit = math.log((owning if ownership.z[item, k] else lacking) / (owning + lacking))
                     record.table[option, FIT] += log_fit
                     record.table[option, CHANCE] += log_fit
-        record.ids[options - 1] = fresh if self.sizes[old] else old
+
+        record.ids[options - 1] = free_group if self.sizes[old] else old  # an item that was alone keeps its group's id
         record.step.move = RESEAT
         record.step.item = item
         record.step.previous = old
@@ -187,25 +267,51 @@ class Sharing(NamedTuple):
 
 
 def plain(items: int) -> Sharing:
-    none, numbers, grid = np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0))
-    length = float(np.sum(1 / np.arange(1, items + 1)))
-    fixed = none, none, numbers, grid, 1.0, grid, UNUSED_CRP, 1.0, numbers, 1
-    return Sharing(PLAIN, length, *fixed, numbers, numbers, numbers, none, grid, np.zeros(0, dtype=bool))
+    """The Indian buffet process over this many items, which needs no grid, tree or groups."""
+    no_floats, no_integers, no_matrix = np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0))
+    return Sharing(
+        kind=PLAIN,
+        length=float(np.sum(1 / np.arange(1, items + 1))),
+        chances=no_floats,
+        log_masses=no_floats,
+        parents=no_integers,
+        kept_off=no_matrix,
+        cohesion=1.0,
+        log_rising=no_matrix,
+        group_prior=UNUSED_CRP,
+        label_prior=1.0,
+        labels=no_integers,
+        levels=1,
+        assignment=no_integers,
+        sizes=no_integers,
+        counts=no_integers,
+        logs=no_floats,
+        below=no_matrix,
+        all_own=np.zeros(0, dtype=bool),
+    )
 
 
 def by_quadrature(items: int) -> Sharing:
-    """The trapezoid rule in τ, where logit π = 2 sinh τ. Its error is under 1e-8 of f."""
+    """The IBP with a grid for integrating over a feature's rate π, on which the other two priors are built.
+
+    The grid is that of the trapezoid rule in τ, where logit π = 2 sinh τ. The relative error in f is below 1e-8.
+    """
     step = min(0.1, 0.6 / math.sqrt(items))
-    along = step * np.arange(-int(3.5 / step), int(3.5 / step) + 1)
-    chances = 1 / (1 + np.exp(-2 * np.sinh(along)))
-    log_masses = np.log(2 * step * np.cosh(along) * chances[::-1])
-    return plain(items)._replace(chances=chances, log_masses=log_masses, logs=np.zeros(len(along)))
+    tau = step * np.arange(-int(3.5 / step), int(3.5 / step) + 1)
+    pi = 1 / (1 + np.exp(-2 * np.sinh(tau)))
+    log_weights = np.log(2 * step * np.cosh(tau) * pi[::-1])  # dπ / π = 2 cosh τ (1 − π) dτ
+    return plain(items)._replace(chances=pi, log_masses=log_weights, logs=np.zeros(len(tau)))
 
 
 def on_tree(items: int, parents: np.ndarray, lengths: np.ndarray) -> Sharing:
+    """The prior under which the items are the leaves of a tree, and features are gained along its edges.
+
+    `parents` and `lengths` give the parent of each node but the root, and the length of the edge to that parent.
+    """
     from scipy.special import digamma
 
-    base, nodes = by_quadrature(items), len(parents) + 1
+    base = by_quadrature(items)
+    nodes = len(parents) + 1
     return base._replace(
         kind=TREE,
         length=float(digamma(lengths.sum() + 1) + np.euler_gamma),
@@ -219,13 +325,19 @@ def on_tree(items: int, parents: np.ndarray, lengths: np.ndarray) -> Sharing:
 def in_groups(
     assignment: np.ndarray, cohesion: float, group_prior: CRP, labels: np.ndarray, levels: int, label_prior: float
 ) -> Sharing:
-    base, items = by_quadrature(len(assignment)), len(assignment)
-    steps = np.log(cohesion * base.chances + np.arange(items)[:, None])
+    """The prior under which each group of items owns each feature with its own probability, Beta(c π, c (1 − π)).
+
+    `assignment` is each item's group, and `cohesion` is c. `labels` is each item's label, from 0 to `levels` − 1, or -1
+    if it has none. Each group has its own distribution over the labels, with a Dirichlet(`label_prior`) prior.
+    """
+    items = len(assignment)
+    base = by_quadrature(items)
+    log_factors = np.log(cohesion * base.chances + np.arange(items)[:, None])
     return base._replace(
         kind=GROUPS,
         length=0.0,
         cohesion=cohesion,
-        log_rising=np.vstack([np.zeros(len(base.chances)), steps.cumsum(0)]),
+        log_rising=np.vstack([np.zeros(len(base.chances)), log_factors.cumsum(0)]),
         group_prior=group_prior,
         label_prior=label_prior,
         labels=labels.astype(np.int64),

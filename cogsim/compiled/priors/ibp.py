@@ -1,6 +1,15 @@
-"""The Indian buffet process.
+"""The Indian buffet process (IBP), which is a prior over binary matrices Z of N items by any number of features.
 
-P(Z) = α^K / ∏ₕ Kₕ! · exp(−α H_N) · ∏ₖ (N − mₖ)! (mₖ − 1)! / N!
+Think of the items as customers, and of the features as dishes. Customer n takes each dish that m earlier customers took
+with probability m / n, and then Poisson(α / n) new dishes. If the order of the K columns is ignored, this gives
+
+    P(Z) = α^K / ∏ₕ Kₕ! · exp(−α H_N) · ∏ₖ (N − mₖ)! (mₖ − 1)! / N!
+
+where α is the expected number of features of an item, mₖ is the number of items that own feature k, Kₕ is the number of
+columns that have the same pattern h, and H_N = 1 + 1/2 + … + 1/N. Source: Griffiths & Ghahramani (2011).
+
+This module holds Z and the pieces of that formula. `FeaturePrior.log_ownership_prior`, in feature_priors.py, multiplies
+them together. The Gibbs step is `resample_cell`, in samplers/feature_gibbs.py.
 """
 
 import math
@@ -10,24 +19,32 @@ import numpy as np
 
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
-ROWS, MARKS, RECOMBINE, LEARN, REVISE, RESEAT = range(6)  # a sweep's plan
-CELL, SINGLES, BIRTH, SWAP = range(7, 11)  # with those, the kinds of decision
+# The moves of a sweep, in order. samplers/feature_gibbs.py describes them.
+ROWS, MARKS, RECOMBINE, LEARN, REVISE, RESEAT = range(6)
+# The kinds of decision that are made within those moves. `StepInfo.move` is one of these or one of the moves.
+CELL, SINGLES, BIRTH, SWAP = range(7, 11)
 
 
 @subroutine
 def log_column(owners: int, items: int) -> float:
+    """One feature's factor in the IBP's P(Z), log [(N − m)! (m − 1)! / N!], when m of the N items own it."""
     return math.lgamma(items - owners + 1) + math.lgamma(owners) - math.lgamma(items + 1)
 
 
 @with_methods
 class Ownership(NamedTuple):
-    """A feature's slot is its id: the lowest that was free at its birth."""
+    """The binary matrix Z, which says which items own which features, with a count of each feature's owners.
+
+    Each feature lives in a numbered column, or slot, and a slot with no owners is free. A feature's id is its slot,
+    which is the lowest that was free when it was created. A feature that has just one owner is called a singleton.
+    """
 
     z: np.ndarray  # items × slots
-    owners: np.ndarray  # of each slot
+    owners: np.ndarray  # mₖ: how many items own the feature in each slot
     top: np.ndarray  # one value: no slot from here on is in use
 
     def recount(self) -> None:
+        """Work out `owner_counts` and `top` afresh from Z."""
         self.top[0] = 0
         for k in range(len(self.owners)):
             self.owners[k] = 0
@@ -40,12 +57,13 @@ class Ownership(NamedTuple):
 
     @hot
     def toggle(self, item: int, k: int) -> None:
+        """Give the item feature k if it lacks it, and otherwise take the feature away."""
         self.owners[k] += -1 if self.z[item, k] else 1
         self.z[item, k] ^= 1
         self.top[0] = max(self.top[0], k + 1)
 
     def in_use(self, slots: np.ndarray) -> int:
-        """List the features in `slots`, and count them."""
+        """Write the ids of the features that are in use at the start of `slots`, and return how many there are."""
         count = 0
         for k in range(self.top[0]):
             if self.owners[k]:
@@ -61,44 +79,55 @@ class Ownership(NamedTuple):
 
     @hot
     def alone(self, item: int, k: int) -> bool:
-        """Whether this item is the feature's only owner."""
+        """Whether this item is the only owner of feature k."""
         return bool(self.z[item, k] == 1 and self.owners[k] == 1)
 
     def owned_by_just(self, rows: np.ndarray, slots: np.ndarray) -> int:
-        """List in `slots` the features that these rows own and no other does, and count them."""
+        """Write into `slots` the features that all these rows own and no other row does, and return how many."""
         count = 0
         for k in range(self.top[0]):
-            held = 0
+            owners_among_rows = 0
             for item in rows:
-                held += self.z[item, k]
-            if held == len(rows) == self.owners[k]:
+                owners_among_rows += self.z[item, k]
+            if owners_among_rows == len(rows) == self.owners[k]:
                 slots[count] = k
                 count += 1
         return count
 
     def copies_up_to(self, k: int) -> int:
-        """Of column k, itself included. Over all k these multiply to ∏ₕ Kₕ!."""
+        """Count the columns of Z, up to and including column k, that are identical to column k.
+
+        The product of these counts over all the features is the ∏ₕ Kₕ! of the IBP's formula.
+        """
         copies = 1
         for earlier in range(k):
-            item = 0 if self.owners[earlier] == self.owners[k] else -1
-            while 0 <= item < len(self.z) and self.z[item, k] == self.z[item, earlier]:
-                item += 1
-            copies += item == len(self.z)
+            if self.owners[earlier] == self.owners[k]:
+                item = 0
+                while item < len(self.z) and self.z[item, k] == self.z[item, earlier]:
+                    item += 1
+                if item == len(self.z):
+                    copies += 1
         return copies
 
     def flip_block(self, rows: np.ndarray, columns: np.ndarray) -> None:
+        """Flip each cell of Z that is in one of these rows and one of these columns."""
         for item in rows:
             for k in columns:
                 self.toggle(item, k)
 
 
 def ownership(z: np.ndarray) -> Ownership:
-    return Ownership(z, np.zeros(z.shape[1], dtype=np.int64), np.zeros(1, dtype=np.int64))
+    """Wrap the matrix Z as an `Ownership`, whose counts are all 0 until `recount_owners` is called."""
+    return Ownership(z=z, owners=np.zeros(z.shape[1], dtype=np.int64), top=np.zeros(1, dtype=np.int64))
 
 
 def draw_ownership(items: int, alpha: float, rng: np.random.Generator) -> np.ndarray:
-    """Customer n is the first to take Poisson(α / n) dishes; later ones take such a dish at a Beta(1, n) rate."""
-    first = np.repeat(np.arange(items), rng.poisson(alpha / np.arange(1, items + 1)))
+    """Draw a matrix Z, of items × features, from the IBP.
+
+    Customer n is the first to take Poisson(α / n) dishes. Each such dish gets a probability from Beta(1, n), with which
+    each later customer takes it. This is equivalent to serving the customers one by one.
+    """
+    first_owner = np.repeat(np.arange(items), rng.poisson(alpha / np.arange(1, items + 1)))
     customers = np.arange(items)[:, None]
-    follows = rng.random((items, len(first))) < rng.beta(1, first + 1)
-    return ((customers == first) | (customers > first) & follows).astype(np.uint8)
+    follows = rng.random((items, len(first_owner))) < rng.beta(1, first_owner + 1)
+    return ((customers == first_owner) | ((customers > first_owner) & follows)).astype(np.uint8)

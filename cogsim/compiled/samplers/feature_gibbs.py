@@ -1,13 +1,25 @@
-"""Gibbs sampling of feature ownership, under any prior of sharing.py and for any likelihood.
+"""Gibbs sampling of the matrix Z of which items own which features (Griffiths & Ghahramani 2011).
 
-A likelihood is `Senses`, `Stage` or `Choices`. Its *marks* are what it keeps of each feature, such as an image.
+It works under any prior of priors/feature_priors.py, such as the Indian buffet process, and with any
+`FeatureLikelihood`. moves/feature_protocols.py describes that interface and its terms. A sweep makes these moves:
+
+1. RESAMPLE_ROW: for each item, decide whether it owns each feature that another item owns (`resample_cell`, which is
+   the Gibbs step), and then resample the features that it alone owns.
+2. RESAMPLE_PARAMETERS: resample a feature's parameters, such as its image, as many times as there are features.
+3. RECOMBINE: propose changes to whole features, such as splitting one.
+4. LEARN: resample each hyperparameter that is learnt.
+5. EXTRA_MOVE: make any moves that only this likelihood has.
+6. REASSIGN_GROUP: if the prior puts the items in groups, resample each item's group.
+
+models/features/sampler.py builds the state, and models/features/explain.py explains each decision.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from cogsim.compiled.moves.feature_protocols import FeatureLikelihood
 from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
 from cogsim.compiled.priors.feature_priors import Sharing
 from cogsim.compiled.priors.ibp import CELL, LEARN, MARKS, RECOMBINE, REVISE, ROWS, Ownership
@@ -22,26 +34,36 @@ from cogsim.compiled.runtime.sweep_loop import (
     sweep_on,
 )
 
-CLOSED = -1
+CLOSED = -1  # the value of `pending_count` between rows
 FEATURE_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
+
+Likelihood = TypeVar("Likelihood", bound=FeatureLikelihood)
+# The arrays that receive each sweep's Z, its groups, and its features' parameters. Their first axis is the sweep.
+FeatureDraws = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]
 
 
 @with_methods
-class Buffet(NamedTuple):
+class Buffet(NamedTuple, Generic[Likelihood]):
+    """The state of a Markov chain over latent features: the matrix Z, with its prior and its likelihood.
+
+    It is a `ChainState` for the loop that runs a sweep, and a `FeatureMoveState` for the moves.
+    """
+
     own: Ownership
     prior: np.record  # alpha: the expected number of features of an item
     sharing: Sharing
-    likelihood: Any
+    likelihood: Likelihood
     slice_sampler: SliceSampler
     cursor: Cursor
-    has_marks: bool  # to redraw
-    order: np.ndarray  # the features that the open row has yet to decide on, the next one last
-    pending: np.ndarray  # one value: how many those are, or CLOSED
-    built: np.ndarray  # one value: whether the caches are filled
-    slots: np.ndarray  # scratch from here on
-    items: np.ndarray
+    has_marks: bool  # whether the features have parameters for `resample_feature` to draw
+    order: np.ndarray  # the features that the open row has yet to decide on, with the next one last
+    pending: np.ndarray  # one value: how many of those there are, or NO_OPEN_ROW
+    built: np.ndarray  # one value: whether the caches have been filled
+    slots: np.ndarray  # scratch for a list of features
+    items: np.ndarray  # scratch for a list of items
 
     def log_joint_term(self, term: int) -> float:
+        """One term of the log joint: log P(Z) for FEATURE_PRIOR, or else log p(X, the features' parameters | Z)."""
         if term == FEATURE_PRIOR:
             return self.sharing.log_ownership(self.own, self.slots, self.prior.alpha)
         return float(self.likelihood.log_marks(self.own) + self.likelihood.log_data(self.own))
@@ -56,7 +78,11 @@ class Buffet(NamedTuple):
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-        own, likelihood = self.own, self.likelihood
+        """Make one decision of this move, and return how far to advance the index, or NO_ROOM for more slots.
+
+        A row of Z takes one decision for each shared feature, which leaves the index alone, and one to finish the row.
+        """
+        ownership, likelihood = self.own, self.likelihood
         if move == ROWS:
             if self.pending[0] == CLOSED:
                 open_row(self, index, rng)
@@ -67,13 +93,14 @@ class Buffet(NamedTuple):
             if not likelihood.end_row(self, self.items[:1], record, rng):
                 return NO_ROOM
             self.pending[0] = CLOSED
-            self.cursor.plan[MARKS] = own.in_use(self.slots) if self.has_marks else 0
-        elif move == MARKS:  # of a feature drawn at random, again to avoid order of birth
-            k = self.slots[random_index(own.in_use(self.slots), rng)]
+            self.cursor.plan[MARKS] = ownership.in_use(self.slots) if self.has_marks else 0
+        elif move == MARKS:
+            # The feature is drawn at random, since taking them in their order of creation would bias the chain.
+            k = self.slots[random_index(ownership.in_use(self.slots), rng)]
             record.step.move = MARKS
             record.step.feature = k
-            record.step.count = own.owners[k]
-            likelihood.redraw(own, k, record, rng)
+            record.step.count = ownership.owners[k]
+            likelihood.redraw(ownership, k, record, rng)
         elif move == RECOMBINE:
             likelihood.rearrange(self, record, rng)
         elif move == LEARN:
@@ -81,21 +108,68 @@ class Buffet(NamedTuple):
         elif move == REVISE:
             likelihood.revise(self, index, record, rng)
         else:
-            self.sharing.reseat(own, index, self.prior.alpha, record, rng)
+            self.sharing.reseat(ownership, index, self.prior.alpha, record, rng)
         return 1
 
-    def close_sweep(self, trace: np.ndarray, draws: tuple[Any, ...], sweep: int) -> None:
+    def close_sweep(self, trace: np.ndarray, draws: FeatureDraws, sweep: int) -> None:
         rebuild(self)
         record_sweep(self, trace, draws, sweep)
 
 
 @entry_point
-def advance(state: Buffet, record: DecisionRecord, draws: tuple[Any, ...], rng: np.random.Generator) -> None:
+def advance(state: Buffet[Likelihood], record: DecisionRecord, draws: FeatureDraws, rng: np.random.Generator) -> None:
+    """Make the decisions that `record` asks for. After each sweep the latent variables are copied into `draws`."""
     sweep_on(state, record, draws, rng)
 
 
+@inlined
+def decide_cell(state: Buffet[Likelihood], item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """The Gibbs step. It draws whether the item owns its next pending feature k, given all the rest of Z.
+
+        P(zᵢₖ = 1 | the rest) ∝ P(zᵢₖ = 1 | the rest of column k) · p(xᵢ | zᵢₖ = 1, the rest)
+
+    Under the Indian buffet process the first factor is m / N, where m of the other items own the feature.
+    """
+    ownership = state.own
+    singletons = 0
+    for k in range(ownership.top[0]):
+        singletons += ownership.alone(item, k)  # counted without a branch, for speed
+    state.pending[0] -= 1
+    k = state.order[state.pending[0]]
+    owned = 1 if ownership.z[item, k] else 0
+    prior_probability = state.sharing.share(ownership, item, k)
+    for option in range(2):  # the value of the cell
+        log_fit = state.likelihood.log_row(ownership, item, k, float(option - owned), singletons)
+        record.offer(option, k, math.log(prior_probability if option else 1 - prior_probability), log_fit)
+    record.step.move = CELL
+    record.step.item = item
+    record.step.feature = k
+    record.step.previous = owned
+    record.step.count = ownership.owners[k] - owned
+    chosen = record.choose(2, rng)
+    state.likelihood.set_cell(ownership, item, k, float(chosen - owned), rng)
+
+
+@inlined
+def open_row(state: Buffet[Likelihood], item: int, rng: np.random.Generator) -> None:
+    """Begin to resample an item's row of Z, by listing the features that other items own as those to be decided on.
+
+    They are listed in random order, since taking them in their order of creation would bias the chain.
+    """
+    ownership = state.own
+    shared = 0
+    for k in range(ownership.top[0]):
+        if ownership.owners[k] > ownership.z[item, k]:
+            state.order[shared] = k
+            shared += 1
+    shuffle(state.order, shared, shared, rng)
+    state.pending[0] = shared
+    state.likelihood.open_row(ownership, item)
+
+
 @subroutine
-def rebuild(state: Buffet) -> None:
+def rebuild(state: Buffet[Likelihood]) -> None:
+    """Work out every cache afresh from Z, the features' parameters and the hyperparameters."""
     state.own.recount()
     state.likelihood.start_over(state.own)
     state.cursor.plan[MARKS] = state.own.in_use(state.slots) if state.has_marks else 0
@@ -105,49 +179,17 @@ def rebuild(state: Buffet) -> None:
 
 
 @subroutine
-def record_sweep(state: Buffet, trace: np.ndarray, draws: tuple[Any, ...], sweep: int) -> None:
-    """The trace is the number of features, the log joint, then the hyperparameters."""
-    own, (ownership, assignment, marks) = state.own, draws
-    trace[COUNT_TRACE] = own.in_use(state.slots)
+def record_sweep(state: Buffet[Likelihood], trace: np.ndarray, draws: FeatureDraws, sweep: int) -> None:
+    """Copy the latent variables into `draws`, and the count of features, log joint and hyperparameters into `trace`."""
+    ownership = state.own
+    z_draws, assignment_draws, parameter_draws = draws
+    trace[COUNT_TRACE] = ownership.in_use(state.slots)
     trace[LOG_JOINT_TRACE] = state.sharing.log_grouping()
     for term in (FEATURE_PRIOR, LIKELIHOOD):
         trace[LOG_JOINT_TRACE] += state.log_joint_term(term)
     state.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
-    for item in range(len(own.z)):
-        for k in range(own.top[0]):
-            ownership[sweep, item, k] = own.z[item, k]
-    copy(assignment[sweep], state.sharing.assignment)
-    state.likelihood.copy_marks(marks, sweep)
-
-
-@inlined
-def open_row(state: Buffet, item: int, rng: np.random.Generator) -> None:
-    """The features that others own are visited in random order: their order of birth would bias the chain."""
-    own, shared = state.own, 0
-    for k in range(own.top[0]):
-        if own.owners[k] > own.z[item, k]:
-            state.order[shared] = k
-            shared += 1
-    shuffle(state.order, shared, shared, rng)
-    state.pending[0] = shared
-    state.likelihood.open_row(own, item)
-
-
-@inlined
-def decide_cell(state: Buffet, item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """P(zᵢₖ = 1 | the rest) ∝ (mₖ / N) · p(xᵢ | …) under the plain prior, where mₖ counts the other owners."""
-    own, singles = state.own, 0
-    for k in range(own.top[0]):
-        singles += own.alone(item, k)
-    state.pending[0] -= 1
-    k = state.order[state.pending[0]]
-    owned, share = 1 if own.z[item, k] else 0, state.sharing.share(own, item, k)
-    for option in range(2):
-        log_fit = state.likelihood.log_row(own, item, k, float(option - owned), singles)
-        record.offer(option, k, math.log(share if option else 1 - share), log_fit)
-    record.step.move = CELL
-    record.step.item = item
-    record.step.feature = k
-    record.step.previous = owned
-    record.step.count = own.owners[k] - owned
-    state.likelihood.set_cell(own, item, k, float(record.choose(2, rng) - owned), rng)
+    for item in range(len(ownership.z)):
+        for k in range(ownership.top[0]):
+            z_draws[sweep, item, k] = ownership.z[item, k]
+    copy(assignment_draws[sweep], state.sharing.assignment)
+    state.likelihood.copy_marks(parameter_draws, sweep)

@@ -1,14 +1,21 @@
-"""The Python side of every chain over feature ownership."""
+"""The base class of the Markov chains over latent features, which the models of choice by aspects also use.
+
+It builds the state for compiled/samplers/feature_gibbs.py from a latent state, and reads the latent state back. That
+holds "ownership", the binary matrix Z of items × features, and an array for each of the features' own parameters, such
+as their images. Each feature keeps its column, or slot, for life, so some slots may be empty. In the middle of a row of
+Z, "row_open" is true, and "pending" lists the features that the row has yet to decide on.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from cogsim import compiled
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
+from cogsim.engine.params import Params
 from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
@@ -18,20 +25,31 @@ from cogsim.models.features.explain import explain
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
+    from cogsim.compiled.moves.feature_protocols import FeatureLikelihood
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.feature_gibbs import Buffet
 
-MOST_FEATURES = 4000  # a sweep would take minutes and gigabytes; more is refused, never trimmed
+MOST_FEATURES = 4000  # with more, a sweep would take minutes and gigabytes. The run is refused, and never truncated
+
+Likelihood = TypeVar("Likelihood", bound="FeatureLikelihood")
+ModelParams = TypeVar("ModelParams", bound=Params)
 
 
 class Mark(NamedTuple):
-    """Something that the state keeps of each feature."""
+    """The shape and range of a parameter that each feature has, such as its image or its weight."""
 
-    axes: dict[str, int]  # after the feature's
+    axes: dict[str, int]  # the name and length of each axis of one feature's value. A single number has none
     low: float
     high: float
 
 
-class BuffetSampler(Sampler):
+class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelParams]):
+    """A Markov chain over which items own which features, by default under the Indian buffet process prior.
+
+    It is generic in its compiled likelihood and its parameters. A subclass calls `declare_variables` in its
+    constructor, and provides `compiled_likelihood` and `feature_parameters_in`, as well as `start` and `summarise`.
+    """
+
     component_noun = "feature"
     manual_edit: Literal["", "flip"] = "flip"
     events: tuple[str, ...] = ("birth", "death", "split")
@@ -39,92 +57,131 @@ class BuffetSampler(Sampler):
         "Ownership was sampled by Gibbs sampling (Griffiths & Ghahramani, 2011), with Metropolis-Hastings moves on "
         "whole features."
     )
+    # What each move of a sweep is called on screen. The first is named after the row that it has reached.
     stages = ("", "feature images", "recombining features", "hyperparameters", "the rule", "categories")
-    revisions = 0  # decisions of the likelihood's own kind in a sweep
-    grouped = False  # whether the items are in groups that are sampled too
+    revisions = 0  # how many times a sweep makes the move that only its likelihood has
+    grouped = False  # whether the prior puts the items in groups, which are sampled too
 
-    def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: ModelParams) -> None:
         super().__init__(data, inputs, params)
-        self.params, self.noun = params, "image" if data.picture_shape else "item"
+        self.params = params
+        self.noun = "image" if data.picture_shape else "item"
         self.alpha = Hyperparameter("alpha", "α", getattr(params, "alpha", 1.0), 1.0, "gamma")
 
-    def declare(self, hyperparameters: tuple[Hyperparameter, ...], marks: dict[str, Mark]) -> None:
+    def declare(self, hyperparameters: tuple[Hyperparameter, ...], feature_parameters: dict[str, Mark]) -> None:
+        """Declare the model's hyperparameters other than α, and the parameters that each feature has, by name.
+
+        This sets the chain's traces, and the shapes and ranges of its draws.
+        """
         self.watch(f"{self.component_noun}s", (self.alpha, *hyperparameters))
-        expected, self.marks = self.alpha.first_value * (1 + np.log(len(self.data))), marks
-        if expected > MOST_FEATURES / 2:
+        self.marks = feature_parameters
+        expected_features = self.alpha.first_value * (1 + np.log(len(self.data)))
+        if expected_features > MOST_FEATURES / 2:
             raise InputError(
-                f"alpha implies about {expected:,.0f} {self.component_noun}s, too many to sample. Lower it.", "alpha"
+                f"alpha implies about {expected_features:,.0f} {self.component_noun}s, too many to sample. Lower it.",
+                "alpha",
             )
-        self.dimensions = {
-            "ownership": ("item", self.component_noun),
-            **{n: (self.component_noun, *m.axes) for n, m in marks.items()},
-        }
-        self.dimensions |= {"assignment": ("item",)} if self.grouped else {}
-        self.ranges = {**self.ranges, **{name: (mark.low, mark.high) for name, mark in marks.items()}}
-        sizes = sum(size for mark in marks.values() for size in mark.axes.values())
-        self.draw_bytes = (len(self.data) + sizes) * int(8 + expected)
+        dimensions: dict[str, tuple[str, ...]] = {"ownership": ("item", self.component_noun)}
+        for name, parameter in feature_parameters.items():
+            dimensions[name] = (self.component_noun, *parameter.axes)
+        if self.grouped:
+            dimensions["assignment"] = ("item",)
+        self.dimensions = dimensions
+        self.ranges = {**self.ranges, **{name: (each.low, each.high) for name, each in feature_parameters.items()}}
+        parameter_size = sum(size for each in feature_parameters.values() for size in each.axes.values())
+        self.draw_bytes = (len(self.data) + parameter_size) * int(8 + expected_features)
 
     @abstractmethod
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any: ...
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Likelihood:
+        """Build the compiled likelihood, with empty slots for `capacity` features. It must read `values` in place."""
 
     @abstractmethod
-    def marks_in(self, likelihood: Any) -> Arrays:
-        """The kernel's own arrays, by name, in the order that it copies them. Those not declared are not kept."""
+    def marks_in(self, likelihood: Likelihood) -> Arrays:
+        """Return the compiled likelihood's own arrays of the features' parameters, by name, and without copying them.
 
-    def sharing(self, core: Arrays) -> "compiled.priors.feature_priors.Sharing":
+        They must be in the order that its `copy_feature_parameters` expects. Any that was not declared is left out of
+        the latent state and the draws.
+        """
+
+    def sharing(self, latent_state: Arrays) -> "compiled.priors.feature_priors.Sharing":
+        """Build the compiled prior over Z for a chain in this latent state. By default it is the plain IBP."""
         return compiled.priors.feature_priors.plain(len(self.data))
 
     def plan(self, learnt: int) -> tuple[int, ...]:
-        return len(self.data), 0, self.params.split_merge, learnt, self.revisions, len(self.data) * self.grouped
-
-    def opening(self, ownership: np.ndarray, **marks: np.ndarray) -> Arrays:
-        """A first core. Marks that are not given are 0."""
-        blank = {name: np.zeros((ownership.shape[1], *mark.axes.values())) for name, mark in self.marks.items()}
-        row = {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
-        return {"ownership": ownership.astype(np.uint8), **blank, **marks, **row, **self.at_the_start()}
-
-    def slots_used(self, core: Arrays) -> int:
+        """Return how many times a sweep makes each of its six moves, when `learnt` hyperparameters are sampled."""
         items = len(self.data)
-        slots = checked(core, "ownership", (items, None), 0, 1).shape[1]
-        for name, mark in self.marks.items():
-            checked(core, name, (slots, *mark.axes.values()), mark.low, mark.high)
+        return (
+            items,  # rows of Z
+            0,  # features' parameters: the compiled code keeps this equal to the number of features
+            getattr(self.params, "split_merge", 0),  # moves on whole features
+            learnt,
+            self.revisions,
+            items if self.grouped else 0,  # reassignments to groups
+        )
+
+    def opening(self, ownership: np.ndarray, **feature_parameters: np.ndarray) -> Arrays:
+        """Return a latent state to start a chain from, with this matrix Z. Feature parameters not given are all 0."""
+        features = ownership.shape[1]
+        zeros = {name: np.zeros((features, *parameter.axes.values())) for name, parameter in self.marks.items()}
+        return {
+            "ownership": ownership.astype(np.uint8),
+            **zeros,
+            **feature_parameters,
+            **no_open_row(),
+            **self.at_the_start(),
+        }
+
+    def slots_used(self, latent_state: Arrays) -> int:
+        """Check that a latent state, which may come from a file, fits the data. Return its number of feature slots."""
+        items = len(self.data)
+        slots = checked(latent_state, "ownership", (items, None), 0, 1).shape[1]
+        for name, parameter in self.marks.items():
+            checked(latent_state, name, (slots, *parameter.axes.values()), parameter.low, parameter.high)
         if self.grouped:
-            checked(core, "assignment", (items,), 0, items - 1)
-        checked(core, "pending", (None,), 0, slots - 1)
-        checked(core, "cursor", (3,), 0, UNLIMITED)
-        if core["row_open"]:
-            checked({"cursor": core["cursor"][1:]}, "cursor", (2,), 0, items - 1)
+            checked(latent_state, "assignment", (items,), 0, items - 1)
+        checked(latent_state, "pending", (None,), 0, slots - 1)
+        checked(latent_state, "cursor", (3,), 0, UNLIMITED)
+        if latent_state["row_open"]:  # the cursor's index is then used as a row
+            checked({"cursor": latent_state["cursor"][1:]}, "cursor", (2,), 0, items - 1)
         return slots
 
-    def allocate(self, core: Arrays, capacity: int) -> Any:
-        values, (items, slots) = self.values_for(core), core["ownership"].shape
+    def allocate(self, latent_state: Arrays, capacity: int) -> "Buffet[Likelihood]":
+        values = self.values_for(latent_state)
         slice_sampler = values.slice_sampler({compiled.samplers.feature_gibbs.FEATURE_PRIOR: [self.alpha]})
-        z, order = np.zeros((items, capacity), dtype=np.uint8), np.zeros(capacity, dtype=np.int64)
-        z[:, :slots], order[: len(core["pending"])] = core["ownership"], core["pending"]
+
+        items, slots = latent_state["ownership"].shape
+        z = np.zeros((items, capacity), dtype=np.uint8)
+        z[:, :slots] = latent_state["ownership"]
         likelihood = self.blank_likelihood(values, capacity)
         for name in self.marks:
-            self.marks_in(likelihood)[name][:slots] = core[name]
+            self.marks_in(likelihood)[name][:slots] = latent_state[name]
+
+        pending = latent_state["pending"]
+        pending_features = np.zeros(capacity, dtype=np.int64)
+        pending_features[: len(pending)] = pending
+        pending_count = len(pending) if latent_state["row_open"] else compiled.samplers.feature_gibbs.CLOSED
         return compiled.samplers.feature_gibbs.Buffet(
-            compiled.priors.ibp.ownership(z),
-            values.record_of([self.alpha]),
-            self.sharing(core),
-            likelihood,
-            slice_sampler,
-            self.cursor_in(core, *self.plan(len(slice_sampler.learnt))),
-            bool(self.marks.keys() - {"roles"}),
-            order,
-            pending=np.array(
-                [len(core["pending"]) if core["row_open"] else compiled.samplers.feature_gibbs.CLOSED], dtype=np.int64
-            ),
+            own=compiled.priors.ibp.ownership(z),
+            prior=values.record_of([self.alpha]),
+            sharing=self.sharing(latent_state),
+            likelihood=likelihood,
+            slice_sampler=slice_sampler,
+            cursor=self.cursor_in(latent_state, *self.plan(len(slice_sampler.learnt))),
+            has_marks=bool(self.marks.keys() - {"roles"}),  # a rule's roles have a move of their own
+            order=pending_features,
+            pending=np.array([pending_count], dtype=np.int64),
             built=np.zeros(1, dtype=bool),
             slots=np.zeros(capacity + 1, dtype=np.int64),
             items=np.zeros(items + 1, dtype=np.int64),
         )
 
-    def most_options(self, state: SamplerState) -> int:
-        return state.capacity + 1 + len(self.data) * self.grouped
+    def most_options(self, state: "SamplerState[Buffet[Likelihood]]") -> int:
+        options = state.capacity + 1
+        if self.grouped:
+            options += len(self.data)
+        return options
 
-    def grow(self, state: SamplerState) -> None:
+    def grow(self, state: "SamplerState[Buffet[Likelihood]]") -> None:
         if state.capacity > MOST_FEATURES:
             raise InputError(
                 f"These settings call for over {MOST_FEATURES:,} {self.component_noun}s. Lower "
@@ -132,66 +189,79 @@ class BuffetSampler(Sampler):
             )
         super().grow(state)
 
-    def structure(self, compiled_state: Any) -> Arrays:
-        used, pending, marks = (
-            compiled_state.own.z.any(0),
-            int(compiled_state.pending[0]),
-            self.marks_in(compiled_state.likelihood),
-        )
-        slots = slots_up_to_last(used)
-        return {
-            "ownership": compiled_state.own.z[:, :slots].copy(),
-            **{name: np.array((marks[name].T * used).T[:slots], order="C") for name in self.marks},
-            **({"assignment": compiled_state.sharing.assignment.copy()} if self.grouped else {}),
-            "row_open": np.array(pending >= 0),
-            "pending": compiled_state.order[: max(pending, 0)].copy(),
-        }
+    def structure(self, compiled_state: "Buffet[Likelihood]") -> Arrays:
+        is_used = np.asarray(compiled_state.own.z.any(0))
+        slots = slots_up_to_last(is_used)
+        latent_state = {"ownership": compiled_state.own.z[:, :slots].copy()}
+        parameters = self.marks_in(compiled_state.likelihood)
+        for name in self.marks:  # an empty slot may still hold a deleted feature's values, so it is set to 0
+            latent_state[name] = np.array((parameters[name].T * is_used).T[:slots], order="C")
+        if self.grouped:
+            latent_state["assignment"] = compiled_state.sharing.assignment.copy()
+        pending_count = int(compiled_state.pending[0])
+        latent_state["row_open"] = np.array(pending_count >= 0)
+        latent_state["pending"] = compiled_state.order[: max(pending_count, 0)].copy()
+        return latent_state
 
-    def call_kernel(self, state: SamplerState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
-        def room(like: np.ndarray) -> np.ndarray:
+    def call_kernel(
+        self, state: "SamplerState[Buffet[Likelihood]]", record: "DecisionRecord", rng: np.random.Generator
+    ) -> Arrays:
+        def one_for_each_sweep(like: np.ndarray) -> np.ndarray:
             return np.zeros((record.sweeps, *like.shape), dtype=like.dtype)
 
-        ownership, assignment = room(state.compiled.own.z), room(state.compiled.sharing.assignment)
-        marks = {name: room(array) for name, array in self.marks_in(state.compiled.likelihood).items()}
-        compiled.samplers.feature_gibbs.advance(
-            state.compiled, record, (ownership, assignment, tuple(marks.values())), rng
-        )
+        chain = state.compiled
+        ownership = one_for_each_sweep(chain.own.z)
+        assignment = one_for_each_sweep(chain.sharing.assignment)
+        parameters = {name: one_for_each_sweep(array) for name, array in self.marks_in(chain.likelihood).items()}
+        compiled.samplers.feature_gibbs.advance(chain, record, (ownership, assignment, tuple(parameters.values())), rng)
+
         sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
         slots = slots_up_to_last(ownership[:sweeps].max((0, 1), initial=0))
-        return {
-            "ownership": ownership[:sweeps, :, :slots].copy(),
-            **{name: marks[name][:sweeps, :slots].copy() for name in self.marks},
-            **({"assignment": assignment[:sweeps].astype(np.int32)} if self.grouped else {}),
-        }
+        draws = {"ownership": ownership[:sweeps, :, :slots].copy()}
+        for name in self.marks:
+            draws[name] = parameters[name][:sweeps, :slots].copy()
+        if self.grouped:
+            draws["assignment"] = assignment[:sweeps].astype(np.int32)
+        return draws
 
     def explain(self, record: "DecisionRecord") -> Decision:
         return explain(record, self)
 
     def cell_legend(self, others: str) -> str:
+        """Return the legend for a decision about one cell of Z. `others` is a phrase such as '3 other owners'."""
         return f"Prior: {others} ÷ {len(self.data):,}. Fit: how well its features predict it."
 
-    def describe_next_decision(self, state: SamplerState) -> str:
+    def describe_next_decision(self, state: "SamplerState[Buffet[Likelihood]]") -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.priors.ibp.ROWS:
             return f"{self.noun} {index + 1:,} of {len(self.data):,}"
         return self.stages[min(move, len(self.stages) - 1)]
 
-    def resolved_params(self, state: SamplerState) -> dict[str, Any]:
+    def resolved_params(self, state: "SamplerState[Buffet[Likelihood]]") -> dict[str, Any]:
         return self.left_open(self.values(state))
 
     def left_open(self, values: Mapping[str, float]) -> dict[str, float]:
-        """Those whose parameter is 'auto' or 'learn'."""
+        """Return those of the hyperparameters' values that the user set to 'auto' or 'learn', and not to a number."""
         return {name: value for name, value in values.items() if isinstance(getattr(self.params, name, 0), str)}
 
-    def component_ids(self, state: SamplerState, item: int | None = None) -> np.ndarray:
-        return np.flatnonzero(state.compiled.own.z.any(0) if item is None else state.compiled.own.z[item])
+    def component_ids(self, state: "SamplerState[Buffet[Likelihood]]", item: int | None = None) -> np.ndarray:
+        z = state.compiled.own.z
+        return np.flatnonzero(z.any(0) if item is None else z[item])
 
-    def after_manual_edit(self, state: SamplerState, item: int, part: int) -> Arrays:
-        """A row under way begins again, as what it has yet to decide on may have changed."""
-        core = self.latent_state(state) | {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}
-        core["ownership"][item, part] ^= 1
-        return self.latent_state(self.restore(core))  # which clears the marks of a feature that has died
+    def after_manual_edit(self, state: "SamplerState[Buffet[Likelihood]]", item: int, component: int) -> Arrays:
+        """Return the latent state after the user has flipped whether the item owns this feature.
 
-    def current(self, state: SamplerState) -> Arrays:
-        """The state, in the form of a draw."""
+        A row of Z that was being resampled begins again, since the features that it must decide on may have changed.
+        """
+        latent_state = self.latent_state(state) | no_open_row()
+        latent_state["ownership"][item, component] ^= 1
+        return self.latent_state(self.restore(latent_state))  # this clears a feature that has lost its last owner
+
+    def current(self, state: "SamplerState[Buffet[Likelihood]]") -> Arrays:
+        """Return the chain's present sample, in the form of one draw, for the views to show."""
         return self.latent_state(state)
+
+
+def no_open_row() -> Arrays:
+    """Return the entries of a latent state that say that no row of Z is in the middle of being resampled."""
+    return {"row_open": np.array(False), "pending": np.empty(0, dtype=np.int64)}

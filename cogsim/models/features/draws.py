@@ -1,53 +1,74 @@
-"""Draws of ownership, with whatever marks their features carry."""
+"""Selecting and summarising draws from the posterior of a feature model.
 
-from collections.abc import Callable, Iterator
-from typing import Any
+A draw maps names to arrays. "ownership" is the binary matrix Z, of items × slots, in which a slot that no item owns is
+empty. Each of the features' parameters, such as "images", has the slots as its first axis. In `draws`, every array has
+one more axis before these, which runs over the draws.
+"""
+
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
 from cogsim import progress
 from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.series import Arrays
-from cogsim.engine.summary import Result
+from cogsim.engine.summary import AxisLabels, Result
 
-BATCH_CELLS = 2**22
-
-
-def slots_up_to_last(used: np.ndarray) -> int:
-    return int(np.flatnonzero(used).max(initial=-1)) + 1
+BATCH_CELLS = 2**22  # roughly the most numbers that are worked on at once
 
 
-def picked(draws: Arrays, index: Any) -> Arrays:
+def slots_up_to_last(is_used: np.ndarray) -> int:
+    """Return how many slots there are up to and including the last one that is in use."""
+    return int(np.flatnonzero(is_used).max(initial=-1)) + 1
+
+
+def picked(draws: Arrays, index: int | np.integer | slice | np.ndarray) -> Arrays:
+    """Index every array by its first axis. One number gives one draw, and a slice or an array gives several."""
     return {name: array[index] for name, array in draws.items()}
 
 
-def some_of(draws: Arrays, most: int, task: str) -> Iterator[Arrays]:
-    """Evenly spaced, and one at a time."""
-    chosen = evenly_spaced(np.arange(len(draws["ownership"])), most)
+def some_of(draws: Arrays, max_draws: int, task: str) -> Iterator[Arrays]:
+    """Yield up to `max_draws` evenly spaced draws, one at a time, and report progress under the name `task`."""
+    chosen = evenly_spaced(np.arange(len(draws["ownership"])), max_draws)
     for done, index in enumerate(chosen):
         progress.report(task, done, len(chosen))
         yield picked(draws, index)
 
 
-def in_use(draw: Arrays, marks: Any) -> tuple[np.ndarray, Arrays]:
-    """The ids of a draw's features, and the draw with only those."""
+def with_features(draw: Arrays, feature_parameters: Collection[str], slots: np.ndarray) -> Arrays:
+    """Return the draw with only the features in these slots, in this order, both in Z and in the named parameters."""
+    return draw | {"ownership": draw["ownership"][:, slots]} | {name: draw[name][slots] for name in feature_parameters}
+
+
+def in_use(draw: Arrays, feature_parameters: Collection[str]) -> tuple[np.ndarray, Arrays]:
+    """Return the ids of the features that have an owner, and the draw with only those features.
+
+    `feature_parameters` names the draw's arrays, other than Z, that have an entry for each feature.
+    """
     ids = np.flatnonzero(draw["ownership"].any(0))
-    return ids, draw | {"ownership": draw["ownership"][:, ids]} | {name: draw[name][ids] for name in marks}
+    return ids, with_features(draw, feature_parameters, ids)
 
 
-def left_ordered(draw: Arrays, marks: Any) -> Arrays:
-    """With its features in an order that no labelling affects."""
-    draw = in_use(draw, marks)[1]
+def left_ordered(draw: Arrays, feature_parameters: Collection[str]) -> Arrays:
+    """Return the draw with no empty slots, and with Z in left-ordered form, which does not depend on the features' ids.
+
+    Each column of Z is read as a binary number, with the first item as its highest digit, and the largest comes first.
+    """
+    _, draw = in_use(draw, feature_parameters)
     order = np.lexsort(1 - draw["ownership"][::-1]) if draw["ownership"].size else np.arange(0)
-    return draw | {"ownership": draw["ownership"][:, order]} | {name: draw[name][order] for name in marks}
+    return with_features(draw, feature_parameters, order)
 
 
-def best_of(draws: Arrays, marks: Any) -> Arrays:
-    """Of pooled draws, the one with the highest log joint."""
-    return left_ordered(picked(draws, np.argmax(draws["log_joint"])), marks)
+def best_of(draws: Arrays, feature_parameters: Collection[str]) -> Arrays:
+    """Return the draw that has the highest log joint probability, with its features in left-ordered form."""
+    return left_ordered(picked(draws, np.argmax(draws["log_joint"])), feature_parameters)
 
 
 def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
+    """Yield the draws in batches that fit in memory, and report progress under the name `task`.
+
+    `pixels` is how many numbers the caller computes for each item or feature of a draw.
+    """
     count, items, slots = draws["ownership"].shape
     size = 1 + BATCH_CELLS // ((1 + items + slots) * (1 + pixels + slots))
     for start in range(0, count, size):
@@ -56,16 +77,20 @@ def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
 
 
 def ownership_results(
-    draws: Callable[[], Arrays], best: Callable[[], Arrays], items: Any, part: str = "feature"
+    draws: Callable[[], Arrays], best: Callable[[], Arrays], items: AxisLabels, feature_noun: str = "feature"
 ) -> dict[str, Result]:
-    def shared() -> np.ndarray:
-        """E[Z Zᵀ]."""
-        columns = (
-            np.hstack(list(b["ownership"])).astype(float) for b in batches(draws(), 0, f"Counting shared {part}s")
-        )
-        return np.asarray(sum(each @ each.T for each in columns)) / len(draws()["ownership"])
+    """Return the two results about Z: the mean number of features that each pair of items share, and the best Z.
+
+    `draws` and `best` give all the draws and the best one, and are called only when a result is asked for.
+    """
+
+    def mean_shared_features() -> np.ndarray:
+        """Return the posterior mean of Z Zᵀ."""
+        in_batches = batches(draws(), 0, f"Counting shared {feature_noun}s")
+        side_by_side = (np.hstack(list(batch["ownership"])).astype(float) for batch in in_batches)
+        return np.asarray(sum(z @ z.T for z in side_by_side)) / len(draws()["ownership"])
 
     return {
-        "shared_features": Result(shared, items, items, pairwise=True),
-        "ownership": Result(lambda: best()["ownership"].astype(int), items, (part, 1)),
+        "shared_features": Result(mean_shared_features, items, items, pairwise=True),
+        "ownership": Result(lambda: best()["ownership"].astype(int), items, (feature_noun, 1)),
     }

@@ -1,103 +1,142 @@
-"""The decisions of a chain over features, in words."""
+"""Turns the record of a feature sampler's last decision into the table and sentences that the user sees."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
 
 from cogsim import compiled
+from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.errors import plural
 from cogsim.models.base import decisions
+from cogsim.parts.hyperparameters import Hyperparameter
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
+# What an item did with a feature, by its cell of Z before the step and after it.
+CELL_VERBS = {(0, 0): "still lacks", (0, 1): "took", (1, 0): "dropped", (1, 1): "kept"}
 
-def explain(record: "DecisionRecord", sampler: Any) -> Decision:
+
+class ExplainedSampler(Protocol):
+    """What an explanation reads of a `FeatureSampler`, which cannot be imported from here."""
+
+    data: Table
+    noun: str  # for an item, such as "image"
+    component_noun: str  # for a feature, such as "aspect"
+    grouped: bool
+    hyperparameters: Sequence[Hyperparameter]
+
+    def cell_legend(self, others: str) -> str: ...
+
+
+def explain(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
+    """Explain the last decision, if it is of a kind that the feature samplers share. Each explains its own others."""
     step = decisions.step_info(record)
-    move, options, chosen = step.move, step.options, step.chosen
-    moves, part = compiled.priors.ibp, sampler.component_noun
-    if move == moves.CELL:
-        name, verb = (
-            sampler.data.item(step.item, sampler.noun),
-            (("still lacks", "took"), ("dropped", "kept"))[step.previous][chosen],
-        )
-        return decisions.gibbs(
-            record,
-            f"Does {name} have {part} {step.feature + 1}?",
-            ("lacks it", "has it"),
-            f"It {verb} {part} {step.feature + 1}.",
-            legend=sampler.cell_legend(plural(step.count, "other owner")),
-            groups=(None, step.feature),
-            items=(step.item,),
-            features=(step.feature,),
-        )
-    if move == moves.SINGLES:
-        name = sampler.data.item(step.item, sampler.noun)
-        rate = "a rate that is less in a large category" if sampler.grouped else "α ÷ N"
-        return decisions.gibbs(
-            record,
-            f"New features for {name}",
-            [f"{count} new" for count in range(options)],
-            f"It has {plural(chosen, 'feature')} of its own; it had {step.previous}.",
-            legend=f"Features that no other item owns. Prior: Poisson({rate}). Fit: with their images summed out.",
-            items=(step.item,),
-        )
-    if move == moves.BIRTH:
-        items = tuple(dict.fromkeys((step.item, step.second_item)))
-        names = " and ".join(sampler.data.item(item, sampler.noun) for item in items)
-        if step.feature < 0:
-            return decisions.idle(f"Delete one of the {part}s of just {names}?", "There is none.", items=items)
-        subject = (
-            f"A new {part} for just {names}?"
-            if step.is_birth
-            else f"Delete {part} {step.feature + 1}, of just {names}?"
-        )
-        return decisions.metropolis(
-            record, subject, "add" if step.is_birth else "delete", items=items, features=(step.feature,)
-        )
-    if move == moves.MARKS:
-        return Decision(
-            f"Redraw the image of feature {step.feature + 1}",
-            ("before", "after"),
-            ("log prior", "log fit"),
-            record.table[:2, :2].copy(),
-            1,
-            f"Each pixel was drawn given the feature's {plural(step.count, 'owner')}.",
-            legend="Prior: of all feature images. Fit: of all the data.",
-            features=(step.feature,),
-        )
-    if move == moves.RECOMBINE:
-        return explain_recombination(
-            record,
-            part,
-            step.kind,
-            step.feature,
-            [k for k in (step.second_feature, step.third_feature) if k >= 0],
-            options > 0,
-        )
-    return (
-        decisions.redrawn(record, sampler.hyperparameters[step.hyperparameter])
-        if move == moves.LEARN
-        else decisions.sweep_cut_short()
+    if step.move == compiled.priors.ibp.CELL:
+        return explain_cell(record, sampler)
+    if step.move == compiled.priors.ibp.SINGLES:
+        return explain_singletons(record, sampler)
+    if step.move == compiled.priors.ibp.BIRTH:
+        return explain_birth_or_death(record, sampler)
+    if step.move == compiled.priors.ibp.MARKS:
+        return explain_new_image(record)
+    if step.move == compiled.priors.ibp.RECOMBINE:
+        return explain_recombination(record, sampler.component_noun)
+    if step.move == compiled.priors.ibp.LEARN:
+        return decisions.redrawn(record, sampler.hyperparameters[step.hyperparameter])
+    return decisions.sweep_cut_short()
+
+
+def explain_cell(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
+    """Explain the Gibbs step that decided whether one item owns one feature."""
+    step = decisions.step_info(record)
+    feature = f"{sampler.component_noun} {step.feature + 1}"
+    verb = CELL_VERBS[step.previous, step.chosen]
+    return decisions.gibbs(
+        record,
+        f"Does {sampler.data.item(step.item, sampler.noun)} have {feature}?",
+        ("lacks it", "has it"),
+        f"It {verb} {feature}.",
+        legend=sampler.cell_legend(plural(step.count, "other owner")),
+        groups=(None, step.feature),
+        items=(step.item,),
+        features=(step.feature,),
     )
 
 
-def explain_recombination(
-    record: "DecisionRecord", part: str, kind: int, k: int, hosts: list[int], possible: bool
-) -> Decision:
-    if k < 0:
-        return decisions.idle(f"Recombine {part}s?", f"There are too few {part}s for the move that was drawn.")
-    named = f"{part}{'s' * (len(hosts) > 1)} {' and '.join(str(host + 1) for host in hosts)}"
-    if kind == compiled.moves.feature_recombination.EXTRACT:
-        verb, subject = "extract", f"Extract a new {part} from {named}?" if hosts else f"Add a new {part}?"
-    elif kind == compiled.moves.feature_recombination.DISSOLVE:
-        verb, subject = "dissolve", f"Dissolve {part} {k + 1} into {named}?" if hosts else f"Delete {part} {k + 1}?"
-    elif kind == compiled.moves.feature_recombination.DETACH:
-        verb, subject = "detach", f"Detach a new {part} from {named}?"
-    elif kind == compiled.moves.feature_recombination.ABSORB:
-        verb, subject = "absorb", f"Absorb {part} {k + 1} into {named}?"
+def explain_singletons(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
+    """Explain the Gibbs step that drew how many features an item owns that no other item does."""
+    step = decisions.step_info(record)
+    rate = "a rate that is less in a large category" if sampler.grouped else "α ÷ N"
+    return decisions.gibbs(
+        record,
+        f"New features for {sampler.data.item(step.item, sampler.noun)}",
+        [f"{count} new" for count in range(step.options)],
+        f"It has {plural(step.chosen, 'feature')} of its own; it had {step.previous}.",
+        legend=f"Features that no other item owns. Prior: Poisson({rate}). Fit: with their images summed out.",
+        items=(step.item,),
+    )
+
+
+def explain_birth_or_death(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
+    """Explain a proposal to add or delete a feature that just one item owns, or just two."""
+    step = decisions.step_info(record)
+    noun = sampler.component_noun
+    items = (step.item,) if step.item == step.second_item else (step.item, step.second_item)
+    names = " and ".join(sampler.data.item(item, sampler.noun) for item in items)
+    if step.feature < 0:
+        return decisions.idle(f"Delete one of the {noun}s of just {names}?", "There is none.", items=items)
+    if step.is_birth:
+        verb, subject = "add", f"A new {noun} for just {names}?"
     else:
-        verb, subject = "exchange", f"Flip {named} for the owners of {part} {k + 1}?"
-    if not possible:
-        return decisions.idle(subject, "Their owners do not allow this move, so nothing changed.", features=(k, *hosts))
-    split = verb in ("extract", "detach") and bool(hosts) and bool(decisions.step_info(record).chosen)
-    return decisions.metropolis(record, subject, verb, features=(k, *hosts), split=split)
+        verb, subject = "delete", f"Delete {noun} {step.feature + 1}, of just {names}?"
+    return decisions.metropolis(record, subject, verb, items=items, features=(step.feature,))
+
+
+def explain_new_image(record: "DecisionRecord") -> Decision:
+    """Explain the resampling of one feature's image, by the log prior and log likelihood before it and after."""
+    step = decisions.step_info(record)
+    return Decision(
+        f"Redraw the image of feature {step.feature + 1}",
+        ("before", "after"),
+        ("log prior", "log fit"),
+        record.table[:2, :2].copy(),
+        1,
+        f"Each pixel was drawn given the feature's {plural(step.count, 'owner')}.",
+        legend="Prior: of all feature images. Fit: of all the data.",
+        features=(step.feature,),
+    )
+
+
+def explain_recombination(record: "DecisionRecord", noun: str) -> Decision:
+    """Explain a proposal to change whole features, such as to split one. `noun` is the model's word for a feature.
+
+    compiled/moves/feature_recombination.py describes the five kinds of proposal.
+    """
+    step = decisions.step_info(record)
+    if step.feature < 0:
+        return decisions.idle(f"Recombine {noun}s?", f"There are too few {noun}s for the move that was drawn.")
+    feature = f"{noun} {step.feature + 1}"
+    partners = [k for k in (step.second_feature, step.third_feature) if k >= 0]
+    numbers = " and ".join(str(k + 1) for k in partners)
+    others = f"{noun}s {numbers}" if len(partners) > 1 else f"{noun} {numbers}"
+    if step.kind == compiled.moves.feature_recombination.EXTRACT:
+        verb = "extract"
+        subject = f"Extract a new {noun} from {others}?" if partners else f"Add a new {noun}?"
+    elif step.kind == compiled.moves.feature_recombination.DISSOLVE:
+        verb = "dissolve"
+        subject = f"Dissolve {feature} into {others}?" if partners else f"Delete {feature}?"
+    elif step.kind == compiled.moves.feature_recombination.DETACH:
+        verb = "detach"
+        subject = f"Detach a new {noun} from {others}?"
+    elif step.kind == compiled.moves.feature_recombination.ABSORB:
+        verb = "absorb"
+        subject = f"Absorb {feature} into {others}?"
+    else:
+        verb = "exchange"
+        subject = f"Flip {others} for the owners of {feature}?"
+    features = (step.feature, *partners)
+    if not step.options:
+        return decisions.idle(subject, "Their owners do not allow this move, so nothing changed.", features=features)
+    is_accepted_split = verb in ("extract", "detach") and bool(partners) and bool(step.chosen)
+    return decisions.metropolis(record, subject, verb, features=features, split=is_accepted_split)

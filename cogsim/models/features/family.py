@@ -1,4 +1,4 @@
-"""What the declarations of the models of latent features share."""
+"""The views, inputs and settings that the declarations of the models of latent features share."""
 
 from functools import partial
 
@@ -19,6 +19,7 @@ COUNT = ModelView("count", "Number of features", ownership.count)
 BEST = ModelView("best", "Best feature images", galleries.best)
 LABELS = ModelView("labels", "Predicted labels", labels.labels, LABELLED)
 TEST_ROWS = {"test": "new images or rows, whose probability is found"}
-# Drawn parts may be of any size, and a chain that takes whole drawings for features leaves them by recombining.
+# The parameters for images that the user draws. Their parts may be of any size, so φ is learnt. A chain may mistake
+# whole drawings for features, and it takes many recombining moves to split those up.
 DRAWING = {"likelihood": "noisy-or", "phi": "learn", "split_merge": 60}
 of_features = partial(Model, family="Features", canvas_params=DRAWING, compiled_with="features")

@@ -1,4 +1,15 @@
-"""Rules over features."""
+"""A model that learns the features of labelled objects together with a short rule over them that gives the label.
+
+The features are those of features.py. The rule is in disjunctive normal form: a few terms joined by "or", each a list
+of features that must be had or lacked. Each feature is in each term with probability ρ, and is negated half the time, so
+
+    P(rule) ∝ (ρ / (2 (1 − ρ)))^(the number of literals),   P(an object's label = what the rule says) = 1 − lapse.
+
+It is a construction after Goodman, Tenenbaum, Feldman & Griffiths (2008), whose rules are over features that are given.
+
+The rule's prior, likelihood and Gibbs step are in compiled/likelihoods/label_rule.py. rules.py sets up the sampler and
+computes its results, and views/labels.py draws the rule.
+"""
 
 from cogsim.engine.protocol import ModelView
 from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, REBUILT, of_features

@@ -1,4 +1,31 @@
-"""Latent features."""
+"""The latent feature model, in which each item is made of some features from a shared set, whose size is unknown.
+
+The binary matrix Z says which of the N items own which of the K features. Its prior is the Indian buffet process (IBP),
+
+    P(Z) = α^K / ∏ₕ Kₕ! · exp(−α H_N) · ∏ₖ (N − mₖ)! (mₖ − 1)! / N!
+
+where mₖ items own feature k, Kₕ columns of Z have the same pattern h, and H_N = 1 + 1/2 + … + 1/N. Each feature has an
+image, which is a row of Y, and the data X follow one of two likelihoods:
+
+    linear-Gaussian:   X ~ Normal(Z Y, σx²),                    Y ~ Normal(0, σy²)
+    noisy-OR:          P(x = 1) = 1 − (1 − ε)(1 − λ)^(Z Y),     Y ~ Bernoulli(φ), or an Ising model
+
+The Gibbs step draws one cell of Z. If m of the other items own feature k, then
+
+    P(zᵢₖ = 1 | the rest) ∝ (m / N) · p(xᵢ | zᵢₖ = 1, the rest).
+
+Sources: Griffiths & Ghahramani (2011); Wood, Griffiths & Ghahramani (2006); Austerweil & Griffiths (2011).
+
+Where to find each part:
+
+- The IBP's P(Z): `FeaturePrior.log_ownership_prior` in compiled/priors/feature_priors.py. Each feature's factor in it
+  is `log_column_factor` in compiled/priors/ibp.py.
+- The Gibbs step: `resample_cell` in compiled/samplers/feature_gibbs.py.
+- The Poisson(α / N) draw of new features: `resample_singletons` in compiled/likelihoods/multimodal.py.
+- The likelihoods: compiled/likelihoods/linear_gaussian.py and compiled/likelihoods/noisy_or.py.
+- In this folder, gibbs.py sets up the Gibbs sampler, particles.py is the particle filter, modalities.py prepares the
+  data and computes the results, and views/ draws the figures.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +36,7 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Algorithm, Handover, Inputs, ModelView, Need, Scene
+from cogsim.engine.protocol import Algorithm, Handover, Inputs, ModelView, Need, SetupLike
 from cogsim.errors import InputError
 from cogsim.models.base.labelling import find_label_column
 from cogsim.models.features.family import (
@@ -27,17 +54,24 @@ from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
 from cogsim.models.features.particles import FeatureFilter
 from cogsim.models.features.views import galleries, ownership
+from cogsim.models.features.views.galleries import FeatureScene
 
 
 def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:
-    return (FeatureFilter if params.algorithm == "particle" else GibbsFeatures)(data, inputs, params)
+    if params.algorithm == "particle":
+        return FeatureFilter(data, inputs, params)
+    return GibbsFeatures(data, inputs, params)
 
 
-def as_parts(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inputs, Mapping[str, Any]]:
-    """Each item as the features that it has in the best sample, with its label."""
-    data = setup.data
-    if not (scene.summary and (owned := scene.summary["ownership"]).size):
+def as_parts(setup: SetupLike, scene: FeatureScene, views: Sequence[str]) -> tuple[Table, Inputs, Mapping[str, Any]]:
+    """Make stimuli for the category hierarchy: a table of each item's features in the best sample, and its label.
+
+    As a `Handover` must, it also returns further inputs and parameters, of which there are none.
+    """
+    if not (scene.summary and scene.summary["ownership"].size):
         raise InputError("There are no features yet. Play the sampler first.")
+    data = setup.data
+    owned = scene.summary["ownership"]
     label = find_label_column(data) or 0
     columns = (
         *(Column(f"feature {k + 1}", "categorical") for k in range(owned.shape[1])),
@@ -48,12 +82,14 @@ def as_parts(setup: Any, scene: Scene, views: Sequence[str]) -> tuple[Table, Inp
 
 
 def of_modality(key: str) -> tuple[ModelView, ModelView]:
-    given, name = Need(f"the input '{key}'", lambda setup: key in setup.inputs), key.replace(" ", "-")
+    """Return the views of the feature images and the reconstructions in a further modality, such as 'modality 2'."""
+    needs_input = Need(f"the input '{key}'", lambda setup: key in setup.inputs)
+    name, title = key.replace(" ", "-"), key.capitalize()
+    draw_images = partial(galleries.images, key=key)
+    draw_reconstruction = partial(galleries.reconstruction, key=key)
     return (
-        ModelView(f"{name}-images", f"{key.capitalize()}: features", partial(galleries.images, key=key), given),
-        ModelView(
-            f"{name}-reconstruction", f"{key.capitalize()}: rebuilt", partial(galleries.reconstruction, key=key), given
-        ),
+        ModelView(f"{name}-images", f"{title}: features", draw_images, needs_input),
+        ModelView(f"{name}-reconstruction", f"{title}: rebuilt", draw_reconstruction, needs_input),
     )
 
 

@@ -1,4 +1,8 @@
-"""The ways that a feature can be placed in an image. Poses are about the centre, and shifts wrap round the edges."""
+"""The ways in which a transformed feature can be placed in an image.
+
+A placement is a *pose*, which turns and enlarges the feature about the image's centre, followed by a shift, which wraps
+round the edges. Its number is the pose × the number of shifts + the shift. Pictures are flattened, row by row.
+"""
 
 from typing import NamedTuple
 
@@ -6,28 +10,32 @@ import numpy as np
 
 
 class Geometry(NamedTuple):
-    """The fields are those of `kernels.placing.Stage`."""
+    """Tables of where each allowed pose and shift takes each pixel. `TransformedLikelihood` has the same fields."""
 
-    source: np.ndarray
-    moved: np.ndarray
-    unscaled: int
+    source: np.ndarray  # poses × pixels: which of the feature's pixels each pixel of a pose shows
+    moved: np.ndarray  # shifts × pixels: where in the image each pixel of a pose lands
+    unscaled: int  # how many poses, from the first, are at the feature's own size
 
     @classmethod
     def of(cls, shape: tuple[int, int], shifts: bool, turns: bool, sizes: int) -> "Geometry":
-        sides, cells = np.array(shape), np.argwhere(np.ones(shape))
-        offsets, sources = cells if shifts else cells[:1], []
+        """Build the tables for images of this shape: with any shift, with quarter turns, and at 1 to `sizes` times."""
+        sides = np.array(shape)
+        cells = np.argwhere(np.ones(shape))  # the row and column of each pixel
+        centre = sides // 2
+        sources = []
         for size in range(1, sizes + 1):
-            enlarged = flat((cells - sides // 2) // size + sides // 2, sides).reshape(shape)
+            enlarged = flat((cells - centre) // size + centre, sides).reshape(shape)
             sources += [np.rot90(enlarged, turn).ravel() for turn in range(4 if turns else 1)]
-        moved = np.array([flat(cells + offset, sides) for offset in offsets], dtype=np.int16)
-        return cls(np.array(sources, dtype=np.int16), moved, len(sources) // sizes)
+        offsets = cells if shifts else cells[:1]
+        targets = [flat(cells + offset, sides) for offset in offsets]
+        return cls(np.array(sources, dtype=np.int16), np.array(targets, dtype=np.int16), len(sources) // sizes)
 
     @property
     def placements(self) -> int:
         return len(self.source) * len(self.moved)
 
     def placed(self, pictures: np.ndarray, placements: np.ndarray) -> np.ndarray:
-        """One picture, or one for each, at these placements."""
+        """Return an image for each of these placements. `pictures` is one picture for them all, or one for each."""
         pose, shift = np.divmod(placements, len(self.moved))
         posed = np.take_along_axis(np.atleast_2d(pictures), self.source[pose], axis=1)
         placed = np.empty_like(posed)
@@ -35,21 +43,33 @@ class Geometry(NamedTuple):
         return placed
 
     def compensated(self, placements: np.ndarray, roll: tuple[int, ...], shape: tuple[int, int]) -> np.ndarray:
-        """The unscaled placements that leave a picture where it was, once it has been rolled within its frame."""
-        (down, across), (turn, shift) = roll, np.divmod(placements, len(self.moved))
-        back = flat(-np.array([(down, across), (-across, down), (-down, -across), (across, -down)]), np.array(shape))
-        return np.asarray(turn * len(self.moved) + self.moved[back[turn], shift])
+        """Return placements that show a picture just where these did, after it has been rolled within its own frame.
+
+        `roll` is how many pixels the picture has moved down and across. The placements must be at its own size.
+        """
+        down, across = roll
+        turn, shift = np.divmod(placements, len(self.moved))
+        roll_at_each_turn = np.array([(down, across), (-across, down), (-down, -across), (across, -down)])
+        undoing_shifts = flat(-roll_at_each_turn, np.array(shape))
+        return np.asarray(turn * len(self.moved) + self.moved[undoing_shifts[turn], shift])
 
 
 def flat(cells: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """Turn (row, column) pairs into indices in a flattened image of this height and width, wrapping at the edges."""
     return np.asarray(cells % sides @ [sides[1], 1])
 
 
 def centred(mask: np.ndarray) -> tuple[int, ...]:
-    """The roll along each axis that leaves the widest margin round a picture that wraps, if it leaves any."""
+    """Return how far to roll a mask, down and across, to bring the pixels that it covers nearest to the centre.
+
+    Along an axis where it spans over two thirds of the frame, no position is clearly best, and the roll is 0.
+    """
     rolls = []
-    for ink in (mask.sum(1), mask.sum(0)):
-        distances = (np.arange(len(ink)) - (len(ink) - 1) / 2) ** 2
-        sprawling = np.count_nonzero(ink) > 2 / 3 * len(ink)
-        rolls.append(0 if sprawling else int(np.argmin([np.roll(ink, roll) @ distances for roll in range(len(ink))])))
+    for covered in (mask.sum(1), mask.sum(0)):
+        length = len(covered)
+        if np.count_nonzero(covered) > 2 / 3 * length:
+            rolls.append(0)
+        else:
+            squared_distances = (np.arange(length) - (length - 1) / 2) ** 2
+            rolls.append(int(np.argmin([np.roll(covered, roll) @ squared_distances for roll in range(length)])))
     return tuple(rolls)

@@ -1,6 +1,6 @@
-"""What the models of labelled objects' features share."""
+"""The base class of the feature models that also explain the objects' labels: by categories, or by a rule."""
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,30 +11,44 @@ from cogsim.engine.summary import Result
 from cogsim.errors import InputError
 from cogsim.models.base.labelling import find_label_column, without_label
 from cogsim.models.features.gibbs import GibbsFeatures
+from cogsim.models.features.params import PartParams
 
-MOST_ITEMS = 2000  # a sweep's time grows faster than their number
+MOST_ITEMS = 2000  # the time that a sweep takes grows faster than the number of items
 GIVE_A_LABEL = "To use a column as one, give it that role (--column NAME=label)."
 
 
 class LabelledFeatures(GibbsFeatures):
-    def __init__(self, data: Table, inputs: Inputs, params: Any) -> None:
+    """A Markov chain over the latent features of objects, any of which may have a label."""
+
+    def __init__(self, data: Table, inputs: Inputs, params: PartParams) -> None:
         if len(data) > MOST_ITEMS:
             raise InputError(f"This model takes up to {MOST_ITEMS:,} items, and {data.source} has {len(data):,}.")
-        self.labels, self.levels = np.full(len(data), -1), list[str]()
-        if (label := find_label_column(data)) is not None:
-            self.labels = data.codes(label)[0].astype(np.int64)
-            self.levels = [data.columns[label].text(level) for level in data.levels(label)]
-            self.levels = self.levels or list(data.columns[label].levels[:2])  # none has been given yet
+        self.levels: list[str] = []  # the names of the different labels
+        self.labels = np.full(len(data), -1)  # each item's label, as an index into those, or -1 if it has none
+        column = find_label_column(data)
+        if column is not None:
+            self.labels = data.codes(column)[0].astype(np.int64)
+            self.levels = [data.columns[column].text(level) for level in data.levels(column)]
+            if not self.levels:  # no item has been labelled yet
+                self.levels = list(data.columns[column].levels[:2])
         super().__init__(without_label(data), inputs, params)
-        self.notes += [f"There are no labels. {GIVE_A_LABEL}"] * (label is None)
+        if column is None:
+            self.notes.append(f"There are no labels. {GIVE_A_LABEL}")
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """From features that were found without the labels."""
-        core = self.after_pilot(np.arange(len(self.data)), rng)
-        return self.opening(core["ownership"]) | core
+        """Start from the features that a short run finds without using the labels."""
+        found = self.after_pilot(np.arange(len(self.data)), rng)
+        return self.opening(found["ownership"]) | found
 
-    def predictions(self, chances: Any) -> dict[str, Result]:
-        """`chances` gives items × levels."""
-        rows, columns = (self.noun, self.data.row_names), ("P", self.levels)
-        result = Result(lambda: dict(zip(self.levels, chances().T, strict=True)), rows, columns)
-        return {"predictions": result} if self.levels else {}
+    def predictions(self, probabilities: Callable[[], np.ndarray]) -> dict[str, Result]:
+        """Return the result "predictions", or no result if there are no labels.
+
+        `probabilities` computes each item's probability of having each label, as items × labels.
+        """
+        if not self.levels:
+            return {}
+
+        def by_label() -> dict[str, np.ndarray]:
+            return dict(zip(self.levels, probabilities().T, strict=True))
+
+        return {"predictions": Result(by_label, (self.noun, self.data.row_names), ("P", self.levels))}

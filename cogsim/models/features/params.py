@@ -1,28 +1,32 @@
-"""The feature models' parameters."""
+"""The parameters of the models of latent features, with the control that the window shows for each."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
 from cogsim.errors import unknown_name_error
 
 KINDS = ("linear-gaussian", "noisy-or")
 
 
-def gaussian(params: Any, data: Any) -> bool:
-    return bool(params.likelihood != "noisy-or")
+def gaussian(params: "PartParams | TransformedParams", data: Table) -> bool:
+    """Whether the likelihood has Gaussian noise, so that σx and σy apply."""
+    return params.likelihood != "noisy-or"
 
 
-def binary(params: Any, data: Any) -> bool:
-    return bool(params.likelihood == "noisy-or")
+def binary(params: "PartParams | TransformedParams", data: Table) -> bool:
+    return params.likelihood == "noisy-or"
 
 
-def sampled(params: Any, data: Any) -> bool:
+def sampled(params: Params, data: Table) -> bool:
+    """Whether the algorithm is Gibbs sampling, as it always is in a model that offers no choice of algorithm."""
     return bool(getattr(params, "algorithm", "gibbs") == "gibbs")
 
 
 def of_the_data(label: str, help_text: str, symbol: str) -> Control:
+    """Return the control for a standard deviation that is in the data's own units, such as σx."""
     return Control(label, f"{help_text} 'auto' is the data's root mean square.", symbol, "around", when=gaussian)
 
 
@@ -62,6 +66,8 @@ Recombinations = Annotated[
 
 
 class PartParams(Params):
+    """The parameters of the IBP and of the two likelihoods, which all the models of untransformed features have."""
+
     alpha: Alpha = 1.0
     likelihood: Annotated[
         Literal["linear-gaussian", "noisy-or"],
@@ -78,6 +84,8 @@ class PartParams(Params):
 
 
 class FeatureParams(PartParams):
+    """The parameters of the latent feature model, which adds an Ising prior, a particle filter and more modalities."""
+
     proximity: Annotated[
         float,
         Field(ge=0, le=10),
@@ -102,7 +110,11 @@ class FeatureParams(PartParams):
     particles: Annotated[
         int,
         Field(ge=1, le=10**6),
-        Control("particles", "How many sets of features are carried along.", when=lambda p, data: not sampled(p, data)),
+        Control(
+            "particles",
+            "How many sets of features are carried along.",
+            when=lambda params, data: not sampled(params, data),
+        ),
     ] = 200
     modality_likelihoods: Annotated[
         str,
@@ -117,12 +129,16 @@ class FeatureParams(PartParams):
     @field_validator("modality_likelihoods")
     @classmethod
     def _known(cls, words: str) -> str:
-        for word in {word.strip() for word in words.split(",")} - {"auto", *KINDS}:
-            raise unknown_name_error("word in modality_likelihoods", word, ("auto", *KINDS))
+        known = ("auto", *KINDS)
+        for word in map(str.strip, words.split(",")):
+            if word not in known:
+                raise unknown_name_error("word in modality_likelihoods", word, known)
         return words
 
 
 class Grouping(Params):
+    """The parameters of the prior over categories, their rates of owning features, and their labels."""
+
     concentration: Annotated[
         Weight, Control("concentration", "How readily an object opens a new category.", "γ", (0.01, 100))
     ] = 1.0
@@ -148,10 +164,12 @@ class Grouping(Params):
 
 
 class CategoryParams(PartParams, Grouping):
-    pass
+    """The parameters of the model that learns categories and features together."""
 
 
 class Wording(Params):
+    """The parameters of the prior over rules, and of how a rule gives the labels."""
+
     lapse: Annotated[
         Annotated[float, Field(gt=0, le=0.5)] | Learn,
         Control("lapse", "The chance that a label goes against the rule.", "", (0.001, 0.5)),
@@ -174,10 +192,12 @@ class Wording(Params):
 
 
 class RuleParams(PartParams, Wording):
-    pass
+    """The parameters of the model that learns features and a rule over them together."""
 
 
 class TransformedParams(Params):
+    """The parameters of the model of features that are shifted, turned and enlarged."""
+
     alpha: Alpha = 1.0
     likelihood: Annotated[
         Literal["noisy-or", "occlusion"],

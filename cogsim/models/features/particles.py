@@ -1,8 +1,12 @@
-"""Features learnt one row at a time, by a particle filter (Wood & Griffiths 2007; Austerweil & Griffiths 2013).
+"""A particle filter that learns latent features row by row (Wood & Griffiths 2007; Austerweil & Griffiths 2013).
 
-A particle is the Z of the rows so far and, under noisy-OR, their Y. For a new row it tries several draws of old
-features from the buffet, with every number of new ones. Its weight is their mean prior × fit, and it keeps one
-in proportion to that.
+A particle is a feature matrix Z for the rows so far and, under noisy-OR, the features' images Y. For the n-th row, each
+particle makes several proposals from the Indian buffet process of which old features the row owns, and pairs each with
+every number of new features. Its weight is
+
+    the mean over its proposals z of   Σₛ Poisson(s; α / n) · p(the row | z, s new features),
+
+and it keeps one pair (z, s), with a probability in proportion to its term. The particles are resampled after every row.
 """
 
 from collections.abc import Iterator, Mapping
@@ -28,165 +32,221 @@ from cogsim.models.features.draws import BATCH_CELLS, picked, slots_up_to_last
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.novelty import with_new_features
 from cogsim.models.features.params import FeatureParams
+from cogsim.models.features.senses import STIMULI, Features
 from cogsim.parts.feature_likelihoods import NoisyOr
 
-TRIES = 32
-MOST_NUMBERS = 2 * 10**8  # in the particles' Z and Y
+TRIES = 32  # how many proposals of old features each particle makes for a row
+MOST_NUMBERS = 2 * 10**8  # the most cells that there may be in all the particles' Z and Y
 
 
 @dataclass
 class Swarm(OnePassState):
-    arrays: Arrays  # the core; they are replaced, never written to
+    """The particles after some rows have been observed. They have been resampled, so they all weigh the same."""
+
+    arrays: Arrays  # the latent state. Its arrays are replaced and never written to, so they need not be copied
 
 
 class FeatureFilter(OnePass[Swarm]):
-    random = slow_steps = True
+    """A particle filter over latent features, which observes each row once, in order.
+
+    It does not sample hyperparameters. Any that are to be learnt are found by a short Gibbs run, and then held.
+    """
+
+    random = True
+    slow_steps = True
     component_noun = "feature"
 
     def __init__(self, data: Table, inputs: Inputs, params: FeatureParams) -> None:
-        self.chain = GibbsFeatures(data, inputs, params)
+        self.chain = GibbsFeatures(data, inputs, params)  # it prepares the data, and makes that short run
         super().__init__(self.chain.data, inputs, params)
-        self.senses, self.noun, self.particles = self.chain.senses, self.chain.noun, params.particles
-        self.notes, self.state_label = self.chain.notes, plural(self.particles, "particle")
+        self.senses = self.chain.senses
+        self.noun = self.chain.noun
+        self.notes = self.chain.notes
+        self.dimensions = self.chain.dimensions
+        self.particles = params.particles
+        self.state_label = plural(self.particles, "particle")
         self.method = f"Rows were taken in order by a particle filter with {self.state_label} (Wood & Griffiths, 2007)."
-        self.features_of, self.dimensions = self.chain.features_of, self.chain.dimensions
         self.traces = {"features": "number of features", "log_evidence": "log evidence"}
         if self.senses.proximity:
             raise InputError("The particle filter has no Ising prior. Set proximity to 0, or use gibbs.", "proximity")
-        if learnt := [hyper.name for hyper in self.chain.hyperparameters if hyper.learnt]:
+        if learnt := [each.name for each in self.chain.hyperparameters if each.learnt]:
             self.notes.append(f"Learnt by a short Gibbs run on all the rows, then held: {quoted_list(learnt)}.")
-        self._check_room(int(self.chain.alpha.first_value * (1 + np.log(len(data)))) + 1)
+        expected_features = int(self.chain.alpha.first_value * (1 + np.log(len(data)))) + 1
+        self._check_room(expected_features)
 
     def _check_room(self, features: int) -> None:
+        """Raise an `InputError` if the particles would not fit in memory with this many features each."""
         if self.particles * features * (len(self.data) + self.senses.pixels) > MOST_NUMBERS:
             raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
 
     def start(self, rng: np.random.Generator) -> Arrays:
         hyperparameters, count = self.chain.hyperparameters, self.particles
-        learning = any(hyper.learnt for hyper in hyperparameters)
-        found = self.chain.after_pilot(np.arange(len(self.data)), rng) if learning else {}
+        any_learnt = any(each.learnt for each in hyperparameters)
+        pilot_state = self.chain.after_pilot(np.arange(len(self.data)), rng) if any_learnt else {}
         return {
             "seen": np.array(0),
-            "values": np.array([hyper.value_in(found) for hyper in hyperparameters]),
+            "values": np.array([each.value_in(pilot_state) for each in hyperparameters]),
             "ownership": np.zeros((count, 0, 0), dtype=np.uint8),
             "images": np.zeros((count, 0, self.senses.pixels), dtype=np.uint8),
-            "log_fits": np.zeros(count),  # of the last row, under each particle's parent
+            "log_fits": np.zeros(count),  # the log weight that each particle's ancestor got from the last row
             "log_evidence": np.array(0.0),
         }
 
-    def restore(self, core: Arrays) -> Swarm:
-        seen, count = self.rows_seen_in(core), self.particles
-        slots = checked(core, "ownership", (count, seen, None), 0, 1).shape[2]
-        checked(core, "images", (count, slots, self.senses.pixels), 0, 1)
-        checked(core, "log_fits", (count,), -np.inf, np.inf)
-        checked(core, "log_evidence", (), -np.inf, np.inf)
-        values = checked(core, "values", (len(self.chain.hyperparameters),), np.finfo(float).tiny, np.inf)
-        for hyper, value in zip(self.chain.hyperparameters, values, strict=True):
-            checked({hyper.name: np.array(value)}, hyper.name, (), *hyper.domain)
-        return Swarm(seen, dict(core))
+    def restore(self, latent_state: Arrays) -> Swarm:
+        seen = self.rows_seen_in(latent_state)
+        count = self.particles
+        slots = checked(latent_state, "ownership", (count, seen, None), 0, 1).shape[2]
+        checked(latent_state, "images", (count, slots, self.senses.pixels), 0, 1)
+        checked(latent_state, "log_fits", (count,), -np.inf, np.inf)
+        checked(latent_state, "log_evidence", (), -np.inf, np.inf)
+        values = checked(latent_state, "values", (len(self.chain.hyperparameters),), np.finfo(float).tiny, np.inf)
+        for hyperparameter, value in zip(self.chain.hyperparameters, values, strict=True):
+            checked({hyperparameter.name: np.array(value)}, hyperparameter.name, (), *hyperparameter.domain)
+        return Swarm(seen, dict(latent_state))
 
     def latent_state(self, state: Swarm) -> Arrays:
         return state.arrays | {"seen": np.array(state.seen)}
 
-    def draws(self, arrays: Arrays) -> Arrays:
-        """The particles, in the form of pooled draws."""
-        held = {
-            h.name: np.full(self.particles, v)
-            for h, v in zip(self.chain.hyperparameters, arrays["values"], strict=True)
+    def _hyperparameter_values(self, latent_state: Arrays) -> dict[str, float]:
+        pairs = zip(self.chain.hyperparameters, latent_state["values"], strict=True)
+        return {hyperparameter.name: float(value) for hyperparameter, value in pairs}
+
+    def draws(self, latent_state: Arrays) -> Arrays:
+        """Return the particles in the form of a Markov chain's draws, so that the same code can summarise them.
+
+        The weight that each got from the last row stands in for its log joint, by which the best draw is chosen.
+        """
+        values = self._hyperparameter_values(latent_state)
+        return {
+            "ownership": latent_state["ownership"],
+            "images": latent_state["images"],
+            "log_joint": latent_state["log_fits"],
+            **{name: np.full(self.particles, value) for name, value in values.items()},
         }
-        return {"ownership": arrays["ownership"], "images": arrays["images"], "log_joint": arrays["log_fits"], **held}
 
     def _weigh(self, draws: Arrays, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each particle's log weight, the old features that it gives the next row, and how many new ones."""
+        """Have each of these particles propose features for the next row, and keep one of its proposals.
+
+        Returns each particle's log weight, which of its old features it gives the row, and how many new ones.
+        """
         count, row, slots = draws["ownership"].shape
-        tries = rng.random((count, TRIES if slots else 1, slots)) < draws["ownership"].sum(1)[:, None] / (row + 1)
+        prior_probabilities = draws["ownership"].sum(1)[:, None] / (row + 1)
+        proposals = rng.random((count, TRIES if slots else 1, slots)) < prior_probabilities
 
-        def log_fits(new: np.ndarray) -> np.ndarray:
-            each = self.senses.modalities.values()
-            return np.sum([one.log_fits(draws, tries.astype(float), one.cells[row], new) for one in each], axis=0)
+        def log_likelihoods(new_counts: np.ndarray) -> np.ndarray:
+            by_modality = [
+                modality.log_fits(draws, proposals.astype(float), modality.cells[row], new_counts)
+                for modality in self.senses.modalities.values()
+            ]
+            return np.sum(by_modality, axis=0)
 
-        logs = with_new_features(log_fits, draws["alpha"][0] / (row + 1))
-        totals = log_sum_exp(logs.reshape(count, -1), 1)
-        masses = np.exp(logs.reshape(count, -1) - totals[:, None]).cumsum(1)
-        kept, new = np.divmod((masses[:, :-1] <= rng.random((count, 1)) * masses[:, -1:]).sum(1), logs.shape[2])
-        return totals - np.log(tries.shape[1]), tries[np.arange(count), kept], new
+        log_terms = with_new_features(log_likelihoods, draws["alpha"][0] / (row + 1))  # particles × proposals × counts
+        log_totals = log_sum_exp(log_terms.reshape(count, -1), 1)
+        cumulative = np.exp(log_terms.reshape(count, -1) - log_totals[:, None]).cumsum(1)
+        chosen = (cumulative[:, :-1] <= rng.random((count, 1)) * cumulative[:, -1:]).sum(1)
+        kept, new_counts = np.divmod(chosen, log_terms.shape[2])
+        return log_totals - np.log(proposals.shape[1]), proposals[np.arange(count), kept], new_counts
 
-    def _seated(self, draws: Arrays, owned: np.ndarray, new: np.ndarray, rng: np.random.Generator) -> Arrays:
-        row, first = draws["ownership"].shape[1], draws["ownership"].any(1).sum(1)
-        slots = max(owned.shape[1], int((first + new).max()))
+    def _weigh_in_batches(self, draws: Arrays, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """Do `_propose_and_weigh` for all the particles, in batches that fit in memory, and join its three results."""
+        pixels = sum(modality.cells.shape[1] for modality in self.senses.modalities.values())
+        size = 1 + BATCH_CELLS // (TRIES * (pixels + 32))
+        by_batch = []
+        for start in range(0, self.particles, size):
+            progress.report("Weighing particles", start, self.particles)
+            by_batch.append(self._weigh(picked(draws, slice(start, start + size)), rng))
+        return tuple(map(np.concatenate, zip(*by_batch, strict=True)))
+
+    def _seated(self, draws: Arrays, owned: np.ndarray, new_counts: np.ndarray, rng: np.random.Generator) -> Arrays:
+        """Return the particles' Z and Y with one more row, which has the old features in `owned` and some new ones.
+
+        `new_counts` says how many new features the row has in each particle. Their binary images are drawn given it.
+        """
+        row = draws["ownership"].shape[1]
+        old_counts = draws["ownership"].any(1).sum(1)  # features are never deleted, so they fill the first slots
+        old_slots = owned.shape[1]
+        slots = max(old_slots, int((old_counts + new_counts).max()))
         self._check_room(slots)
-        z = np.pad(draws["ownership"], ((0, 0), (0, 1), (0, slots - owned.shape[1])))
-        images = np.pad(draws["images"], ((0, 0), (0, slots - owned.shape[1]), (0, 0)))
-        z[:, row, : owned.shape[1]] = owned
-        for place in range(new.max()):
-            who = np.flatnonzero(new > place)
+        z = np.pad(draws["ownership"], ((0, 0), (0, 1), (0, slots - old_slots)))
+        images = np.pad(draws["images"], ((0, 0), (0, slots - old_slots), (0, 0)))
+        z[:, row, :old_slots] = owned
+        for added in range(new_counts.max()):
+            growing = np.flatnonzero(new_counts > added)  # the particles that have another feature to add
+            new_slot = old_counts[growing] + added
+            to_come = new_counts[growing] - added - 1
             for modality in self.senses.of_kind(NoisyOr):
-                causes = (z[who, row, None].astype(np.float32) @ images[who][:, :, modality.span])[:, 0]
-                rates = {hyper.name: draws[hyper.name][who] for hyper in modality.hyperparameters}
-                chances = modality.fresh_image(rates, causes, modality.cells[row], new[who] - place - 1)
-                images[who, first[who] + place, modality.span] = rng.random(chances.shape) < chances
-            z[who, row, first[who] + place] = 1
+                causes = (z[growing, row, None].astype(np.float32) @ images[growing][:, :, modality.span])[:, 0]
+                values = {each.name: draws[each.name][growing] for each in modality.hyperparameters}
+                probabilities = modality.fresh_image(values, causes, modality.cells[row], to_come)
+                images[growing, new_slot, modality.span] = rng.random(probabilities.shape) < probabilities
+            z[growing, row, new_slot] = 1
         used = slots_up_to_last(z.max((0, 1), initial=0))
         return {"ownership": z[:, :, :used], "images": images[:, :used]}
 
     def observe_rows(self, state: Swarm, first: int, rng: np.random.Generator) -> TracesAndDecision:
-        traces, pixels = [], sum(each.cells.shape[1] for each in self.senses.modalities.values())
+        traces = []
         for _ in range(first, state.seen):
-            draws, weighed = self.draws(state.arrays), []
-            size = 1 + BATCH_CELLS // (TRIES * (pixels + 32))
-            for start in range(0, self.particles, size):
-                progress.report("Weighing particles", start, self.particles)
-                weighed.append(self._weigh(picked(draws, slice(start, start + size)), rng))
-            log_fits, owned, new = map(np.concatenate, zip(*weighed, strict=True))
-            if not np.isfinite(total := log_sum_exp(log_fits)):
+            draws = self.draws(state.arrays)
+            log_weights, owned, new_counts = self._weigh_in_batches(draws, rng)
+            log_total = log_sum_exp(log_weights)
+            if not np.isfinite(log_total):
                 raise InputError("The parameters are too extreme for these data: no particle has a finite weight.")
-            shares, parents = np.exp(log_fits - total), np.zeros(self.particles, dtype=np.int64)
-            compiled.moves.resampling.resample(shares, parents, rng)
-            seated = self._seated(picked(draws, parents), owned[parents], new[parents], rng)
-            log_predictive = float(total - np.log(self.particles))
-            evidence = np.array(state.arrays["log_evidence"] + log_predictive)
-            state.arrays = state.arrays | seated | {"log_fits": log_fits[parents], "log_evidence": evidence}
-            traces.append((seated["ownership"].any(1).sum(1).mean(), evidence))
-        last = state.seen - 1, shares, parents, log_predictive, new[parents].mean()
-        return dict(zip(self.traces, np.array(traces).T, strict=True)), partial(self._explain, *last)
+            weights = np.exp(log_weights - log_total)
+            ancestors = np.zeros(self.particles, dtype=np.int64)
+            compiled.moves.resampling.resample(weights, ancestors, rng)
+            extended = self._seated(picked(draws, ancestors), owned[ancestors], new_counts[ancestors], rng)
+            log_predictive = float(log_total - np.log(self.particles))
+            log_evidence = np.array(state.arrays["log_evidence"] + log_predictive)
+            state.arrays = state.arrays | extended | {"log_fits": log_weights[ancestors], "log_evidence": log_evidence}
+            mean_features = extended["ownership"].any(1).sum(1).mean()
+            traces.append((mean_features, log_evidence))
+        mean_new = new_counts[ancestors].mean()
+        explain = partial(self._explain, state.seen - 1, weights, ancestors, log_predictive, mean_new)
+        return dict(zip(self.traces, np.array(traces).T, strict=True)), explain
 
-    def _explain(self, row: int, shares: np.ndarray, parents: np.ndarray, log_fit: float, new: float) -> Decision:
+    def _explain(
+        self, row: int, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, mean_new: float
+    ) -> Decision:
+        """Explain how one row reweighted the particles. `mean_new` is the mean number of new features that it got."""
         return decisions.resampled(
             f"Explain {self.data.item(row, self.noun)}",
-            shares,
-            parents,
-            log_fit,
-            f"they gave it {new:.2g} new features on average.",
+            weights,
+            ancestors,
+            log_predictive,
+            f"they gave it {mean_new:.2g} new features on average.",
             legend=f"Fit: its probability or density, over a particle's {TRIES} draws of old features, and new ones.",
             items=(row,),
         )
 
     def current(self, state: Swarm) -> Arrays:
-        """The particle that fitted the last row best."""
+        """Return the particle that fitted the last row best, in the form of one draw, for the views to show."""
         return picked(self.draws(state.arrays), np.argmax(state.arrays["log_fits"]))
+
+    def features_of(self, draw: Arrays, key: str = STIMULI) -> Features:
+        """Return one particle's features, as they appear in the modality with this key."""
+        return self.senses.features_of(draw, key)
 
     def posterior_predictive(self, state: Swarm, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         draws = self.draws(state.arrays)
         while True:
-            yield self.senses.modalities[""].replica(picked(draws, rng.integers(self.particles)), rng)
+            yield self.senses.modalities[STIMULI].replica(picked(draws, rng.integers(self.particles)), rng)
 
     def resolved_params(self, state: Swarm) -> dict[str, Any]:
-        values = {
-            h.name: float(value) for h, value in zip(self.chain.hyperparameters, state.arrays["values"], strict=True)
-        }
-        return self.chain.left_open(values)
+        return self.chain.left_open(self._hyperparameter_values(state.arrays))
 
     def summarise(self, state: Swarm, sample: Sample) -> Mapping[str, Result]:
-        draws, evidence = self.draws(state.arrays), float(state.arrays["log_evidence"])
+        draws = self.draws(state.arrays)
+        log_evidence = float(state.arrays["log_evidence"])
         return {
             "k_posterior": Result(lambda: count_posterior(draws["ownership"].any(1).sum(1)), ("features", 0)),
             **self.senses.results(lambda: draws, self.noun),
-            "log_evidence": Result(lambda: evidence),
+            "log_evidence": Result(lambda: log_evidence),
         }
 
     def coordinates(self) -> Coordinates:
         return self.chain.coordinates()
 
     def exact_draws(self, state: Swarm, rng: np.random.Generator, count: int) -> Arrays:
+        """Return `count` of the particles in random order, repeating some only if there are fewer than that."""
         drawn = rng.permutation(max(count, self.particles))[:count] % self.particles
         return {name: state.arrays[name][drawn] for name in self.dimensions}

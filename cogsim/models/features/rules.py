@@ -1,8 +1,12 @@
-"""A rule over features, in disjunctive normal form, that gives each object's label."""
+"""The sampler for the model in feature_rules.py, in which a rule over an object's features gives its label.
 
-from collections.abc import Mapping
+A rule is kept as its `roles`, an array of features × terms. Each entry says whether the term leaves the feature out,
+requires it, or requires its absence. The rule is true of an object if any term is, and a term with no feature is false.
+"""
+
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,102 +15,132 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import best_of
+from cogsim.models.features.gibbs import GibbsFeaturesState
 from cogsim.models.features.labelled import GIVE_A_LABEL, LabelledFeatures
+from cogsim.models.features.params import RuleParams
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-ABSENT, HAS, LACKS = range(3)
-REVISIONS_A_TERM = 10
-AGREEING = ("1", "yes", "true", "y", "member")
+ROLES = 3
+ABSENT, HAS, LACKS = range(ROLES)  # the same as in compiled/likelihoods/label_rule.py, which would import numba
+REVISIONS_A_TERM = 10  # how many moves on the rule a sweep makes, for each of the rule's terms
+AGREEING = ("1", "yes", "true", "y", "member")  # labels that the rule is taken to give, unless the user names one
 
 
 class FeatureRules(LabelledFeatures):
+    """A Markov chain over the objects' features, and over a rule in disjunctive normal form that gives their label."""
+
+    params: RuleParams
+
     def further(self) -> tuple[tuple[Hyperparameter, ...], dict[str, Mark]]:
-        if not self.levels or len(self.levels) > 2:
-            found = f"has the labels {quoted_list(self.levels)}" if self.levels else "has none"
-            raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}. {GIVE_A_LABEL}")
-        agreeing = [level for level in self.levels if level.lower() in AGREEING]
-        self.member = (agreeing or self.levels)[0] if self.params.category == "auto" else self.params.category
-        if self.member not in self.levels:
-            raise InputError(str(unknown_name_error("label", self.member, self.levels)), "category")
+        """Decide which label the rule gives, and return the rule's variables: the lapse, and each feature's roles."""
+        self.member = self._label_of_rule()
+        # For each item, 1 if it has that label, 0 if it has the other, and -1 if it has none.
         self.members = np.where(self.labels < 0, -1, self.labels == self.levels.index(self.member))
         self.revisions = REVISIONS_A_TERM * self.params.terms
         self.notes.append(f"The rule is for the label '{self.member}'.")
         self.lapse = Hyperparameter("lapse", "lapse", self.params.lapse, 0.05, "logit-normal", 0.8)
         return (self.lapse,), {"roles": Mark({"term": self.params.terms}, ABSENT, LACKS)}
 
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
-        roles = np.zeros((capacity, self.params.terms), dtype=np.uint8)
+    def _label_of_rule(self) -> str:
+        """Return the label that an object has when the rule is true of it. There must be one or two labels in all."""
+        if not self.levels or len(self.levels) > 2:
+            found = f"has the labels {quoted_list(self.levels)}" if self.levels else "has none"
+            raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}. {GIVE_A_LABEL}")
+        if self.params.category == "auto":
+            return next((level for level in self.levels if level.lower() in AGREEING), self.levels[0])
+        if self.params.category not in self.levels:
+            raise InputError(str(unknown_name_error("label", self.params.category, self.levels)), "category")
+        return self.params.category
+
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> "compiled.likelihoods.multimodal.Senses":
         rule = compiled.likelihoods.label_rule.Rule(
-            values.record_of([self.lapse]), self.params.literal, self.members.astype(np.int64), roles
+            hyperparameters=values.record_of([self.lapse]),
+            literal=self.params.literal,
+            labels=self.members.astype(np.int64),
+            roles=np.zeros((capacity, self.params.terms), dtype=np.uint8),
         )
         return self.senses.blank(values, capacity, rule)
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
-        options, chosen, term, count = step.options, step.chosen, step.term, step.count
         if step.move != compiled.priors.ibp.REVISE:
             return super().explain(record)
-        if not (pair := [step.feature, step.second_feature][:count]):
+        features = (step.feature, step.second_feature)[: step.count]
+        if not features:
             return decisions.idle("Reword the rule?", "There are no features to make it of.")
-        digits = [[option // 3**place % 3 for place in range(count)] for option in range(options)]
-        ways = [
-            ", ".join(f"{'not ' * (role == LACKS)}{k + 1}" for k, role in zip(pair, roles, strict=True) if role)
-            or ("neither" if count > 1 else "leave it out")
-            for roles in digits
-        ]
+        options = [describe_roles(features, option) for option in range(step.options)]
+        noun = "Features" if len(features) > 1 else "Feature"
         return decisions.gibbs(
             record,
-            f"Feature{'s' * (count > 1)} {' and '.join(str(k + 1) for k in pair)} in term {term + 1} of the rule",
-            ways,
-            f"The choice was: {ways[chosen]}.",
+            f"{noun} {' and '.join(str(k + 1) for k in features)} in term {step.term + 1} of the rule",
+            options,
+            f"The choice was: {options[step.chosen]}.",
             legend="Prior: a feature is in a term with probability ρ. Fit: of all the labels.",
-            features=tuple(pair),
+            features=features,
         )
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
-        roles = cache(lambda: best_of(sample.all_pooled(), self.marks)["roles"])
+    def summarise(self, state: GibbsFeaturesState, sample: Sample) -> Mapping[str, Result]:
+        best_roles = cache(lambda: best_of(sample.all_pooled(), self.marks)["roles"])
 
-        def chances() -> np.ndarray:
-            lapse, true = sample.pooled("lapse")[:, None], holds(sample.pooled("ownership"), sample.pooled("roles"))
-            member = np.where(true, 1 - lapse, lapse).mean(0)
-            return np.column_stack([member if level == self.member else 1 - member for level in self.levels])
+        def label_probabilities() -> np.ndarray:
+            lapse = sample.pooled("lapse")[:, None]
+            is_true = holds(sample.pooled("ownership"), sample.pooled("roles"))
+            positive = np.where(is_true, 1 - lapse, lapse).mean(0)
+            return np.column_stack([positive if level == self.member else 1 - positive for level in self.levels])
 
         return {
             **super().summarise(state, sample),
-            "rule": Result(lambda: in_words(roles())),
-            "rule_terms": Result(lambda: signs(terms_of(roles())), ("term", 1), ("feature", 1)),
-            **self.predictions(chances),
+            "rule": Result(lambda: in_words(best_roles())),
+            "rule_terms": Result(lambda: signs(terms_of(best_roles())), ("term", 1), ("feature", 1)),
+            **self.predictions(label_probabilities),
         }
 
 
+def describe_roles(features: Sequence[int], option: int) -> str:
+    """Name one option for one or two features' roles in a term, such as '2, not 5'. Its base-3 digits are the roles."""
+    literals = []
+    for k in features:
+        option, role = divmod(option, ROLES)
+        if role == HAS:
+            literals.append(f"{k + 1}")
+        elif role == LACKS:
+            literals.append(f"not {k + 1}")
+    if literals:
+        return ", ".join(literals)
+    return "neither" if len(features) > 1 else "leave it out"
+
+
 def holds(ownership: np.ndarray, roles: np.ndarray) -> np.ndarray:
-    """For each item, whether some term is true. Both may have an axis of draws first."""
-    owned, literals = ownership.astype(float), (roles != ABSENT).sum(-2)[..., None, :]
-    return np.asarray(((owned @ (roles == HAS) + (1 - owned) @ (roles == LACKS) == literals) & (literals > 0)).any(-1))
+    """Return whether the rule is true of each item, which it is if the item satisfies every literal of some term.
+
+    `ownership` is items × features, and `roles` is features × terms. Both may have an axis of draws before those.
+    """
+    owned = ownership.astype(float)
+    literals = (roles != ABSENT).sum(-2)[..., None, :]
+    satisfied = owned @ (roles == HAS) + (1 - owned) @ (roles == LACKS)
+    return np.asarray(((satisfied == literals) & (literals > 0)).any(-1))
 
 
 def terms_of(roles: np.ndarray) -> np.ndarray:
-    """terms × features, each once, and without those that say nothing."""
+    """Turn a rule's roles (features × terms) into its terms (terms × features), leaving out repeated and empty ones."""
     return np.unique(roles.T[roles.any(0)], axis=0)[::-1] if roles.any() else roles.T[:0]
 
 
 def signs(terms: np.ndarray) -> np.ndarray:
+    """Recode a rule's terms as 1 for a feature that must be had, -1 for one that must be lacked, and otherwise 0."""
     return (terms == HAS).astype(int) - (terms == LACKS)
 
 
 def in_words(roles: np.ndarray) -> str:
-    terms = [
-        " and ".join(
-            f"{word}feature {k + 1}"
-            for role, word in ((HAS, ""), (LACKS, "not "))
-            for k in np.flatnonzero(term == role)
-        )
-        for term in terms_of(roles)
-    ]
+    """Write a rule out, such as 'feature 1 and not feature 3, or feature 2'. A rule with no terms is 'never'."""
+    terms = []
+    for term in terms_of(roles):
+        required = [f"feature {k + 1}" for k in np.flatnonzero(term == HAS)]
+        forbidden = [f"not feature {k + 1}" for k in np.flatnonzero(term == LACKS)]
+        terms.append(" and ".join(required + forbidden))
     return ", or ".join(terms) or "never"

@@ -1,10 +1,14 @@
-"""The stimuli and any further modalities, with one Z behind them all, and what is summarised from draws of it."""
+"""The data of a feature model, which are the stimuli and any further modalities, and the results that it reports.
+
+A modality is one table of observations of the items, such as how they look or how they feel. All the modalities share
+one matrix Z of which items own which features, but each has its own feature images, likelihood and hyperparameters.
+"""
 
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,38 +24,57 @@ from cogsim.models.base.query_rows import match_test_columns
 from cogsim.models.features import novelty
 from cogsim.models.features.buffet import Mark
 from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
-from cogsim.models.features.params import KINDS
+from cogsim.models.features.params import PartParams
 from cogsim.parts import ising_prior
-from cogsim.parts.feature_likelihoods import Likelihood, LinearGaussian, NoisyOr, alone, not_binary, prefixed
+from cogsim.parts.feature_likelihoods import (
+    LinearGaussian,
+    ModalityLikelihood,
+    NoisyOr,
+    alone,
+    check_binary,
+    not_binary,
+    prefixed,
+)
 from cogsim.parts.hyperparameters import HyperparameterValues
 
+STIMULI = ""  # the key of the first modality. A further one's key is the name of its input, such as "modality 2"
 MOST_MODALITIES = 8
-TEST_CELLS, TEST_DRAWS = 100_000, (100, 4000)  # cells weighed in all, within these numbers of draws
+# The test rows' probabilities are averaged over as many draws as come to this many cells, within these limits.
+TEST_CELLS, MIN_TEST_DRAWS, MAX_TEST_DRAWS = 100_000, 100, 4000
+
+Kind = TypeVar("Kind", bound=ModalityLikelihood)
 
 
 @dataclass(frozen=True)
 class Features:
-    """One sample in one modality, with only the features that are in use."""
+    """The features that are in use in one draw, as they appear in one modality."""
 
     ids: np.ndarray
-    ownership: np.ndarray
-    images: np.ndarray
-    rebuilt: Callable[[np.ndarray], np.ndarray]  # the mean of these rows
+    ownership: np.ndarray  # items × features
+    images: np.ndarray  # features × pixels
+    rebuilt: Callable[[np.ndarray], np.ndarray]  # given the indices of some rows, returns the mean of their pixels
 
 
 def lined_up(table: Table, data: Table, notes: list[str]) -> Table:
-    """A modality's rows in the data's order: by name if both have names, else as they stand."""
+    """Return a further modality's table with its rows in the order of the stimuli, `data`.
+
+    If both tables have row names, rows are matched by name, and an item that the table lacks gets missing cells. Any
+    rows that are left over are mentioned in `notes`. Otherwise the rows are matched by position.
+    """
     if table.names and data.names and table.names != data.names:
-        for name in [name for name, count in Counter(table.names).items() if count > 1][:1]:
-            raise InputError(f"Two rows of {table.source} are called '{name}'. Rename one, or use the stimuli's order.")
-        rows = {name: row for row, name in enumerate(table.names)}
-        if not (shared := rows.keys() & data.names):
-            raise InputError(f"No row of {table.source} is named as one of {data.source}, such as '{data.names[0]}'.")
-        if strangers := [name for name in rows if name not in shared]:
-            notes.append(
-                f"Of {table.source}, the rows {quoted_list(strangers, 3)} are not among the stimuli, and are not used."
+        if repeated := [name for name, count in Counter(table.names).items() if count > 1]:
+            raise InputError(
+                f"Two rows of {table.source} are called '{repeated[0]}'. Rename one, or use the stimuli's order."
             )
-        cells = np.vstack([table.values, np.full(len(table.columns), np.nan)])
+        rows = {name: row for row, name in enumerate(table.names)}
+        shared = rows.keys() & data.names
+        if not shared:
+            raise InputError(f"No row of {table.source} is named as one of {data.source}, such as '{data.names[0]}'.")
+        if unmatched := [name for name in rows if name not in shared]:
+            notes.append(
+                f"Of {table.source}, the rows {quoted_list(unmatched, 3)} are not among the stimuli, and are not used."
+            )
+        cells = np.vstack([table.values, np.full(len(table.columns), np.nan)])  # row -1 is all missing
         return replace(table, values=cells[[rows.get(name, -1) for name in data.names]], names=data.names)
     if len(table) != len(data):
         raise InputError(
@@ -61,54 +84,88 @@ def lined_up(table: Table, data: Table, notes: list[str]) -> Table:
     return replace(table, names=data.names)
 
 
-def likelihood_kinds(params: Any, tables: list[Table]) -> list[str]:
-    given = [word.strip() for word in getattr(params, "modality_likelihoods", "auto").split(",")]
-    if len(given) not in (1, len(tables)) and tables:
-        raise InputError(f"There are {len(tables)} further modalities, not {len(given)}.", "modality_likelihoods")
-    words = given * len(tables) if len(given) == 1 else given[: len(tables)]
-    return [KINDS[not len(not_binary(t.values))] if w == "auto" else w for w, t in zip(words, tables, strict=True)]
+def likelihood_kinds(params: PartParams, tables: list[Table]) -> list[str]:
+    """Return the name of each further modality's likelihood, as the parameter `modality_likelihoods` sets it.
+
+    That has one word for all the tables, or one for each. 'auto' means noisy-or if the table holds only 0s and 1s.
+    """
+    if not tables:
+        return []
+    words = [word.strip() for word in getattr(params, "modality_likelihoods", "auto").split(",")]
+    if len(words) == 1:
+        words *= len(tables)
+    if len(words) != len(tables):
+        raise InputError(f"There are {len(tables)} further modalities, not {len(words)}.", "modality_likelihoods")
+    kinds = []
+    for word, table in zip(words, tables, strict=True):
+        if word != "auto":
+            kinds.append(word)
+        elif len(not_binary(table.values)):
+            kinds.append("linear-gaussian")
+        else:
+            kinds.append("noisy-or")
+    return kinds
 
 
 class Senses:
-    def __init__(self, data: Table, inputs: Inputs, params: Any, notes: list[str]) -> None:
+    """The stimuli and any further modalities, each with its likelihood, together with any test rows.
+
+    It checks them, builds the compiled likelihood of them all, and computes results from draws of the posterior. The
+    Gibbs sampler and the particle filter both use it. The constructor adds any remarks for the user to `notes`.
+    """
+
+    def __init__(self, data: Table, inputs: Inputs, params: PartParams, notes: list[str]) -> None:
         further = {
-            key: lined_up(without_label(t, notes), data, notes)
-            for key, t in inputs.items()
+            key: lined_up(without_label(table, notes), data, notes)
+            for key, table in inputs.items()
             if key.startswith("modality")
         }
         if len(further) > MOST_MODALITIES:
             raise InputError(f"There can be up to {MOST_MODALITIES} further modalities.")
-        self.data, self.params, self.proximity = data, params, getattr(params, "proximity", 0.0)
-        self._gaussian: compiled.likelihoods.linear_gaussian.Pixels | None = None
-        self.modalities: dict[str, Likelihood] = {}  # the stimuli's key is empty
-        self.pixels, self.kinds = 0, [params.likelihood, *likelihood_kinds(params, list(further.values()))]
-        for (key, table), kind in zip({"": data, **further}.items(), self.kinds, strict=True):
-            binary = kind == "noisy-or"
-            self.modalities[key] = (
-                NoisyOr(table, params, key, self.pixels) if binary else LinearGaussian(table, params, key)
-            )
-            self.pixels += binary * len(table.columns)
-            notes += [f"The input '{key}', {table.source}, is {kind}."] * bool(key)
-        self.hyperparameters = tuple(hyper for each in self.modalities.values() for hyper in each.hyperparameters)
+        self.data = data
+        self.params = params
+        self.kinds = [params.likelihood, *likelihood_kinds(params, list(further.values()))]
+        self.modalities: dict[str, ModalityLikelihood] = {}
+        self.pixels = 0  # how many pixels the noisy-OR modalities have in all
+        for (key, table), kind in zip({STIMULI: data, **further}.items(), self.kinds, strict=True):
+            if kind == "noisy-or":
+                self.modalities[key] = NoisyOr(table, params, key, first_pixel=self.pixels)
+                self.pixels += len(table.columns)
+            else:
+                self.modalities[key] = LinearGaussian(table, params, key)
+            if key != STIMULI:
+                notes.append(f"The input '{key}', {table.source}, is {kind}.")
+        self.hyperparameters = tuple(each for modality in self.modalities.values() for each in modality.hyperparameters)
+        # Only binary feature images are part of the latent state. Real-valued ones are summed out.
         self.marks = {"images": Mark({"pixel": self.pixels}, 0, 1)} if self.pixels else {}
-        self.test = (
-            None if "test" not in inputs else match_test_columns(inputs["test"], data, range(len(data.columns)), notes)
-        )
-        if self.test is not None and params.likelihood == "noisy-or":
-            NoisyOr(self.test, params)  # which checks it
-        if missing := sum(int(np.isnan(each.cells).sum()) for each in self.modalities.values()):
+        self._gaussian: compiled.likelihoods.linear_gaussian.Pixels | None = None
+
+        self.test: Table | None = None
+        if "test" in inputs:
+            self.test = match_test_columns(inputs["test"], data, range(len(data.columns)), notes)
+            if params.likelihood == "noisy-or":
+                check_binary(self.test)
+        if missing := sum(int(np.isnan(modality.cells).sum()) for modality in self.modalities.values()):
             notes.append(f"{plural(missing, 'missing cell')}: summed out.")
-        if self.proximity and not (params.likelihood == "noisy-or" and data.picture_shape):
-            self.proximity = 0.0
+        self.proximity = self._usable_proximity(notes)
+
+    def _usable_proximity(self, notes: list[str]) -> float:
+        """Return the Ising prior's proximity bias J, or 0 if it cannot apply to these data. Caveats go in `notes`."""
+        proximity = getattr(self.params, "proximity", 0.0)
+        if not proximity:
+            return 0.0
+        if not (self.params.likelihood == "noisy-or" and self.data.picture_shape):
             notes.append("proximity has no effect: it needs images, and likelihood=noisy-or.")
-        if self.proximity and params.phi == "learn":
+            return 0.0
+        if self.params.phi == "learn":
             raise InputError("With proximity above 0, phi must be held at a number.", "proximity")
-        if self.proximity and self.test is not None:
+        if self.test is not None:
             notes.append("For the test rows, any new features are weighed as if proximity were 0.")
+        return proximity
 
     @property
     def pixel_names(self) -> list[str]:
-        """Of the noisy-OR modalities, whose feature images lie end to end."""
+        """The names of the pixels of the noisy-OR modalities, whose feature images lie side by side in a draw."""
         return [
             f"{key}: {heading}" if key else heading
             for key, modality in self.modalities.items()
@@ -116,12 +173,15 @@ class Senses:
             for heading in modality.data.column_names
         ]
 
-    def of_kind(self, kind: type) -> list[Any]:
-        """The modalities that have this kind of likelihood."""
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        """Return the modalities that have this kind of likelihood."""
         return [modality for modality in self.modalities.values() if isinstance(modality, kind)]
 
     def gaussian(self, values: HyperparameterValues) -> "compiled.likelihoods.linear_gaussian.Pixels":
-        """The real-valued pixels, grouped by the rows that they are missing from. They are sorted only once."""
+        """Return the real-valued pixels, grouped by modality and by the rows that they are missing from.
+
+        `values` is used only for the positions of the hyperparameters, which never change, so the result is cached.
+        """
         if self._gaussian is None:
             groups = [
                 (values.indices_of(modality.hyperparameters), modality.cells[:, pixels])
@@ -133,65 +193,96 @@ class Senses:
 
     @cached_property
     def lattice(self) -> "compiled.likelihoods.noisy_or.Lattice":
-        if not (self.proximity and (shape := self.data.picture_shape)):
-            return compiled.likelihoods.noisy_or.Lattice(0.0, 0.0, np.empty((0, 4), dtype=np.int64))
+        """The Ising prior on the stimuli's feature images. With no proximity bias, no pixel has any neighbours."""
+        shape = self.data.picture_shape
+        if not (self.proximity and shape):
+            return compiled.likelihoods.noisy_or.Lattice(
+                proximity=0.0, log_normaliser=0.0, neighbours=np.empty((0, 4), dtype=np.int64)
+            )
         channels = 3 if self.data.in_colour else 1
-        normaliser = channels * ising_prior.log_normaliser(*shape, self.params.phi, self.proximity)
         return compiled.likelihoods.noisy_or.Lattice(
-            self.proximity, normaliser, ising_prior.neighbours(*shape, channels)
+            proximity=self.proximity,
+            log_normaliser=channels * ising_prior.log_normaliser(*shape, self.params.phi, self.proximity),
+            neighbours=ising_prior.neighbours(*shape, channels),
         )
 
     def blank(
-        self, values: HyperparameterValues, capacity: int, rule: Any = None
+        self, values: HyperparameterValues, capacity: int, rule: "compiled.likelihoods.label_rule.Rule | None" = None
     ) -> "compiled.likelihoods.multimodal.Senses":
-        binary = [(values.indices_of(each.hyperparameters), each.cells) for each in self.of_kind(NoisyOr)]
-        unruled = compiled.likelihoods.label_rule.Rule(
-            placeholder_record("lapse"), 0.0, np.zeros(0, dtype=np.int64), np.zeros((capacity, 0), np.uint8)
+        """Build the compiled likelihood of all the modalities and of any rule, with `capacity` empty feature slots."""
+        gaussian = self.gaussian(values)
+        binary = [(values.indices_of(modality.hyperparameters), modality.cells) for modality in self.of_kind(NoisyOr)]
+        empty_rule = compiled.likelihoods.label_rule.Rule(
+            hyperparameters=placeholder_record("lapse"),
+            literal=0.0,
+            labels=np.zeros(0, dtype=np.int64),
+            roles=np.zeros((capacity, 0), np.uint8),
         )
         return compiled.likelihoods.multimodal.Senses(
-            compiled.likelihoods.linear_gaussian.blank(self.gaussian(values), values.array, capacity),
-            compiled.likelihoods.noisy_or.blank(binary, len(self.data), self.lattice, values.array, capacity),
-            unruled if rule is None else rule,
-            bool(self.gaussian(values).x.size),
-            bool(binary),
-            rule is not None,
-            np.zeros(1, dtype=np.int64),
+            gaussian=compiled.likelihoods.linear_gaussian.blank(gaussian, values.array, capacity),
+            binary=compiled.likelihoods.noisy_or.blank(binary, len(self.data), self.lattice, values.array, capacity),
+            rule=empty_rule if rule is None else rule,
+            has_gaussian=bool(gaussian.x.size),
+            has_binary=bool(binary),
+            has_rule=rule is not None,
+            column=np.zeros(1, dtype=np.int64),
         )
 
-    def features_of(self, draw: Arrays, key: str = "") -> Features:
-        (ids, draw), modality = in_use(draw, self.marks), self.modalities[key]
+    def features_of(self, draw: Arrays, key: str = STIMULI) -> Features:
+        """Return one draw's features, as they appear in the modality with this key.
+
+        If the draw covers only the first rows, as a particle may, the later rows own no features.
+        """
+        modality = self.modalities[key]
+        ids, draw = in_use(draw, self.marks)
         z = np.pad(draw["ownership"], ((0, len(self.data) - len(draw["ownership"])), (0, 0)))
         images = modality.images(alone(draw))[0]
-        return Features(ids, z, images, lambda rows: modality.expected(alone(draw), (z[rows] @ images)[None])[0])
+
+        def reconstruct(rows: np.ndarray) -> np.ndarray:
+            return modality.expected(alone(draw), (z[rows] @ images)[None])[0]
+
+        return Features(ids, z, images, reconstruct)
 
     def results(self, pooled: Callable[[], Arrays], noun: str) -> dict[str, Result]:
+        """Return the results about Z, about each modality's reconstruction and feature images, and about test rows.
+
+        `pooled` gives the draws, and is called only when a result is asked for. `noun` is the word for an item.
+        """
         draws = cache(pooled)
-        best, items, results = cache(lambda: best_of(draws(), self.marks)), (noun, self.data.row_names), {}
+        best = cache(lambda: best_of(draws(), self.marks))
+
+        def best_images(key: str) -> np.ndarray:
+            return self.features_of(best(), key).images
+
+        items = (noun, self.data.row_names)
+        results = ownership_results(draws, best, items)
         for key, modality in self.modalities.items():
             columns = ("column", modality.data.column_names)
-            results[prefixed(key, "reconstruction")] = Result(
-                partial(self.reconstruction, draws, modality), items, columns
-            )
-            images = partial(lambda key: self.features_of(best(), key).images, key)
-            results[prefixed(key, "images")] = Result(images, ("feature", 1), columns)
+            reconstruction = partial(self.reconstruction, draws, modality)
+            results[prefixed(key, "reconstruction")] = Result(reconstruction, items, columns)
+            results[prefixed(key, "images")] = Result(partial(best_images, key), ("feature", 1), columns)
         if self.test is not None:
-            most, rows = int(np.clip(TEST_CELLS // self.test.values.size, *TEST_DRAWS)), (noun, self.test.row_names)
-            results["log_predictive"] = Result(lambda: novelty.averaged(draws(), most, self.log_chances), rows)
-        return {**ownership_results(draws, best, items), **results}
+            max_draws = int(np.clip(TEST_CELLS // self.test.values.size, MIN_TEST_DRAWS, MAX_TEST_DRAWS))
+            results["log_predictive"] = Result(
+                lambda: novelty.averaged(draws(), max_draws, self.log_chances), (noun, self.test.row_names)
+            )
+        return results
 
-    def reconstruction(self, draws: Callable[[], Arrays], modality: Likelihood) -> np.ndarray:
-        """The posterior mean of every cell, missing ones included."""
-        means = (
+    def reconstruction(self, draws: Callable[[], Arrays], modality: ModalityLikelihood) -> np.ndarray:
+        """Return the posterior mean of every cell of one modality, including the cells that are missing."""
+        sums = (
             modality.expected(batch, batch["ownership"] @ modality.images(batch)).sum(0)
             for batch in batches(draws(), modality.cells.shape[1], "Reconstructing")
         )
-        return np.asarray(sum(means)) / len(draws()["ownership"])
+        return np.asarray(sum(sums)) / len(draws()["ownership"])
 
     def log_chances(self, draw: Arrays) -> list[float]:
+        """Return the log probability, or density, of each test row given one draw, as one more row of the stimuli."""
         assert self.test is not None
-        draw, modality = in_use(draw, self.marks)[1], self.modalities[""]
+        _, draw = in_use(draw, self.marks)
+        modality = self.modalities[STIMULI]
 
-        def log_fits(x: np.ndarray, owned: np.ndarray, new: np.ndarray) -> np.ndarray:
-            return modality.log_fits(alone(draw), owned[None].astype(float), x, new)[0]
+        def log_likelihoods(x: np.ndarray, owned: np.ndarray, new_counts: np.ndarray) -> np.ndarray:
+            return modality.log_fits(alone(draw), owned[None].astype(float), x, new_counts)[0]
 
-        return [novelty.log_chance(draw, 1, partial(log_fits, x)) for x in self.test.values]
+        return [novelty.log_chance(draw, 1, partial(log_likelihoods, x)) for x in self.test.values]

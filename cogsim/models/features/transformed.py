@@ -1,8 +1,12 @@
-"""Features that each image shifts, turns and sizes for itself."""
+"""The sampler for the model in transformed_features.py, in which each image shifts, turns and enlarges its features.
+
+Besides Z, a draw has each feature's mask ("images") and its placement in each image ("placements"). Under occlusion it
+also has their "shades" and "depths". The moves are in compiled/likelihoods/transformed.py.
+"""
 
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,25 +28,33 @@ from cogsim.models.features.buffet import BuffetSampler, Mark
 from cogsim.models.features.draws import best_of, in_use, ownership_results, some_of
 from cogsim.models.features.geometry import Geometry, centred
 from cogsim.models.features.params import TransformedParams
-from cogsim.models.features.senses import Features
-from cogsim.parts.feature_likelihoods import NoisyOr, alone, density, sigmas
+from cogsim.models.features.senses import STIMULI, Features
+from cogsim.parts.feature_likelihoods import NoisyOr, alone, check_binary, density, sigmas
 from cogsim.parts.hyperparameters import HyperparameterValues
 
 if TYPE_CHECKING:
+    from cogsim.compiled.likelihoods.transformed import Stage
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+    from cogsim.compiled.samplers.feature_gibbs import Buffet
 
-MOST_PIXELS = 48 * 48  # weighing a feature's shifts takes their square
+MOST_PIXELS = 48 * 48  # the time to weigh all of a feature's shifts grows as the square of the number of pixels
+# A pilot run is a short run that finds a starting point. These limit its sweeps, and the cells that it visits.
 PILOT_SWEEPS, PILOT_CELLS = 100, 10**6
-TEST_DRAWS, REBUILT_DRAWS = 40, 200
+TEST_DRAWS, REBUILT_DRAWS = 40, 200  # the most draws that the test rows and the reconstruction are averaged over
+
+TransformedState = SamplerState["compiled.samplers.feature_gibbs.Buffet[compiled.likelihoods.transformed.Stage]"]
 
 
-class TransformedFeatures(BuffetSampler):
+class TransformedFeatures(BuffetSampler["compiled.likelihoods.transformed.Stage", TransformedParams]):
+    """A Markov chain over which images own which features, what the features look like, and where each is placed."""
+
     stages = ("", "feature images", "features for two images", "hyperparameters", "swaps", "swaps")
     events = ("birth", "death")
 
     def __init__(self, data: Table, inputs: Inputs, params: TransformedParams) -> None:
-        super().__init__(data := without_label(data), inputs, params)
-        shape, pixels, self.occluding = data.picture_shape, len(data.columns), params.likelihood == "occlusion"
+        data = without_label(data)
+        super().__init__(data, inputs, params)
+        shape, pixels = data.picture_shape, len(data.columns)
         if shape is None or data.in_colour or pixels > MOST_PIXELS:
             raise InputError(
                 f"transformed-features takes grey or binary images of up to {MOST_PIXELS:,} pixels, which "
@@ -50,24 +62,37 @@ class TransformedFeatures(BuffetSampler):
             )
         if params.turns == "quarter" and shape[0] != shape[1]:
             raise InputError(f"Quarter turns need square images, and these are {shape[1]} × {shape[0]}.", "turns")
-        self.shape, self.revisions, self.noisy_or = shape, len(data), None if self.occluding else NoisyOr(data, params)
-        hyperparameters = self.noisy_or.hyperparameters if self.noisy_or else (*sigmas(data, params), density(params))
-        self.of_likelihood = hyperparameters
-        shades = (
-            {"shades": Mark({"pixel": pixels}, -np.inf, np.inf), "depths": Mark({}, 0, 1)} if self.occluding else {}
-        )
-        places = (pixels if params.shifts == "any" else 1) * (4 if params.turns == "quarter" else 1) * params.sizes
-        placements = Mark({"item": len(data)}, 0, places - 1)
-        self.declare(hyperparameters, {"images": Mark({"pixel": pixels}, 0, 1), **shades, "placements": placements})
+        self.shape = shape
+        self.revisions = len(data)  # in each sweep, each image may swap one of its features for another
+        self.occluding = params.likelihood == "occlusion"
+        self.noisy_or = None if self.occluding else NoisyOr(data, params)
+        if self.noisy_or:
+            self.of_likelihood = self.noisy_or.hyperparameters
+        else:
+            self.of_likelihood = (*sigmas(data, params), density(params))
+        self.declare(self.of_likelihood, self._feature_parameters())
         self.draw_bytes *= 20
-        self.test = (
-            None if "test" not in inputs else match_test_columns(inputs["test"], data, range(pixels), self.notes)
-        )
-        if self.test is not None and self.occluding:
-            self.test = None
-            self.notes.append("The test rows are not used: their probability is worked out only under noisy-or.")
-        elif self.test is not None:
-            NoisyOr(self.test, params)  # which checks it
+
+        self.test: Table | None = None
+        if "test" in inputs:
+            test = match_test_columns(inputs["test"], data, range(pixels), self.notes)
+            if self.occluding:
+                self.notes.append("The test rows are not used: their probability is worked out only under noisy-or.")
+            else:
+                check_binary(test)
+                self.test = test
+
+    def _feature_parameters(self) -> dict[str, Mark]:
+        """Describe what each feature has: a mask, under occlusion its shades and depth, and a placement per image."""
+        pixels = len(self.data.columns)
+        parameters = {"images": Mark({"pixel": pixels}, 0, 1)}
+        if self.occluding:
+            parameters["shades"] = Mark({"pixel": pixels}, -np.inf, np.inf)
+            parameters["depths"] = Mark({}, 0, 1)
+        shifts = pixels if self.params.shifts == "any" else 1
+        turns = 4 if self.params.turns == "quarter" else 1
+        parameters["placements"] = Mark({"item": len(self.data)}, 0, shifts * turns * self.params.sizes - 1)
+        return parameters
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "pixel": self.data.column_names}
@@ -77,44 +102,59 @@ class TransformedFeatures(BuffetSampler):
         return Geometry.of(self.shape, self.params.shifts == "any", self.params.turns == "quarter", self.params.sizes)
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """With no features. But an enlarged feature is cropped, and would be learnt in pieces if it lay off centre.
-        So with several sizes, features are first found at one, and centred.
+        """Start with no features or, if features can be both shifted and enlarged, from a short run at one size.
+
+        An enlarged feature is cropped to the frame, so one that lay off centre would be learnt in pieces. The features
+        that the short run finds are therefore moved to the centre of their frames.
         """
         if self.params.sizes == 1 or self.params.shifts == "none":
             return self.opening(np.zeros((len(self.data), 0)))
         pilot = TransformedFeatures(self.data, {}, self.params.model_copy(update={"sizes": 1}))
         sweeps = max(2, min(PILOT_SWEEPS, PILOT_CELLS // self.data.values.size))
-        core = in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.marks)[1]
-        for k, mask in enumerate(core["images"]):
+        _, found = in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.marks)
+        for k, mask in enumerate(found["images"]):
             roll = centred(mask.reshape(self.shape))
-            for name in self.marks.keys() & {"images", "shades"}:
-                core[name][k] = np.roll(core[name][k].reshape(self.shape), roll, (0, 1)).ravel()
-            places = self.geometry.compensated(core["placements"][k], roll, self.shape)
-            core["placements"][k] = places * core["ownership"][:, k]
-        return core
+            found["images"][k] = self._rolled(mask, roll)
+            if self.occluding:
+                found["shades"][k] = self._rolled(found["shades"][k], roll)
+            placements = self.geometry.compensated(found["placements"][k], roll, self.shape)
+            found["placements"][k] = placements * found["ownership"][:, k]
+        return found
+
+    def _rolled(self, picture: np.ndarray, roll: tuple[int, ...]) -> np.ndarray:
+        """Return a flattened picture moved this many pixels down and across, wrapping round the edges."""
+        return np.roll(picture.reshape(self.shape), roll, (0, 1)).ravel()
 
     def plan(self, learnt: int) -> tuple[int, ...]:
-        rows, marks, pairs, *rest = super().plan(learnt)
-        return rows, marks, pairs * (len(self.data) > 1), *rest
+        rows, parameters, moves_on_pairs, *rest = super().plan(learnt)
+        if len(self.data) < 2:
+            moves_on_pairs = 0
+        return rows, parameters, moves_on_pairs, *rest
 
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Any:
+    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> "Stage":
         *of_pixels, phi = self.of_likelihood
-        noisy_or = placeholder_record("efficacy", "leak") if self.occluding else values.record_of(of_pixels)
-        occlusion = values.record_of(of_pixels) if self.occluding else placeholder_record("sigma_x", "sigma_y")
         return compiled.likelihoods.transformed.blank(
-            self.data.values.copy(),
-            self.occluding,
-            self.geometry,
-            (noisy_or, occlusion, values.record_of([phi])),
-            capacity,
+            x=self.data.values.copy(),
+            occluding=self.occluding,
+            geometry=self.geometry,
+            noisy_or=placeholder_record("efficacy", "leak") if self.occluding else values.record_of(of_pixels),
+            occlusion=values.record_of(of_pixels) if self.occluding else placeholder_record("sigma_x", "sigma_y"),
+            mask_prior=values.record_of([phi]),
+            capacity=capacity,
         )
 
-    def marks_in(self, stage: Any) -> Arrays:
-        return {"images": stage.mask, "shades": stage.shade, "depths": stage.depth, "placements": stage.placement}
+    def marks_in(self, likelihood: "Stage") -> Arrays:
+        return {
+            "images": likelihood.mask,
+            "shades": likelihood.shade,
+            "depths": likelihood.depth,
+            "placements": likelihood.placement,
+        }
 
-    def structure(self, compiled_state: Any) -> Arrays:
-        core = super().structure(compiled_state)
-        return core | {"placements": core["placements"] * core["ownership"].T}
+    def structure(self, compiled_state: "Buffet[Stage]") -> Arrays:
+        latent_state = super().structure(compiled_state)
+        # An image that has dropped a feature may still hold its old placement, which is set to 0.
+        return latent_state | {"placements": latent_state["placements"] * latent_state["ownership"].T}
 
     def cell_legend(self, others: str) -> str:
         return (
@@ -124,72 +164,93 @@ class TransformedFeatures(BuffetSampler):
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
-        options, chosen, item, old = step.options, step.chosen, step.item, step.feature
         if step.move != compiled.priors.ibp.SWAP:
             return super().explain(record)
-        name, ids = self.data.item(item, self.noun), record.ids[:options].tolist()
-        if old < 0:
-            return decisions.idle(f"Swap a feature of {name}?", "It has none.", items=(item,))
-        did = "kept it" if ids[chosen] == old else f"took feature {ids[chosen] + 1} in its place"
+        name = self.data.item(step.item, self.noun)
+        if step.feature < 0:
+            return decisions.idle(f"Swap a feature of {name}?", "It has none.", items=(step.item,))
+        ids = record.ids[: step.options].tolist()  # the last option is a feature of the image's own
+        outcome = "kept it" if ids[step.chosen] == step.feature else f"took feature {ids[step.chosen] + 1} in its place"
         return decisions.gibbs(
             record,
-            f"Should {name} swap feature {old + 1}?",
+            f"Should {name} swap feature {step.feature + 1}?",
             [*(f"feature {k + 1}" for k in ids[:-1]), "its own"],
-            f"It {did}.",
+            f"It {outcome}.",
             legend="Prior: the odds of owning each, or α ÷ N. Fit: as a multiple of having none in its place.",
             groups=(*ids[:-1], None),
-            items=(item,),
-            features=(old,),
+            items=(step.item,),
+            features=(step.feature,),
         )
 
     def layers(self, draw: Arrays, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For these rows, the mean of each pixel, and the front feature there (by its place in the draw) or -1."""
-        shown, front = np.zeros((len(rows), len(self.data.columns))), np.full((len(rows), len(self.data.columns)), -1)
-        for k in np.argsort(-draw["depths"]) if self.occluding else range(len(draw["images"])):
-            places = draw["placements"][k, rows]
-            covered = self.geometry.placed(draw["images"][k], places) * draw["ownership"][rows, k, None] > 0
-            shown = np.where(
-                covered, self.geometry.placed(draw["shades"][k], places) if self.occluding else shown + 1, shown
-            )
-            front[covered] = k
-        return self.noisy_or.expected(alone(draw), shown[None])[0] if self.noisy_or else shown, front
+        """Compose the images in these rows from one draw's placed features. Return two arrays of rows × pixels.
 
-    def features_of(self, draw: Arrays, key: str = "") -> Features:
-        """No shift of a picture is special, so each is centred or, if it sprawls, as its first owner has it."""
+        The first is the mean of each pixel. The second is the index in the draw of the front feature at each pixel, or
+        -1 if there is none. Under noisy-OR, features have no depth, and the last one counts as being in front.
+        """
+        shape = (len(rows), len(self.data.columns))
+        rendered = np.zeros(shape)  # the front feature's shade or, under noisy-OR, the number of features
+        front = np.full(shape, -1)
+        back_to_front = np.argsort(-draw["depths"]) if self.occluding else range(len(draw["images"]))
+        for k in back_to_front:
+            placements = draw["placements"][k, rows]
+            covered = self.geometry.placed(draw["images"][k], placements) * draw["ownership"][rows, k, None] > 0
+            if_covered = self.geometry.placed(draw["shades"][k], placements) if self.occluding else rendered + 1
+            rendered = np.where(covered, if_covered, rendered)
+            front[covered] = k
+        means = self.noisy_or.expected(alone(draw), rendered[None])[0] if self.noisy_or else rendered
+        return means, front
+
+    def features_of(self, draw: Arrays, key: str = STIMULI) -> Features:
+        """Return one draw's features, for showing. There is only one modality, so `key` is ignored.
+
+        A picture is known only up to a shift, so each is centred. Along an axis that it nearly fills, it is instead
+        shifted as it is in its first owner.
+        """
         ids, draw = in_use(draw, self.marks)
-        shifts = draw["placements"][np.arange(len(ids)), draw["ownership"].argmax(0)] % len(self.geometry.moved)
+        first_owners = draw["ownership"].argmax(0)
+        shifts = draw["placements"][np.arange(len(ids)), first_owners] % len(self.geometry.moved)
         masks = self.geometry.placed(draw["images"], shifts)
         pictures = self.geometry.placed(draw["shades"], shifts) if self.occluding else masks.astype(float)
-        for picture, mask in zip(pictures, masks, strict=True) if self.params.shifts == "any" else ():
-            picture[:] = np.roll(picture.reshape(self.shape), centred(mask.reshape(self.shape)), (0, 1)).ravel()
+        if self.params.shifts == "any":
+            for picture, mask in zip(pictures, masks, strict=True):
+                picture[:] = self._rolled(picture, centred(mask.reshape(self.shape)))
         return Features(ids, draw["ownership"], pictures, lambda rows: self.layers(draw, rows)[0])
 
     def posterior_predictive(
-        self, state: SamplerState, sample: Sample, rng: np.random.Generator
+        self, state: TransformedState, sample: Sample, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
         for draw in sample.random_draws(rng):
-            means = self.layers(draw, np.arange(len(self.data)))[0]
+            means, _ = self.layers(draw, np.arange(len(self.data)))
             yield rng.normal(means, draw["sigma_x"]) if self.occluding else rng.binomial(1, means)
 
     def reconstruction(self, draws: Arrays) -> np.ndarray:
-        rows, count = np.arange(len(self.data)), min(len(draws["ownership"]), REBUILT_DRAWS)
+        """Return the posterior mean of every pixel of every image, from up to RECONSTRUCTION_DRAWS of the draws."""
+        rows = np.arange(len(self.data))
+        count = min(len(draws["ownership"]), REBUILT_DRAWS)
         return np.asarray(sum(self.layers(draw, rows)[0] for draw in some_of(draws, count, "Reconstructing"))) / count
 
     def log_chances(self, draw: Arrays) -> list[float]:
-        draw, places = in_use(draw, self.marks)[1], np.arange(self.geometry.placements)
-        ways = [np.pad(self.geometry.placed(image, places), ((1, 0), (0, 0))) for image in draw["images"]]
+        """Return the log probability of each test image given one draw, summed over its features and their placements.
+
+        It is only for the noisy-OR likelihood.
+        """
         noisy_or = self.noisy_or
         assert self.test is not None and noisy_or is not None
+        _, draw = in_use(draw, self.marks)
+        placements = np.arange(self.geometry.placements)
+        # For each feature, the pixels that it covers under each choice: being lacked, and then each placement.
+        coverage = [np.pad(self.geometry.placed(mask, placements), ((1, 0), (0, 0))) for mask in draw["images"]]
 
-        def log_fits(x: np.ndarray, choices: np.ndarray, new: np.ndarray) -> np.ndarray:
-            causes = sum(
-                (each[column] for each, column in zip(ways, choices.T, strict=True)), np.zeros((1, len(x)), np.int16)
-            )
-            return noisy_or.log_fits_under(alone(draw), causes[None], x, new)[0]
+        def log_likelihoods(x: np.ndarray, choices: np.ndarray, new_counts: np.ndarray) -> np.ndarray:
+            causes = np.zeros((1, len(x)), np.int16)
+            for covered, chosen in zip(coverage, choices.T, strict=True):
+                causes = causes + covered[chosen]
+            return noisy_or.log_fits_under(alone(draw), causes[None], x, new_counts)[0]
 
-        return [novelty.log_chance(draw, len(places), partial(log_fits, x)) for x in self.test.values]
+        return [novelty.log_chance(draw, len(placements), partial(log_likelihoods, x)) for x in self.test.values]
 
-    def summarise(self, state: SamplerState, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: TransformedState, sample: Sample) -> Mapping[str, Result]:
         items, pixels = (self.noun, self.data.row_names), ("column", self.data.column_names)
         draws = cache(sample.all_pooled)
         best = cache(lambda: best_of(draws(), self.marks))
@@ -199,9 +260,10 @@ class TransformedFeatures(BuffetSampler):
             "reconstruction": Result(lambda: self.reconstruction(draws()), items, pixels),
             "images": Result(lambda: self.features_of(best()).images, ("feature", 1), pixels),
         }
-        if self.occluding:
+        if self.occluding:  # each feature's rank, from 0 at the front
             results["depths"] = Result(lambda: best()["depths"].argsort().argsort(), ("feature", 1))
         if self.test is not None:
-            weighed = partial(novelty.averaged, most=TEST_DRAWS, log_chances=self.log_chances)
-            results["log_predictive"] = Result(lambda: weighed(draws()), (self.noun, self.test.row_names))
+            results["log_predictive"] = Result(
+                lambda: novelty.averaged(draws(), TEST_DRAWS, self.log_chances), (self.noun, self.test.row_names)
+            )
         return results | self.learnt_means(sample)

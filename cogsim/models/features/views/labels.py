@@ -1,4 +1,4 @@
-"""Views of the categories and rules that are made of features."""
+"""Views of the models that explain objects' labels by their features: the categories, the rule and the predictions."""
 
 from dataclasses import replace
 
@@ -12,78 +12,90 @@ from cogsim.models.drawing.pictures import PictureRow, gallery, message_figure, 
 from cogsim.models.drawing.shared_views import id_strip, named_axis, page_of_rows, reference_line, summary_caption
 from cogsim.models.features.categories import CategoryFeatures, diagnosticity, profiles
 from cogsim.models.features.draws import in_use
+from cogsim.models.features.gibbs import GibbsFeaturesState
+from cogsim.models.features.labelled import LabelledFeatures
 from cogsim.models.features.rules import HAS, LACKS, FeatureRules, terms_of
 from cogsim.models.features.views.galleries import MOST_PICTURES, current
 
 
-def members(scene: Scene) -> Figure:
-    """Framed in their categories' colours."""
-    model: CategoryFeatures = scene.algorithm
-    (rows, which), assignment = page_of_rows(scene, MOST_PICTURES), model.current(scene.state)["assignment"]
-    rows, texts = rows[np.argsort(assignment[rows], kind="stable")], [*model.levels, "?"]
-    names, categories = shortened_distinctly(model.data.row_names, 8), shortened_distinctly(texts, 6)
-    labels = [f"{names[row]}: {categories[model.labels[row]]}" for row in rows]
+def members(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
+    """Draw a page of objects with their labels, sorted by category and framed in their categories' colours."""
+    algorithm = scene.algorithm
+    assignment = algorithm.current(scene.state)["assignment"]
+    rows, page_note = page_of_rows(scene, MOST_PICTURES)
+    rows = rows[np.argsort(assignment[rows], kind="stable")]
+    names = shortened_distinctly(algorithm.data.row_names, 8)
+    label_names = shortened_distinctly([*algorithm.levels, "?"], 6)  # an object with no label has the index -1
+    labels = [f"{names[row]}: {label_names[algorithm.labels[row]]}" for row in rows]
     tones = [category_tone(category) for category in assignment[rows].tolist()]
-    figure = gallery(model.data, model.data.values[rows, None], labels, tones, model.noun, rows)
-    return replace(figure, title="Objects by category", caption=scene.caption + which)
+    figure = gallery(algorithm.data, algorithm.data.values[rows, None], labels, tones, algorithm.noun, rows)
+    return replace(figure, title="Objects by category", caption=scene.caption + page_note)
 
 
-def profile(scene: Scene) -> Figure:
-    model: CategoryFeatures = scene.algorithm
-    ids, draw = in_use(model.current(scene.state), model.marks)
+def profile(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
+    """Draw the proportion of each category that owns each feature, above each feature's diagnosticity in bits."""
+    algorithm = scene.algorithm
+    ids, draw = in_use(algorithm.current(scene.state), algorithm.marks)
     z, assignment = draw["ownership"], draw["assignment"]
-    shares, names = profiles(z, assignment), []
-    for g in np.unique(assignment):
-        given = model.labels[(assignment == g) & (model.labels >= 0)]
-        label = f": mostly {shortened_distinctly(model.levels, 8)[np.bincount(given).argmax()]}" if len(given) else ""
-        names.append(f"{g + 1}{label} ({(assignment == g).sum()}×)")
-    bits, columns = diagnosticity(z, assignment), np.arange(len(ids))
+    categories = np.unique(assignment)
+    names = []
+    for category in categories:
+        is_member = assignment == category
+        name = f"{category + 1}"
+        given_labels = algorithm.labels[is_member & (algorithm.labels >= 0)]
+        if len(given_labels):
+            name += f": mostly {shortened_distinctly(algorithm.levels, 8)[np.bincount(given_labels).argmax()]}"
+        names.append(f"{name} ({is_member.sum()}×)")
+    bits = [f"{each:.2f}" for each in diagnosticity(z, assignment)]
     marks: list[Mark] = [
-        Matrix(shares, label="share that own it"),
-        id_strip(np.array([category_tone(category) for category in np.unique(assignment)]), 0.5),
-        Text(columns, np.full(len(ids), len(names)), [f"{each:.2f}" for each in bits], max_size=(0.95, 0.8)),
+        Matrix(profiles(z, assignment), label="share that own it"),
+        id_strip(np.array([category_tone(category) for category in categories]), 0.5),
+        Text(np.arange(len(ids)), np.full(len(ids), len(names)), bits, max_size=(0.95, 0.8)),
     ]
     x = named_axis("feature", [str(k + 1) for k in ids], before=0.5)
-    return Figure(
-        "What tells them apart", x, named_axis("category", [*names, "information, bits"], True), marks, scene.caption
-    )
+    y = named_axis("category", [*names, "information, bits"], downward=True)
+    return Figure("What tells them apart", x, y, marks, scene.caption)
 
 
-def wording(scene: Scene) -> Figure:
-    model: FeatureRules = scene.algorithm
-    features, rows = current(scene), list[PictureRow]()
-    for term in terms_of(in_use(model.current(scene.state), model.marks)[1]["roles"]):
-        named = np.r_[np.flatnonzero(term == HAS), np.flatnonzero(term == LACKS)]
-        labels = [
-            f"{'and ' * (n > 0)}{'has' if term[k] == HAS else 'LACKS'} {features.ids[k] + 1}"
-            for n, k in enumerate(named)
-        ]
-        heading = "or if it" if rows else f"'{shortened(model.member, among=model.levels)}' if it"
-        rows.append(PictureRow(heading, features.images[named], False, labels, features.ids[named].tolist()))
+def wording(scene: Scene[FeatureRules, GibbsFeaturesState]) -> Figure:
+    """Draw the present sample's rule, with a row for each term that pictures the features to be had or lacked."""
+    algorithm = scene.algorithm
+    features = current(scene)
+    _, draw = in_use(algorithm.current(scene.state), algorithm.marks)
+    rows: list[PictureRow] = []
+    for term in terms_of(draw["roles"]):
+        mentioned = np.r_[np.flatnonzero(term == HAS), np.flatnonzero(term == LACKS)]
+        first, *rest = (f"{'has' if term[k] == HAS else 'LACKS'} {features.ids[k] + 1}" for k in mentioned)
+        labels = [first, *(f"and {literal}" for literal in rest)]
+        heading = "or if it" if rows else f"'{shortened(algorithm.member, among=algorithm.levels)}' if it"
+        rows.append(PictureRow(heading, features.images[mentioned], False, labels, features.ids[mentioned].tolist()))
     if not rows:
-        return replace(
-            message_figure("This sample's rule is empty, so it is never true."), title="The rule", caption=scene.caption
-        )
-    return picture_rows_figure("The rule", model.data, rows, scene.caption)
+        message = message_figure("This sample's rule is empty, so it is never true.")
+        return replace(message, title="The rule", caption=scene.caption)
+    return picture_rows_figure("The rule", algorithm.data, rows, scene.caption)
 
 
-def labels(scene: Scene) -> Figure:
-    model, level = scene.algorithm, getattr(scene.algorithm, "member", None) or scene.algorithm.levels[0]
-    marks: list[Mark] = [reference_line((-0.5, len(model.data) - 0.5), (0.5, 0.5))]
-    code, others = model.levels.index(level), [name for name in model.levels if name != level]
-    kinds: list[tuple[np.ndarray, Tone, float, str]] = [
-        (model.labels == code, "accent", 7, f"labelled {level}"),
-        (
-            (model.labels != code) & (model.labels >= 0),
-            "muted",
-            3.5,
-            f"labelled {others[0] if len(others) == 1 else 'otherwise'}",
-        ),
-        (model.labels < 0, "ink", 6, "no label"),
+def labels(scene: Scene[LabelledFeatures, GibbsFeaturesState]) -> Figure:
+    """Plot each object's predicted probability of one label, in a style that shows which label it was given, if any.
+
+    The label is the one that the rule gives or, in a model that has no rule, the first.
+    """
+    algorithm = scene.algorithm
+    label = algorithm.member if isinstance(algorithm, FeatureRules) else algorithm.levels[0]
+    code = algorithm.levels.index(label)
+    other_labels = [name for name in algorithm.levels if name != label]
+    other = other_labels[0] if len(other_labels) == 1 else "otherwise"
+    groups: list[tuple[np.ndarray, Tone, float, str]] = [
+        (algorithm.labels == code, "accent", 7, f"labelled {label}"),
+        ((algorithm.labels != code) & (algorithm.labels >= 0), "muted", 3.5, f"labelled {other}"),
+        (algorithm.labels < 0, "ink", 6, "no label"),
     ]
-    for members, tone, size, label in kinds:
-        if scene.summary and len(rows := np.flatnonzero(members)):
-            chances = scene.summary["predictions"][level][rows]
-            marks.append(Points(rows, chances, None, rows, size, tone == "ink", tone=tone, label=label))
-    x, y = named_axis(model.noun, model.data.row_names), Axis(f"P({level})", (-0.05, 1.05))
-    return Figure("Predicted labels", x, y, marks, summary_caption(scene), names=model.data.row_names)
+    marks: list[Mark] = [reference_line((-0.5, len(algorithm.data) - 0.5), (0.5, 0.5))]
+    for is_in_group, tone, size, legend in groups:
+        rows = np.flatnonzero(is_in_group)
+        if scene.summary and len(rows):
+            probabilities = scene.summary["predictions"][label][rows]
+            marks.append(Points(rows, probabilities, None, rows, size, tone == "ink", tone=tone, label=legend))
+    x = named_axis(algorithm.noun, algorithm.data.row_names)
+    y = Axis(f"P({label})", (-0.05, 1.05))
+    return Figure("Predicted labels", x, y, marks, summary_caption(scene), names=algorithm.data.row_names)

@@ -1,8 +1,12 @@
-"""Views of which items own which features."""
+"""Views of which items own which features, of how many features there are, and of the test rows' probabilities."""
+
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
-from cogsim.engine.protocol import Scene
+from cogsim.data.table import Table
+from cogsim.engine.protocol import Algorithm, Scene
+from cogsim.engine.series import Arrays
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text, padded_limits
 from cogsim.figures.marks import discs
 from cogsim.models.drawing.shared_views import (
@@ -14,29 +18,57 @@ from cogsim.models.drawing.shared_views import (
     page_of_rows,
     summary_caption,
 )
+from cogsim.models.features.transformed import TransformedFeatures
+from cogsim.models.features.views.galleries import FeatureScene
 
 CUSTOMERS_SHOWN = 8
-LEAST_ROOM = 3.0  # log units, or a difference that means nothing would fill the axis
-PLATE = (0.8, 0.8)
+# The axis of log probability reaches this far beyond the points, so that a trivial difference does not fill it.
+LEAST_ROOM = 3.0
+PLATE = (0.8, 0.8)  # the width and height that the text in one cell of the buffet may fill
+
+State = TypeVar("State")
+ShownState = TypeVar("ShownState", contravariant=True)
 
 
-def in_use(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
-    """The ids of the current features, and their columns of Z."""
+class HasOwnership(Protocol[ShownState]):
+    """An algorithm that has a feature matrix Z to show: a sampler, a particle filter, or draws from the prior alone."""
+
+    data: Table
+    noun: str  # the word for an item
+
+    def current(self, state: ShownState) -> Arrays:
+        """Return the sample that is on show. Its "ownership" is Z, which may cover only the first rows of the data."""
+
+
+def as_algorithm(scene: Scene[HasOwnership[State], State]) -> Scene[Algorithm[Any], State]:
+    """Return the same scene, typed for the shared views. A protocol cannot declare that it is also an `Algorithm`."""
+    return cast("Scene[Algorithm[Any], State]", scene)
+
+
+def in_use(scene: Scene[HasOwnership[State], State]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ids of the features in the sample on show, and their columns of Z, with a row for every item."""
     z = scene.algorithm.current(scene.state)["ownership"]
     ids = np.flatnonzero(z.any(0))
-    return ids, np.pad(z[:, ids], ((0, len(scene.algorithm.data) - len(z)), (0, 0))).astype(bool)
+    unseen_rows = len(scene.algorithm.data) - len(z)
+    return ids, np.pad(z[:, ids], ((0, unseen_rows), (0, 0))).astype(bool)
 
 
-def count(scene: Scene) -> Figure:
-    return count_figure(scene, f"{scene.algorithm.component_noun}s", len(in_use(scene)[0]))
+def count(scene: Scene[HasOwnership[State], State]) -> Figure:
+    """Draw the posterior on the number of features, and mark the number in the sample that is on show."""
+    ids, _ = in_use(scene)
+    general = as_algorithm(scene)
+    return count_figure(general, f"{general.algorithm.component_noun}s", len(ids))
 
 
-def ownership(scene: Scene) -> Figure:
-    (ids, z), data = in_use(scene), scene.algorithm.data
+def ownership(scene: Scene[HasOwnership[State], State]) -> Figure:
+    """Draw the matrix Z of the sample on show, and outline the cells, rows or columns of the last decision."""
+    ids, z = in_use(scene)
+    data = scene.algorithm.data
+    rows = scene.items
     columns = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
+    # A decision about no particular feature spans every column, and one about only features spans every row.
     left, right = (columns - 0.5, columns + 0.5) if len(columns) else (-0.5, len(ids) - 0.5)
-    rows = scene.items if len(scene.items) or not len(columns) else None
-    top, bottom = (-0.5, len(z) - 0.5) if rows is None else (rows - 0.5, rows + 0.5)
+    top, bottom = (-0.5, len(z) - 0.5) if len(columns) and not len(rows) else (rows - 0.5, rows + 0.5)
     tiles = [np.s_[:, k : k + 1] for k in range(len(ids))]
     marks: list[Mark] = [
         Matrix(np.zeros(z.shape), row_items=np.arange(len(z)), column_features=ids, tiles=tiles, hover_values=z),
@@ -48,48 +80,58 @@ def ownership(scene: Scene) -> Figure:
     return Figure("Ownership", x, y, marks, scene.caption, names=data.row_names)
 
 
-def buffet(scene: Scene) -> Figure:
-    """Customers walk past the dishes in turn (the chapter's Fig. 9.3). Each number is the prior chance of a taste."""
-    (ids, z), data = in_use(scene), scene.algorithm.data
-    rows, which = page_of_rows(scene, CUSTOMERS_SHOWN)
-    order = np.argsort(z.argmax(0), kind="stable")
-    order = order[z.argmax(0)[order] <= rows[-1]]
-    ids, z, width = ids[order], z[:, order], max(len(order), 3)
-    earlier = (np.cumsum(z, 0) - z)[rows]
-    line, dish = np.nonzero(earlier)
-    passed = ~z[rows][line, dish]
-    chances = np.array([f"{earlier[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)])
+def buffet(scene: Scene[HasOwnership[State], State]) -> Figure:
+    """Draw Z as the Indian buffet (the chapter's Fig. 9.3): items are customers, and features are dishes.
+
+    The dishes are in the order that they were first taken. A disc shows that a customer took a dish, and the fraction
+    m/n is the prior probability that customer n takes a dish that m earlier customers took.
+    """
+    ids, z = in_use(scene)
+    data = scene.algorithm.data
+    rows, page_note = page_of_rows(as_algorithm(scene), CUSTOMERS_SHOWN)
+    first_takers = z.argmax(0)
+    order = np.argsort(first_takers, kind="stable")
+    order = order[first_takers[order] <= rows[-1]]  # leave out the dishes that only later pages reach
+    ids, z = ids[order], z[:, order]
+    width = max(len(order), 3)
+
     marks: list[Mark] = []
-    for place, k in enumerate(ids.tolist()):
-        takers = np.flatnonzero(z[rows, place])
-        marks.append(Shapes(discs(np.full(len(takers), place), takers, 0.42), opacity=0.35, tone=k))
-    first_line, first_dish = np.nonzero(z[rows] & (earlier == 0))
+    for position, k in enumerate(ids.tolist()):
+        takers = np.flatnonzero(z[rows, position])
+        marks.append(Shapes(discs(np.full(len(takers), position), takers, 0.42), opacity=0.35, tone=k))
+
+    earlier_takers = (np.cumsum(z, 0) - z)[rows]
+    line, dish = np.nonzero(earlier_takers)
+    taken = z[rows][line, dish]
+    fractions = np.array([f"{earlier_takers[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)])
+    new_line, new_dish = np.nonzero(z[rows] & (earlier_takers == 0))
     marks += [
-        Text(dish[~passed], line[~passed], chances[~passed].tolist(), max_size=PLATE),
-        Text(dish[passed], line[passed], chances[passed].tolist(), max_size=PLATE, tone="muted"),
-        Text(first_dish, first_line, ["new"] * len(first_dish), max_size=PLATE),
+        Text(dish[taken], line[taken], fractions[taken].tolist(), max_size=PLATE),
+        Text(dish[~taken], line[~taken], fractions[~taken].tolist(), max_size=PLATE, tone="muted"),
+        Text(new_dish, new_line, ["new"] * len(new_dish), max_size=PLATE),
         Shapes(np.empty((0, 3, 2)), opacity=0.35, tone="muted", label="taken; m/n is the prior chance of taking it"),
+        item_areas(rows, -0.5, np.arange(len(rows)) - 0.5, width - 0.5, np.arange(len(rows)) + 0.5),
     ]
-    marks.append(item_areas(rows, -0.5, np.arange(len(rows)) - 0.5, width - 0.5, np.arange(len(rows)) + 0.5))
-    here = np.flatnonzero(np.isin(rows, scene.items))
-    marks.append(Points(np.full(len(here), -0.62), here, items=rows[here], tone="focus"))
+    in_focus = np.flatnonzero(np.isin(rows, scene.items))
+    marks.append(Points(np.full(len(in_focus), -0.62), in_focus, items=rows[in_focus], tone="focus"))
     x = Axis("dish (feature), as first tasted", (-0.75, width - 0.4), [(i, str(k + 1)) for i, k in enumerate(ids)])
-    y = named_axis(f"customer{which}", [data.row_names[row] for row in rows], downward=True)
+    y = named_axis(f"customer{page_note}", [data.row_names[row] for row in rows], downward=True)
     return Figure("Buffet", x, y, marks, scene.caption, names=data.row_names)
 
 
-def novelty(scene: Scene) -> Figure:
-    test = getattr(scene.algorithm, "senses", scene.algorithm).test
-    logs = scene.summary["log_predictive"] if scene.summary else np.empty(0)
-    at, y = (
-        np.arange(len(logs)),
-        Axis("log probability", padded_limits(np.r_[logs - LEAST_ROOM, logs + LEAST_ROOM], 0.12)),
-    )
-    above = logs + 0.025 * (y.limits[1] - y.limits[0])
-    stems = Line(*line_segments(at, y.limits[0], at, logs), tone="muted")
+def novelty(scene: FeatureScene) -> Figure:
+    """Plot the log posterior predictive probability of each test row. A low one is surprising to the model."""
+    algorithm = scene.algorithm
+    test = algorithm.test if isinstance(algorithm, TransformedFeatures) else algorithm.senses.test
+    assert test is not None
+    log_probabilities = scene.summary["log_predictive"] if scene.summary else np.empty(0)
+    positions = np.arange(len(log_probabilities))
+    reach = np.r_[log_probabilities - LEAST_ROOM, log_probabilities + LEAST_ROOM]
+    y = Axis("log probability", padded_limits(reach, 0.12))
+    text_heights = log_probabilities + 0.025 * (y.limits[1] - y.limits[0])
     marks = [
-        stems,
-        Points(at, logs, size=7, tone="accent"),
-        Text(at, above, [f"{log:.1f}" for log in logs], "above", (1, np.inf)),
+        Line(*line_segments(positions, y.limits[0], positions, log_probabilities), tone="muted"),
+        Points(positions, log_probabilities, size=7, tone="accent"),
+        Text(positions, text_heights, [f"{each:.1f}" for each in log_probabilities], "above", (1, np.inf)),
     ]
     return Figure("Test rows", named_axis("test row", test.row_names), y, marks, summary_caption(scene))

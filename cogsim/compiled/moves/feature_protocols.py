@@ -1,0 +1,118 @@
+"""What a likelihood provides to the sampler of latent features, and what the sampler's state provides to its moves.
+
+The sampler is samplers/feature_gibbs.py. Its likelihoods are `MultimodalLikelihood`, `TransformedLikelihood` and
+`EliminationByAspects`, in likelihoods/. These terms are used in all of them:
+
+- Z is the binary matrix of which items (rows) own which features (columns), and X is the data.
+- A feature's *parameters* are whatever the likelihood keeps of it, such as its image, its weight or its placements.
+- A *singleton* is a feature that has just one owner.
+- The *open row* is the row of Z whose cells are being resampled.
+"""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from cogsim.compiled.priors.feature_priors import Sharing
+from cogsim.compiled.priors.ibp import Ownership
+from cogsim.compiled.runtime.decision_record import DecisionRecord
+
+NO_FEATURE = -1  # in place of a feature's id
+
+
+class FeatureLikelihood(Protocol):
+    """The likelihood p(X | Z, parameters) of a feature model, with the features' parameters and the moves on them."""
+
+    def start_over(self, ownership: Ownership) -> None:
+        """Work out every cache afresh from Z, and clear the parameters in the slots that no item owns."""
+
+    def log_data(self, ownership: Ownership) -> float:
+        """The log likelihood of all the data, log p(X | Z, the features' parameters). No row may be open."""
+
+    def log_marks(self, ownership: Ownership) -> float:
+        """The log prior of the parameters of all the features that are in use."""
+
+    def copy_marks(self, draws: Any, sweep: int) -> None:
+        """Copy each array of the features' parameters into row `sweep` of the matching array in the tuple `draws`."""
+
+    # The Gibbs update of one row of Z calls the next four, in this order.
+
+    def open_row(self, ownership: Ownership, item: int) -> None:
+        """Prepare to resample the item's row of Z, for example by taking the row out of the sufficient statistics."""
+
+    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+        """The log likelihood of the open row if it took feature k (sign +1), dropped it (-1) or stayed as it is (0).
+
+        Terms that are the same either way may be left out. `singletons` is how many features only this item owns.
+        """
+
+    def set_cell(self, ownership: Ownership, item: int, k: int, sign: float, rng: np.random.Generator) -> None:
+        """Make the open row take feature k (sign +1), drop it (-1) or stay as it is (0), and update the caches.
+
+        It comes straight after `log_row_likelihood` has weighed owning the feature, and may use what that left behind.
+        """
+
+    def end_row(
+        self, state: "FeatureMoveState", row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
+    ) -> bool:
+        """Resample the features that only the open row owns, and close the row. `row` holds that one item's index.
+
+        Returns False, having changed nothing, if it needs more slots.
+        """
+
+    # The next three are moves of a sweep. Each makes one decision, and describes it in `record`.
+
+    def redraw(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Resample the parameters of feature k, given Z."""
+
+    def rearrange(self, state: "FeatureMoveState", record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Make one Metropolis-Hastings proposal that changes several cells of Z at once, as in splitting a feature."""
+
+    def revise(self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Make a move that only this likelihood has, such as revising a rule. `index` counts them within the sweep."""
+
+    # A Metropolis-Hastings proposal to flip a block of Z (`propose_flip`, in feature_births.py) calls the last three.
+
+    def lift(self, ownership: Ownership, columns: np.ndarray) -> None:
+        """Prepare for a proposal that involves these features, by taking their contribution out of any caches."""
+
+    def log_columns(self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> float:
+        """log [p(θ) p(X | Z, θ) / q(θ)], where θ is these features' parameters and q is their proposal distribution.
+
+        It is called before Z is changed, for θ as it is, and again afterwards (`changed`), for a new θ that it draws
+        from q. Only the difference of the two is used, so terms that are the same in both may be left out.
+        """
+
+    def settle(self, ownership: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
+        """Give these features their proposed parameters if the proposal was accepted, and otherwise their old ones.
+
+        If it was rejected, Z has already been put back as it was.
+        """
+
+
+class FeatureMoveState(Protocol):
+    """What a move may use of the state of the sampler of latent features. `FeatureState` provides it."""
+
+    @property
+    def own(self) -> Ownership:
+        """The matrix Z, of which items own which features."""
+
+    @property
+    def prior(self) -> np.record:
+        """A record whose field `alpha` is the prior's α, the expected number of features of an item."""
+
+    @property
+    def sharing(self) -> Sharing:
+        """The prior over Z."""
+
+    @property
+    def likelihood(self) -> FeatureLikelihood:
+        """The likelihood of the data, which also holds the features' parameters."""
+
+    @property
+    def slots(self) -> np.ndarray:
+        """Scratch space for a list of features, with room for one more than there are slots."""
+
+    @property
+    def items(self) -> np.ndarray:
+        """Scratch space for a list of items, with room for one more than there are items."""
