@@ -1,7 +1,7 @@
 """A model that learns the features of labelled objects together with a short rule over them that gives the label.
 
 The features are those of features.py. The rule is in disjunctive normal form: a few terms joined by "or", each a list
-of features that must be had or lacked. Each feature is in each term with probability ρ, and is negated half the time, so
+of features that must be had or lacked. Each feature is in each term with probability ρ, and is negated half the time:
 
     P(rule) ∝ (ρ / (2 (1 − ρ)))^(the number of literals),   P(an object's label = what the rule says) = 1 − lapse.
 
