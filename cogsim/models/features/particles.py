@@ -208,13 +208,14 @@ class FeatureFilter(OnePass[Swarm]):
         self, row: int, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, mean_new: float
     ) -> Decision:
         """Explain how one row reweighted the particles. `mean_new` is the mean number of new features that it got."""
+        legend = f"Fit: its probability or density, over a particle's {TRIES} draws of old features, and new ones."
         return decisions.resampled(
             f"Explain {self.data.item(row, self.noun)}",
             weights,
             ancestors,
             log_predictive,
             f"they gave it {mean_new:.2g} new features on average.",
-            legend=f"Fit: its probability or density, over a particle's {TRIES} draws of old features, and new ones.",
+            legend=legend,
             items=(row,),
         )
 
