@@ -1,6 +1,8 @@
-"""The conjugate likelihoods of counts, which are all ratios of rising factorials Γ(b + n) / Γ(b).
+"""The likelihood of a block of cells in the infinite relational model (samplers/irm.py).
 
-`Pooled` scores a block of cells at once, and `Topics` is one categorical column with very many levels.
+The cells of a block share one parameter, which is summed out: a probability if the relation is binary
+(`BetaBernoulli`), or a rate if it holds counts (`GammaPoisson`). Either marginal likelihood depends only on the number
+of cells and on their sum.
 """
 
 import math
@@ -10,22 +12,26 @@ import numpy as np
 
 from cogsim.compiled.runtime.jit import hot, with_methods
 
-MOST_REMEMBERED = 2**17
+MOST_REMEMBERED = 2**17  # in each `RisingFactorials`
 
 
 @with_methods
 class Rising(NamedTuple):
-    origin: np.ndarray  # one value: b
-    remembered: np.ndarray  # by n; NaN until it has been needed under this b
+    """The rising factorials b (b + 1) … (b + n − 1) = Γ(b + n) / Γ(b) of one number b, with their logs cached by n."""
 
-    def rise_from(self, origin: float) -> None:
-        if origin != self.origin[0]:
-            self.origin[0] = origin
+    origin: np.ndarray  # one value: b
+    remembered: np.ndarray  # by n; NaN until it has been needed under the present b
+
+    def rise_from(self, start: float) -> None:
+        """Set b, and empty the cache if that changes it."""
+        if start != self.origin[0]:
+            self.origin[0] = start
             for n in range(len(self.remembered)):
                 self.remembered[n] = math.nan
 
     @hot
     def log_risen(self, n: int) -> float:
+        """Return log Γ(b + n) − log Γ(b), from the cache if it is there."""
         if n < len(self.remembered) and not math.isnan(self.remembered[n]):
             return float(self.remembered[n])
         value = math.lgamma(self.origin[0] + n) - math.lgamma(self.origin[0])
@@ -35,28 +41,81 @@ class Rising(NamedTuple):
 
 
 @with_methods
-class Pooled(NamedTuple):
-    """Cells that share a Beta(β, β) chance of being 1, or a Poisson rate under Gamma(shape, shape / mean)."""
+class BetaBernoulli(NamedTuple):
+    """Binary cells that share a probability θ ~ Beta(β, β) of being 1. For a block with n₁ ones and n₀ zeros,
 
-    each: Rising
-    both: Rising
-    events: Rising
+        p(cells) = B(n₁ + β, n₀ + β) / B(β, β) = Γ(β + n₁) / Γ(β) · Γ(β + n₀) / Γ(β) · Γ(2β) / Γ(2β + n₁ + n₀).
 
-    def use_prior(self, beta: float, shape: float) -> None:
-        self.each.rise_from(beta)
-        self.both.rise_from(2 * beta)
-        self.events.rise_from(shape)
+    Source: Kemp, Tenenbaum, Griffiths, Yamada & Ueda (2006). The two fields hold the rising factorials of β and of 2β.
+    """
+
+    of_beta: Rising
+    of_twice_beta: Rising
 
     @hot
-    def log_pool(self, cells: int, total: int, mean: float) -> float:
-        """Binary cells have no `mean`. That of counts leaves out their factorials, which no partition changes."""
-        if not mean:
-            return self.each.log_risen(total) + self.each.log_risen(cells - total) - self.both.log_risen(cells)
-        shape = self.events.origin[0]
-        rate = shape / mean
-        return self.events.log_risen(total) - shape * math.log1p(cells / rate) - total * math.log(rate + cells)
+    def log_marginal_of_binary_cells(self, cells: int, ones: int) -> float:
+        """Return the log marginal likelihood of a block that has this many cells, of which this many are 1."""
+        return self.of_beta.log_risen(ones) + self.of_beta.log_risen(cells - ones) - self.of_twice_beta.log_risen(cells)
+
+
+@with_methods
+class GammaPoisson(NamedTuple):
+    """Counts that share a Poisson rate λ ~ Gamma(shape a, rate b). For a block of n counts xᵢ whose sum is s,
+
+        p(cells) = Γ(a + s) / Γ(a) · (1 + n / b)^(−a) · (b + n)^(−s) / ∏ᵢ xᵢ!.
+
+    The prior is given by its shape and its mean, so b = a / mean. The field holds the rising factorials of a.
+    """
+
+    of_shape: Rising
+
+    @hot
+    def log_marginal_of_count_cells(self, cells: int, total: int, prior_mean: float) -> float:
+        """Return the log marginal likelihood of a block that has this many cells, whose counts add up to `total`.
+
+        It leaves out the factorials of the counts, which are the same under every partition.
+        """
+        shape = self.of_shape.origin[0]
+        rate = shape / prior_mean
+        log_rising = self.of_shape.log_risen(total)
+        return log_rising - shape * math.log1p(cells / rate) - total * math.log(rate + cells)
+
+
+@with_methods
+class Pooled(NamedTuple):
+    """The likelihoods of both kinds of relation, since one data set may have binary relations and counts."""
+
+    beta_bernoulli: BetaBernoulli
+    gamma_poisson: GammaPoisson
+
+    def use_prior(self, beta: float, shape: float) -> None:
+        """Set β for the beta prior of binary relations, and the shape for the gamma prior of counts."""
+        self.beta_bernoulli.of_beta.rise_from(beta)
+        self.beta_bernoulli.of_twice_beta.rise_from(2 * beta)
+        self.gamma_poisson.of_shape.rise_from(shape)
+
+    @hot
+    def log_pool(self, cells: int, total: int, prior_mean: float) -> float:
+        """Return the log marginal likelihood of a block that has this many cells, whose values add up to `total`.
+
+        `prior_mean` is the prior mean of the rate in a relation of counts. It is 0 to say that the relation is binary.
+        """
+        if not prior_mean:
+            return self.beta_bernoulli.log_marginal_of_binary_cells(cells, total)
+        return self.gamma_poisson.log_marginal_of_count_cells(cells, total, prior_mean)
 
 
 def pooled(largest: int) -> Pooled:
+    """Return a likelihood with caches for blocks whose number of cells, and whose sum, are at most `largest`.
+
+    Its `set_block_priors` must be called before it is used.
+    """
     size = min(largest + 1, MOST_REMEMBERED)
-    return Pooled(*(Rising(np.zeros(1), np.zeros(size)) for _ in range(3)))
+
+    def empty_cache() -> Rising:
+        return Rising(origin=np.zeros(1), remembered=np.zeros(size))
+
+    return Pooled(
+        beta_bernoulli=BetaBernoulli(of_beta=empty_cache(), of_twice_beta=empty_cache()),
+        gamma_poisson=GammaPoisson(of_shape=empty_cache()),
+    )

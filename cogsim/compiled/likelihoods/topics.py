@@ -1,4 +1,7 @@
-"""Topics: distributions over words, each under a symmetric Dirichlet prior."""
+"""The likelihood of words under topics, for the nested CRP, the hierarchical DP and the category hierarchy.
+
+A topic is a distribution over the words of a vocabulary. A token is one occurrence of a word in a document.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,68 +16,92 @@ from cogsim.compiled.runtime.linear_algebra import clear
 
 @with_methods
 class Topics(NamedTuple):
-    """P(word | topic) = (count + η) / (size + vocabulary · η). It stands in for `Clusters`, with tokens as items."""
+    """Each topic has a symmetric Dirichlet(η) prior over V words, and is summed out, so that only counts are kept.
 
-    hyperparameters: np.record  # eta
-    words: np.ndarray  # of each token
-    sizes: np.ndarray
-    scales: np.ndarray  # of η, for each topic
-    tallies: np.ndarray  # vocabulary × topics
+        P(word w | topic k) = (nₖw + η) / (nₖ + V η),
+
+    where topic k has nₖ tokens, of which nₖw are the word w. Source: Blei, Griffiths & Jordan (2010).
+    A sampler can use this class in place of `Clusters`, with tokens as the items and topics as the clusters.
+    """
+
+    hyperparameters: np.record  # has the field eta
+    words: np.ndarray  # each token's word, as an index into the vocabulary
+    sizes: np.ndarray  # each topic's number of tokens, nₖ
+    scales: np.ndarray  # what each topic multiplies η by; the nested CRP may give each level its own η
+    tallies: np.ndarray  # vocabulary × topics: nₖw
 
     def reset_to_prior(self, first: int, count: int) -> None:
-        pass  # an empty topic is exactly the prior
+        """Do nothing, since an empty topic already predicts exactly as the prior does. `Clusters` needs this call."""
 
     @hot
     def add_or_remove(self, item: int, k: int, sign: int) -> None:
+        """Add the token `item` to topic k's counts (+1), or take it away (-1)."""
         self.sizes[k] += sign
         self.tallies[self.words[item], k] += sign
 
     @hot
     def refresh_predictive(self, k: int) -> None:
-        pass
+        """Do nothing, since a topic predicts straight from its counts. `Clusters` needs this call."""
 
     @hot
-    def word_chance(self, item: int, k: int) -> float:
+    def word_chance(self, token: int, k: int) -> float:
+        """Return P(the token's word | the tokens that are in topic k)."""
         eta = self.hyperparameters.eta * self.scales[k]
-        return float((self.tallies[self.words[item], k] + eta) / (self.sizes[k] + len(self.tallies) * eta))
+        vocabulary = len(self.tallies)
+        return float((self.tallies[self.words[token], k] + eta) / (self.sizes[k] + vocabulary * eta))
 
     @hot
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
+        """Return log P(the word of the token `item` | topic k). No word is missing, so `with_imputed` is ignored."""
         return quick_log(self.word_chance(item, k))
 
     @hot
-    def log_bag(self, words: np.ndarray, repeats: np.ndarray, k: int) -> float:
-        """Of several tokens in turn. `repeats` counts each one's word among those before it."""
-        eta, logs, product = self.hyperparameters.eta * self.scales[k], 0.0, 1.0
-        for place in range(len(words)):
-            logs, product = times(logs, product, self.tallies[words[place], k] + repeats[place] + eta)
-        total = self.sizes[k] + len(self.tallies) * eta
-        return logs + quick_log(product) + math.lgamma(total) - math.lgamma(total + len(words))
+    def log_bag(self, words: np.ndarray, earlier_uses: np.ndarray, k: int) -> float:
+        """Return log P(all these words | topic k), predicting each as if those before it had joined the topic.
+
+        `earlier_uses[i]` is the number of times that `words[i]` occurs in `words[:i]`. No count is changed.
+        """
+        eta = self.hyperparameters.eta * self.scales[k]
+        logs, product = 0.0, 1.0  # the product of the numerators is exp(logs) · product
+        for index in range(len(words)):
+            logs, product = times(logs, product, self.tallies[words[index], k] + earlier_uses[index] + eta)
+        denominator = self.sizes[k] + len(self.tallies) * eta
+        return logs + quick_log(product) + math.lgamma(denominator) - math.lgamma(denominator + len(words))
 
     def log_likelihood(self) -> float:
+        """Return log P(all the words | their topics). A topic's factor is Γ(Vη) / Γ(Vη + nₖ) · ∏ Γ(nₖw + η) / Γ(η)."""
+        vocabulary = len(self.tallies)
         total = 0.0
         for k in range(len(self.sizes)):
             if self.sizes[k]:
-                eta, used = self.hyperparameters.eta * self.scales[k], 0
-                for word in range(len(self.tallies)):
+                eta = self.hyperparameters.eta * self.scales[k]
+                words_used = 0
+                for word in range(vocabulary):
                     if self.tallies[word, k]:
                         total += math.lgamma(self.tallies[word, k] + eta)
-                        used += 1
-                mass = len(self.tallies) * eta
-                total += math.lgamma(mass) - math.lgamma(mass + self.sizes[k]) - used * math.lgamma(eta)
+                        words_used += 1
+                mass = vocabulary * eta
+                total += math.lgamma(mass) - math.lgamma(mass + self.sizes[k]) - words_used * math.lgamma(eta)
         return total
 
     def rebuild(self, assignment: np.ndarray) -> int:
+        """Recount the topics' words from each token's topic, and return the slot after the last topic in use."""
         clear(self.sizes)
         clear(self.tallies)
         top = 0
-        for item in range(len(assignment)):
-            if assignment[item] != UNASSIGNED:
-                self.add_or_remove(item, assignment[item], 1)
-                top = max(top, assignment[item] + 1)
+        for token in range(len(assignment)):
+            if assignment[token] != UNASSIGNED:
+                self.add_or_remove(token, assignment[token], 1)
+                top = max(top, assignment[token] + 1)
         return top
 
 
 def empty_topics(words: np.ndarray, vocabulary: int, hyperparameters: np.record, capacity: int) -> Topics:
-    tallies = np.zeros((vocabulary, capacity), dtype=np.int32)
-    return Topics(hyperparameters, words, np.zeros(capacity, dtype=np.int64), np.ones(capacity), tallies)
+    """Return `capacity` empty topics, for tokens whose `words` are indices into a vocabulary of this size."""
+    return Topics(
+        hyperparameters=hyperparameters,
+        words=words,
+        sizes=np.zeros(capacity, dtype=np.int64),
+        scales=np.ones(capacity),
+        tallies=np.zeros((vocabulary, capacity), dtype=np.int32),
+    )

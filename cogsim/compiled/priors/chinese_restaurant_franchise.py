@@ -1,8 +1,15 @@
 """The hierarchical Dirichlet process, as the Chinese restaurant franchise (Teh, Jordan, Beal & Blei 2006).
 
-In restaurant j a customer eats dish k with probability (nⱼₖ + α βₖ) / (nⱼ + α): by joining a table that has it, or by
-opening one. A new table orders it with probability βₖ = (mₖ + γ Hₖ) / (m + γ), where mₖ counts tables.
-There may be millions of restaurants and dishes, so each pair that is in use has a record, found by hashing.
+Each group of data is a restaurant, and each observation is a customer at one of its tables. Each table has one dish
+(a cluster, a topic or a word) from a menu that all the restaurants share. In restaurant j, the next customer eats dish
+k, by joining a table that has it or by opening a new one, with probability
+
+    (nⱼₖ + α βₖ) / (nⱼ + α),   where   βₖ = (mₖ + γ Hₖ) / (m + γ)
+
+is the probability that a new table gets dish k. Here nⱼₖ counts the restaurant's customers who eat the dish, mₖ counts
+its tables in all the restaurants, and H is the base measure.
+
+This module keeps those counts. samplers/hdp.py and samplers/segmentation.py compute the probabilities from them.
 """
 
 import math
@@ -14,133 +21,173 @@ from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
-NONE = -1
-TABLE = np.dtype((np.record, [(name, np.int32) for name in ("order", "diners", "next")]), align=True)
+NONE = -1  # in place of the index of a table, a pair or a customer. It also ends a linked list
+# A table's record: the pair that it belongs to, its number of customers, and the next table in its linked list.
+TABLE = np.dtype((np.record, [(name, np.int32) for name in ("pair", "customers", "next")]), align=True)
+# The record of a pair of a restaurant and a dish: nⱼₖ, the first of its tables, and the next pair in its linked list.
 ORDER = np.dtype(
-    (np.record, [(name, np.int32) for name in ("restaurant", "dish", "diners", "first", "next")]), align=True
+    (np.record, [(name, np.int32) for name in ("restaurant", "dish", "customers", "first_table", "next")]), align=True
 )
-FREE_TABLE, FREE_ORDER, OPEN = range(3)  # Franchise.books
+FREE_TABLE, FREE_ORDER, OPEN = range(3)  # the entries of Franchise.counters
 
 
 @with_methods
 class Franchise(NamedTuple):
-    table_of: np.ndarray  # each customer's, or NONE. With what each one eats, this is the core
-    tables: np.ndarray  # each is in its order's list, or else in the list of those that are free
-    orders: np.ndarray  # a dish in a restaurant; each is in its bucket's list, or else free
-    buckets: np.ndarray
-    books: np.ndarray  # the first free table and order, and the number of tables that are open
-    guests: np.ndarray  # of each restaurant
-    servings: np.ndarray  # the tables of each dish
+    """Which table each customer of a Chinese restaurant franchise sits at, and the counts that follow from that.
+
+    There may be millions of restaurants and of dishes, so the counts are not a matrix. Each (restaurant, dish) pair
+    that has a table has a record instead, which is found in a hash table. Compiled code cannot allocate, so the
+    records that are not in use wait in linked lists.
+    """
+
+    table_of: np.ndarray  # each customer's table, or NONE. With each customer's dish, this is the latent state
+    tables: np.ndarray  # of type TABLE. Each is in its pair's list, or else in the list of free tables
+    orders: np.ndarray  # of type PAIR. Each is in its bucket's list, or else in the list of free pairs
+    buckets: np.ndarray  # the hash table: the first pair in each bucket. Its length is a power of 2
+    books: np.ndarray  # the first free table, the first free pair, and the number of tables in use, m
+    guests: np.ndarray  # each restaurant's number of customers, nⱼ
+    servings: np.ndarray  # each dish's number of tables, mₖ
 
     @hot
     def bucket_of(self, restaurant: int, dish: int) -> int:
-        return int((restaurant * 2654435761 + dish * 2246822519 + (restaurant ^ dish) * 40503) >> 7) & (
-            len(self.buckets) - 1
-        )
+        """Return the bucket of the hash table that this restaurant and dish belong in."""
+        hashed = int((restaurant * 2654435761 + dish * 2246822519 + (restaurant ^ dish) * 40503) >> 7)
+        return hashed & (len(self.buckets) - 1)
 
     @hot
     def order_of(self, restaurant: int, dish: int) -> int:
-        order = self.buckets[self.bucket_of(restaurant, dish)]
-        while order != NONE and (self.orders[order].restaurant != restaurant or self.orders[order].dish != dish):
-            order = self.orders[order].next
-        return int(order)
+        """Return the index of the record for this restaurant and dish, or NONE if no table there has the dish."""
+        pair = self.buckets[self.bucket_of(restaurant, dish)]
+        while pair != NONE and (self.orders[pair].restaurant != restaurant or self.orders[pair].dish != dish):
+            pair = self.orders[pair].next
+        return int(pair)
 
     @hot
     def eating(self, restaurant: int, dish: int) -> int:
-        order = self.order_of(restaurant, dish) if self.servings[dish] else NONE
-        return 0 if order == NONE else int(self.orders[order].diners)
+        """Return nⱼₖ, the number of customers in this restaurant who eat this dish."""
+        pair = self.order_of(restaurant, dish) if self.servings[dish] else NONE
+        return 0 if pair == NONE else int(self.orders[pair].customers)
 
     def set_table(self, table: int, restaurant: int, dish: int) -> None:
-        """It may already have diners."""
-        order = self.order_of(restaurant, dish)
-        if order == NONE:
-            order, bucket = self.books[FREE_ORDER], self.bucket_of(restaurant, dish)
-            new = self.orders[order]
+        """Give this dish to a table that has none. Any customers who are at the table are counted as eating it."""
+        pair = self.order_of(restaurant, dish)
+        if pair == NONE:  # it is the restaurant's first table with this dish, so take a free record
+            pair = self.books[FREE_ORDER]
+            bucket = self.bucket_of(restaurant, dish)
+            new = self.orders[pair]
             self.books[FREE_ORDER] = new.next
-            new.restaurant, new.dish, new.diners, new.first, new.next = restaurant, dish, 0, NONE, self.buckets[bucket]
-            self.buckets[bucket] = order
-        self.tables[table].order, self.tables[table].next = order, self.orders[order].first
-        self.orders[order].first = table
-        self.orders[order].diners += self.tables[table].diners
+            new.restaurant, new.dish = restaurant, dish
+            new.customers = 0
+            new.first_table = NONE
+            new.next = self.buckets[bucket]
+            self.buckets[bucket] = pair
+        self.tables[table].pair = pair
+        self.tables[table].next = self.orders[pair].first_table
+        self.orders[pair].first_table = table
+        self.orders[pair].customers += self.tables[table].customers
         self.servings[dish] += 1
         self.books[OPEN] += 1
 
     def clear_table(self, table: int) -> None:
-        """Its dish goes, and any diners stay."""
-        order = self.tables[table].order
-        own = self.orders[order]
-        own.diners -= self.tables[table].diners
-        self.servings[own.dish] -= 1
+        """Take a table's dish away. Any customers stay at the table, but are no longer counted as eating the dish."""
+        pair = self.tables[table].pair
+        entry = self.orders[pair]
+        entry.customers -= self.tables[table].customers
+        self.servings[entry.dish] -= 1
         self.books[OPEN] -= 1
-        own.first = unlinked(self.tables, own.first, table)
-        if own.first == NONE:
-            bucket = self.bucket_of(own.restaurant, own.dish)
-            self.buckets[bucket] = unlinked(self.orders, self.buckets[bucket], order)
-            own.next, self.books[FREE_ORDER] = self.books[FREE_ORDER], order
+        entry.first_table = unlinked(self.tables, entry.first_table, table)
+        if entry.first_table == NONE:  # it was the restaurant's last table with this dish, so free the record
+            bucket = self.bucket_of(entry.restaurant, entry.dish)
+            self.buckets[bucket] = unlinked(self.orders, self.buckets[bucket], pair)
+            entry.next = self.books[FREE_ORDER]
+            self.books[FREE_ORDER] = pair
 
     @hot
     def add_diner(self, table: int, sign: int) -> None:
-        order = self.orders[self.tables[table].order]
-        self.tables[table].diners += sign
-        order.diners += sign
-        self.guests[order.restaurant] += sign
+        """Count one more customer (+1) or one fewer (-1) at this table, at its dish and in its restaurant."""
+        entry = self.orders[self.tables[table].pair]
+        self.tables[table].customers += sign
+        entry.customers += sign
+        self.guests[entry.restaurant] += sign
 
     def leave(self, customer: int) -> None:
-        table, self.table_of[customer] = self.table_of[customer], NONE
+        """Take a customer away from its table, and free the table if that leaves it empty."""
+        table = self.table_of[customer]
+        self.table_of[customer] = NONE
         self.add_diner(table, -1)
-        if not self.tables[table].diners:
+        if not self.tables[table].customers:
             self.clear_table(table)
-            self.tables[table].next, self.books[FREE_TABLE] = self.books[FREE_TABLE], table
+            self.tables[table].next = self.books[FREE_TABLE]
+            self.books[FREE_TABLE] = table
 
     def join(self, customer: int, restaurant: int, dish: int, beside: int) -> None:
-        """Beside that one of the dish's diners here, counting from 0 or, with NONE, at a new table."""
+        """Put a customer at a table that has this dish in this restaurant, or at a new one if `beside` is NONE.
+
+        Otherwise `beside` picks, counting from 0, one of the customers who eat the dish there, whose table is joined.
+        A uniform draw of `beside` therefore chooses a table in proportion to its size.
+        """
         if beside == NONE:
             table = self.books[FREE_TABLE]
             self.books[FREE_TABLE] = self.tables[table].next
             self.set_table(table, restaurant, dish)
         else:
-            table = self.orders[self.order_of(restaurant, dish)].first
-            while beside >= self.tables[table].diners:
-                beside, table = beside - self.tables[table].diners, self.tables[table].next
+            table = self.orders[self.order_of(restaurant, dish)].first_table
+            while beside >= self.tables[table].customers:
+                beside -= self.tables[table].customers
+                table = self.tables[table].next
         self.table_of[customer] = table
         self.add_diner(table, 1)
 
     def close_all(self) -> None:
-        """To rebuild: this, then `resume` for each customer. The lists' order then follows from the core alone."""
-        for place in range(len(self.tables)):
-            table, order = self.tables[place], self.orders[place]
-            self.guests[order.restaurant] = self.servings[order.dish] = table.diners = table.order = 0
-            order.next = place + 1
+        """Set every count to zero, but remember each customer's table.
+
+        To rebuild the franchise, call this and then `recount_customer` for each customer. The order of the linked
+        lists then depends on the latent state alone, so a restored chain makes the same choices as the original.
+        """
+        for index in range(len(self.tables)):
+            table, entry = self.tables[index], self.orders[index]
+            self.guests[entry.restaurant] = 0
+            self.servings[entry.dish] = 0
+            table.customers = table.pair = 0
+            entry.next = index + 1
         for bucket in range(len(self.buckets)):
             self.buckets[bucket] = NONE
-        for taken in self.table_of:
-            if taken != NONE:
-                self.tables[taken].order = NONE
-        self.books[FREE_TABLE], self.books[FREE_ORDER], self.books[OPEN] = NONE, 0, 0
-        for place in range(len(self.tables) - 1, -1, -1):
-            if self.tables[place].order != NONE:
-                self.tables[place].next, self.books[FREE_TABLE] = self.books[FREE_TABLE], place
+        for occupied in self.table_of:
+            if occupied != NONE:
+                self.tables[occupied].pair = NONE  # this mark keeps it out of the list of free tables, below
+        self.books[FREE_TABLE] = NONE
+        self.books[FREE_ORDER] = 0
+        self.books[OPEN] = 0
+        for index in range(len(self.tables) - 1, -1, -1):
+            if self.tables[index].pair != NONE:
+                self.tables[index].next = self.books[FREE_TABLE]
+                self.books[FREE_TABLE] = index
 
     def resume(self, customer: int, restaurant: int, dish: int, prior: CRP) -> float:
-        """Returns the log chance of its seat, after those before it. A new table's dish is not counted."""
+        """Count a customer back in at the table that it had before `reset_franchise_counts`.
+
+        Returns the log probability under the CRP that it chooses that table, given the customers who have been counted
+        so far. If it opens the table, the probability of the table's dish is not included.
+        """
         table = self.table_of[customer]
-        log_seat = partition.log_predictive(prior, self.tables[table].diners, self.guests[restaurant], UNCOUNTED)
-        if not self.tables[table].diners:
+        table_size = self.tables[table].customers
+        log_prior = partition.log_predictive(prior, table_size, self.guests[restaurant], UNCOUNTED)
+        if not table_size:
             self.set_table(table, restaurant, dish)
         self.add_diner(table, 1)
-        return log_seat
+        return log_prior
 
     def log_seating(self, prior: CRP) -> float:
-        """The part of the prior that depends on α."""
+        """Return the log of α^m ∏ⱼ Γ(α) / Γ(α + nⱼ), the factor of the tables' prior that depends on α."""
         total = self.books[OPEN] * math.log(prior.weight_of_new_cluster(UNCOUNTED))
-        for guests in self.guests:
-            total += prior.log_count_factor(0, guests)
+        for customers in self.guests:
+            total += prior.log_count_factor(0, customers)
         return float(total)
 
 
 @subroutine
 def unlinked(records: np.ndarray, first: int, unwanted: int) -> int:
-    """Take a record out of the list that begins at `first`, and return where the list then begins."""
+    """Take a record out of the linked list that begins at `first`, and return where the list then begins."""
     if first == unwanted:
         return int(records[first].next)
     before = first
@@ -151,13 +198,17 @@ def unlinked(records: np.ndarray, first: int, unwanted: int) -> int:
 
 
 def empty_franchise(table_of: np.ndarray, restaurants: int, dishes: int) -> Franchise:
+    """Return a franchise whose customers have these tables, but have yet to be counted.
+
+    Compiled code fills in the counts, with `reset_franchise_counts` and then `recount_customer`.
+    """
     customers = len(table_of)
     return Franchise(
-        table_of.astype(np.int32),
-        np.zeros(customers, dtype=TABLE),
-        np.zeros(customers, dtype=ORDER),
-        np.zeros(2 ** customers.bit_length(), dtype=np.int32),
-        np.zeros(3, dtype=np.int64),
-        np.zeros(restaurants, dtype=np.int32),
-        np.zeros(dishes, dtype=np.int32),
+        table_of=table_of.astype(np.int32),
+        tables=np.zeros(customers, dtype=TABLE),
+        orders=np.zeros(customers, dtype=ORDER),
+        buckets=np.zeros(2 ** customers.bit_length(), dtype=np.int32),
+        books=np.zeros(3, dtype=np.int64),
+        guests=np.zeros(restaurants, dtype=np.int32),
+        servings=np.zeros(dishes, dtype=np.int32),
     )

@@ -1,8 +1,20 @@
-"""Topics shared down a tree of Dirichlet processes: root, superclass, category, object (Salakhutdinov et al. 2012).
+"""Gibbs sampling of topics that are shared down a tree of Dirichlet processes (Salakhutdinov et al. 2012).
 
-The root's, superclasses' and categories' weights are sampled, and an object's are integrated out (Teh et al. 2006,
-direct assignment). A node's tables are its parent's guests. Given those, a category can change its superclass.
-Nodes are numbered: the categories, as many slots for superclasses, and the root.
+An object is a bag of tokens, each of which is one occurrence of a part and has a topic. Each node of the tree has
+weights on the topics, which follow those of the node above it:
+
+    root ~ stick-breaking(γ),   superclass ~ DP(α₃, root),   category ~ DP(α₂, superclass),   object ~ DP(α₁, category)
+
+A CRP groups the categories into superclasses. The sampler uses direct assignment (Teh, Jordan, Beal & Blei 2006): the
+weights of the root, the superclasses and the categories are sampled, and those of an object are integrated out. Each
+node is a Chinese restaurant, whose tables are the customers of the node above. Given the numbers of those tables, a
+category can change its superclass.
+
+A sweep draws each token's topic (`reassign`), the tables of the objects and categories (`sample_table_counts`), each
+category's superclass (`choose_superclass`), the tables of the superclasses, any hyperparameters that are learnt, and
+last the weights (`sample_weights`). models/hierarchy/sampler.py builds the state and explains each decision.
+
+With C categories, nodes 0 to C - 1 are the categories, the next C are slots for superclasses, and the last is the root.
 """
 
 import math
@@ -21,34 +33,43 @@ from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, w
 from cogsim.compiled.runtime.linear_algebra import clear, copy
 from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 
+# The moves of a sweep.
 RESEAT, COUNT, PLACE, COUNT_ABOVE, LEARN, WEIGH = range(6)
 # The terms of the log joint, after the likelihood.
 OBJECT_PRIOR, CATEGORY_PRIOR, SUPERCLASS_PRIOR, ROOT_PRIOR, TREE_PRIOR = range(LIKELIHOOD + 1, LIKELIHOOD + 6)
-LEAST = 1e-100  # of a weight, so that its log and its children's shapes stay finite
+ROOT = -1  # the root's row in any array by node
+TOPIC_COUNT_TRACE = -1  # the last entry of a sweep's trace
+LEAST = 1e-100  # so that a weight's log, and the gamma draws whose shapes depend on it, stay finite
+MAX_LOG_ODDS = 700.0  # so that their exponential stays finite
 
 
 @with_methods
 class Lineage(NamedTuple):
-    assignment: np.ndarray  # each token's topic
+    """Each token's topic and each category's superclass, with every node's weights, customers and tables.
+
+    It is a `ChainState`, and runtime/sweep_loop.py says what the methods of one do.
+    """
+
+    assignment: np.ndarray  # each token's topic. A topic's id is its slot
     owners: np.ndarray  # each token's object
-    categories: np.ndarray  # each object's
-    parents: np.ndarray  # each category's node above: a superclass or, with no tree, the root
+    categories: np.ndarray  # each object's category
+    parents: np.ndarray  # the node above each category: a superclass or, if the model has none, the root
     weights: np.ndarray  # nodes × topics
-    spare: np.ndarray  # each node's weight on all the topics that are not in use
-    guests: np.ndarray  # nodes × topics
-    tables: np.ndarray
+    spare: np.ndarray  # each node's total weight on all the topics that are not in use
+    guests: np.ndarray  # nodes × topics: the number of tables that the node's children have with that topic
+    tables: np.ndarray  # nodes × topics: the number of tables that those customers sit at
     topics: Topics
     object_prior: CRP  # these four are the Dirichlet processes at each level, with concentrations α₁, α₂, α₃ and γ
     category_prior: CRP
     superclass_prior: CRP
     root_prior: CRP
-    tree_prior: CRP  # of the categories among the superclasses
+    tree_prior: CRP  # divides the categories among the superclasses, with concentration α
     slice_sampler: SliceSampler
     cursor: Cursor
-    top: np.ndarray  # one value: this slot is empty, and those above it are not in use
-    bags: np.ndarray  # objects × topics
-    lengths: np.ndarray  # of the objects
-    children: np.ndarray  # of each node
+    top: np.ndarray  # one value: this slot for a topic is empty, and those above it are not in use
+    bags: np.ndarray  # objects × topics: the number of tokens
+    lengths: np.ndarray  # each object's number of tokens
+    children: np.ndarray  # for each node, the number of categories that are directly below it
 
     def fill_caches(self) -> None:
         if self.top[0] == 0:
@@ -79,47 +100,70 @@ class Lineage(NamedTuple):
         return 1
 
     def log_joint_term(self, term: int) -> float:
-        count, total = len(self.parents), 0.0
+        """Return one term of the log joint of the tokens and the table counts, with the weights summed out.
+
+        The terms for the objects, categories and superclasses keep only what depends on their level's concentration
+        α, which is a factor α^tables · Γ(α) / Γ(α + customers) for each restaurant.
+        """
+        category_count = len(self.parents)
         if term == LIKELIHOOD:
             return self.topics.log_likelihood()
         if term == TREE_PRIOR:
-            return partition.log_probability(self.tree_prior, self.children[count:-1])
+            return partition.log_probability(self.tree_prior, self.children[category_count:ROOT])
         if term == ROOT_PRIOR:
-            return partition.log_probability(self.root_prior, self.guests[-1])
+            return partition.log_probability(self.root_prior, self.guests[ROOT])
+        total = 0.0
         if term == OBJECT_PRIOR:
-            for length in self.lengths:
-                total += self.object_prior.log_count_factor(0, length)
-            for category in range(count):  # a category's guests are its objects' tables
-                total += added(self.guests[category]) * math.log(self.object_prior.weight_of_new_cluster(UNCOUNTED))
+            for size in self.lengths:
+                total += self.object_prior.log_count_factor(0, size)
+            log_alpha = math.log(self.object_prior.weight_of_new_cluster(UNCOUNTED))
+            for category in range(category_count):  # a category's customers are its objects' tables
+                total += added(self.guests[category]) * log_alpha
             return total
-        first = count if term == SUPERCLASS_PRIOR else 0
+        first_node = category_count if term == SUPERCLASS_PRIOR else 0
         prior = self.superclass_prior if term == SUPERCLASS_PRIOR else self.category_prior
-        for node in range(first, first + count):
+        for node in range(first_node, first_node + category_count):
             total += prior.log_count_factor(added(self.tables[node]), added(self.guests[node]))
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray, np.ndarray], sweep: int) -> None:
-        """The trace is the superclasses, the log joint given the weights, the hyperparameters, and the topics."""
-        count, alpha = len(self.parents), self.object_prior.hyperparameters.alpha
-        copy(draws[0][sweep], self.assignment)
-        copy(draws[1][sweep], self.parents)
-        for category in range(count):
-            copy(draws[2][sweep, category], self.weights[category])
-            trace[COUNT_TRACE] += self.children[count + category] > 0
-        trace[LOG_JOINT_TRACE] = self.log_joint_term(LIKELIHOOD) + self.log_joint_term(TREE_PRIOR)
-        for item, category in enumerate(self.categories):
-            trace[LOG_JOINT_TRACE] += self.object_prior.log_count_factor(0, self.lengths[item])
+        """Record a finished sweep: the tokens' topics, and the categories' parents and weights, go into `draws`.
+
+        The trace gets the number of superclasses, the log joint given the weights, the hyperparameters, and last the
+        number of topics.
+        """
+        drawn_topics, drawn_parents, drawn_weights = draws
+        category_count = len(self.parents)
+        copy(drawn_topics[sweep], self.assignment)
+        copy(drawn_parents[sweep], self.parents)
+        for category in range(category_count):
+            copy(drawn_weights[sweep, category], self.weights[category])
+        for superclass in range(category_count, 2 * category_count):
+            if self.children[superclass] > 0:
+                trace[COUNT_TRACE] += 1
+
+        log_joint = self.log_joint_term(LIKELIHOOD) + self.log_joint_term(TREE_PRIOR)
+        alpha = self.object_prior.hyperparameters.alpha
+        for item, category in enumerate(self.categories):  # add log P(the object's topics | its category's weights)
+            log_joint += self.object_prior.log_count_factor(0, self.lengths[item])
             for k in range(self.top[0]):
-                trace[LOG_JOINT_TRACE] += log_risen(alpha * self.weights[category, k], self.bags[item, k])
+                log_joint += log_risen(alpha * self.weights[category, k], self.bags[item, k])
+        trace[LOG_JOINT_TRACE] = log_joint
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
         for size in self.topics.sizes:
-            trace[-1] += size > 0
+            if size > 0:
+                trace[TOPIC_COUNT_TRACE] += 1
 
     def node_above(self, node: int) -> int:
-        return int(self.parents[node] if node < len(self.parents) else len(self.spare) - 1)
+        """Return the parent of a category's node. For a superclass, and for the root itself, return the root."""
+        root = len(self.spare) - 1
+        return int(self.parents[node] if node < len(self.parents) else root)
 
     def loyalty_of(self, node: int) -> float:
-        """Its concentration about the weights above it; 0 for a superclass that has no category."""
+        """Return the concentration of a node's Dirichlet process, which says how closely it follows the node above.
+
+        It is α₂ for a category, α₃ for a superclass, and 0 for a superclass's slot that has no category.
+        """
         if node < len(self.parents):
             return float(self.category_prior.hyperparameters.alpha)
         return float(self.superclass_prior.hyperparameters.alpha if self.children[node] else 0.0)
@@ -127,8 +171,12 @@ class Lineage(NamedTuple):
 
 @entry_point
 def advance(
-    state: Lineage, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray, np.ndarray], rng: np.random.Generator
+    state: Lineage,
+    record: DecisionRecord,
+    draws: tuple[np.ndarray, np.ndarray, np.ndarray],
+    rng: np.random.Generator,
 ) -> None:
+    """Make the decisions that `record` asks for. After each sweep, the topics, parents and weights go to `draws`."""
     sweep_on(state, record, draws, rng)
 
 
@@ -141,35 +189,53 @@ def added(counts: np.ndarray) -> int:
 
 
 @subroutine
-def log_risen(origin: float, count: int) -> float:
-    return math.lgamma(origin + count) - math.lgamma(origin) if count else 0.0
+def log_risen(start: float, count: int) -> float:
+    """Return the log of start · (start + 1) ⋯ (start + count − 1), which is Γ(start + count) / Γ(start)."""
+    return math.lgamma(start + count) - math.lgamma(start) if count else 0.0
 
 
 @subroutine
 def log_gamma_draw(shape: float, rng: np.random.Generator) -> float:
-    """With a small shape, the draw itself would be 0."""
+    """Return the log of a draw from Gamma(shape, 1). With a small shape, the draw itself would underflow to 0.
+
+    It uses the fact that a draw from Gamma(shape + 1, 1), times U^(1 / shape) for a uniform U, has this distribution.
+    """
     return math.log(rng.standard_gamma(shape + 1)) + math.log(1 - rng.random()) / max(shape, LEAST)
 
 
 @inlined
 def reseat(state: Lineage, token: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """P(topic k | the rest) ∝ (the object's other parts in k + α · its category's weight on k) · p(part | k)."""
-    topics, item, old, top, options = state.topics, state.owners[token], state.assignment[token], state.top[0], 0
-    category, alpha = state.categories[item], state.object_prior.hyperparameters.alpha
+    """The Gibbs step for one token's topic.
+
+        P(topic k | the rest) ∝ (the object's other tokens in k + α₁ · its category's weight on k) · P(the part | k)
+
+    For a new topic, the weight is the category's total weight on all the topics that are not in use.
+    """
+    topics = state.topics
+    item = state.owners[token]
+    category = state.categories[item]
+    old = state.assignment[token]
+    top = state.top[0]
+    alpha = state.object_prior.hyperparameters.alpha
     topics.add_or_remove(token, old, -1)
     state.bags[item, old] -= 1
-    if not topics.sizes[old]:
+    if not topics.sizes[old]:  # the topic has gone out of use
         for node in range(len(state.spare)):
             state.spare[node] += state.weights[node, old]
             state.weights[node, old] = 0.0
-    share = 1 / state.object_prior.total_weight(state.lengths[item] - 1, UNCOUNTED)
-    for k in range(top + 1):
+
+    normaliser = 1 / state.object_prior.total_weight(state.lengths[item] - 1, UNCOUNTED)
+    options = 0
+    for k in range(top + 1):  # the last is empty, and stands for a new topic
         if topics.sizes[k] or k == top:
-            pull = state.bags[item, k] + alpha * (state.weights[category, k] if k < top else state.spare[category])
-            record.offer(options, k, quick_log(pull * share), topics.log_predictive(token, k, False))
+            category_weight = state.weights[category, k] if k < top else state.spare[category]
+            weight = state.bags[item, k] + alpha * category_weight
+            record.offer(options, k, quick_log(weight * normaliser), topics.log_predictive(token, k, False))
             options += 1
     record.ids[options - 1] = free_slot(topics.sizes) if topics.sizes[old] else old
-    new = state.assignment[token] = record.ids[record.choose(options, rng)]
+    new = record.ids[record.choose(options, rng)]
+
+    state.assignment[token] = new
     if not topics.sizes[new]:
         break_off(state, new, category, rng)
     topics.add_or_remove(token, new, 1)
@@ -182,44 +248,65 @@ def reseat(state: Lineage, token: int, record: DecisionRecord, rng: np.random.Ge
 
 @subroutine
 def break_off(state: Lineage, k: int, category: int, rng: np.random.Generator) -> None:
-    """A new topic's share of each node's spare weight. Those above the token have seen it once."""
+    """Give the new topic k a share of each node's unused weight, when a token of this category has just chosen it.
+
+    The root's share is Beta(1, γ). Each node below draws its share from Beta(α · the weight on k of the node above,
+    α · the unused weight of the node above), where α is its concentration. The token's own category and superclass have
+    seen the topic once, which adds 1 to their first parameter.
+    """
     root = len(state.spare) - 1
     for node in range(root, -1, -1):
-        taken, left = 1.0, state.root_prior.hyperparameters.alpha
-        if node < root:
-            above, loyalty = state.node_above(node), state.loyalty_of(node)
-            taken = loyalty * state.weights[above, k] + (node == category or node == state.parents[category])
-            left = loyalty * state.spare[above]
-        odds = min(max(log_gamma_draw(taken, rng) - log_gamma_draw(left, rng), -700.0), 700.0)
-        state.weights[node, k] = max(state.spare[node] / (1 + math.exp(-odds)), LEAST)
-        state.spare[node] = max(state.spare[node] / (1 + math.exp(odds)), LEAST)
+        if node == root:
+            topic_shape = 1.0
+            unused_shape = state.root_prior.hyperparameters.alpha
+        else:
+            above = state.node_above(node)
+            concentration = state.loyalty_of(node)
+            topic_shape = concentration * state.weights[above, k]
+            if node == category or node == state.parents[category]:
+                topic_shape += 1
+            unused_shape = concentration * state.spare[above]
+        # The odds of a beta variable are the ratio of two gamma variables.
+        log_odds = log_gamma_draw(topic_shape, rng) - log_gamma_draw(unused_shape, rng)
+        log_odds = min(max(log_odds, -MAX_LOG_ODDS), MAX_LOG_ODDS)
+        state.weights[node, k] = max(state.spare[node] / (1 + math.exp(-log_odds)), LEAST)
+        state.spare[node] = max(state.spare[node] / (1 + math.exp(log_odds)), LEAST)
 
 
 @subroutine
-def tables_for(guests: int, alpha: float, rng: np.random.Generator) -> int:
-    tables = min(guests, 1)
-    for seated in range(1, guests):
-        tables += rng.random() * (alpha + seated) < alpha
+def tables_for(customers: int, alpha: float, rng: np.random.Generator) -> int:
+    """Draw the number of tables that this many customers occupy, in a CRP with concentration `alpha`."""
+    tables = min(customers, 1)
+    for earlier in range(1, customers):
+        if rng.random() * (alpha + earlier) < alpha:
+            tables += 1
     return int(tables)
 
 
 @subroutine
 def count_tables(state: Lineage, move: int, rng: np.random.Generator) -> int:
-    """Those of the objects and the categories, or else of the superclasses. Returns how many the last have."""
-    count, total = len(state.parents), 0
-    clear(state.guests[-1])
+    """Draw how many tables each restaurant has with each topic, and count them as customers of the node above.
+
+    The move CATEGORY_TABLES does this for the objects and then the categories, and SUPERCLASS_TABLES does it for the
+    superclasses. A topic's customers follow a CRP, whose concentration is the restaurant's own times the topic's
+    weight in the node above. Returns the total number of tables of the categories, or of the superclasses.
+    """
+    category_count = len(state.parents)
+    clear(state.guests[ROOT])
     if move == COUNT:
         clear(state.guests)
         clear(state.tables)
         for item, category in enumerate(state.categories):
             for k in range(state.top[0]):
-                pull = state.object_prior.hyperparameters.alpha * state.weights[category, k]
-                state.guests[category, k] += tables_for(state.bags[item, k], pull, rng)
-    first = 0 if move == COUNT else count
-    for node in range(first, first + count):
+                alpha = state.object_prior.hyperparameters.alpha * state.weights[category, k]
+                state.guests[category, k] += tables_for(state.bags[item, k], alpha, rng)
+    first_node = 0 if move == COUNT else category_count
+    total = 0
+    for node in range(first_node, first_node + category_count):
         above = state.node_above(node)
         for k in range(state.top[0]):
-            tables = tables_for(state.guests[node, k], state.loyalty_of(node) * state.weights[above, k], rng)
+            alpha = state.loyalty_of(node) * state.weights[above, k]
+            tables = tables_for(state.guests[node, k], alpha, rng)
             state.tables[node, k] = tables
             state.guests[above, k] += tables
             total += tables
@@ -228,30 +315,46 @@ def count_tables(state: Lineage, move: int, rng: np.random.Generator) -> int:
 
 @subroutine
 def place(state: Lineage, category: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """P(superclass | the rest) ∝ its categories, or α, times the chance that its guests order as these tables did."""
-    count, old, own, options = len(state.parents), state.parents[category], state.tables[category], 0
-    loyalty, orders = state.superclass_prior.hyperparameters.alpha, added(own)
+    """The Gibbs step for one category's superclass, with the superclasses' weights summed out.
+
+        P(superclass s | the rest) ∝ (s's other categories, or α if it is new) · P(the category's tables' topics | s)
+
+    The second factor is a Dirichlet-multinomial. Its parameter for a topic is α₃ times the root's weight on the topic,
+    plus the tables that the other categories of s have with it.
+    """
+    category_count = len(state.parents)
+    first_superclass, root = category_count, 2 * category_count
+    old = state.parents[category]
+    own_tables = state.tables[category]
+    table_count = added(own_tables)
+    concentration = state.superclass_prior.hyperparameters.alpha
     adopt(state, category, -1)
-    fresh = count + free_slot(state.children[count:]) if state.children[old] else old
-    for turn in range(count, 2 * count + 1):
-        node = turn if turn < 2 * count else fresh
-        if state.children[node] or turn == 2 * count:
-            log_fit = -log_risen(loyalty + added(state.guests[node]), orders)
+    was_alone = not state.children[old]
+    empty_node = old if was_alone else first_superclass + free_slot(state.children[first_superclass:])
+    options = 0
+    for slot in range(first_superclass, root + 1):  # the superclasses in use, and last the new one
+        is_new = slot == root
+        node = empty_node if is_new else slot
+        if state.children[node] or is_new:
+            log_fit = -log_risen(concentration + added(state.guests[node]), table_count)
             for k in range(state.top[0]):
-                log_fit += log_risen(loyalty * state.weights[-1, k] + state.guests[node, k], own[k])
-            log_prior = partition.log_predictive(state.tree_prior, state.children[node], count - 1, UNCOUNTED)
-            record.offer(options, node - count, log_prior, log_fit)
+                parameter = concentration * state.weights[ROOT, k] + state.guests[node, k]
+                log_fit += log_risen(parameter, own_tables[k])
+            size = state.children[node]
+            log_prior = partition.log_predictive(state.tree_prior, size, category_count - 1, UNCOUNTED)
+            record.offer(options, node - first_superclass, log_prior, log_fit)
             options += 1
-    state.parents[category] = count + record.ids[record.choose(options, rng)]
+    state.parents[category] = first_superclass + record.ids[record.choose(options, rng)]
     adopt(state, category, 1)
     record.step.move = PLACE
     record.step.item = category
-    record.step.previous = old - count
-    record.step.count = orders
+    record.step.previous = old - first_superclass
+    record.step.count = table_count
 
 
 @subroutine
 def adopt(state: Lineage, category: int, sign: int) -> None:
+    """Count a category as a child of its parent, and its tables as customers there (+1), or take them away (-1)."""
     parent = state.parents[category]
     state.children[parent] += sign
     for k in range(state.top[0]):
@@ -260,22 +363,35 @@ def adopt(state: Lineage, category: int, sign: int) -> None:
 
 @subroutine
 def weigh(state: Lineage, rng: np.random.Generator) -> None:
-    """From the root down, each node's weights are Dirichlet: its guests, plus its share of those above."""
+    """Draw every node's weights on the topics from their Dirichlet posterior, from the root down.
+
+    A topic's parameter is its number of customers at the node, plus the node's concentration times its weight in the
+    node above. The topics that are not in use are taken together, and have no customers. The root has no node above,
+    so its parameters are the numbers of customers, and γ for the unused topics.
+    """
     root = len(state.spare) - 1
     for node in range(root, -1, -1):
-        above, own, total = state.node_above(node), state.weights[node], 0.0
-        loyalty = state.loyalty_of(node) if node < root else 0.0
-        highest = spare = log_gamma_draw(
-            loyalty * state.spare[above] if node < root else state.root_prior.hyperparameters.alpha, rng
-        )
+        above = state.node_above(node)
+        if node == root:
+            concentration = 0.0
+            unused_shape = state.root_prior.hyperparameters.alpha
+        else:
+            concentration = state.loyalty_of(node)
+            unused_shape = concentration * state.spare[above]
+        # A Dirichlet draw is a set of gamma draws divided by their sum. `weights` holds their logs at first.
+        weights = state.weights[node]
+        log_unused = log_gamma_draw(unused_shape, rng)
+        highest = log_unused
         for k in range(state.top[0]):
             if state.topics.sizes[k]:
-                own[k] = log_gamma_draw(state.guests[node, k] + loyalty * state.weights[above, k], rng)
-                highest = max(highest, own[k])
+                weights[k] = log_gamma_draw(state.guests[node, k] + concentration * state.weights[above, k], rng)
+                highest = max(highest, weights[k])
+        total = 0.0
         for k in range(state.top[0]):
-            own[k] = math.exp(own[k] - highest) if state.topics.sizes[k] else 0.0
-            total += own[k]
-        total += math.exp(spare - highest)
-        state.spare[node] = max(math.exp(spare - highest) / total, LEAST)
+            weights[k] = math.exp(weights[k] - highest) if state.topics.sizes[k] else 0.0
+            total += weights[k]
+        unused = math.exp(log_unused - highest)
+        total += unused
+        state.spare[node] = max(unused / total, LEAST)
         for k in range(state.top[0]):
-            own[k] = max(own[k] / total, LEAST) if state.topics.sizes[k] else 0.0
+            weights[k] = max(weights[k] / total, LEAST) if state.topics.sizes[k] else 0.0

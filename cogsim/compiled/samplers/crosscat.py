@@ -1,7 +1,16 @@
-"""CrossCat: a CRP over columns, whose every table is a mixture over the rows.
+"""Sampling CrossCat (Shafto, Kemp, Mansinghka & Tenenbaum 2011), in which each view of the columns is a mixture.
 
-A view is the mixture's own `Restaurant`, laid out on a shared bench when its turn comes. The bench has a slot for
-every row, and pages that no cluster touches cost nothing, so only the number of views ever grows.
+One partition, v, divides the columns into views. Each view has its own partition of the rows into clusters, z:
+
+    p(X, v, z) = P(v) · ∏ over views [ P(the view's z) · ∏ over its columns and clusters p(the cells there) ]
+
+A sweep makes the moves of mixture_gibbs.py in each view (`move_within_view`), gives each column a view (`move_column`),
+proposes to split or merge views (`split_or_merge_views`), and then resamples any hyperparameters that are learnt.
+models/structures/crosscat_sampler.py builds the state and explains each decision.
+
+The clusters' statistics are kept for only one view at a time, which is loaded into shared arrays when its turn comes.
+Those have a slot for as many clusters as there are rows, which costs nothing while their memory is untouched. So only
+the number of slots for views ever has to grow.
 """
 
 import math
@@ -11,7 +20,14 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters, ColumnSubsets
 from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
-from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item, free_slot, list_members, record_proposal
+from cogsim.compiled.moves.split_merge import (
+    AT_RANDOM,
+    NO_CLUSTER,
+    allocate_item,
+    free_slot,
+    list_members,
+    record_proposal,
+)
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, shuffle
@@ -22,47 +38,60 @@ from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER
 from cogsim.compiled.samplers import mixture_gibbs
 from cogsim.compiled.samplers.mixture_gibbs import REASSIGN, SPLIT_MERGE, MixtureState
 
-MOVE_COLUMN, REGROUP, LEARN = range(2, 5)  # after the mixture's two moves
+MOVE_COLUMN, REGROUP, LEARN = range(2, 5)  # the moves of a sweep that follow the mixture's two
 ROW_PRIOR, COLUMN_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
 NO_VIEW = -1
-AFRESH = 0.25  # the share of proposals for views that seat both sides, which costs five times as much
+# The rows of CrossCatState.column_lists: all the columns that a move is about, and the two sides of a split or merge.
+ALL_COLUMNS, LEFT_COLUMNS, RIGHT_COLUMNS = range(3)
+# The rows of CrossCatState.proposed_partitions: for the left or the merged view, and for the right view of a split.
+KEPT_VIEW, NEW_VIEW = range(2)
+# The share of proposals to split or merge views in which the left side's rows are allocated again, as well as the
+# right's. Such a proposal costs five times as much.
+AFRESH = 0.25
 
 
 @with_methods
 class Crossed(NamedTuple):
-    views: np.ndarray  # of each column; a view's slot is its id
-    partitions: np.ndarray  # views × items; 0 where a view is not in use
+    """A partition of the columns into views, and a partition of the rows in each view, with their priors and the data.
+
+    It is a `ChainState`, and runtime/sweep_loop.py says what the methods of one do.
+    """
+
+    views: np.ndarray  # each column's view. A view's id is its slot
+    partitions: np.ndarray  # views × items: each item's cluster; 0 where a view is not in use
     widths: np.ndarray  # the number of columns in each view
     row_prior: ExchangeablePrior  # of the partition of the rows, in each view
     column_prior: ExchangeablePrior  # of the partition of the columns into views
-    table: ColumnSubsets
+    table: ColumnSubsets  # the data, from which any set of columns can be loaded into the shared arrays
     slice_sampler: SliceSampler
     cursor: Cursor
-    proposals: int  # to split or merge clusters, in each view
-    loaded: np.ndarray  # one value: the view whose restaurant is on the bench
-    affinity: np.ndarray  # columns × columns: guides the deal of a view's columns, and nothing else
-    top: np.ndarray  # these five are those of MixtureState
+    proposals: int  # how many splits or merges of clusters a sweep proposes in each view
+    loaded: np.ndarray  # one value: the view whose statistics are in the shared arrays, or NO_VIEW
+    affinity: np.ndarray  # columns × columns: how strongly two are related. It only guides proposals to split a view
+    top: np.ndarray  # this and the next four are the fields of the loaded view's MixtureState
     log_priors: np.ndarray
     cached_for: np.ndarray
     members: np.ndarray
     sides: np.ndarray
     listed: np.ndarray  # scratch from here on: three lists of columns
-    trial: np.ndarray  # two partitions
-    chances: np.ndarray
+    trial: np.ndarray  # two partitions of the rows
+    chances: np.ndarray  # for one row, the log of prior × likelihood in each cluster
 
     def fill_caches(self) -> None:
+        """Count each view's columns, and tell the cursor how many decisions a sweep makes within the views."""
         clear(self.widths)
         for view in self.views:
             self.widths[view] += 1
-        views = 0
-        for width in self.widths:
-            views += width > 0
+        views = count_clusters(self.widths)
         self.cursor.plan[REASSIGN] = views * self.partitions.shape[1]
         self.cursor.plan[SPLIT_MERGE] = views * self.proposals
 
     @hot
     def has_room(self) -> bool:
-        """Slots grow only while no restaurant is on the bench, as they fill only then."""
+        """Return whether the last slot for a view is free.
+
+        Only a move of columns can fill it, and that leaves no view loaded. So no statistics are lost in growing.
+        """
         return not self.widths[-1]
 
     @hot
@@ -70,7 +99,7 @@ class Crossed(NamedTuple):
         if move <= SPLIT_MERGE:
             within_view(self, move, index, record, rng)
             return 1
-        self.loaded[0] = NO_VIEW
+        self.loaded[0] = NO_VIEW  # the other moves overwrite the shared arrays
         if move == MOVE_COLUMN:
             move_column(self, index, record, rng)
         elif move == REGROUP:
@@ -80,37 +109,46 @@ class Crossed(NamedTuple):
         return 1
 
     def list_columns(self, view: int) -> int:
-        """Into the first list. Returns how many."""
+        """Write the view's columns at the start of `column_lists[ALL_COLUMNS]`, and return how many there are."""
         count = 0
         for column in range(len(self.views)):
             if self.views[column] == view:
-                self.listed[0, count] = column
+                self.listed[ALL_COLUMNS, count] = column
                 count += 1
         return count
 
     def log_joint_term(self, term: int) -> float:
+        """Return the log prior of the views, or else the sum over views of the rows' log prior or log likelihood."""
         if term == COLUMN_PRIOR:
             return partition.log_probability(self.column_prior, self.widths)
-        total, sizes = 0.0, self.table.memory.sizes
+        cluster_sizes = self.table.memory.sizes
+        total = 0.0
         for view in range(len(self.widths)):
-            if self.widths[view] and term == ROW_PRIOR:
-                clear(sizes)
+            if not self.widths[view]:
+                continue
+            if term == ROW_PRIOR:
+                clear(cluster_sizes)
                 for k in self.partitions[view]:
-                    sizes[k] += 1
-                total += partition.log_probability(self.row_prior, sizes)
-            elif self.widths[view]:
-                clusters = self.table.load(self.listed[0][: self.list_columns(view)])
+                    cluster_sizes[k] += 1
+                total += partition.log_probability(self.row_prior, cluster_sizes)
+            else:
+                column_count = self.list_columns(view)
+                clusters = self.table.load(self.listed[ALL_COLUMNS][:column_count])
                 total += clusters.log_likelihood_of(self.partitions[view]) + clusters.log_jacobian()
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:
-        """The trace is the number of views, the log joint, then the hyperparameters."""
+        """Record a finished sweep: each column's view and each view's partition of the rows go into `draws`.
+
+        The trace gets the number of views, the log joint, and then the hyperparameters.
+        """
+        drawn_views, drawn_partitions = draws
         self.loaded[0] = NO_VIEW
         self.fill_caches()
-        copy(draws[0][sweep], self.views)
+        copy(drawn_views[sweep], self.views)
         for view in range(len(self.widths)):
             if self.widths[view]:
-                copy(draws[1][sweep, view], self.partitions[view])
+                copy(drawn_partitions[sweep, view], self.partitions[view])
                 trace[COUNT_TRACE] += 1
         for term in range(LIKELIHOOD, COLUMN_PRIOR + 1):
             trace[LOG_JOINT_TRACE] += self.log_joint_term(term)
@@ -121,65 +159,87 @@ class Crossed(NamedTuple):
 def advance(
     state: Crossed, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
+    """Make the decisions that `record` asks for. After each sweep, the views and their partitions go to `draws`."""
     sweep_on(state, record, draws, rng)
 
 
 @subroutine
 def within_view(state: Crossed, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """One of the mixture's moves. Laying out a view costs more than a reseating, so those that follow go with it."""
-    each = state.partitions.shape[1] if move == REASSIGN else state.proposals
-    view, passed = -1, -1
-    while passed < index // each:
+    """Make one of the mixture's moves within a view: reassign a row, or propose to split or merge clusters.
+
+    `index` counts the move's decisions through all the views in turn. Setting up a view costs more than reassigning a
+    row, so the view's later rows are reassigned in the same call, for as many decisions as `record` asks for.
+    """
+    per_view = state.partitions.shape[1] if move == REASSIGN else state.proposals
+    view, rank = -1, -1  # a view's rank is its position among those in use
+    while rank < index // per_view:
         view += 1
-        passed += state.widths[view] > 0
-    columns, fresh = state.listed[0][: state.list_columns(view)], state.loaded[0] != view
-    clusters = state.table.load(columns) if fresh else state.table.clusters_for(columns)
-    restaurant = MixtureState(
-        state.partitions[view],
-        state.row_prior,
-        clusters,
-        state.slice_sampler,
-        state.cursor,
-        state.top,
-        state.log_priors,
-        state.cached_for,
-        state.members,
-        state.sides,
+        if state.widths[view] > 0:
+            rank += 1
+    column_count = state.list_columns(view)
+    columns = state.listed[ALL_COLUMNS][:column_count]
+    must_load = state.loaded[0] != view
+    clusters = state.table.load(columns) if must_load else state.table.clusters_for(columns)
+    mixture = MixtureState(
+        assignment=state.partitions[view],
+        prior=state.row_prior,
+        clusters=clusters,
+        slice_sampler=state.slice_sampler,
+        cursor=state.cursor,
+        top=state.top,
+        log_priors=state.log_priors,
+        cached_for=state.cached_for,
+        members=state.members,
+        sides=state.sides,
     )
-    if fresh:
-        mixture_gibbs.rebuild(restaurant)
-    state.loaded[0], record.step.within = view, view
+    if must_load:
+        mixture_gibbs.rebuild(mixture)
+    state.loaded[0] = view
+    record.step.within = view
     if move == SPLIT_MERGE:
-        mixture_gibbs.split_or_merge(restaurant, record, rng)
+        mixture_gibbs.split_or_merge(mixture, record, rng)
         return
-    for item in range(index % each, each):
-        mixture_gibbs.reassign(restaurant, item, record, rng)
-        if item == each - 1 or record.is_last():
+    for item in range(index % per_view, per_view):
+        mixture_gibbs.reassign(mixture, item, record, rng)
+        if item == per_view - 1 or record.is_last():
             break
         record.count_in(1, state.cursor)
 
 
 @subroutine
 def move_column(state: Crossed, column: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """Neal's algorithm 8: a new view's partition is drawn from the prior, or is the column's own if it was alone."""
-    old, widths, options = state.views[column], state.widths, 0
-    widths[old] -= 1
-    fresh = free_slot(widths) if widths[old] else old
-    if fresh != old:
-        state.row_prior.draw(state.partitions[fresh], rng)
-    state.listed[0, 0] = column
-    clusters = state.table.load(state.listed[0][:1])
-    log_unit, in_use = clusters.log_jacobian(), count_clusters(widths)
-    for slot in range(len(widths) + 1):
-        view = slot if slot < len(widths) else fresh
-        if widths[view] or slot == len(widths):
-            log_prior = partition.log_predictive(state.column_prior, widths[view], len(state.views) - 1, in_use)
-            record.offer(options, view, log_prior, clusters.log_likelihood_of(state.partitions[view]) + log_unit)
+    """The Gibbs step for one column. It draws the column's view, by Neal's (2000) algorithm 8.
+
+        P(view v | the rest) ∝ P(v | the other columns' views) · p(the column's cells | v's partition of the rows)
+
+    One new view is among the options. Its partition is drawn from the prior or, if the column was alone in its view,
+    is the one that the column had.
+    """
+    view_sizes = state.widths
+    old = state.views[column]
+    view_sizes[old] -= 1
+    empty_view = free_slot(view_sizes) if view_sizes[old] else old
+    if empty_view != old:
+        state.row_prior.draw(state.partitions[empty_view], rng)
+    state.listed[ALL_COLUMNS, 0] = column
+    clusters = state.table.load(state.listed[ALL_COLUMNS][:1])
+    log_jacobian = clusters.log_jacobian()
+    views_in_use = count_clusters(view_sizes)
+    other_columns = len(state.views) - 1
+    options = 0
+    for slot in range(len(view_sizes) + 1):  # the views in use, and last the new one
+        is_new = slot == len(view_sizes)
+        view = empty_view if is_new else slot
+        if view_sizes[view] or is_new:
+            log_prior = partition.log_predictive(state.column_prior, view_sizes[view], other_columns, views_in_use)
+            log_fit = clusters.log_likelihood_of(state.partitions[view]) + log_jacobian
+            record.offer(options, view, log_prior, log_fit)
             options += 1
-    new = state.views[column] = record.ids[record.choose(options, rng)]
-    widths[new] += 1
-    if new != fresh:
-        clear(state.partitions[fresh])
+    new = record.ids[record.choose(options, rng)]
+    state.views[column] = new
+    view_sizes[new] += 1
+    if new != empty_view:
+        clear(state.partitions[empty_view])
     record.step.move = MOVE_COLUMN
     record.step.item = column
     record.step.previous = old
@@ -187,54 +247,84 @@ def move_column(state: Crossed, column: int, record: DecisionRecord, rng: np.ran
 
 @subroutine
 def split_or_merge_views(state: Crossed, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """Columns are dealt by their affinity, and a proposed view seats the rows in turn, in one random order.
+    """Draw two columns. Propose to split their view if they share one, and otherwise to merge their views.
 
-    Usually the left side keeps its partition. Sometimes it is seated afresh too, which alone can part a view
-    that has crossed two systems of categories, and so fits each column of both.
+    The first column's side is called the left, and the second's the right. A proposed view gets its partition of the
+    rows by sequential allocation, and Metropolis-Hastings accepts or rejects the whole proposal.
+
+    Usually the left side keeps its partition. Sometimes its rows are allocated again too. Only that can split a view
+    whose clusters are the crossing of two systems of categories, and which therefore fits the columns of both.
     """
-    views, members, items = state.views, state.listed[0], state.partitions.shape[1]
-    count = list_members(views, members, rng)
-    shuffle(members[2:], count - 2, count - 2, rng)
-    first, second = views[members[0]], views[members[1]]
-    splitting, left, right, log_deal = first == second, 1, 1, 0.0
-    state.listed[1, 0], state.listed[2, 0] = members[0], members[1]
-    for column in members[2:count]:
-        log_odds = math.log(pull(state.affinity[column], state.listed[2][:right]))
-        log_odds -= math.log(pull(state.affinity[column], state.listed[1][:left]))
-        side, log_chance = allocate_item(log_odds, AT_RANDOM if splitting else int(views[column] == second), rng)
-        state.listed[1 + side, right if side else left] = column
-        left, right, log_deal = left + 1 - side, right + side, log_deal + log_chance
+    column_views, columns = state.views, state.listed[ALL_COLUMNS]
+    count = list_members(column_views, columns, rng)
+    shuffle(columns[2:], count - 2, count - 2, rng)
+    first, second = column_views[columns[0]], column_views[columns[1]]
+    is_split = first == second
+    left_count, right_count, log_allocation = allocate_columns(state, count, first, second, rng)
+
+    items = state.partitions.shape[1]
     for item in range(items):
         state.members[item] = item
-    shuffle(state.members, items, items, rng)
-    afresh, log_fit = rng.random() < AFRESH, 0.0  # of two views against one
-    for which in range(0 if afresh else 2, 3):  # both together, the left and the right
-        clusters, given = (
-            state.table.load(state.listed[which][: (count, left, right)[which]]),
-            (which == 0) == splitting,
-        )
-        assignment = state.partitions[second if which == 2 else first] if given else state.trial[which // 2]
-        log_evidence = seat_in_turn(state, clusters, assignment, given, rng)
-        log_fit += log_evidence if which else -log_evidence
-        if not afresh:
-            log_fit -= clusters.log_likelihood_of(state.partitions[first]) + clusters.log_jacobian()
-    sign, other = (1.0, free_slot(state.widths)) if splitting else (-1.0, second)
-    record_proposal(record, REGROUP, members, splitting, first, other)
-    views_if_merged = count_clusters(state.widths) - (0 if splitting else 1)
-    log_prior = state.column_prior.log_split_odds(left, right, views_if_merged)
-    if record.accept(sign * log_prior, sign * log_fit, -sign * log_deal, rng):
-        for column in state.listed[2][:right]:
-            views[column] = other if splitting else first
-        if afresh:
-            copy(state.partitions[first], state.trial[0])
+    shuffle(state.members, items, items, rng)  # every view in this proposal allocates the rows in this one order
+    reallocate_both = rng.random() < AFRESH
+    list_lengths = count, left_count, right_count
+    # This and the log prior are of the split against the merge, whichever is proposed.
+    log_fit = log_fit_of_two_views(state, list_lengths, first, second, reallocate_both, rng)
+    views_if_merged = count_clusters(state.widths)
+    if is_split:
+        sign = 1.0
+        other = free_slot(state.widths)
+    else:
+        sign = -1.0
+        other = second
+        views_if_merged -= 1
+    log_prior = state.column_prior.log_split_odds(left_count, right_count, views_if_merged)
+
+    record_proposal(record, REGROUP, columns, is_split, first, other)
+    if record.accept(sign * log_prior, sign * log_fit, -sign * log_allocation, rng):
+        for column in state.listed[RIGHT_COLUMNS][:right_count]:
+            column_views[column] = other if is_split else first
+        if reallocate_both:
+            copy(state.partitions[first], state.trial[KEPT_VIEW])
         clear(state.partitions[other])
-        if splitting:
-            copy(state.partitions[other], state.trial[1])
+        if is_split:
+            copy(state.partitions[other], state.trial[NEW_VIEW])
         state.fill_caches()
 
 
 @subroutine
+def allocate_columns(
+    state: Crossed, count: int, first_view: int, second_view: int, rng: np.random.Generator
+) -> tuple[int, int, float]:
+    """Share the first `count` of the listed columns between the left and the right side of a split-merge proposal.
+
+    The first two are the anchors, one on each side. Each other column joins a side with a probability in proportion to
+    its total affinity with the columns there. For a split the side is drawn, and for a merge it is the column's
+    present view. Returns the numbers of columns on the left and on the right, and the allocation's log probability.
+    """
+    columns = state.listed[ALL_COLUMNS]
+    left, right = state.listed[LEFT_COLUMNS], state.listed[RIGHT_COLUMNS]
+    left[0], right[0] = columns[0], columns[1]
+    left_count, right_count = 1, 1
+    log_allocation = 0.0
+    for column in columns[2:count]:
+        log_odds = math.log(pull(state.affinity[column], right[:right_count]))
+        log_odds -= math.log(pull(state.affinity[column], left[:left_count]))
+        wanted = AT_RANDOM if first_view == second_view else int(state.views[column] == second_view)
+        goes_right, log_probability = allocate_item(log_odds, wanted, rng)
+        if goes_right:
+            right[right_count] = column
+            right_count += 1
+        else:
+            left[left_count] = column
+            left_count += 1
+        log_allocation += log_probability
+    return left_count, right_count, log_allocation
+
+
+@subroutine
 def pull(affinity: np.ndarray, columns: np.ndarray) -> float:
+    """Return the sum of one column's affinities with these columns, given its row of the matrix of affinities."""
     total = 0.0
     for column in columns:
         total += affinity[column]
@@ -242,67 +332,120 @@ def pull(affinity: np.ndarray, columns: np.ndarray) -> float:
 
 
 @subroutine
-def seat_in_turn(
-    state: Crossed, clusters: Clusters, assignment: np.ndarray, given: bool, rng: np.random.Generator
+def log_fit_of_two_views(
+    state: Crossed,
+    list_lengths: tuple[int, int, int],
+    first_view: int,
+    second_view: int,
+    reallocate_both: bool,
+    rng: np.random.Generator,
 ) -> float:
-    """The log of prior × fit ÷ the chance of seating the rows just so, which estimates the columns' evidence.
+    """Estimate the log odds that the data give to the left and right columns being in two views, against one.
 
-    The seats are drawn into `partition`, unless they are `given` there.
+    With `reallocate_both`, it compares estimates of the marginal likelihoods of the left columns, the right columns
+    and all of them together. Otherwise the left columns keep their partition and cancel out, and the right columns'
+    estimate is compared with their likelihood under that partition. `list_lengths` has the lengths of the three
+    `column_lists`. The partitions of the views that do not yet exist are drawn into `proposed_partitions`.
     """
-    prior, chances, slots, opened, total = state.row_prior, state.chances, state.sides, 0, 0.0
-    for k in range(len(slots)):
-        slots[k] = NO_VIEW  # for each given cluster, its slot here
+    is_split = first_view == second_view
+    log_fit = 0.0
+    for which in range(ALL_COLUMNS if reallocate_both else RIGHT_COLUMNS, RIGHT_COLUMNS + 1):
+        clusters = state.table.load(state.listed[which][: list_lengths[which]])
+        view_exists = is_split if which == ALL_COLUMNS else not is_split
+        if view_exists:
+            assignment = state.partitions[second_view if which == RIGHT_COLUMNS else first_view]
+        else:
+            assignment = state.trial[NEW_VIEW if which == RIGHT_COLUMNS else KEPT_VIEW]
+        log_evidence = seat_in_turn(state, clusters, assignment, view_exists, rng)
+        log_fit += -log_evidence if which == ALL_COLUMNS else log_evidence
+        if not reallocate_both:
+            log_fit -= clusters.log_likelihood_of(state.partitions[first_view]) + clusters.log_jacobian()
+    return log_fit
+
+
+@subroutine
+def seat_in_turn(
+    state: Crossed, clusters: Clusters, assignment: np.ndarray, is_given: bool, rng: np.random.Generator
+) -> float:
+    """Allocate the rows to clusters one at a time, and return an estimate of the columns' log marginal likelihood.
+
+    The rows come in the order of `state.members`. Each one's cluster is drawn from its posterior, given the rows before
+    it, and is written into `assignment`. If `is_given`, it is read from there instead. The estimate is the importance
+    weight, prior × likelihood ÷ the probability of this allocation, which is ∏ᵢ p(row i | the rows allocated so far).
+    """
+    prior, log_weights = state.row_prior, state.chances
+    slot_of = state.sides  # for each cluster of a given assignment, the slot that it takes here
+    for k in range(len(slot_of)):
+        slot_of[k] = NO_CLUSTER
     clusters.forget_cached_terms()
     clusters.reset_to_prior(0, 1)
-    for seated, item in enumerate(state.members):
+    in_use = 0  # the number of clusters so far. The slot after them is empty, and stands for a new one
+    log_evidence = 0.0
+    for earlier_rows, item in enumerate(state.members):
         log_sum = -math.inf
-        for k in range(opened + 1):
+        for k in range(in_use + 1):
             weight = (
-                prior.weight_of_old_cluster(clusters.sizes[k]) if k < opened else prior.weight_of_new_cluster(opened)
+                prior.weight_of_old_cluster(clusters.sizes[k]) if k < in_use else prior.weight_of_new_cluster(in_use)
             )
-            chances[k] = quick_log(weight) + clusters.log_predictive(item, k, False)
-            log_sum = log_add(log_sum, chances[k])
-        total += log_sum - quick_log(prior.total_weight(seated, opened))
-        if given:
-            if slots[assignment[item]] == NO_VIEW:
-                slots[assignment[item]] = opened
-            k = slots[assignment[item]]
-        else:
-            k, mark = 0, rng.random() - math.exp(chances[0] - log_sum)
-            while k < opened and mark >= 0:
+            log_weights[k] = quick_log(weight) + clusters.log_predictive(item, k, False)
+            log_sum = log_add(log_sum, log_weights[k])
+        log_evidence += log_sum - quick_log(prior.total_weight(earlier_rows, in_use))
+        if is_given:
+            if slot_of[assignment[item]] == NO_CLUSTER:
+                slot_of[assignment[item]] = in_use
+            k = slot_of[assignment[item]]
+        else:  # take the first cluster at which the cumulative probability passes a uniform draw
+            k = 0
+            remaining = rng.random() - math.exp(log_weights[0] - log_sum)
+            while k < in_use and remaining >= 0:
                 k += 1
-                mark -= math.exp(chances[k] - log_sum)
+                remaining -= math.exp(log_weights[k] - log_sum)
             assignment[item] = k
         clusters.add_item(item, k)
-        if k == opened:
-            opened += 1
-            clusters.reset_to_prior(opened, 1)
-    return total
+        if k == in_use:
+            in_use += 1
+            clusters.reset_to_prior(in_use, 1)
+    return log_evidence
 
 
 @entry_point
-def predict(state: Crossed, views: np.ndarray, partitions: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
-    """Add to out[draw] the log chance of each further row on the bench, which is a product over views."""
-    for draw in range(len(views)):
-        copy(state.slice_sampler.values, values[draw])
-        copy(state.views, views[draw])
-        for view in range(partitions.shape[1]):
-            predict_within(state, view, partitions[draw, view], out[draw])
+def predict(
+    state: Crossed,
+    drawn_views: np.ndarray,
+    drawn_partitions: np.ndarray,
+    drawn_values: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add log p(the query row | the draw) to out[draw, query], for each draw from the posterior.
+
+    A draw consists of the columns' views, the views' partitions of the rows, and the hyperparameters' values. The query
+    rows follow the data's rows in `state`, whose own views and hyperparameters are overwritten. A row's probability is
+    the product of its probabilities in the views.
+    """
+    for draw in range(len(drawn_views)):
+        copy(state.slice_sampler.values, drawn_values[draw])
+        copy(state.views, drawn_views[draw])
+        for view in range(drawn_partitions.shape[1]):
+            predict_within(state, view, drawn_partitions[draw, view], out[draw])
 
 
 @subroutine
 def predict_within(state: Crossed, view: int, assignment: np.ndarray, out: np.ndarray) -> None:
-    width = state.list_columns(view)
-    if width:
-        clusters = state.table.load(state.listed[0][:width])
-        top = clusters.rebuild(assignment)
-        in_use = count_clusters(clusters.sizes[:top])
-        for query in range(len(out)):
-            log_chance = -math.inf
-            for k in range(top + 1):
-                if clusters.sizes[k] or k == top:
-                    log_seat = partition.log_predictive(state.row_prior, clusters.sizes[k], len(assignment), in_use)
-                    log_chance = log_add(
-                        log_chance, log_seat + clusters.log_predictive_of_observed(len(assignment) + query, k)
-                    )
-            out[query] += log_chance
+    """Add to out[query] the log probability of the query row's cells in this view, whose partition is `assignment`.
+
+    The probability is Σₖ P(cluster k) · p(the cells | cluster k), over the view's clusters and a new one.
+    """
+    column_count = state.list_columns(view)
+    if not column_count:
+        return
+    clusters = state.table.load(state.listed[ALL_COLUMNS][:column_count])
+    top = clusters.rebuild(assignment)
+    in_use = count_clusters(clusters.sizes[:top])
+    items = len(assignment)
+    for query in range(len(out)):
+        log_sum = -math.inf
+        for k in range(top + 1):  # the last is empty, and stands for a new cluster
+            if clusters.sizes[k] or k == top:
+                log_prior = partition.log_predictive(state.row_prior, clusters.sizes[k], items, in_use)
+                log_sum = log_add(log_sum, log_prior + clusters.log_predictive_of_observed(items + query, k))
+        out[query] += log_sum

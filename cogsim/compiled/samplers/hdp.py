@@ -1,4 +1,13 @@
-"""Gibbs sampling of groups that share clusters. The dishes are `Clusters` of items, or `Topics` of words."""
+"""Collapsed Gibbs sampling of the hierarchical Dirichlet process (Teh, Jordan, Beal & Blei 2006).
+
+The sampler works in the Chinese restaurant franchise, which priors/chinese_restaurant_franchise.py describes. Either
+the restaurants are categories, the customers items and the dishes `Clusters`, or the restaurants are documents, the
+customers tokens and the dishes `Topics`.
+
+A sweep gives each customer a dish and a table (`reassign`), gives each table a dish (`choose_dish_for_table`), and then
+resamples any hyperparameters that are learnt. models/structures/hdp_sampler.py builds the state and explains each
+decision.
+"""
 
 from typing import NamedTuple
 
@@ -11,29 +20,35 @@ from cogsim.compiled.moves.split_merge import free_slot
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, OPEN, Franchise
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
-from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
+from cogsim.compiled.runtime.decision_record import INDEX, Cursor, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 
-RESEAT, REORDER, LEARN = range(3)
+RESEAT, REORDER, LEARN = range(3)  # the moves of a sweep
 TABLE_PRIOR, DISH_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
+IS_UP_TO_DATE = -1  # the extra entry at the end of HDPState.next_at_table, which says whether its lists still hold
 
 
 @with_methods
 class Shared(NamedTuple):
-    assignment: np.ndarray  # each customer's dish, whose slot is its id
+    """Each customer's dish and table in a Chinese restaurant franchise, with the priors and the dishes' statistics.
+
+    It is a `ChainState`, and runtime/sweep_loop.py says what the methods of one do.
+    """
+
+    assignment: np.ndarray  # each customer's dish. A dish's id is its slot
     groups: np.ndarray  # each customer's restaurant
     franchise: Franchise
-    table_prior: CRP  # of the customers of each restaurant among its tables, with concentration α
-    dish_prior: CRP  # of all the tables among the dishes, with concentration γ
+    table_prior: CRP  # divides each restaurant's customers among its tables, with concentration α
+    dish_prior: CRP  # divides all the tables among the dishes, with concentration γ
     dishes: Clusters | Topics
-    log_constant: float  # of the likelihood
+    log_constant: float  # what `dishes.log_likelihood` leaves out, which is the same in every state
     slice_sampler: SliceSampler
     cursor: Cursor
-    top: np.ndarray  # one value: this slot is empty, and those above it are not in use
-    neighbours: np.ndarray  # each customer's next at its table; the last value says whether they are up to date
+    top: np.ndarray  # one value: this slot for a dish is empty, and those above it are not in use
+    neighbours: np.ndarray  # for each customer, the next at its table, or NONE; then the entry IS_UP_TO_DATE
     heads: np.ndarray  # each table's first customer
 
     def fill_caches(self) -> None:
@@ -41,9 +56,10 @@ class Shared(NamedTuple):
             self.reopen()
 
     def reopen(self) -> float:
-        """Rebuild, and return the log prior of the seats."""
-        self.top[0], total = self.dishes.rebuild(self.assignment), 0.0
+        """Recount the dishes and the franchise, and return the log prior of how the customers sit at their tables."""
+        self.top[0] = self.dishes.rebuild(self.assignment)
         self.franchise.close_all()
+        total = 0.0
         for customer, dish in enumerate(self.assignment):
             total += self.franchise.resume(customer, self.groups[customer], dish, self.table_prior)
         return total
@@ -63,6 +79,7 @@ class Shared(NamedTuple):
         return 1
 
     def log_joint_term(self, term: int) -> float:
+        """Return one term of the log joint. That of TABLE_PRIOR leaves out what does not depend on α."""
         if term == TABLE_PRIOR:
             return self.franchise.log_seating(self.table_prior)
         if term == DISH_PRIOR:
@@ -70,16 +87,23 @@ class Shared(NamedTuple):
         return float(self.dishes.log_likelihood())
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:
-        """The trace is the number of dishes, the log joint, then the hyperparameters."""
-        log_prior = self.reopen() + partition.log_probability(self.dish_prior, self.franchise.servings)
-        copy(draws[0][sweep], self.assignment)
-        copy(draws[1][sweep], self.franchise.servings)
-        for servings in self.franchise.servings:
-            trace[COUNT_TRACE] += servings > 0
+        """Record a finished sweep: each customer's dish and each dish's number of tables go into `draws`.
+
+        The trace gets the number of dishes, the log joint, and then the hyperparameters.
+        """
+        drawn_dishes, drawn_table_counts = draws
+        tables_per_dish = self.franchise.servings
+        log_prior = self.reopen() + partition.log_probability(self.dish_prior, tables_per_dish)
+        copy(drawn_dishes[sweep], self.assignment)
+        copy(drawn_table_counts[sweep], tables_per_dish)
+        for tables in tables_per_dish:
+            if tables > 0:
+                trace[COUNT_TRACE] += 1
         trace[LOG_JOINT_TRACE] = log_prior + self.dishes.log_likelihood() + self.log_constant
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 
     def open_dish(self, dish: int) -> None:
+        """If the dish that was just chosen took the empty slot `top`, make the next slot the empty one."""
         if dish == self.top[0]:
             self.top[0] += 1
             self.dishes.reset_to_prior(dish + 1, 1)
@@ -89,57 +113,81 @@ class Shared(NamedTuple):
 def advance(
     state: Shared, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
+    """Make the decisions that `record` asks for. After each sweep, the dishes and their table counts go to `draws`."""
     sweep_on(state, record, draws, rng)
 
 
 @inlined
 def reseat(state: Shared, customer: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """P(dish k | the rest) ∝ (nⱼₖ + α βₖ) · p(x | dish k), and then a table by its share of that sum."""
-    franchise, dishes, top, options = state.franchise, state.dishes, state.top[0], 0
-    group, old = state.groups[customer], state.assignment[customer]
+    """The Gibbs step for one customer of restaurant j. It draws the customer's dish, and then its table.
+
+        P(dish k | the rest) ∝ (nⱼₖ + α βₖ) · p(the customer's data | the other customers of dish k)
+
+    Here nⱼₖ counts the restaurant's other customers of the dish, and βₖ = mₖ / (m + γ) is the dish's share of all m
+    tables, with γ in place of mₖ for a new dish. The customer then joins a table that has the dish, in proportion to
+    the table's size, or opens a new one in proportion to α βₖ.
+    """
+    franchise, dishes = state.franchise, state.dishes
     table_prior, dish_prior = state.table_prior, state.dish_prior
+    restaurant = state.groups[customer]
+    old = state.assignment[customer]
+    top = state.top[0]
     franchise.leave(customer)
     dishes.add_or_remove(customer, old, -1)
     dishes.refresh_predictive(old)
-    per_table = table_prior.weight_of_new_cluster(UNCOUNTED) / dish_prior.total_weight(franchise.books[OPEN], UNCOUNTED)
-    share = 1 / table_prior.total_weight(franchise.guests[group], UNCOUNTED)
-    for k in range(top + 1):
+
+    alpha = table_prior.weight_of_new_cluster(UNCOUNTED)
+    weight_per_table = alpha / dish_prior.total_weight(franchise.books[OPEN], UNCOUNTED)  # α / (m + γ)
+    normaliser = 1 / table_prior.total_weight(franchise.guests[restaurant], UNCOUNTED)  # 1 / (nⱼ + α)
+    options = 0
+    for k in range(top + 1):  # the last is empty, and stands for a new dish
         if franchise.servings[k] or k == top:
             tables = franchise.servings[k] if k < top else dish_prior.weight_of_new_cluster(UNCOUNTED)
-            log_prior = quick_log((franchise.eating(group, k) + per_table * tables) * share)
+            log_prior = quick_log((franchise.eating(restaurant, k) + weight_per_table * tables) * normaliser)
             record.offer(options, k, log_prior, dishes.log_predictive(customer, k, False))
             options += 1
     record.ids[options - 1] = free_slot(dishes.sizes) if dishes.sizes[old] else old
-    new = state.assignment[customer] = record.ids[record.choose(options, rng)]
-    eating = franchise.eating(group, new)
-    mark = rng.random() * (eating + per_table * franchise.servings[new])
-    franchise.join(customer, group, new, int(mark) if mark < eating else NONE)
+    new = record.ids[record.choose(options, rng)]
+    state.assignment[customer] = new
+
+    eating = franchise.eating(restaurant, new)
+    uniform = rng.random() * (eating + weight_per_table * franchise.servings[new])
+    franchise.join(customer, restaurant, new, int(uniform) if uniform < eating else NONE)
     dishes.add_or_remove(customer, new, 1)
     dishes.refresh_predictive(new)
     state.open_dish(new)
-    state.neighbours[-1] = False
+    state.neighbours[IS_UP_TO_DATE] = False
     record.step.move = RESEAT
     record.step.item = customer
     record.step.previous = old
-    record.step.opened_table = int(mark >= eating)
+    record.step.opened_table = int(uniform >= eating)
 
 
 @subroutine
-def reorder(state: Shared, first: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-    """A whole table chooses its dish: P(k) ∝ mₖ · p(its customers | dish k). Returns how far off the next is."""
-    franchise, dishes, top, options = state.franchise, state.dishes, state.top[0], 0
-    if not state.neighbours[-1]:
+def reorder(state: Shared, customer: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+    """The Gibbs step for the table that this customer sits at. It draws one dish for all the table's customers.
+
+        P(dish k | the rest) ∝ mₖ · p(the data of the table's customers | the other customers of dish k)
+
+    Here mₖ counts the dish's other tables, with γ in its place for a new dish. A sweep visits each table at its first
+    customer, so this returns how far the cursor must move to reach the next table's first customer.
+    """
+    franchise, dishes = state.franchise, state.dishes
+    top = state.top[0]
+    if not state.neighbours[IS_UP_TO_DATE]:
         list_neighbours(state)
-    table, old = franchise.table_of[first], state.assignment[first]
+    table = franchise.table_of[customer]
+    old = state.assignment[customer]
     first = state.heads[table]
     franchise.clear_table(table)
     serve(state, first, old, -1)
-    for k in range(top + 1):
+
+    other_tables = franchise.books[OPEN]
+    options = 0
+    for k in range(top + 1):  # the last is empty, and stands for a new dish
         if franchise.servings[k] or k == top:
-            log_prior = partition.log_predictive(
-                state.dish_prior, franchise.servings[k], franchise.books[OPEN], UNCOUNTED
-            )
-            if state.neighbours[first] == NONE:
+            log_prior = partition.log_predictive(state.dish_prior, franchise.servings[k], other_tables, UNCOUNTED)
+            if state.neighbours[first] == NONE:  # a customer who is alone can be scored without being added
                 log_fit = dishes.log_predictive(first, k, False)
             else:
                 log_fit = serve(state, first, k, 1)
@@ -148,51 +196,68 @@ def reorder(state: Shared, first: int, record: DecisionRecord, rng: np.random.Ge
             options += 1
     record.ids[options - 1] = free_slot(dishes.sizes) if dishes.sizes[old] else old
     new = record.ids[record.choose(options, rng)]
+
     franchise.set_table(table, state.groups[first], new)
     serve(state, first, new, 1)
     state.open_dish(new)
     record.step.move = REORDER
     record.step.item = first
     record.step.previous = old
-    record.step.count = franchise.tables[table].diners
+    record.step.count = franchise.tables[table].customers
+
     following = first + 1
     while following < len(state.assignment) and state.heads[franchise.table_of[following]] != following:
         following += 1
-    return int(max(following - state.cursor.at[-1], 1))
+    return int(max(following - state.cursor.at[INDEX], 1))
 
 
 @subroutine
-def serve(state: Shared, customer: int, k: int, sign: int) -> float:
-    """Add a table's customers to a dish, and return their log chance; or take them from it."""
-    dishes, total = state.dishes, 0.0
+def serve(state: Shared, first_customer: int, k: int, sign: int) -> float:
+    """Add all of a table's customers to dish k's statistics (+1), or take them away (-1).
+
+    When they are added, it returns log p(their data | the dish's other customers), by the chain rule. Otherwise it
+    returns 0. Either way, their `assignment` is set to k.
+    """
+    dishes = state.dishes
+    customer = first_customer
+    total = 0.0
     while customer != NONE:
         if sign > 0:
             total += dishes.log_predictive(customer, k, False)
         dishes.add_or_remove(customer, k, sign)
-        state.assignment[customer], customer = k, state.neighbours[customer]
-        if sign > 0 or customer == NONE:
+        state.assignment[customer] = k
+        customer = state.neighbours[customer]
+        if sign > 0 or customer == NONE:  # when they are taken away, one refresh at the end is enough
             dishes.refresh_predictive(k)
     return total
 
 
 @subroutine
 def list_neighbours(state: Shared) -> None:
+    """Link each table's customers into a list, in increasing order, in `first_at_table` and `next_at_table`."""
     for table in range(len(state.heads)):
         state.heads[table] = NONE
     for customer in range(len(state.assignment) - 1, -1, -1):
         table = state.franchise.table_of[customer]
-        state.neighbours[customer], state.heads[table] = state.heads[table], customer
-    state.neighbours[-1] = True
+        state.neighbours[customer] = state.heads[table]
+        state.heads[table] = customer
+    state.neighbours[IS_UP_TO_DATE] = True
 
 
 @entry_point
 def log_fits(
-    dishes: Clusters, values: np.ndarray, assignment: np.ndarray, drawn_values: np.ndarray, out: np.ndarray
+    dishes: Clusters, values: np.ndarray, assignments: np.ndarray, drawn_values: np.ndarray, out: np.ndarray
 ) -> None:
-    """out[draw, k, query] = log p(query | dish k), for the rows that follow the data. An empty dish is the prior."""
+    """Set out[draw, k, query] to log p(the query row | dish k), for each draw from the posterior.
+
+    The query rows follow the data's rows in `dishes`. A draw is one row of `assignments`, with the hyperparameters in
+    the same row of `drawn_values`. Those are copied into `values`, the array that `dishes` reads its own from. A dish
+    that is empty in a draw predicts as the prior does.
+    """
+    first_query = assignments.shape[1]
     for draw in range(len(out)):
-        copy(values, drawn_values[draw])  # which `dishes` reads its hyperparameters from
-        top = dishes.rebuild(assignment[draw])
+        copy(values, drawn_values[draw])
+        top = dishes.rebuild(assignments[draw])
         for k in range(out.shape[1]):
             for query in range(out.shape[2]):
-                out[draw, k, query] = dishes.log_predictive_of_observed(assignment.shape[1] + query, min(k, top))
+                out[draw, k, query] = dishes.log_predictive_of_observed(first_query + query, min(k, top))

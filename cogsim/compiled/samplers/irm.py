@@ -1,7 +1,16 @@
-"""The infinite relational model: a CRP for each type, and the cells of each relation pooled in blocks.
+"""Collapsed Gibbs sampling of the infinite relational model (Kemp, Tenenbaum, Griffiths, Yamada & Ueda 2006).
 
-An entity is taken in hand by giving it a cluster of its own, IN_HAND, and gathering its cells into that cluster's
-blocks. Seating it is pouring those into another's, which holds for any arity and for a type that meets itself.
+The entities of each type, such as people or terms, have a partition. A block of a relation is the set of cells that one
+cluster on each axis picks out, and likelihoods/relation_cells.py gives its marginal likelihood:
+
+    p(relations, partitions) = ∏ over types P(the type's partition) · ∏ over blocks p(the block's cells)
+
+A sweep reassigns each entity (`reassign`), proposes some splits or merges in each type, and then resamples any
+hyperparameters that are learnt. models/structures/irm_sampler.py builds the state and explains each decision.
+
+To score an entity, it is given a temporary cluster of its own, and its cells are totalled in that cluster's blocks.
+Putting it in cluster k then adds those totals to the matching blocks of cluster k. This works for any number of axes,
+and for a relation that has the same type on several of them.
 """
 
 from typing import NamedTuple
@@ -20,195 +29,275 @@ from cogsim.compiled.runtime.linear_algebra import copy
 from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 from cogsim.compiled.samplers.mixture_gibbs import PARTITION_PRIOR, REASSIGN, SPLIT_MERGE
 
-AWAY, IN_HAND = -2, -1  # in place of a cluster. The cells of an entity that is away count for nothing
-CELL_BITS = 25  # one integer holds a number of cells in these, and their sum above them
-KIND, COUNT = range(2)
-BLOCK, STRIDE, CELLS, RELATION = range(4)  # a row of the hand: the block and its stride are for cluster 0
+# These two stand in place of an entity's cluster. The cells of a removed entity are in no block's statistics. Along an
+# axis of a relation's blocks, the two come before cluster 0, so cluster k is at position k - REMOVED.
+AWAY, IN_HAND = -2, -1
+# The statistics of some cells are packed into one integer, so that one addition updates both: their number is in this
+# many low bits, and the sum of their values is in the bits above.
+CELL_BITS = 25
+KIND, COUNT = range(2)  # the entries of IRMState.current_member
+# The columns of Blocks.entity_blocks. If the entity joins cluster k, then the packed statistics CELLS are added to the
+# block BLOCK + k · STRIDE, which belongs to the relation RELATION.
+BLOCK, STRIDE, CELLS, RELATION = range(4)
 
 
 class Relations(NamedTuple):
-    """Each relation has several axes, and each axis a copy of the cells in which it comes first."""
+    """The cells of all the relations, in flat arrays.
 
-    first_entity: np.ndarray  # of each type, and one more
-    first_axis: np.ndarray  # of each relation, and one more
-    types: np.ndarray  # of each axis
-    first_cell: np.ndarray  # of each axis, and one more
-    cells: np.ndarray  # 0 if missing, or if an earlier axis has the same entity there
-    means: np.ndarray  # of each relation's prior; 0 if it is binary
-    log_unit: np.ndarray  # of each entity: the factorials of its counts
-    log_constant: float  # those of all counts
+    Entities are numbered type after type, and axes relation after relation. Each axis has its own copy of its
+    relation's cells, transposed so that the axis comes first, which puts each entity's cells next to one another.
+    The arrays named `first_…` have one more entry at the end, which is the total.
+    """
+
+    first_entity: np.ndarray  # of each type
+    first_axis: np.ndarray  # of each relation
+    types: np.ndarray  # the type of entity along each axis
+    first_cell: np.ndarray  # where each axis's copy begins in `cells`
+    # Each cell's packed statistics. They are 0 if it is missing. They are also 0 if an earlier axis has the same entity
+    # as this copy's axis, so that a cell on the diagonal is counted once.
+    cells: np.ndarray
+    means: np.ndarray  # for each relation of counts, the prior mean of a block's rate; 0 for a binary relation
+    log_unit: np.ndarray  # for each entity, -Σ log x! over its counts x, which the likelihood leaves out
+    log_constant: float  # the same sum over all the counts
 
 
 @with_methods
 class Blocks(NamedTuple):
-    relations: Relations
-    assignment: np.ndarray  # of every entity, type after type
-    sizes: np.ndarray  # types × clusters
-    first_block: np.ndarray  # of each relation, and one more
-    strides: np.ndarray  # of each axis
-    pools: np.ndarray  # the cells of each block
-    likelihood: Pooled
-    gathered: np.ndarray  # scratch, as is the next
-    hand: np.ndarray
+    """The partition of each type, and the sufficient statistics of the blocks that they divide the relations into.
 
-    def take_up(self, entity: int, kind: int) -> int:
-        """Fill the hand with the entity's cells, by block, and return the number of blocks. The pools stay."""
-        relations, count = self.relations, 0
+    The blocks of all the relations are in one flat array. One entity at a time is the current one: `collect_cells`
+    lists its cells by block in `entity_blocks`, and other methods then score them, or add them to a cluster.
+    """
+
+    relations: Relations
+    assignment: np.ndarray  # the cluster of every entity, type after type
+    sizes: np.ndarray  # types × clusters: the number of entities
+    first_block: np.ndarray  # of each relation, and then the total
+    strides: np.ndarray  # for each axis, how far apart the blocks of consecutive clusters are
+    pools: np.ndarray  # of each block, packed
+    likelihood: Pooled
+    gathered: np.ndarray  # scratch: like `statistics`, for the current entity's cells. It is left all 0
+    hand: np.ndarray  # scratch: a row for each block in which the current entity has cells
+
+    def take_up(self, entity: int, entity_type: int) -> int:
+        """Make this entity the current one: list its cells by block in `entity_blocks`, and return the number of rows.
+
+        The entity's cluster becomes TEMPORARY. The blocks' statistics and the clusters' sizes are not changed.
+        """
+        relations = self.relations
         self.assignment[entity] = IN_HAND
+        block_count = 0
         for relation in range(len(relations.means)):
             for axis in range(relations.first_axis[relation], relations.first_axis[relation + 1]):
-                if relations.types[axis] == kind:
-                    end = self.gather(entity - relations.first_entity[kind], relation, axis, count)
-                    count = self.sort_hand(relation, count, end)
-        return count
+                if relations.types[axis] == entity_type:
+                    index_in_type = entity - relations.first_entity[entity_type]
+                    end = self.gather(index_in_type, relation, axis, block_count)
+                    block_count = self.sort_hand(relation, block_count, end)
+        return block_count
 
-    def gather(self, row: int, relation: int, axis: int, count: int) -> int:
-        relations, gathered, hand = self.relations, self.gathered, self.hand
-        first, last, bounds = relations.first_axis[relation], relations.first_axis[relation + 1], relations.first_entity
-        fastest = last - 1 if axis != last - 1 else last - 2
-        others = self.assignment[bounds[relations.types[fastest]] : bounds[relations.types[fastest] + 1]]
-        entities = bounds[relations.types[axis] + 1] - bounds[relations.types[axis]]
-        own = (relations.first_cell[axis + 1] - relations.first_cell[axis]) // entities
-        stride = self.strides[fastest]
-        for line in range(own // len(others)):
-            base, rest = self.first_block[relation] + (IN_HAND - AWAY) * self.strides[axis] - AWAY * stride, line
-            for slower in range(fastest - 1, first - 1, -1):
-                if slower != axis:
-                    start, end = bounds[relations.types[slower]], bounds[relations.types[slower] + 1]
-                    base += (self.assignment[start + rest % (end - start)] - AWAY) * self.strides[slower]
+    def gather(self, index_in_type: int, relation: int, axis: int, block_count: int) -> int:
+        """Add up by block, in `entity_statistics`, the cells that have the current entity on this axis of a relation.
+
+        Each block that gets a cell is appended to `entity_blocks`, after the `block_count` rows that are there already.
+        Returns the new number of rows.
+        """
+        relations, entity_statistics, entity_blocks = self.relations, self.gathered, self.hand
+        first_entity, axis_types = relations.first_entity, relations.types
+        first_axis, last_axis = relations.first_axis[relation], relations.first_axis[relation + 1] - 1
+        # The entity's cells are stored in lines that run along the last of the other axes, the inner axis.
+        inner_axis = last_axis if axis != last_axis else last_axis - 1
+        inner_type = axis_types[inner_axis]
+        inner_clusters = self.assignment[first_entity[inner_type] : first_entity[inner_type + 1]]
+        inner_stride = self.strides[inner_axis]
+        entity_count = first_entity[axis_types[axis] + 1] - first_entity[axis_types[axis]]
+        cells_per_entity = (relations.first_cell[axis + 1] - relations.first_cell[axis]) // entity_count
+        first_cell = relations.first_cell[axis] + index_in_type * cells_per_entity
+        for line in range(cells_per_entity // len(inner_clusters)):
+            # Find the block that this line's cells have in cluster 0 of the inner axis.
+            base = self.first_block[relation] + (IN_HAND - AWAY) * self.strides[axis] - AWAY * inner_stride
+            rest = line
+            for outer_axis in range(inner_axis - 1, first_axis - 1, -1):
+                if outer_axis != axis:
+                    start, end = first_entity[axis_types[outer_axis]], first_entity[axis_types[outer_axis] + 1]
+                    base += (self.assignment[start + rest % (end - start)] - AWAY) * self.strides[outer_axis]
                     rest //= end - start
-            cells = relations.cells[relations.first_cell[axis] + row * own + line * len(others) :]
-            for other in range(len(others)):
-                cell, block = cells[np.uint64(other)], np.uint64(base + others[np.uint64(other)] * stride)
-                if cell and not gathered[block]:
-                    hand[count, BLOCK] = block
-                    count += 1
-                gathered[block] += cell
-        return count
+            cells = relations.cells[first_cell + line * len(inner_clusters) :]
+            for other in range(len(inner_clusters)):  # unsigned indices spare numba its test for a negative one
+                cell = cells[np.uint64(other)]
+                block = np.uint64(base + inner_clusters[np.uint64(other)] * inner_stride)
+                if cell and not entity_statistics[block]:
+                    entity_blocks[block_count, BLOCK] = block
+                    block_count += 1
+                entity_statistics[block] += cell
+        return block_count
 
-    def sort_hand(self, relation: int, count: int, end: int) -> int:
-        """Drop the blocks of entities that are away, and work out where the others would be poured."""
-        for place in range(count, end):
-            block, stride, present = self.hand[place, BLOCK], 0, True
+    def sort_hand(self, relation: int, start: int, end: int) -> int:
+        """Fill in the rows from `start` to `end` of `entity_blocks`, which `total_cells_by_block` has just appended.
+
+        Each row gets its statistics, and the block and stride that say where they go for any cluster of the current
+        entity. A row whose cells involve a removed entity is dropped. Returns the number of rows that there then are.
+        """
+        block_count = start
+        for row in range(start, end):
+            block = self.hand[row, BLOCK]
             rest = block - self.first_block[relation]
+            stride = 0  # the sum of the strides of the axes that the current entity is on
+            involves_removed = False
             for axis in range(self.relations.first_axis[relation], self.relations.first_axis[relation + 1]):
-                slot = rest // self.strides[axis]
-                rest -= slot * self.strides[axis]
-                present &= slot != 0
-                stride += self.strides[axis] * (slot == IN_HAND - AWAY)
-            if present:
-                self.hand[count, BLOCK], self.hand[count, STRIDE] = block - IN_HAND * stride, stride
-                self.hand[count, CELLS], self.hand[count, RELATION] = self.gathered[block], relation
-                count += 1
+                position = rest // self.strides[axis]
+                rest -= position * self.strides[axis]
+                cluster = position + AWAY
+                if cluster == AWAY:
+                    involves_removed = True
+                if cluster == IN_HAND:
+                    stride += self.strides[axis]
+            if not involves_removed:
+                self.hand[block_count, BLOCK] = block - IN_HAND * stride
+                self.hand[block_count, STRIDE] = stride
+                self.hand[block_count, CELLS] = self.gathered[block]
+                self.hand[block_count, RELATION] = relation
+                block_count += 1
             self.gathered[block] = 0
-        return count
+        return block_count
 
-    def pour(self, count: int, k: int, sign: int) -> None:
-        for held in self.hand[:count]:
-            self.pools[held[BLOCK] + k * held[STRIDE]] += sign * held[CELLS]
+    def pour(self, block_count: int, k: int, sign: int) -> None:
+        """Add the current entity's cells to the statistics of cluster k's blocks (+1), or take them away (-1).
+
+        `block_count` is the number of blocks that they are in, as `collect_cells` returned it.
+        """
+        for row in self.hand[:block_count]:
+            self.pools[row[BLOCK] + k * row[STRIDE]] += sign * row[CELLS]
 
     @hot
-    def log_block(self, pool: int, relation: int) -> float:
-        return self.likelihood.log_pool(pool & (2**CELL_BITS - 1), pool >> CELL_BITS, self.relations.means[relation])
+    def log_block(self, packed: int, relation: int) -> float:
+        """Return the log marginal likelihood of a block of this relation, from its packed number of cells and sum."""
+        cells, total = packed & (2**CELL_BITS - 1), packed >> CELL_BITS
+        return self.likelihood.log_pool(cells, total, self.relations.means[relation])
 
-    def log_hand(self, count: int, k: int) -> float:
-        """log p(the cells in hand | cluster k). They go in turn, as several may land in one block."""
+    def log_hand(self, block_count: int, k: int) -> float:
+        """Return log p(the current entity's cells | it is in cluster k, and the other cells of their blocks).
+
+        The cells are in the first `block_count` rows of `entity_blocks`. Several rows may fall in the same block, so
+        each is added before the next is scored, and all are taken away again at the end.
+        """
         total = 0.0
-        for held in self.hand[:count]:
-            block = held[BLOCK] + k * held[STRIDE]
-            total -= self.log_block(self.pools[block], held[RELATION])
-            self.pools[block] += held[CELLS]
-            total += self.log_block(self.pools[block], held[RELATION])
-        self.pour(count, k, -1)
+        for row in self.hand[:block_count]:
+            block = row[BLOCK] + k * row[STRIDE]
+            total -= self.log_block(self.pools[block], row[RELATION])
+            self.pools[block] += row[CELLS]
+            total += self.log_block(self.pools[block], row[RELATION])
+        self.pour(block_count, k, -1)
         return total
 
-    def lift_out(self, entity: int, kind: int) -> int:
-        """Out of its cluster, and into the hand."""
+    def lift_out(self, entity: int, entity_type: int) -> int:
+        """Take an entity out of its cluster and make it the current one. Returns how many blocks its cells are in."""
         k = self.assignment[entity]
-        count = self.take_up(entity, kind)
-        self.pour(count, k, -1)
-        self.sizes[kind, k] -= 1
+        block_count = self.take_up(entity, entity_type)
+        self.pour(block_count, k, -1)
+        self.sizes[entity_type, k] -= 1
         self.assignment[entity] = AWAY
-        return count
+        return block_count
 
-    def put_down(self, entity: int, kind: int, count: int, k: int) -> None:
-        self.pour(count, k, 1)
-        self.sizes[kind, k] += 1
+    def put_down(self, entity: int, entity_type: int, block_count: int, k: int) -> None:
+        """Put the current entity into cluster k. `block_count` is what `collect_cells` or `remove_entity` returned."""
+        self.pour(block_count, k, 1)
+        self.sizes[entity_type, k] += 1
         self.assignment[entity] = k
 
     def log_likelihood(self) -> float:
+        """Return log p(all the relations | the partitions), which is a sum over the blocks that have any cells."""
         total = self.relations.log_constant
         for relation in range(len(self.relations.means)):
-            for pool in self.pools[self.first_block[relation] : self.first_block[relation + 1]]:
-                if pool:
-                    total += self.log_block(pool, relation)
+            for packed in self.pools[self.first_block[relation] : self.first_block[relation + 1]]:
+                if packed:
+                    total += self.log_block(packed, relation)
         return total
 
 
 @with_methods
 class Relational(NamedTuple):
+    """The partitions and blocks of an infinite relational model, with its prior and hyperparameters.
+
+    It is a `ChainState` (runtime/sweep_loop.py) and a `MovesOneItemAtATime` (moves/split_merge.py). Those protocols
+    say what its methods do.
+    """
+
     blocks: Blocks
     prior: ExchangeablePrior  # of the partition of each type
-    hyperparameters: np.record  # of the likelihood: beta and shape_parameter
+    hyperparameters: np.record  # those of the likelihood: beta and shape_parameter
     slice_sampler: SliceSampler
     cursor: Cursor
-    built: np.ndarray  # one value. The pools are whole numbers, so they are never rebuilt
+    built: np.ndarray  # one value: whether the blocks' statistics have been counted
     divisible: np.ndarray  # the types that have two entities or more
-    members: np.ndarray  # scratch from here on
-    before: np.ndarray
+    members: np.ndarray  # scratch from here on. This and `sides` are for a split-merge proposal
+    before: np.ndarray  # a copy of the assignment, for use while that is being changed
     sides: np.ndarray
-    held: np.ndarray  # the type of the member in hand, and its number of blocks
+    held: np.ndarray  # in a split-merge proposal, the current entity's type and its number of blocks
 
     def fill_caches(self) -> None:
-        blocks, bounds = self.blocks, self.blocks.relations.first_entity
+        """Pass the hyperparameters to the likelihood and, on the first call, count the blocks' statistics.
+
+        The statistics are whole numbers, which gather no rounding error, so they never have to be counted again.
+        """
+        blocks, first_entity = self.blocks, self.blocks.relations.first_entity
         blocks.likelihood.use_prior(self.hyperparameters.beta, self.hyperparameters.shape_parameter)
         if not self.built[0]:
             for entity in range(len(self.before)):
-                self.before[entity], blocks.assignment[entity] = blocks.assignment[entity], AWAY
-            for kind in range(len(blocks.sizes)):
-                for entity in range(bounds[kind], bounds[kind + 1]):
-                    blocks.put_down(entity, kind, blocks.take_up(entity, kind), self.before[entity])
+                self.before[entity] = blocks.assignment[entity]
+                blocks.assignment[entity] = AWAY
+            for entity_type in range(len(blocks.sizes)):
+                for entity in range(first_entity[entity_type], first_entity[entity_type + 1]):
+                    block_count = blocks.take_up(entity, entity_type)
+                    blocks.put_down(entity, entity_type, block_count, self.before[entity])
             self.built[0] = 1
 
     @hot
     def has_room(self) -> bool:
-        """A birth takes the lowest free slot, so there is one while the last is free."""
-        taken = 0
+        """Return whether every type's last slot is free, which ensures that a new cluster will find a slot."""
+        entities_in_last_slots = 0
         for sizes in self.blocks.sizes:
-            taken += sizes[-1]
-        return not taken
+            entities_in_last_slots += sizes[-1]
+        return not entities_in_last_slots
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         if move == REASSIGN:
             reseat(self.blocks, index, self.prior, record, rng)
-        elif move == SPLIT_MERGE:
+        elif move == SPLIT_MERGE:  # the proposals take the types in rotation
             self.split_or_merge(self.divisible[index % len(self.divisible)], record, rng)
         else:
             resample_hyperparameter(self, index, move, record, rng)
         return 1
 
-    def split_or_merge(self, kind: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-        start, end = self.blocks.relations.first_entity[kind], self.blocks.relations.first_entity[kind + 1]
-        self.held[KIND] = record.step.within = kind
-        copy(self.before[start:end], self.blocks.assignment[start:end])
-        split_merge.split_or_merge(
-            self, self.before[start:end], self.blocks.sizes[kind], self.prior, SPLIT_MERGE, record, rng
-        )
+    def split_or_merge(self, entity_type: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+        """Propose to split a cluster of this type or to merge two, and accept or reject the proposal."""
+        first_entity = self.blocks.relations.first_entity
+        start, end = first_entity[entity_type], first_entity[entity_type + 1]
+        self.held[KIND] = entity_type
+        record.step.within = entity_type
+        assignment = self.before[start:end]
+        copy(assignment, self.blocks.assignment[start:end])
+        sizes = self.blocks.sizes[entity_type]
+        split_merge.split_or_merge(self, assignment, sizes, self.prior, SPLIT_MERGE, record, rng)
 
     def take_member(self, member: int, k: int) -> None:
-        blocks, kind = self.blocks, self.held[KIND]
-        entity = blocks.relations.first_entity[kind] + member
-        self.held[COUNT] = blocks.take_up(entity, kind) if k == NO_CLUSTER else blocks.lift_out(entity, kind)
+        blocks, entity_type = self.blocks, self.held[KIND]
+        entity = blocks.relations.first_entity[entity_type] + member
+        if k == NO_CLUSTER:
+            self.held[COUNT] = blocks.take_up(entity, entity_type)
+        else:
+            self.held[COUNT] = blocks.lift_out(entity, entity_type)
 
     def log_predictive_of_member(self, k: int) -> float:
         return self.blocks.log_hand(self.held[COUNT], k)
 
     def assign_member(self, member: int, k: int) -> None:
-        kind = self.held[KIND]
-        self.blocks.put_down(self.blocks.relations.first_entity[kind] + member, kind, self.held[COUNT], k)
+        entity_type = self.held[KIND]
+        entity = self.blocks.relations.first_entity[entity_type] + member
+        self.blocks.put_down(entity, entity_type, self.held[COUNT], k)
 
     def log_joint_term(self, term: int) -> float:
+        """Return the log prior of all the partitions, or else the log likelihood under the present hyperparameters."""
         if term != PARTITION_PRIOR:
             self.blocks.likelihood.use_prior(self.hyperparameters.beta, self.hyperparameters.shape_parameter)
             return self.blocks.log_likelihood()
@@ -218,16 +307,22 @@ class Relational(NamedTuple):
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
-        """The trace is the number of clusters of all types, the log joint, then the hyperparameters."""
-        copy(draws[0][sweep], self.blocks.assignment)
+        """Record a finished sweep: every entity's cluster goes into `draws`.
+
+        The trace gets the number of clusters of all the types together, the log joint, and then the hyperparameters.
+        """
+        (drawn_assignments,) = draws
+        copy(drawn_assignments[sweep], self.blocks.assignment)
         for size in self.blocks.sizes.flat:
-            trace[COUNT_TRACE] += size > 0
+            if size > 0:
+                trace[COUNT_TRACE] += 1
         trace[LOG_JOINT_TRACE] = self.log_joint_term(PARTITION_PRIOR) + self.blocks.log_likelihood()
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 
 
 @entry_point
 def advance(state: Relational, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+    """Make the decisions that `record` asks for. After each sweep the assignment is copied into `draws`."""
     sweep_on(state, record, draws, rng)
 
 
@@ -235,22 +330,33 @@ def advance(state: Relational, record: DecisionRecord, draws: tuple[np.ndarray],
 def reseat(
     blocks: Blocks, entity: int, prior: ExchangeablePrior, record: DecisionRecord, rng: np.random.Generator
 ) -> None:
-    """P(zᵢ = k | the rest) ∝ mₖ · p(the cells that i takes part in | the other cells of their blocks)."""
-    bounds, kind, options = blocks.relations.first_entity, 0, 0
-    while entity >= bounds[kind + 1]:
-        kind += 1
-    old, sizes, others = blocks.assignment[entity], blocks.sizes[kind], bounds[kind + 1] - bounds[kind] - 1
-    count = blocks.lift_out(entity, kind)
-    fresh = free_slot(sizes) if sizes[old] else old
+    """The Gibbs step. It draws the cluster of one entity, i, given the clusters of all the others.
+
+        P(zᵢ = k | the rest) ∝ P(zᵢ = k | z₋ᵢ) · p(the cells that i takes part in | the other cells of their blocks)
+
+    Under the CRP, the first factor is in proportion to the cluster's size, or to α for a new cluster.
+    """
+    first_entity = blocks.relations.first_entity
+    entity_type = 0
+    while entity >= first_entity[entity_type + 1]:
+        entity_type += 1
+    old = blocks.assignment[entity]
+    sizes = blocks.sizes[entity_type]
+    others = first_entity[entity_type + 1] - first_entity[entity_type] - 1
+    block_count = blocks.lift_out(entity, entity_type)
+    empty_cluster = free_slot(sizes) if sizes[old] else old
     in_use = count_clusters(sizes)
-    for slot in range(len(sizes) + 1):
-        k = slot if slot < len(sizes) else fresh
-        if sizes[k] or slot == len(sizes):
-            log_fit = blocks.log_hand(count, k) + blocks.relations.log_unit[entity]
+    options = 0
+    for slot in range(len(sizes) + 1):  # the clusters in use, and last the new one
+        is_new = slot == len(sizes)
+        k = empty_cluster if is_new else slot
+        if sizes[k] or is_new:
+            log_fit = blocks.log_hand(block_count, k) + blocks.relations.log_unit[entity]
             record.offer(options, k, partition.log_predictive(prior, sizes[k], others, in_use), log_fit)
             options += 1
-    blocks.put_down(entity, kind, count, record.ids[record.choose(options, rng)])
+    new = record.ids[record.choose(options, rng)]
+    blocks.put_down(entity, entity_type, block_count, new)
     record.step.move = REASSIGN
-    record.step.item = entity - bounds[kind]
+    record.step.item = entity - first_entity[entity_type]
     record.step.previous = old
-    record.step.within = kind
+    record.step.within = entity_type

@@ -1,6 +1,12 @@
-"""The nested CRP as a model of documents (Blei, Griffiths & Jordan 2010): a path for each, and a level for each word.
+"""Collapsed Gibbs sampling of a tree of topics under the nested CRP (Blei, Griffiths & Jordan 2010).
 
-Every node is a CRP over the documents that pass through it, whose tables are its children.
+Each document has a path from the root to a leaf. At a node that m other documents pass through, it follows them to a
+child that has m_c of them with probability m_c / (m + γ), or begins a new branch with probability γ / (m + γ). Each
+node has a topic. Each token has a level, and its word comes from the topic at that level of its document's path.
+
+A sweep draws each document's path (`choose_path`), each token's level (`choose_levels`) and the parent of each subtree
+(`move_subtree`). It then proposes to split or merge leaves (`split_or_merge`), and resamples any hyperparameters that
+are learnt. models/structures/nested_crp_sampler.py builds the state and explains each decision.
 """
 
 import math
@@ -14,85 +20,100 @@ from cogsim.compiled.moves import split_merge
 from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import NO_CLUSTER, free_slot
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
-from cogsim.compiled.runtime.decision_record import (
-    DECISIONS,
-    EXTRA,
-    Cursor,
-    DecisionRecord,
-    random_index,
-)
+from cogsim.compiled.runtime.decision_record import DECISIONS, EXTRA, Cursor, DecisionRecord, random_index
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
 from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
 
-PATH, LEVEL, GRAFT, SPLIT_MERGE, LEARN = range(5)
+PATH, LEVEL, GRAFT, SPLIT_MERGE, LEARN = range(5)  # the moves of a sweep
 LEVEL_PRIOR, TREE_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
-ROOT = 0
-STOP, GO_ON = range(2)
+ROOT = 0  # the root's slot. Its level is 0 too
+FIRST_MOVABLE_LEVEL = 2  # a node above this level has no choice of parent
+STOP, GO_ON = range(2)  # the columns of NestedCRPState.sticks
+LOG_PRIOR, LOG_FIT = range(2)  # the columns of NestedCRPState.path_scores
+WORDS, EARLIER_USES = range(2)  # the rows of NestedCRPState.bags
+STARTS, ENDS = range(2)  # the rows of NestedCRPState.bag_bounds
 
 
 class Documents(NamedTuple):
-    first_token: np.ndarray  # of each, and one more
-    owners: np.ndarray  # of each token
+    """Which tokens belong to which document. The tokens are numbered document after document."""
+
+    first_token: np.ndarray  # of each document, and then the total
+    owners: np.ndarray  # each token's document
 
 
 @with_methods
 class Tree(NamedTuple):
-    paths: np.ndarray  # documents × depth; a node's slot is its id. A document enters at its first turn
-    levels: np.ndarray  # of each token
+    """Each document's path through the tree and each token's level, with their priors and the nodes' topics.
+
+    It is a `ChainState` (runtime/sweep_loop.py) and a `MovesOneItemAtATime` (moves/split_merge.py). Those protocols
+    say what its methods do. In a split or merge, the items are `moving_documents` and the clusters are leaves.
+    """
+
+    # Documents × depth: the nodes on each path. A node's id is its slot. A document's path is UNASSIGNED, and its words
+    # are in no topic, until the first decision about it.
+    paths: np.ndarray
+    levels: np.ndarray  # each token's level
     documents: Documents
-    topics: Topics  # the last slot stays empty
-    sticks: (
-        np.ndarray
-    )  # depth × 2: at each level a word stops with a chance that is Beta(`level_prior.weight` times these)
-    etas: np.ndarray  # each level's, as a multiple of η
-    level_prior: np.record  # weight: how closely each document follows `sticks`
-    prior: CRP  # of the children of each node
+    topics: Topics  # one for each node. The last slot stays empty, and stands for a new node
+    # Depth × 2: the stick-breaking prior of the levels. In each document, a token that reaches a level stops there with
+    # a probability that is Beta(weight · sticks[level, STOP], weight · sticks[level, GO_ON]).
+    sticks: np.ndarray
+    etas: np.ndarray  # what the topics of each level multiply η by
+    level_prior: np.record  # has that `weight`, which says how closely each document follows `sticks`
+    prior: CRP  # divides the documents that pass through a node among its children
     slice_sampler: SliceSampler
     cursor: Cursor
-    built: np.ndarray  # one value. The caches are whole numbers, so they are never rebuilt
-    passing: np.ndarray  # the documents through each node
-    parents: np.ndarray
+    built: np.ndarray  # one value: whether the next four fields, and the topics, have been filled in
+    passing: np.ndarray  # the number of documents that pass through each node
+    parents: np.ndarray  # of each node
     depths: np.ndarray
-    at_level: np.ndarray  # documents × depth: tokens
-    scores: np.ndarray  # scratch from here on: nodes × (prior, fit)
-    met: np.ndarray  # by node
-    party: np.ndarray  # the documents that move together
-    leaves: np.ndarray  # theirs
-    members: np.ndarray
+    at_level: np.ndarray  # documents × depth: the number of tokens
+    scores: np.ndarray  # scratch from here on: the log prior and log likelihood of the path down to each node
+    met: np.ndarray  # a mark for each node
+    party: np.ndarray  # the documents that the present move is about
+    leaves: np.ndarray  # their leaves, before a split-merge proposal
+    members: np.ndarray  # this and the next are for a split-merge proposal
     sides: np.ndarray
-    bags: np.ndarray  # 2 × tokens: their words by level, and how often each has come before
-    bounds: np.ndarray  # where each level's bag begins, then where it is being filled
-    repeats: np.ndarray  # depth × vocabulary
-    afresh: np.ndarray  # by level: the fit of new nodes from there down
+    bags: np.ndarray  # 2 × tokens: the moving words, by level, and how often each has come earlier in its level
+    bounds: np.ndarray  # 2 × (depth + 1): where each level's words start and end in `bags`
+    repeats: np.ndarray  # depth × vocabulary, for use while the bags are filled. It is left all 0
+    afresh: np.ndarray  # by level: the log likelihood of the bags from there down, if their nodes are new
 
     def fill_caches(self) -> None:
+        """On the first call, count the tokens at each level, and each node's documents and words.
+
+        The counts are whole numbers, which gather no rounding error, so they never have to be counted again.
+        """
         if not self.built[0]:
             for token, level in enumerate(self.levels):
                 self.at_level[self.documents.owners[token], level] += 1
+            depth = self.paths.shape[1]
             for document in range(len(self.paths)):
-                self.travel(document, len(self.etas), 1)
-            self.topics.scales[ROOT], self.built[0] = self.etas[0], 1
+                self.travel(document, depth, 1)
+            self.topics.scales[ROOT] = self.etas[0]
+            self.built[0] = 1
 
     @hot
     def has_room(self) -> bool:
-        """Births take the lowest free slots, so there are enough while the last few are free."""
-        taken = 0
-        for back in range(1, len(self.etas) + 1):
-            taken += self.passing[-back]
-        return not taken
+        """Return whether as many of the last slots are free as a path is long, so that any new branch will fit."""
+        documents_in_last_slots = 0
+        for from_end in range(1, self.paths.shape[1] + 1):
+            documents_in_last_slots += self.passing[-from_end]
+        return not documents_in_last_slots
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         if move == LEVEL:
             choose_levels(self, index, record, rng)
         elif move == PATH:
-            self.party[0], old = index, self.paths[index, -1]
-            choose_path(self, 1, len(self.etas), record, rng)
+            old_leaf = self.paths[index, -1]
+            self.party[0] = index
+            choose_path(self, 1, self.paths.shape[1], record, rng)
             record.step.move = PATH
             record.step.item = index
-            record.step.previous = old
+            record.step.previous = old_leaf
             record.step.cluster = self.paths[index, -1]
         elif move == GRAFT:
             return graft(self, index, record, rng)
@@ -102,25 +123,38 @@ class Tree(NamedTuple):
             resample_hyperparameter(self, index, move, record, rng)
         return 1
 
-    def travel(self, document: int, reach: int, sign: int) -> None:
-        """Put a document on the first `reach` nodes of its path (+1), or take it off them (-1)."""
+    def travel(self, document: int, length: int, sign: int) -> None:
+        """Add a document and its words to the first `length` nodes of its path (+1), or take them away (-1).
+
+        It also notes the parent, the level and the η of every node on the path. A document with no path is skipped.
+        """
         path = self.paths[document]
         if path[0] == UNASSIGNED:
             return
         for level, node in enumerate(path):
-            self.passing[node] += sign * (level < reach)
-            self.parents[node], self.depths[node] = path[max(level - 1, 0)], level
+            if level < length:
+                self.passing[node] += sign
+            self.parents[node] = path[max(level - 1, 0)]
+            self.depths[node] = level
             self.topics.scales[node] = self.etas[level]
         for token in range(self.documents.first_token[document], self.documents.first_token[document + 1]):
-            self.topics.add_or_remove(token, path[self.levels[token]], sign * (self.levels[token] < reach))
+            # A deeper token adds 0. That is for speed, as a branch on the tokens' levels would be unpredictable.
+            self.topics.add_or_remove(token, path[self.levels[token]], sign * (self.levels[token] < length))
 
     def hang(self, member: int, leaf: int, sign: int) -> None:
-        """The same, for the leaf alone of one of the party."""
-        document, last = self.party[member], len(self.etas) - 1
-        self.paths[document, last], self.parents[leaf], self.depths[leaf] = leaf, self.paths[document, last - 1], last
+        """Add the document `moving_documents[member]`, and its words of the last level, to a leaf (+1).
+
+        With a sign of -1, take them away. The rest of the document's path is not changed.
+        """
+        document = self.party[member]
+        leaf_level = self.paths.shape[1] - 1
+        self.paths[document, leaf_level] = leaf
+        self.parents[leaf] = self.paths[document, leaf_level - 1]
+        self.depths[leaf] = leaf_level
         self.passing[leaf] += sign
         for token in range(self.documents.first_token[document], self.documents.first_token[document + 1]):
-            self.topics.add_or_remove(token, leaf, sign * (self.levels[token] == last))
+            # A token of another level adds 0. That is for speed, as a branch would be unpredictable.
+            self.topics.add_or_remove(token, leaf, sign * (self.levels[token] == leaf_level))
 
     def take_member(self, member: int, k: int) -> None:
         if k != NO_CLUSTER:
@@ -128,60 +162,59 @@ class Tree(NamedTuple):
         self.fill_bags(self.party[member : member + 1])
 
     def log_predictive_of_member(self, k: int) -> float:
-        return self.log_at(len(self.etas) - 1, k)
+        leaf_level = self.paths.shape[1] - 1
+        return self.log_at(leaf_level, k)
 
     def assign_member(self, member: int, k: int) -> None:
         self.hang(member, k, 1)
 
-    def fill_bags(self, party: np.ndarray) -> None:
-        starts, ends, depth = self.bounds[0], self.bounds[1], len(self.etas)
+    def fill_bags(self, documents: np.ndarray) -> None:
+        """Sort the words of these documents into one bag for each level, for `log_predictive_at_level` to score."""
+        starts, ends = self.bounds[STARTS], self.bounds[ENDS]
+        depth = self.paths.shape[1]
         for level in range(depth):
-            ends[level] = starts[level + 1] = starts[level]
-            for document in party:
+            ends[level] = starts[level]  # each bag begins empty
+            starts[level + 1] = starts[level]
+            for document in documents:
                 starts[level + 1] += self.at_level[document, level]
-        for document in party:
+        for document in documents:
             for token in range(self.documents.first_token[document], self.documents.first_token[document + 1]):
                 level, word = self.levels[token], self.topics.words[token]
-                place = np.uint64(ends[level])
-                self.bags[0, place], self.bags[1, place] = word, self.repeats[level, word]
+                index = np.uint64(ends[level])  # an unsigned index spares numba its test for a negative one
+                self.bags[WORDS, index], self.bags[EARLIER_USES, index] = word, self.repeats[level, word]
                 self.repeats[level, word] += 1
                 ends[level] += 1
         for level in range(depth):
-            for word in self.bags[0][starts[level] : ends[level]]:
+            for word in self.bags[WORDS][starts[level] : ends[level]]:
                 self.repeats[level, word] = 0
 
     @hot
     def log_at(self, level: int, node: int) -> float:
-        start, end = self.bounds[0, level], self.bounds[1, level]
-        return self.topics.log_bag(self.bags[0][start:end], self.bags[1][start:end], node) if end > start else 0.0
+        """Return log P(the words at this level | the node's topic), for the documents last given to `fill_bags`."""
+        start, end = self.bounds[STARTS, level], self.bounds[ENDS, level]
+        if end <= start:
+            return 0.0
+        return self.topics.log_bag(self.bags[WORDS][start:end], self.bags[EARLIER_USES][start:end], node)
 
     def log_joint_term(self, term: int) -> float:
-        prior, weight, total = self.prior, self.level_prior.weight, 0.0
         if term == LIKELIHOOD:
             return self.topics.log_likelihood()
         if term == TREE_PRIOR:
-            for node, passing in enumerate(self.passing):
-                if passing and node != ROOT:
-                    total += math.log(prior.weight_of_new_cluster(UNCOUNTED)) + prior.log_size_factor(passing)
-                if passing and self.depths[node] < len(self.etas) - 1:
-                    total += prior.log_count_factor(0, passing)
-            return total
-        for level in range(len(self.etas) - 1):
-            stop, go_on = weight * self.sticks[level, STOP], weight * self.sticks[level, GO_ON]
-            total -= len(self.paths) * log_beta(stop, go_on)
-            for tokens in self.at_level:
-                deeper = 0
-                for count in tokens[level + 1 :]:
-                    deeper += count
-                total += log_beta(stop + tokens[level], go_on + deeper)
-        return total
+            return log_prior_of_tree(self)
+        return log_prior_of_levels(self)
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:
-        """The trace is the number of leaves, the log joint, then the hyperparameters."""
-        copy(draws[0][sweep], self.paths)
-        copy(draws[1][sweep], self.levels)
-        for node, passing in enumerate(self.passing):
-            trace[COUNT_TRACE] += passing > 0 and self.depths[node] == len(self.etas) - 1
+        """Record a finished sweep: the documents' paths and the tokens' levels go into `draws`.
+
+        The trace gets the number of leaves, the log joint, and then the hyperparameters.
+        """
+        drawn_paths, drawn_levels = draws
+        copy(drawn_paths[sweep], self.paths)
+        copy(drawn_levels[sweep], self.levels)
+        leaf_level = self.paths.shape[1] - 1
+        for node, size in enumerate(self.passing):
+            if size > 0 and self.depths[node] == leaf_level:
+                trace[COUNT_TRACE] += 1
         for term in range(LIKELIHOOD, TREE_PRIOR + 1):
             trace[LOG_JOINT_TRACE] += self.log_joint_term(term)
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
@@ -191,140 +224,229 @@ class Tree(NamedTuple):
 def advance(
     state: Tree, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
+    """Make the decisions that `record` asks for. After each sweep the paths and levels are copied into `draws`."""
     sweep_on(state, record, draws, rng)
 
 
 @subroutine
-def log_beta(first: float, second: float) -> float:
-    return math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
+def log_prior_of_tree(state: Tree) -> float:
+    """Return the log probability of all the documents' paths under the nested CRP.
+
+    A node with m documents gives a factor γ Γ(m) unless it is the root, and Γ(γ) / Γ(γ + m) unless it is a leaf.
+    """
+    prior = state.prior
+    leaf_level = state.paths.shape[1] - 1
+    total = 0.0
+    for node, size in enumerate(state.passing):
+        if size and node != ROOT:
+            total += math.log(prior.weight_of_new_cluster(UNCOUNTED)) + prior.log_size_factor(size)
+        if size and state.depths[node] < leaf_level:
+            total += prior.log_count_factor(0, size)
+    return total
 
 
 @subroutine
-def choose_levels(state: Tree, first: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """P(level l | the rest) ∝ P(l | the document's other levels) · p(word | the topic at l on its path).
+def log_prior_of_levels(state: Tree) -> float:
+    """Return the log probability of all the tokens' levels, with each document's stick-breaking weights summed out.
 
-    The rest of the document's tokens go with the first, as far as the call reaches.
+    Each document and each level but the last give a factor B(a + its tokens there, b + its deeper tokens) / B(a, b),
+    where Beta(a, b) is the prior probability of stopping at that level.
     """
-    document, weight, topics = state.documents.owners[first], state.level_prior.weight, state.topics
-    path, at_level = state.paths[document], state.at_level[document]
+    weight = state.level_prior.weight
+    total = 0.0
+    for level in range(state.paths.shape[1] - 1):
+        stop, go_on = weight * state.sticks[level, STOP], weight * state.sticks[level, GO_ON]
+        total -= len(state.paths) * log_beta(stop, go_on)
+        for counts in state.at_level:
+            deeper = 0
+            for count in counts[level + 1 :]:
+                deeper += count
+            total += log_beta(stop + counts[level], go_on + deeper)
+    return total
+
+
+@subroutine
+def log_beta(a: float, b: float) -> float:
+    """Return the log of the beta function, B(a, b) = Γ(a) Γ(b) / Γ(a + b)."""
+    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+
+
+@subroutine
+def choose_levels(state: Tree, first_token: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """The Gibbs step for a token's level in the tree.
+
+        P(level l | the rest) ∝ P(l | the levels of the document's other tokens) · P(its word | the path's topic at l)
+
+    For speed, the document's later tokens are sampled in the same call, for as many decisions as `record` asks for.
+    """
+    topics, weight = state.topics, state.level_prior.weight
+    document = state.documents.owners[first_token]
+    path, level_counts = state.paths[document], state.at_level[document]
     start, end = state.documents.first_token[document], state.documents.first_token[document + 1]
-    last = first + min(end - first, record.decisions - record.made[DECISIONS]) - 1
-    for token in range(first, last + 1):
-        old, deeper, reaching, total = state.levels[token], end - start - 1, 1.0, 0.0
+    decisions_left = record.decisions - record.made[DECISIONS]
+    last_token = first_token + min(end - first_token, decisions_left) - 1
+    for token in range(first_token, last_token + 1):
+        old = state.levels[token]
         topics.add_or_remove(token, path[old], -1)
-        at_level[old] -= 1
+        level_counts[old] -= 1
+        deeper = end - start - 1  # the number of the document's other tokens that are below the level
+        reaching = 1.0  # the prior probability that the token gets as far as the level
+        total = 0.0
         for level in range(len(path)):
-            deeper -= at_level[level]
-            stop = weight * state.sticks[level, STOP] + at_level[level]
+            deeper -= level_counts[level]
+            stop = weight * state.sticks[level, STOP] + level_counts[level]
             go_on = weight * state.sticks[level, GO_ON] + deeper
             reaching /= stop + go_on
             prior, fit = reaching * stop, topics.word_chance(token, path[level])
-            record.weights[level] = total = total + prior * fit
+            total += prior * fit
+            record.weights[level] = total
             reaching *= go_on
-            if token == last:  # a call may end here, and the logs are only for show
+            if token == last_token:  # the logs only explain a decision, and only the last one can be shown
                 record.offer(level, path[level], quick_log(prior), quick_log(fit))
-        new = state.levels[token] = record.pick(len(path), rng)
+        new = record.pick(len(path), rng)
+        state.levels[token] = new
         topics.add_or_remove(token, path[new], 1)
-        at_level[new] += 1
+        level_counts[new] += 1
     record.step.move = LEVEL
-    record.step.item = last
+    record.step.item = last_token
     record.step.previous = old
-    record.count_in(last - first, state.cursor)
+    record.count_in(last_token - first_token, state.cursor)
 
 
 @subroutine
 def graft(state: Tree, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-    """A whole branch chooses its parent. One document at a time, two nodes with the same words would never fuse.
+    """The Gibbs step for a node's parent. The node moves with all its documents, and with the subtree below it.
 
-    Level by level, each branch has its turn with its first document. Returns how far it is to the next.
+    If documents only moved one at a time, two nodes that have the same words would never become one.
+
+    `index` runs through the documents once for each level, and each node has its turn at its first document. This
+    returns how far the cursor must move to reach the next node's turn.
     """
-    level, first, count = 2 + index // len(state.paths), index % len(state.paths), 0
-    branch, following = state.paths[first, level], len(state.paths)
-    old = state.parents[branch]
+    document_count = len(state.paths)
+    level = FIRST_MOVABLE_LEVEL + index // document_count
+    first_document = index % document_count
+    subtree = state.paths[first_document, level]
+    old_parent = state.parents[subtree]
+    next_turn = document_count
+    count = 0
     clear(state.met)
-    for document in range(len(state.paths)):
+    for document in range(document_count):
         node = state.paths[document, level]
-        if node == branch:
+        if node == subtree:
             state.party[count] = document
             count += 1
-        if document > first and not state.met[node]:
-            following = min(following, document)
+        if document > first_document and not state.met[node]:
+            next_turn = min(next_turn, document)
         state.met[node] = 1
     choose_path(state, count, level, record, rng)
     record.step.move = GRAFT
-    record.step.item = branch
-    record.step.previous = old
-    record.step.cluster = state.parents[branch]
+    record.step.item = subtree
+    record.step.previous = old_parent
+    record.step.cluster = state.parents[subtree]
     record.step.level = level
-    return following - first
+    return next_turn - first_document
 
 
 @subroutine
-def choose_path(state: Tree, count: int, reach: int, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """The first `reach` nodes of the party's path. Each node in use is an option: to end there, or to branch there."""
-    party, passing, scores, prior = state.party[:count], state.passing, state.scores, state.prior
-    path, empty, options = state.paths[party[0]], len(passing) - 1, 0
-    last = min(reach, len(path) - 1)  # the deepest level at which the party chooses a table
-    for document in party:
-        state.travel(document, reach, -1)
-    state.fill_bags(party)
-    state.afresh[reach] = 0.0
-    for level in range(reach - 1, 0, -1):
-        state.topics.scales[empty] = state.etas[level]
-        state.afresh[level] = state.afresh[level + 1] + state.log_at(level, empty)
-    for level in range(reach):
-        for node in range(empty if level else 1):
-            if not level or (passing[node] and state.depths[node] == level):
-                parent, log_prior, log_fit = state.parents[node], 0.0, state.log_at(level, node)
-                if level:
-                    log_prior = scores[parent, 0] + prior.log_predictive_block(passing[node], passing[parent], count)
-                    log_fit += scores[parent, 1]
-                scores[node, 0], scores[node, 1] = log_prior, log_fit
-                for deeper in range(level, last):
-                    log_prior += prior.log_predictive_block(0, passing[node] * (deeper == level), count)
-                record.offer(options, node, log_prior, log_fit + state.afresh[level + 1])
+def choose_path(state: Tree, count: int, length: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """The Gibbs step for a path. It draws the first `length` nodes that the first `count` moving documents share.
+
+        P(path | the rest) ∝ P(they all take it | the other paths) · ∏ over levels P(their words there | its topic)
+
+    Each node in use in those levels is one option. The path goes down to that node and, if it is then still shorter
+    than `length`, goes on through new nodes. Any nodes of the documents' paths below `length` stay as they are.
+    """
+    documents = state.party[:count]
+    node_sizes, scores, prior = state.passing, state.scores, state.prior
+    path = state.paths[documents[0]]
+    empty_slot = len(node_sizes) - 1
+    # The prior runs down to this level. A subtree's top node is included, as a new child of the path's last node.
+    last_level = min(length, len(path) - 1)
+    for document in documents:
+        state.travel(document, length, -1)
+    state.fill_bags(documents)
+
+    log_fit_of_new_nodes = state.afresh
+    log_fit_of_new_nodes[length] = 0.0
+    for level in range(length - 1, 0, -1):
+        state.topics.scales[empty_slot] = state.etas[level]
+        log_fit_of_new_nodes[level] = log_fit_of_new_nodes[level + 1] + state.log_at(level, empty_slot)
+
+    options = 0
+    for level in range(length):  # from the root down, so that a node's scores can build on its parent's
+        is_root = level == 0
+        for node in range(ROOT + 1 if is_root else empty_slot):
+            if is_root or (node_sizes[node] and state.depths[node] == level):
+                parent = state.parents[node]
+                log_prior = 0.0
+                log_fit = state.log_at(level, node)
+                if not is_root:
+                    log_step = prior.log_predictive_block(node_sizes[node], node_sizes[parent], count)
+                    log_prior = scores[parent, LOG_PRIOR] + log_step
+                    log_fit += scores[parent, LOG_FIT]
+                scores[node, LOG_PRIOR], scores[node, LOG_FIT] = log_prior, log_fit
+                others = node_sizes[node]
+                for _ in range(level, last_level):  # the documents choose a new child at each level from here down
+                    log_prior += prior.log_predictive_block(0, others, count)
+                    others = 0  # a new node has no other documents
+                record.offer(options, node, log_prior, log_fit + log_fit_of_new_nodes[level + 1])
                 record.table[options, EXTRA] = parent
                 options += 1
-    branch_off(state, path[:reach], record.ids[record.choose(options, rng)])
-    for document in party:
-        copy(state.paths[document][:reach], path[:reach])
-        state.travel(document, reach, 1)
+
+    branch_off(state, path[:length], record.ids[record.choose(options, rng)])
+    for document in documents:
+        copy(state.paths[document][:length], path[:length])
+        state.travel(document, length, 1)
 
 
 @subroutine
 def branch_off(state: Tree, path: np.ndarray, node: int) -> None:
-    """Lead the path to this node, and on through new ones. Those that it had to itself keep their ids."""
-    passing, fork = state.passing, state.depths[node]
-    for level in range(fork, -1, -1):
-        path[level], node = node, state.parents[node]
-    for level in range(fork + 1, len(path)):
-        if path[level] == UNASSIGNED or passing[path[level]]:
+    """Rewrite `path` so that it goes from the root to this node, and from there on through new nodes.
+
+    Where the old path had a node that no other document uses, the new node at that level takes over its id.
+    """
+    node_sizes = state.passing
+    fork_level = state.depths[node]
+    for level in range(fork_level, -1, -1):
+        path[level] = node
+        node = state.parents[node]
+    # Each new node's slot is marked with a size of 1, so that `free_slot` passes over it, until all have been found.
+    for level in range(fork_level + 1, len(path)):
+        if path[level] == UNASSIGNED or node_sizes[path[level]]:
             path[level] = UNASSIGNED
         else:
-            passing[path[level]] = 1  # until all are found
-    for level in range(fork + 1, len(path)):
+            node_sizes[path[level]] = 1
+    for level in range(fork_level + 1, len(path)):
         if path[level] == UNASSIGNED:
-            path[level] = 1 + free_slot(passing[1:])
-            passing[path[level]] = 1
-    for level in range(fork + 1, len(path)):
-        passing[path[level]] = 0
+            path[level] = 1 + free_slot(node_sizes[1:])  # never the root's slot, even if the tree is empty
+            node_sizes[path[level]] = 1
+    for level in range(fork_level + 1, len(path)):
+        node_sizes[path[level]] = 0
 
 
 @subroutine
 def split_or_merge(state: Tree, record: DecisionRecord, rng: np.random.Generator) -> None:
-    """Among the leaves of one parent."""
-    party, leaves, members, passing, last = state.party, state.leaves, state.members, state.passing, len(state.etas) - 1
-    parent, count = state.paths[random_index(len(state.paths), rng), last - 1], 0
+    """Propose to split a leaf or to merge two, among the leaves that share a parent with a randomly drawn document's.
+
+    If that parent has no other document, nothing is proposed, and the decision is recorded as having no options.
+    """
+    documents, leaves = state.party, state.leaves
+    leaf_level = state.paths.shape[1] - 1
+    parent = state.paths[random_index(len(state.paths), rng), leaf_level - 1]
+    count = 0
     for document in range(len(state.paths)):
-        if state.paths[document, last - 1] == parent:
-            party[count], leaves[count] = document, state.paths[document, last]
+        if state.paths[document, leaf_level - 1] == parent:
+            documents[count] = document
+            leaves[count] = state.paths[document, leaf_level]
             count += 1
     if count < 2:
         record.step.move = SPLIT_MERGE
-        record.step.item = party[0]
-        record.step.second_item = party[0]
+        record.step.item = documents[0]
+        record.step.second_item = documents[0]
         record.step.options = 0
         return
-    state.topics.scales[free_slot(passing)] = state.etas[last]
-    split_merge.split_or_merge(state, leaves[:count], passing, state.prior, SPLIT_MERGE, record, rng)
-    record.step.item, record.step.second_item = party[members[0]], party[members[1]]
+    new_leaf = free_slot(state.passing)  # the slot that a split would take
+    state.topics.scales[new_leaf] = state.etas[leaf_level]
+    split_merge.split_or_merge(state, leaves[:count], state.passing, state.prior, SPLIT_MERGE, record, rng)
+    # The two anchors were recorded by their positions among these documents.
+    record.step.item, record.step.second_item = documents[state.members[0]], documents[state.members[1]]

@@ -1,9 +1,15 @@
-"""Where words end in unbroken speech (Goldwater, Griffiths & Johnson 2009). A decision is one word or two.
+"""Collapsed Gibbs sampling of the word boundaries in unbroken speech (Goldwater, Griffiths & Johnson 2009).
 
-Every stretch of an utterance has a number, the same wherever it is spelt the same, so no kernel compares letters.
+A sweep visits each site at which a boundary could be. With the other boundaries fixed, the symbols around the site are
+either one word or two, and one of those is drawn in proportion to its probability given all the other words.
+`UnigramLexicon` and `BigramLexicon` are the two models of that probability. While the chain is annealed, the odds are
+raised to a power below 1. models/structures/segmentation_sampler.py builds the state and explains each decision.
+
+Every stretch of an utterance has a word id, which is the same wherever the spelling is, so no code here compares
+letters. A token is one occurrence of a word.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,36 +21,44 @@ from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, with_methods
 from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, LOG_JOINT_TRACE, sweep_on
 
-BOUNDARY = 0
-PAUSE = 0  # the word between utterances, of no letters
-TOKENS, FINALS = range(2)  # Unigrams.totals
-# A trace is the number of word types, the log joint, and then these.
+BOUNDARY = 0  # the only move of a sweep
+ONE_WORD, TWO_WORDS = range(2)  # the options at a site. Each is also the number of boundaries that it puts there
+PAUSE = 0  # the word id of the separator between utterances, which counts as a word of length 0
+TOKENS, FINALS = range(2)  # the entries of UnigramLexicon.totals
+PRECEDING_WORD, FIRST_WORD, SECOND_WORD = range(3)  # the first columns of BigramLexicon.phrases
+# A sweep's trace has the number of distinct words, the log joint, and then these scores against the true words.
 FOUND_TOKENS, RIGHT_TOKENS, RIGHT_BOUNDARIES, RIGHT_TYPES, TOKEN_F = range(2, 7)
-HOTTEST, FAINTEST = 10.0, -150.0
+HOTTEST = 10.0  # of annealing
+FAINTEST = -150.0  # the floor on log α P₀(word), so that a few weights can be multiplied without underflow
 
 
 @with_methods
 class Speech(NamedTuple):
-    """Symbols in one row, with a blank before and after each utterance."""
+    """The utterances as one row of symbols, with a separator before and after each, and the base measure P₀ of words.
 
-    blank: np.ndarray
-    places: np.ndarray  # the symbols that a boundary may follow
-    first_span: np.ndarray  # of each symbol: those that begin there follow, by length
-    spans: np.ndarray
-    base: np.ndarray  # by length: α P₀(word), but at least e to the FAINTEST, so that a few can be multiplied
-    log_rest: np.ndarray  # what that leaves out, which matters only for a word that has no uses
-    true_lengths: np.ndarray  # of the word that ends at each symbol, if one does. These three only give the scores
-    true_words: np.ndarray  # by number
+    The last three fields describe the true segmentation. They are used only for scores, never for sampling.
+    """
+
+    blank: np.ndarray  # for each symbol
+    places: np.ndarray  # the positions of the symbols that a boundary may follow
+    first_span: np.ndarray  # for each symbol, where the stretches that begin with it are in `spans`, shortest first
+    spans: np.ndarray  # the word id of every stretch of an utterance
+    base: np.ndarray  # by a word's length: α P₀(word), but no less than exp(MIN_LOG_BASE_WEIGHT)
+    # By length: the log of the factor that undoes that floor. It matters only for a word that has no other tokens.
+    log_rest: np.ndarray
+    true_lengths: np.ndarray  # the length of the true word that ends at each symbol, or 0 if none does
+    true_words: np.ndarray  # by word id
     true_tokens: int
 
     @hot
     def word(self, first: int, last: int) -> int:
+        """Return the id of the word made of the symbols from `first` to `last` inclusive, or PAUSE for a separator."""
         return PAUSE if self.blank[first] else int(self.spans[self.first_span[first] + last - first])
 
 
 @inlined
 def start_of(ends: np.ndarray, symbol: int) -> int:
-    """Of the word that holds it. A blank is a word by itself."""
+    """Return the position at which the word that holds this symbol begins. `ends` is 1 wherever a word ends."""
     while not ends[symbol - 1]:
         symbol -= 1
     return symbol
@@ -52,60 +66,102 @@ def start_of(ends: np.ndarray, symbol: int) -> int:
 
 @inlined
 def end_of(ends: np.ndarray, symbol: int) -> int:
+    """Return the position of the last symbol of the word that holds this symbol. `ends` is 1 wherever a word ends."""
     while not ends[symbol]:
         symbol += 1
     return symbol
 
 
 @inlined
-def cooled_choice(log_odds: float, coolness: float, record: DecisionRecord, rng: np.random.Generator) -> int:
-    """Two words, or one. The odds are for two."""
-    for option in range(2):
-        record.table[option, CHANCE] = coolness * log_odds * option
-        record.table[option, EXTRA] = coolness
-    return record.either(coolness * log_odds, rng)
+def cooled_choice(log_odds: float, inverse_temperature: float, record: DecisionRecord, rng: np.random.Generator) -> int:
+    """Draw ONE_WORD or TWO_WORDS, with the odds of two words raised to the power `inverse_temperature`."""
+    for option in range(2):  # record log weights relative to ONE_WORD, which is option 0
+        record.table[option, CHANCE] = inverse_temperature * log_odds * option
+        record.table[option, EXTRA] = inverse_temperature
+    return record.either(inverse_temperature * log_odds, rng)
+
+
+class Lexicon(Protocol):
+    """A model of how words follow one another, which keeps the counts of the words in the present segmentation."""
+
+    def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
+        """Count a segmentation's tokens afresh, one after another, and return its log joint probability.
+
+        The arrays have each token's last symbol and word id, in order and with the pauses included. Any counts that
+        the lexicon already holds must be those of this same segmentation.
+        """
+
+    def cut_or_join(
+        self,
+        speech: Speech,
+        ends: np.ndarray,
+        first: int,
+        site: int,
+        last: int,
+        inverse_temperature: float,
+        record: DecisionRecord,
+        rng: np.random.Generator,
+    ) -> None:
+        """Draw whether the symbols from `first` to `last` are one word, or two with a boundary after `site`.
+
+        The choice is written to `ends[site]`, and the counts are brought up to date.
+        """
 
 
 @with_methods
 class Unigrams(NamedTuple):
-    """P(w) = (n_w + α P₀(w)) / (n + α), and the utterance then ends with a chance that is Beta(ρ/2, ρ/2)."""
+    """The `Lexicon` in which words are drawn independently from a Dirichlet process. After n tokens,
 
-    prior: CRP  # of the tokens among the words
+        P(the next word is w) = (n_w + α P₀(w)) / (n + α),
+        P(the utterance ends after it) = (n_final + ρ/2) / (n + ρ),
+
+    where n_w of the tokens are the word w, and n_final ended an utterance. The second line sums out a probability of
+    ending that is Beta(ρ/2, ρ/2). Source: Goldwater, Griffiths & Johnson (2009).
+    """
+
+    prior: CRP  # divides the tokens among the words, with concentration α
     rho: float
-    uses: np.ndarray  # of each word
-    totals: np.ndarray
+    uses: np.ndarray  # n_w, by word id
+    totals: np.ndarray  # n and n_final
 
     @hot
-    def count_word(self, word: int, final: int, sign: int) -> None:
+    def count_word(self, word: int, is_final: int, sign: int) -> None:
+        """Count one more token of this word (+1) or one fewer (-1). `is_final` is 1 if it ends its utterance, or 0."""
         self.uses[np.uint64(word)] += sign
         self.totals[TOKENS] += sign
-        self.totals[FINALS] += sign * final
+        self.totals[FINALS] += sign * is_final  # in the inner loop, this is quicker than a branch
 
     @hot
     def next_word(
-        self, speech: Speech, uses: int, length: int, final: int, tokens: int, finals: int
+        self, speech: Speech, word_count: int, length: int, is_final: int, tokens: int, final_tokens: int
     ) -> tuple[float, float, float]:
-        """The chance of the utterance's ending after this word, or not, as it does; the word's; and its log rest."""
-        ending = ((finals if final else tokens - finals) + self.rho / 2) / (tokens + self.rho)
-        return (
-            ending,
-            (uses + speech.base[length]) / self.prior.total_weight(tokens, UNCOUNTED),
-            speech.log_rest[length] * (uses == 0),
-        )
+        """Return three factors of the probability that the next token is a certain word, of this length.
 
-    def recount_words(self, speech: Speech, lasts: np.ndarray, words: np.ndarray) -> float:
-        """Returns the log joint. Whatever was counted is these words, and they come back in turn."""
-        for word in words:
+        It follows `tokens` others, of which `word_count` were the same word and `final_tokens` ended an utterance. The
+        factors are the probability that the utterance then ends or goes on, as `is_final` says; the probability of
+        the word; and the log of the correction that the latter needs if `speech.base_weights` is at its floor.
+        """
+        same_ending = final_tokens if is_final else tokens - final_tokens
+        p_ending = (same_ending + self.rho / 2) / (tokens + self.rho)
+        p_word = (word_count + speech.base[length]) / self.prior.total_weight(tokens, UNCOUNTED)
+        log_correction = speech.log_rest[length] * (word_count == 0)  # quicker than a branch
+        return p_ending, p_word, log_correction
+
+    def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
+        for word in token_words:
             self.uses[word] = 0
         self.totals[TOKENS] = self.totals[FINALS] = 0
         total = 0.0
-        for place in range(1, len(words)):
-            if words[place] != PAUSE:
-                final, length = int(words[place + 1] == PAUSE), lasts[place] - lasts[place - 1]
-                uses, tokens, finals = self.uses[words[place]], self.totals[TOKENS], self.totals[FINALS]
-                ending, chance, log_rest = self.next_word(speech, uses, length, final, tokens, finals)
-                total += quick_log(ending * chance) + log_rest
-                self.count_word(words[place], final, 1)
+        for token in range(1, len(token_words)):
+            word = token_words[token]
+            if word != PAUSE:
+                is_final = int(token_words[token + 1] == PAUSE)
+                length = token_ends[token] - token_ends[token - 1]
+                p_ending, p_word, log_correction = self.next_word(
+                    speech, self.uses[word], length, is_final, self.totals[TOKENS], self.totals[FINALS]
+                )
+                total += quick_log(p_ending * p_word) + log_correction
+                self.count_word(word, is_final, 1)
         return total
 
     @hot
@@ -114,57 +170,90 @@ class Unigrams(NamedTuple):
         speech: Speech,
         ends: np.ndarray,
         first: int,
-        at: int,
+        site: int,
         last: int,
-        coolness: float,
+        inverse_temperature: float,
         record: DecisionRecord,
-        rng: Any,
+        rng: np.random.Generator,
     ) -> None:
-        """Counts are written only when the cut changes, which is seldom, so that the processor can run ahead."""
-        whole, left, right = speech.word(first, last), speech.word(first, at), speech.word(at + 1, last)
-        final, cut, twice = int(speech.blank[last + 1]), int(ends[at] > 0), int(left == right)
-        tokens, finals, own = self.totals[TOKENS] - 1 - cut, self.totals[FINALS] - final, cut + cut * twice
-        uses = self.uses[np.uint64(whole)] - 1 + cut
-        ending, chance, log_rest = self.next_word(speech, uses, last - first + 1, final, tokens, finals)
-        uses = self.uses[np.uint64(left)] - own
-        first_ending, first_chance, first_rest = self.next_word(speech, uses, at - first + 1, 0, tokens, finals)
-        uses = self.uses[np.uint64(right)] - own + twice
-        then_ending, then_chance, then_rest = self.next_word(speech, uses, last - at, final, tokens + 1, finals)
-        endings, chances, log_rests = first_ending * then_ending, first_chance * then_chance, first_rest + then_rest
-        if record.is_last() or at == speech.places[-1]:  # a call may end here, and these four logs are only for show
-            record.offer(0, 0, quick_log(ending), quick_log(chance) + log_rest)
-            record.offer(1, 1, quick_log(endings), quick_log(chances) + log_rests)
-        log_odds = quick_log(endings * chances / (ending * chance)) + log_rests - log_rest
-        if cooled_choice(log_odds, coolness, record, rng) != cut:
-            ends[at], sign = 1 - cut, 1 - 2 * cut
-            self.count_word(whole, final, -sign)
+        """Draw whether the symbols from `first` to `last` are one word, or two with a boundary after `site`.
+
+        The odds of two words are P(left word) · P(right word | left word) / P(whole word), given all the other tokens.
+        The counts are written only when the boundary changes, which is seldom, so that the processor can run ahead.
+        """
+        whole, left, right = speech.word(first, last), speech.word(first, site), speech.word(site + 1, last)
+        # These three are 0 or 1. For speed, the present tokens are left out of the counts by arithmetic, not branches.
+        is_final = int(speech.blank[last + 1])
+        had_boundary = int(ends[site] > 0)
+        halves_match = int(left == right)
+        tokens = self.totals[TOKENS] - 1 - had_boundary
+        final_tokens = self.totals[FINALS] - is_final
+        own_tokens_of_half = had_boundary + had_boundary * halves_match
+
+        count = self.uses[np.uint64(whole)] - 1 + had_boundary
+        one_ending, one_word, one_correction = self.next_word(
+            speech, count, last - first + 1, is_final, tokens, final_tokens
+        )
+        count = self.uses[np.uint64(left)] - own_tokens_of_half
+        left_ending, left_word, left_correction = self.next_word(
+            speech, count, site - first + 1, 0, tokens, final_tokens
+        )
+        count = self.uses[np.uint64(right)] - own_tokens_of_half + halves_match  # it comes after the left word
+        right_ending, right_word, right_correction = self.next_word(
+            speech, count, last - site, is_final, tokens + 1, final_tokens
+        )
+        two_endings = left_ending * right_ending
+        two_words = left_word * right_word
+        two_corrections = left_correction + right_correction
+
+        # These four logs only explain a decision, so they are taken only where a call to the sampler may end.
+        if record.is_last() or site == speech.places[-1]:
+            record.offer(ONE_WORD, ONE_WORD, quick_log(one_ending), quick_log(one_word) + one_correction)
+            record.offer(TWO_WORDS, TWO_WORDS, quick_log(two_endings), quick_log(two_words) + two_corrections)
+        log_odds = quick_log(two_endings * two_words / (one_ending * one_word)) + two_corrections - one_correction
+        chosen = cooled_choice(log_odds, inverse_temperature, record, rng)
+        if chosen != had_boundary:
+            ends[site] = chosen
+            sign = 1 if chosen == TWO_WORDS else -1
+            self.count_word(whole, is_final, -sign)
             self.count_word(left, 0, sign)
-            self.count_word(right, final, sign)
+            self.count_word(right, is_final, sign)
 
 
 @with_methods
 class Bigrams(NamedTuple):
-    """Each word is a restaurant, whose customers are the words that follow it. A customer is its last symbol."""
+    """The `Lexicon` in which each word depends on the one before it, under a hierarchical Dirichlet process.
 
-    dish_prior: CRP  # of all the tables among the words
-    table_prior: CRP  # of the words that follow one word, among its tables
+        P(w | the word before is v) = (n_vw + α₁ P₁(w)) / (n_v + α₁),   where   P₁(w) = (m_w + α P₀(w)) / (m + α).
+
+    In the Chinese restaurant franchise, the word v is a restaurant. Its n_v customers are the tokens that follow it,
+    and their dishes are their words. Of all m tables, m_w have the word w. A customer's id is the position of its
+    token's last symbol. Source: Goldwater, Griffiths & Johnson (2009).
+    """
+
+    dish_prior: CRP  # divides all the tables among the words, with concentration α
+    table_prior: CRP  # divides the tokens that follow one word among its tables, with concentration α₁
     franchise: Franchise
-    said: np.ndarray  # scratch: for one word and for two, the words in a row, from the one before to the one after
-    lengths: np.ndarray
-    eaten: np.ndarray
-    seatings: np.ndarray
+    # Scratch from here on. For each option at a site: the preceding word, the one word or two, and the following word.
+    said: np.ndarray
+    lengths: np.ndarray  # the lengths of those words
+    eaten: np.ndarray  # n_vw for each bigram of one phrase
+    seatings: np.ndarray  # for each option, a running sum over the ways in which its tokens can open tables
 
-    def recount_words(self, speech: Speech, lasts: np.ndarray, words: np.ndarray) -> float:
-        franchise, total = self.franchise, 0.0
+    def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
+        franchise = self.franchise
         franchise.close_all()
-        for place in range(1, len(words)):
-            word = words[place]
-            tables, servings = franchise.books[OPEN], franchise.servings[word]
-            total += franchise.resume(lasts[place], words[place - 1], word, self.table_prior)
-            if franchise.books[OPEN] > tables:
-                length = 0 if word == PAUSE else lasts[place] - lasts[place - 1]
-                total += quick_log((servings + speech.base[length]) / self.dish_prior.total_weight(tables, UNCOUNTED))
-                total += speech.log_rest[length] * (servings == 0)
+        total = 0.0
+        for token in range(1, len(token_words)):
+            previous, word = token_words[token - 1], token_words[token]
+            tables, word_tables = franchise.books[OPEN], franchise.servings[word]
+            total += franchise.resume(token_ends[token], previous, word, self.table_prior)
+            if franchise.books[OPEN] > tables:  # the token opened a table, whose word is drawn from P₁
+                length = 0 if word == PAUSE else token_ends[token] - token_ends[token - 1]
+                weight = word_tables + speech.base[length]
+                total += quick_log(weight / self.dish_prior.total_weight(tables, UNCOUNTED))
+                if word_tables == 0:
+                    total += speech.log_rest[length]
         return total
 
     @hot
@@ -173,79 +262,128 @@ class Bigrams(NamedTuple):
         speech: Speech,
         ends: np.ndarray,
         first: int,
-        at: int,
+        site: int,
         last: int,
-        coolness: float,
+        inverse_temperature: float,
         record: DecisionRecord,
-        rng: Any,
+        rng: np.random.Generator,
     ) -> None:
-        franchise, said, lengths, after = self.franchise, self.said, self.lengths, end_of(ends, last + 1)
-        if ends[at]:
-            franchise.leave(at)
+        """Draw whether the symbols from `first` to `last` are one word, or two with a boundary after `site`.
+
+        The following word's probability depends on the choice too, so its token leaves the franchise with theirs. The
+        boundary is drawn with the tables of these tokens summed out, and their tables are then drawn given it.
+        """
+        franchise, phrases, lengths = self.franchise, self.said, self.lengths
+        following_end = end_of(ends, last + 1)
+        if ends[site]:
+            franchise.leave(site)
         franchise.leave(last)
-        franchise.leave(after)
-        for cut in range(2):
-            said[cut, 0] = PAUSE if speech.blank[first - 1] else speech.word(start_of(ends, first - 1), first - 1)
-            said[cut, 1], lengths[cut, 1] = speech.word(first, at if cut else last), (at if cut else last) - first + 1
-            said[cut, 2], lengths[cut, 2] = speech.word(at + 1, last), last - at
-            said[cut, 2 + cut] = speech.word(last + 1, after)
-            lengths[cut, 2 + cut] = 0 if speech.blank[after] else after - last
-            record.offer(cut, cut, 0.0, self.log_phrase(speech, cut))
-        cut = ends[at] = cooled_choice(record.table[1, CHANCE] - record.table[0, CHANCE], coolness, record, rng)
-        seating, mark = 0, rng.random() * self.seatings[cut, (4 << cut) - 1]
-        while self.seatings[cut, seating] <= mark:
-            seating += 1
-        for place in range(1, 3 + cut):
-            before, word = said[cut, place - 1], said[cut, place]
-            beside = NONE if seating >> (place - 1) & 1 else random_index(franchise.eating(before, word), rng)
-            franchise.join((at, last, after)[place - cut], before, word, beside)
+        franchise.leave(following_end)
+
+        for option in range(2):
+            if speech.blank[first - 1]:
+                phrases[option, PRECEDING_WORD] = PAUSE
+            else:
+                phrases[option, PRECEDING_WORD] = speech.word(start_of(ends, first - 1), first - 1)
+            first_word_end = site if option == TWO_WORDS else last
+            phrases[option, FIRST_WORD] = speech.word(first, first_word_end)
+            lengths[option, FIRST_WORD] = first_word_end - first + 1
+            following = SECOND_WORD  # the column of the following word
+            if option == TWO_WORDS:
+                phrases[option, SECOND_WORD] = speech.word(site + 1, last)
+                lengths[option, SECOND_WORD] = last - site
+                following += 1
+            phrases[option, following] = speech.word(last + 1, following_end)
+            lengths[option, following] = 0 if speech.blank[following_end] else following_end - last
+            record.offer(option, option, 0.0, self.log_phrase(speech, option))
+        log_odds = record.table[TWO_WORDS, CHANCE] - record.table[ONE_WORD, CHANCE]
+        chosen = cooled_choice(log_odds, inverse_temperature, record, rng)
+        ends[site] = chosen
+
+        # Draw which tokens open tables, as a bit for each token. Each of the others joins a table by its size.
+        token_count = 3 if chosen == TWO_WORDS else 2
+        uniform = rng.random() * self.seatings[chosen, (1 << token_count) - 1]
+        new_tables = 0
+        while self.seatings[chosen, new_tables] <= uniform:
+            new_tables += 1
+        customers = site, last, following_end
+        first_customer = 0 if chosen == TWO_WORDS else 1  # with one word, no token ends at the site
+        for token in range(token_count):
+            previous, word = phrases[chosen, token], phrases[chosen, token + 1]
+            opens_table = new_tables >> token & 1
+            beside = NONE if opens_table else random_index(franchise.eating(previous, word), rng)
+            franchise.join(customers[first_customer + token], previous, word, beside)
 
     @hot
-    def log_phrase(self, speech: Speech, cut: int) -> float:
-        """Of the words in turn, summed over which of them open tables. `seatings` gets the running sum, by bit mask."""
-        franchise, said, count, log_common, common = self.franchise, self.said[cut], 2 + cut, 0.0, 1.0
-        for place in range(count):
-            before, word, known = said[place], said[place + 1], franchise.servings[said[place + 1]] > 0
-            guests, self.eaten[place] = franchise.guests[before], franchise.eating(before, word)
-            for earlier in range(place):
-                guests += said[earlier] == before
-                known |= said[earlier + 1] == word
-                self.eaten[place] += said[earlier] == before and said[earlier + 1] == word
-            common *= self.table_prior.total_weight(guests, UNCOUNTED)
-            log_common += 0.0 if known else speech.log_rest[self.lengths[cut, place + 1]]
+    def log_phrase(self, speech: Speech, option: int) -> float:
+        """Return the log probability of the words of `phrases[option]` after its first, each given the one before.
+
+        Each token either joins a table or opens one, which changes the probability of the later tokens. So this sums
+        over all the combinations, each of which is a number with a bit set for every token that opens a table. The
+        running sum is left in `cumulative_weights[option]`, so that a combination can be drawn from it.
+        """
+        franchise, phrase = self.franchise, self.said[option]
+        token_count = 3 if option == TWO_WORDS else 2
+        # These two factors are the same in every combination.
+        denominator = 1.0
+        log_correction = 0.0
+        for token in range(token_count):
+            previous, word = phrase[token], phrase[token + 1]
+            is_known_word = franchise.servings[word] > 0
+            customers = franchise.guests[previous]
+            self.eaten[token] = franchise.eating(previous, word)
+            for earlier in range(token):  # the phrase's own earlier tokens count too
+                same_restaurant, same_word = phrase[earlier] == previous, phrase[earlier + 1] == word
+                if same_restaurant:
+                    customers += 1
+                if same_word:
+                    is_known_word = True
+                if same_restaurant and same_word:
+                    self.eaten[token] += 1
+            denominator *= self.table_prior.total_weight(customers, UNCOUNTED)
+            if not is_known_word:
+                log_correction += speech.log_rest[self.lengths[option, token + 1]]
+
         total = 0.0
-        for seating in range(1 << count):
-            chance, tables = 1.0, self.dish_prior.total_weight(franchise.books[OPEN], UNCOUNTED)
-            for place in range(count):
-                if not seating >> place & 1:
-                    chance *= self.eaten[place]
-                elif chance:
-                    servings = franchise.servings[said[place + 1]]
-                    for earlier in range(place):
-                        servings += seating >> earlier & 1 and said[earlier + 1] == said[place + 1]
-                    weight = servings + speech.base[self.lengths[cut, place + 1]]
-                    chance, tables = (
-                        chance * self.table_prior.weight_of_new_cluster(UNCOUNTED) * weight / tables,
-                        tables + 1,
-                    )
-            total += chance
-            self.seatings[cut, seating] = total
-        return log_common + quick_log(total / common)
+        for new_tables in range(1 << token_count):
+            weight = 1.0
+            all_tables = self.dish_prior.total_weight(franchise.books[OPEN], UNCOUNTED)  # m + α
+            for token in range(token_count):
+                opens_table = new_tables >> token & 1
+                if not opens_table:
+                    weight *= self.eaten[token]
+                elif weight:
+                    word = phrase[token + 1]
+                    word_tables = franchise.servings[word]
+                    for earlier in range(token):
+                        if new_tables >> earlier & 1 and phrase[earlier + 1] == word:
+                            word_tables += 1
+                    word_weight = word_tables + speech.base[self.lengths[option, token + 1]]
+                    weight = weight * self.table_prior.weight_of_new_cluster(UNCOUNTED) * word_weight / all_tables
+                    all_tables += 1
+            total += weight
+            self.seatings[option, new_tables] = total
+        return log_correction + quick_log(total / denominator)
 
 
 @with_methods
 class Listener(NamedTuple):
+    """A segmentation of the speech into words, with the lexicon's counts and the progress of annealing.
+
+    It is a `ChainState`, and runtime/sweep_loop.py says what the methods of one do.
+    """
+
     speech: Speech
-    ends: np.ndarray  # 1 at the last symbol of each word, and at each blank
-    lexicon: Any
-    slice_sampler: SliceSampler  # none is learnt
+    ends: np.ndarray  # 1 at the last symbol of each word, and at each separator, which is a word by itself
+    lexicon: Lexicon
+    slice_sampler: SliceSampler  # it is empty, as this model learns no hyperparameter
     cursor: Cursor
-    age: np.ndarray  # one value: sweeps of cooling so far, and one more once it is over
-    cooling: int  # how many there are to be
-    built: np.ndarray
-    met: np.ndarray  # scratch from here on: by word
-    lasts: np.ndarray  # for each word in turn, the pauses included: its last symbol, and its number
-    words: np.ndarray
+    age: np.ndarray  # one value: the sweeps of annealing so far, and one more once it is over
+    cooling: int  # how many sweeps of annealing there are to be; 0 for none
+    built: np.ndarray  # one value: whether the lexicon has counted the words
+    met: np.ndarray  # scratch from here on: a mark for each word id. It is left all 0
+    lasts: np.ndarray  # the last symbol of each token in turn, the pauses included
+    words: np.ndarray  # the word id of each of those tokens
 
     def fill_caches(self) -> None:
         if not self.built[0]:
@@ -259,45 +397,73 @@ class Listener(NamedTuple):
 
     @hot
     def coolness(self) -> float:
-        """One over the temperature. It rises evenly."""
-        return 1.0 if self.age[0] >= self.cooling else (1 + (HOTTEST - 1) * self.age[0] / self.cooling) / HOTTEST
+        """Return the power that a decision's odds are raised to. Annealing raises it evenly from 0.1 to 1."""
+        if self.age[0] >= self.cooling:
+            return 1.0
+        rise = (HOTTEST - 1) * self.age[0] / self.cooling
+        return float((1 + rise) / HOTTEST)
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-        at = self.speech.places[index]
-        first, last = start_of(self.ends, at), end_of(self.ends, at + 1)
+        site = self.speech.places[index]
+        first, last = start_of(self.ends, site), end_of(self.ends, site + 1)
         record.step.move = BOUNDARY
         record.step.first_symbol = first
-        record.step.boundary = at
+        record.step.boundary = site
         record.step.last_symbol = last
-        record.step.previous = self.ends[at]
-        self.lexicon.cut_or_join(self.speech, self.ends, first, at, last, self.coolness(), record, rng)
+        record.step.previous = self.ends[site]
+        self.lexicon.cut_or_join(self.speech, self.ends, first, site, last, self.coolness(), record, rng)
         return 1
 
     def list_words(self) -> int:
+        """Fill `token_ends` and `token_words` from the present boundaries, and return the number of tokens.
+
+        The pauses count as tokens, so the first and the last are both pauses.
+        """
         count = 0
         for symbol in range(len(self.ends)):
+            # For speed there is no branch: the entry is overwritten until a word ends, and `count` moves on.
             self.lasts[count] = symbol
             count += self.ends[symbol]
-        for place in range(1, count):
-            self.words[place] = self.speech.word(self.lasts[place - 1] + 1, self.lasts[place])
+        for token in range(1, count):
+            self.words[token] = self.speech.word(self.lasts[token - 1] + 1, self.lasts[token])
         return count
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
-        speech, count = self.speech, self.list_words()
-        for index, at in enumerate(speech.places):
-            draws[0][sweep, index] = self.ends[at]
-        trace[LOG_JOINT_TRACE] = self.lexicon.recount_words(speech, self.lasts[:count], self.words[:count])
-        self.age[0] += 0 < self.cooling >= self.age[0]
-        for place in range(1, count):
-            word, last = self.words[place], self.lasts[place]
-            if word != PAUSE:
-                trace[COUNT_TRACE] += not self.met[word]
-                trace[RIGHT_TYPES] += speech.true_words[word] > self.met[word]
-                trace[FOUND_TOKENS] += 1
-                trace[RIGHT_TOKENS] += speech.true_lengths[last] == last - self.lasts[place - 1]
-                trace[RIGHT_BOUNDARIES] += (speech.true_lengths[last] > 0) & (self.words[place + 1] != PAUSE)
+        """Record a finished sweep, and move the annealing on by one step.
+
+        `draws` gets a 1 or 0 for each site. The trace gets the number of distinct words, the log joint, and the scores.
+        """
+        (drawn_boundaries,) = draws
+        for index, site in enumerate(self.speech.places):
+            drawn_boundaries[sweep, index] = self.ends[site]
+        count = self.list_words()
+        token_ends, token_words = self.lasts[:count], self.words[:count]
+        trace[LOG_JOINT_TRACE] = self.lexicon.recount_words(self.speech, token_ends, token_words)
+        self.score_tokens(count, trace)
+        if self.cooling > 0 and self.age[0] <= self.cooling:
+            self.age[0] += 1
+
+    def score_tokens(self, count: int, trace: np.ndarray) -> None:
+        """Compare the `count` listed tokens with the true segmentation, and write the scores into a sweep's trace.
+
+        A token is right if a true word has the same two ends. A boundary counts only within an utterance. A type, or
+        distinct word, is right if it occurs anywhere among the true words.
+        """
+        speech = self.speech
+        for token in range(1, count):
+            word, last = self.words[token], self.lasts[token]
+            if word == PAUSE:
+                continue
+            trace[FOUND_TOKENS] += 1
+            if not self.met[word]:
                 self.met[word] = 1
+                trace[COUNT_TRACE] += 1
+                if speech.true_words[word]:
+                    trace[RIGHT_TYPES] += 1
+            # These two run for every token and are hard to predict, so they add a boolean instead of branching.
+            trace[RIGHT_TOKENS] += speech.true_lengths[last] == last - self.lasts[token - 1]
+            trace[RIGHT_BOUNDARIES] += (speech.true_lengths[last] > 0) & (self.words[token + 1] != PAUSE)
         for word in self.words[:count]:
             self.met[word] = 0
         trace[TOKEN_F] = 2 * trace[RIGHT_TOKENS] / (trace[FOUND_TOKENS] + speech.true_tokens)
@@ -305,4 +471,5 @@ class Listener(NamedTuple):
 
 @entry_point
 def advance(state: Listener, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+    """Make the decisions that `record` asks for. After each sweep the boundaries are copied into `draws`."""
     sweep_on(state, record, draws, rng)
