@@ -63,7 +63,9 @@ def coassignment(draws: np.ndarray) -> np.ndarray:
     batch = 1 + 10**8 // max(items, 1) ** 2
     for start in range(0, len(draws), batch):
         progress.report("Counting shared clusters", start, len(draws))
-        compiled.partition_loss.count_together(np.array(draws[start : start + batch], np.int32, order="C"), together)
+        compiled.partition_loss.count_coassignments(
+            np.array(draws[start : start + batch], np.int32, order="C"), together
+        )
     return together / len(draws)
 
 
@@ -94,7 +96,9 @@ def point_estimate(draws: np.ndarray) -> np.ndarray:
         partition = start.copy()
         contingency = np.zeros((len(reference_draws), label_count, max_clusters), dtype=np.int32)
         scratch = np.zeros(max_clusters, dtype=np.int32), np.zeros(max_clusters)
-        return compiled.partition_loss.descend(by_item, partition, passes, gains, contingency, *scratch), partition
+        return compiled.partition_loss.minimise_expected_loss(
+            by_item, partition, passes, gains, contingency, *scratch
+        ), partition
 
     candidates = [*evenly_spaced(reference_draws, MAX_CANDIDATES), np.zeros(items, dtype=np.int32)]
     best = min(candidates, key=lambda candidate: search(candidate, 0)[0])

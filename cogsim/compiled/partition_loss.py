@@ -6,7 +6,7 @@ from cogsim.compiled.runtime.jit import entry_point, subroutine
 
 
 @entry_point
-def count_together(draws: np.ndarray, together: np.ndarray) -> None:
+def count_coassignments(draws: np.ndarray, together: np.ndarray) -> None:
     """Add to `together[i, j]` the number of the sampled partitions (draws × items) in which i and j share a cluster."""
     for i in range(draws.shape[1]):
         row = together[i]
@@ -18,7 +18,7 @@ def count_together(draws: np.ndarray, together: np.ndarray) -> None:
 
 
 @subroutine
-def shift(drawn_clusters: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
+def add_or_remove_item(drawn_clusters: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
     """Add an item to the estimate's cluster k (+1) or take it away (-1), by updating `sizes` and `overlap`.
 
     `drawn_clusters` has the item's cluster in each sampled partition.
@@ -29,7 +29,9 @@ def shift(drawn_clusters: np.ndarray, k: int, sign: int, overlap: np.ndarray, si
 
 
 @subroutine
-def cost(drawn_clusters: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray) -> float:
+def cost_of_adding(
+    drawn_clusters: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray
+) -> float:
     """Return how much the expected loss would rise if an item were added to the estimate's cluster k.
 
     `drawn_clusters` has the item's cluster in each sampled partition. `minimise_expected_loss` explains the rest.
@@ -41,7 +43,7 @@ def cost(drawn_clusters: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndar
 
 
 @entry_point
-def descend(
+def minimise_expected_loss(
     drawn_clusters: np.ndarray,
     partition: np.ndarray,
     passes: int,
@@ -65,19 +67,19 @@ def descend(
     loss = 0.0
     for item in range(len(partition)):
         k = partition[item]
-        loss += cost(drawn_clusters[item], k, gains, overlap, sizes)
-        shift(drawn_clusters[item], k, 1, overlap, sizes)
+        loss += cost_of_adding(drawn_clusters[item], k, gains, overlap, sizes)
+        add_or_remove_item(drawn_clusters[item], k, 1, overlap, sizes)
     for _ in range(passes):
         moved = False
         for item in range(len(partition)):
             old = new = partition[item]
-            shift(drawn_clusters[item], old, -1, overlap, sizes)
+            add_or_remove_item(drawn_clusters[item], old, -1, overlap, sizes)
             for k in range(len(sizes)):
-                costs[k] = cost(drawn_clusters[item], k, gains, overlap, sizes) if sizes[k] else 0.0
+                costs[k] = cost_of_adding(drawn_clusters[item], k, gains, overlap, sizes) if sizes[k] else 0.0
             for k in range(len(sizes)):
                 if costs[k] < costs[new] - 1e-9:
                     new = k
-            shift(drawn_clusters[item], new, 1, overlap, sizes)
+            add_or_remove_item(drawn_clusters[item], new, 1, overlap, sizes)
             partition[item] = new
             loss += costs[new] - costs[old]
             if new != old:

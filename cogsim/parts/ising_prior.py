@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsim import progress
 
-WIDEST = 14  # pixels on an image's shorter side, up to which all the patterns of one line can be listed
+MAX_EXACT_WIDTH = 14  # pixels on an image's shorter side, up to which all the patterns of one line can be listed
 
 
 def neighbours(height: int, width: int, channels: int) -> np.ndarray:
@@ -33,9 +33,11 @@ def log_normaliser(height: int, width: int, phi: float, proximity: float) -> flo
     shorter side. Beyond that, each further pixel of width is taken to add as much as the last one did.
     """
     length, across = max(height, width), min(height, width)
-    if across > WIDEST:
-        narrower, widest = (log_normaliser(length, each, phi, proximity) for each in (WIDEST - 1, WIDEST))
-        return widest + (across - WIDEST) * (widest - narrower)
+    if across > MAX_EXACT_WIDTH:
+        narrower, widest = (
+            log_normaliser(length, each, phi, proximity) for each in (MAX_EXACT_WIDTH - 1, MAX_EXACT_WIDTH)
+        )
+        return widest + (across - MAX_EXACT_WIDTH) * (widest - narrower)
     # An array over the patterns of one line has an axis of length 2 for each of the line's pixels.
     bits = np.indices((2,) * across)
     penalty = np.exp(-proximity)  # for two neighbours that differ

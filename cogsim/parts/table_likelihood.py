@@ -65,7 +65,7 @@ class TableLikelihood(AllColumns):
         for start in range(0, len(partitions), batch_size):
             progress.report("Predicting", start, len(partitions))
             batch = slice(start, start + batch_size)
-            compiled.samplers.mixture_predictive.add_partitions(
+            compiled.samplers.mixture_predictive.add_partition_predictions(
                 prior.compiled(values),
                 clusters,
                 values.array,

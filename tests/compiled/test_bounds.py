@@ -81,9 +81,9 @@ def test_a_samplers_own_kernel_is_checked_and_not_an_unchecked_one_from_the_cach
     world, rng = WORLDS[name], np.random.default_rng(1)
     latent = world.prior(rng)
     algorithm, state = restored(world, latent, world.data(latent, rng))
-    record = compiled.runtime.decision_record.blank_record(UNLIMITED, 1, None, algorithm.most_options(state), traces=50)
+    record = compiled.runtime.decision_record.blank_record(UNLIMITED, 1, None, algorithm.max_options(state), traces=50)
     with pytest.raises(IndexError):
-        algorithm.call_kernel(state, record._replace(table=record.table[:0]), rng)  # with no room for any option
+        algorithm.advance_compiled(state, record._replace(table=record.table[:0]), rng)  # with no room for any option
 
 
 @pytest.mark.parametrize("name", WORLDS)
@@ -201,9 +201,9 @@ def test_a_chain_stays_in_range_as_it_fills_its_slots_and_grows(name):
 @pytest.mark.parametrize("settings", [{"algorithm": "local-map"}, {"algorithm": "particle", "particles": 10}], ids=str)
 def test_particles_stay_in_range_as_they_fill_their_slots_and_grow(settings):
     run = cogsim.start("mixture", mixed(60), alpha=1000.0, **settings)
-    slots = run.chain.current.state.swarm.fits.shape[1]
+    slots = run.chain.current.state.particles.fits.shape[1]
     run.sweep()
-    assert run.chain.current.state.swarm.fits.shape[1] > slots
+    assert run.chain.current.state.particles.fits.shape[1] > slots
     work_out_every_result(run)
 
 

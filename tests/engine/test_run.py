@@ -186,8 +186,8 @@ def test_growing_the_arrays_changes_no_bit(model, monkeypatch):
         return run
 
     grown = crowded()
-    assert grown.chain.current.state.capacity > markov_chain.SMALLEST_CAPACITY
-    monkeypatch.setattr(markov_chain, "SMALLEST_CAPACITY", 256)
+    assert grown.chain.current.state.capacity > markov_chain.MIN_CAPACITY
+    monkeypatch.setattr(markov_chain, "MIN_CAPACITY", 256)
     assert_same_run(grown, crowded())
 
 

@@ -15,7 +15,7 @@ from cogsim.data.domains.choices import blank_pairs
 from cogsim.data.reading import as_table
 from cogsim.data.table import Table, from_images
 from cogsim.models import find
-from cogsim.models.features.buffet import BuffetSampler
+from cogsim.models.features.sampler import FeatureSampler
 
 RATES = {"efficacy": 0.8, "leak": 0.15, "phi": 0.35}
 
@@ -82,9 +82,9 @@ class FeatureWorld:
         model, learnt = find(self.model), dict.fromkeys(["alpha", *self.learnt], "learn")
         params = model.params.parse({"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, **learnt})
         algorithm = model.build(as_table(x), {}, params)
-        assert isinstance(algorithm, BuffetSampler)
+        assert isinstance(algorithm, FeatureSampler)
         row = {"row_open": np.array(False), "pending": np.empty(0, int)}
-        return algorithm, algorithm.at_the_start() | row | latent
+        return algorithm, algorithm.initial_cursor_and_values() | row | latent
 
     def statistics(self, latent, x):
         z = latent["ownership"].astype(int)
@@ -108,8 +108,8 @@ class World:
     def sampler(self, latent, data):
         model = find(self.model)
         algorithm = model.build(data, self.inputs(data), model.params.parse({"alpha": "learn", **self.params}))
-        assert isinstance(algorithm, BuffetSampler)
-        return algorithm, algorithm.opening(latent["ownership"]) | latent
+        assert isinstance(algorithm, FeatureSampler)
+        return algorithm, algorithm.initial_state(latent["ownership"]) | latent
 
     def statistics(self, latent, data):
         z = latent["ownership"].astype(int)
@@ -327,8 +327,8 @@ class GivenAspectWorld(ChoiceWorld):
     def sampler(self, latent, data):
         model, aspects = find(self.model), Table(self.UNDER.astype(float), tuple(map(Column, "uvwxyz")))
         algorithm = model.build(data, {"aspects": aspects}, model.params.parse({"lapse": self.LAPSE}))
-        assert isinstance(algorithm, BuffetSampler)
-        return algorithm, algorithm.opening(self.UNDER, weights=latent["weights"])
+        assert isinstance(algorithm, FeatureSampler)
+        return algorithm, algorithm.initial_state(self.UNDER, weights=latent["weights"])
 
     def statistics(self, latent, data):
         weights, wins = latent["weights"], data.values

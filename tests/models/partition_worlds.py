@@ -25,7 +25,7 @@ def built(name, data, params, inputs=None):
     return model.build(data, inputs or {}, model.params.parse(params))
 
 
-def seated(customers, alpha, rng):
+def draw_crp(customers, alpha, rng):
     """Draw a partition from the Chinese restaurant process, and return each customer's table."""
     labels = []
     for n in range(customers):
@@ -95,7 +95,7 @@ class MixtureWorld:
 
     def prior(self, rng):
         alpha = rng.gamma(1)
-        labels = seated(self.ITEMS, alpha, rng)
+        labels = draw_crp(self.ITEMS, alpha, rng)
         beta, kappa0 = np.array([1.0, 0.1]) * np.exp(stats.truncnorm.ppf(rng.random(2), -3.5, 3.5))
         return {"assignment": labels, "alpha": alpha, "beta": beta, "kappa0": kappa0}
 
@@ -121,7 +121,7 @@ class MixtureWorld:
         params = {"mu0": 0, "sigma0": 1, "nu0": self.NU0, "covariance": self.covariance, "split_merge": 3, **learnt}
         algorithm = built(self.model, data, params)
         filled = (cells[:, :2] - algorithm.likelihood.gaussian.centre) / algorithm.likelihood.gaussian.unit
-        return algorithm, algorithm.at_the_start() | latent | {"filled": filled}
+        return algorithm, algorithm.initial_cursor_and_values() | latent | {"filled": filled}
 
     def statistics(self, latent, cells):
         labels = latent["assignment"]
@@ -168,8 +168,8 @@ class RelationalWorld(RestrictedWorld):
     def unrestricted_prior(self, rng):
         alpha = rng.gamma(1)
         return {
-            "assignment": seated(5, alpha, rng),
-            "others": seated(3, alpha, rng),
+            "assignment": draw_crp(5, alpha, rng),
+            "others": draw_crp(3, alpha, rng),
             "alpha": alpha,
             "beta": log_normal(0.3, 1.5, rng),
             "shape": log_normal(1.0, 1.0, rng),
@@ -189,7 +189,7 @@ class RelationalWorld(RestrictedWorld):
         params = {"same_type": True, "mean": self.MEAN, "split_merge": 3, **dict.fromkeys(self.LEARNT, "learn")}
         inputs = {"relation": matrix(counts, "abcde", "xyz")}
         algorithm = built(self.model, matrix(links, "abcde", "abcde"), params, inputs)
-        return algorithm, algorithm.at_the_start() | latent
+        return algorithm, algorithm.initial_cursor_and_values() | latent
 
     def statistics(self, latent, data):
         (links, counts), people, things = data, latent["assignment"], latent["others"]
@@ -212,10 +212,10 @@ class CrossCatWorld:
 
     def prior(self, rng):
         alpha, alpha_views = rng.gamma(1, size=2)
-        views = seated(len(self.KINDS), alpha_views, rng)
+        views = draw_crp(len(self.KINDS), alpha_views, rng)
         return {
             "column_views": views,
-            "partitions": np.array([seated(5, alpha, rng) for _ in set(views)]),
+            "partitions": np.array([draw_crp(5, alpha, rng) for _ in set(views)]),
             "alpha": alpha,
             "alpha_views": alpha_views,
             "beta": log_normal(1.0, 1.0, rng),
@@ -233,7 +233,7 @@ class CrossCatWorld:
 
     def sampler(self, latent, data):
         algorithm = built(self.model, data, {**GAUSSIAN, "split_merge": 3, **dict.fromkeys(self.LEARNT, "learn")})
-        return algorithm, algorithm.at_the_start() | latent
+        return algorithm, algorithm.initial_cursor_and_values() | latent
 
     def statistics(self, latent, data):
         views = latent["column_views"]
@@ -289,7 +289,7 @@ class TopicWorld(RestrictedWorld):
 
     def sampler(self, latent, words):
         algorithm = built(self.model, self.documents(words), self.params | dict.fromkeys(self.learnt, "learn"))
-        return algorithm, algorithm.at_the_start() | latent
+        return algorithm, algorithm.initial_cursor_and_values() | latent
 
     def statistics(self, latent, words):
         topics = self.topics_of(latent)
@@ -322,7 +322,7 @@ class NestedWorld(TopicWorld):
         for level in range(1, self.depth):
             for parent in np.unique(paths[:, level - 1]):
                 passing = paths[:, level - 1] == parent
-                paths[passing, level] = paths.max() + 1 + seated(passing.sum(), gamma, rng)
+                paths[passing, level] = paths.max() + 1 + draw_crp(passing.sum(), gamma, rng)
         latent = {"gamma": gamma, "paths": paths}
         if self.sticks:
             stops = rng.beta(self.SHARE * self.STIFFNESS, (1 - self.SHARE) * self.STIFFNESS, (5, self.depth))
@@ -356,8 +356,8 @@ def franchise(groups, alpha, gamma, rng):
     """Draw from the Chinese restaurant franchise, and return each customer's table and each customer's dish."""
     tables = np.full(len(groups), -1)
     for group in np.unique(groups):
-        tables[groups == group] = tables.max() + 1 + seated((groups == group).sum(), alpha, rng)
-    return tables, seated(tables.max() + 1, gamma, rng)[tables]
+        tables[groups == group] = tables.max() + 1 + draw_crp((groups == group).sum(), alpha, rng)
+    return tables, draw_crp(tables.max() + 1, gamma, rng)[tables]
 
 
 def franchise_statistics(latent, dishes, usual_tables):
@@ -408,7 +408,7 @@ class SharedClusterWorld:
     def sampler(self, latent, data):
         items = data.with_labels("kind", ["AB"[category] for category in self.CATEGORIES])
         algorithm = built(self.model, items, GAUSSIAN | dict.fromkeys(self.LEARNT, "learn"))
-        return algorithm, algorithm.at_the_start() | latent
+        return algorithm, algorithm.initial_cursor_and_values() | latent
 
     def statistics(self, latent, data):
         labels = latent["assignment"]
@@ -446,7 +446,7 @@ class HierarchyWorld(TopicWorld):
         breaks = np.r_[rng.beta(1, latent["gamma"], 15 + int(15 * latent["gamma"])), 1]
         root = breaks * np.r_[1, np.cumprod(1 - breaks[:-1])]
         upper = [*(around(root, "alpha_superclass") for _ in range(3)), root]
-        parents = seated(3, latent["alpha"], rng) if self.tree else np.full(3, 3)
+        parents = draw_crp(3, latent["alpha"], rng) if self.tree else np.full(3, 3)
         categories = [around(upper[parent], "alpha_category") for parent in parents]
         objects = np.array([around(categories[category], "alpha_object") for category in self.CATEGORIES])
         used, topics = np.unique(rng.multinomial(1, objects[self.OWNERS]).argmax(1), return_inverse=True)
@@ -551,7 +551,7 @@ class SpeechWorld:
     def sampler(self, latent, texts):
         params = {"alpha": self.ALPHA, "stop": self.STOP, "rho": self.RHO, "alpha_context": self.ALPHA_CONTEXT}
         algorithm = built(self.model, from_lines(texts, "speech"), params | {"order": self.order, "anneal": False})
-        return algorithm, algorithm.at_the_start() | latent | {"age": 0}
+        return algorithm, algorithm.initial_cursor_and_values() | latent | {"age": 0}
 
     def statistics(self, latent, texts):
         utterances = cut(texts, latent["boundaries"].tolist())

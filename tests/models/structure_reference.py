@@ -21,7 +21,7 @@ def summed(log_weights, key):
     return {state: logsumexp(own) for state, own in terms.items()}
 
 
-def log_pool(cells, beta, shape, mean):
+def log_block_marginal(cells, beta, shape, mean):
     """Return the log marginal likelihood of a block's cells: of links if `mean` is 0, and otherwise of counts."""
     if not mean:
         return betaln(beta + sum(cells), beta + len(cells) - sum(cells)) - betaln(beta, beta)
@@ -35,7 +35,7 @@ def irm(relations, alpha, beta, shape=1.0, mean=2.0):
     Each relation is given as (its cells, the type of each axis).
     """
     sizes = {kind: size for cells, types in relations for kind, size in zip(types, cells.shape, strict=True)}
-    pool, found = cache(log_pool), {}
+    pool, found = cache(log_block_marginal), {}
     for state in product(*(partitions(sizes[kind]) for kind in sorted(sizes))):
         found[state] = sum(log_crp(labels, alpha) for labels in state)
         for cells, types in relations:

@@ -9,11 +9,11 @@ import cogsim
 from cogsim import compiled
 from cogsim.data.domains.choices import blank_pairs
 from cogsim.engine.run import Run
-from cogsim.models.choice.elimination import from_sets, play_out
+from cogsim.models.choice.elimination_by_aspects import eliminate_by_aspects, set_choice_probabilities
 from cogsim.studies.replications.replication import example
 from tests.harness.enumeration import assert_samples_from
+from tests.models.test_feature_variants import columns_sampled
 from tests.models.test_features import log_ibp
-from tests.models.test_parts import columns_sampled
 
 WINS = np.array([[0, 5, 1], [2, 0, 2], [4, 6, 0]])
 PAIRS = blank_pairs().with_cells(slice(None), slice(None), WINS)
@@ -63,8 +63,12 @@ def test_choices_that_are_played_out_follow_the_recursion():
     rng = np.random.default_rng(0)
     has, weights = np.c_[np.eye(5), rng.random((5, 4)) < 0.5] > 0, rng.exponential(size=9)
     offered = np.arange(5) > 0
-    played = np.mean([list(play_out(has, weights, offered, rng))[-1].left for _ in range(3000)], axis=0)
-    np.testing.assert_allclose(played, from_sets(has, weights[None], np.zeros(1), offered[None])[0], atol=0.03)
+    played = np.mean(
+        [list(eliminate_by_aspects(has, weights, offered, rng))[-1].remaining for _ in range(3000)], axis=0
+    )
+    np.testing.assert_allclose(
+        played, set_choice_probabilities(has, weights[None], np.zeros(1), offered[None])[0], atol=0.03
+    )
 
 
 @pytest.mark.parametrize("tree", [None, "(A:1,B:1,C:1);"], ids=["plain", "star"])
@@ -86,11 +90,13 @@ def test_latent_aspects_match_enumeration_and_a_star_is_the_plain_prior(tree, tm
 
 @pytest.mark.parametrize("items", [2, 9, 100])
 def test_the_quadrature_gives_a_stars_columns_their_closed_form(items):
-    star = compiled.priors.feature_priors.on_tree(items, np.full(items, items), np.ones(items))
-    own = compiled.priors.ibp.ownership(np.triu(np.ones((items, items), dtype=np.uint8)))
+    star = compiled.priors.feature_priors.tree_prior(items, np.full(items, items), np.ones(items))
+    own = compiled.priors.ibp.uncounted_ownership(np.triu(np.ones((items, items), dtype=np.uint8)))
     for k in {0, items // 2, items - 1}:
-        assert star.log_f(own, k, -1, 0) == pytest.approx(compiled.priors.ibp.log_column(k + 1, items), abs=1e-8)
-    assert star.length == pytest.approx(compiled.priors.feature_priors.plain(items).length)
+        assert star.log_column_intensity(own, k, -1, 0) == pytest.approx(
+            compiled.priors.ibp.log_column_factor(k + 1, items), abs=1e-8
+        )
+    assert star.total_intensity == pytest.approx(compiled.priors.feature_priors.ibp_prior(items).total_intensity)
 
 
 def test_a_dollar_decides_within_a_city_and_not_between_which_one_weight_each_cannot_fit():

@@ -17,7 +17,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.engine.setup import Setup
 from cogsim.models import find
-from cogsim.models.hierarchy.recognition import log_bags
+from cogsim.models.hierarchy.recognition import log_bag_probabilities
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import example_run
@@ -193,7 +193,7 @@ def test_a_bags_chance_is_exact_for_two_parts_and_close_for_six():
             for z in product(range(3), repeat=size)
         )
         padded = np.where(np.arange(6) < size, words, -1)
-        assert log_bags(padded[None], topics, pulls)[0] == pytest.approx(np.log(exact), abs=slack)
+        assert log_bag_probabilities(padded[None], topics, pulls)[0] == pytest.approx(np.log(exact), abs=slack)
 
 
 @pytest.mark.parametrize("seed", long_except(range(1, 6), 1))

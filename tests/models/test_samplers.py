@@ -86,7 +86,7 @@ def split_that_forgets_the_sizes(self, first, second, clusters):
 
 
 def choice_that_never_quite_cools(log_odds, coolness, record, rng):
-    return record.either(0.8 * log_odds, rng)
+    return record.choose_by_log_odds(0.8 * log_odds, rng)
 
 
 @pytest.mark.samplers

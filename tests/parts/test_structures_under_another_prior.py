@@ -10,14 +10,14 @@ from scipy.special import softmax
 
 from tests.harness.enumeration import assert_samples_from
 from tests.models import structure_reference as exact
-from tests.models.test_structures import (
-    CROSSED,
+from tests.models.test_structure_posteriors import (
+    CROSSCAT_PRIOR,
     MIXED,
     RELATIONS,
-    assert_crossed,
+    assert_crosscat_marginals,
     assert_log_joints,
-    by_type,
-    crossed,
+    crosscat_state,
+    irm_state,
     sampled,
     states_in,
 )
@@ -44,7 +44,7 @@ def test_irm_samples_the_exact_posterior_when_every_type_has_a_pitman_yor_prior(
     log_joints = reweighted(exact.irm(relations, **prior), prior["alpha"], partitions_in=lambda state: state)
 
     summary = sampled("irm", data, split_merge=8, **settings, **prior)
-    chains = states_in(summary, by_type, "assignment", "others")
+    chains = states_in(summary, irm_state, "assignment", "others")
     assert_samples_from(chains, log_joints)
     assert_log_joints(summary, chains, log_joints)
 
@@ -54,9 +54,9 @@ def test_crosscat_samples_the_exact_posterior_when_its_rows_have_a_pitman_yor_pr
         _column_views, partitions = state
         return partitions
 
-    log_joints = reweighted(exact.crosscat(MIXED, **CROSSED), CROSSED["alpha"], row_partitions)
+    log_joints = reweighted(exact.crosscat(MIXED, **CROSSCAT_PRIOR), CROSSCAT_PRIOR["alpha"], row_partitions)
 
-    summary = sampled("crosscat", MIXED, split_merge=12, **CROSSED)
-    chains = states_in(summary, crossed, "column_views", "partitions")
-    assert_crossed(chains, log_joints)
+    summary = sampled("crosscat", MIXED, split_merge=12, **CROSSCAT_PRIOR)
+    chains = states_in(summary, crosscat_state, "column_views", "partitions")
+    assert_crosscat_marginals(chains, log_joints)
     assert_log_joints(summary, chains, log_joints)

@@ -147,7 +147,7 @@ def test_a_model_that_fails_gives_details_and_the_work_can_still_be_saved(user, 
     draw_a_point(user)
     user.key(Key.Key_Right, times=2)
     with monkeypatch.context() as broken:
-        broken.setattr(GibbsMixture, "call_kernel", lambda *_: 1 / 0)
+        broken.setattr(GibbsMixture, "advance_compiled", lambda *_: 1 / 0)
         user.key(Key.Key_Right)
         assert user.snapshot.run is None and len(user.data) == 41
         user.click(user.window.banner.buttons["Copy details"])

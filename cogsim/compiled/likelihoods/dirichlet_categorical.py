@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.runtime.fast_logs import quick_log, times
+from cogsim.compiled.runtime.fast_logs import multiply_product, quick_log
 from cogsim.compiled.runtime.jit import hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import as_matrix, clear
 
@@ -95,9 +95,9 @@ def log_product(factors: np.ndarray, codes: np.ndarray) -> float:
         for offset in range(FACTORS_PER_CHECK):
             # numba checks a signed index for counting from the end, and need not check an unsigned one.
             batch_product *= factors[codes[np.uint64(FACTORS_PER_CHECK * batch + offset)]]
-        logs, product = times(logs, product, batch_product)
+        logs, product = multiply_product(logs, product, batch_product)
     for code in codes[FACTORS_PER_CHECK * batches :]:
-        logs, product = times(logs, product, factors[code])
+        logs, product = multiply_product(logs, product, factors[code])
     return logs + quick_log(product)
 
 

@@ -16,23 +16,23 @@ import numpy as np
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.feature_recombination import recombine
-from cogsim.compiled.priors.ibp import MARKS, Ownership
-from cogsim.compiled.runtime.decision_record import GO, STAY, DecisionRecord, random_index
+from cogsim.compiled.priors.ibp import RESAMPLE_PARAMETERS, Ownership
+from cogsim.compiled.runtime.decision_record import CURRENT, PROPOSED, DecisionRecord, random_index
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 
 # The standard deviation of a proposed change in a log weight is drawn log-uniformly between these.
-SHYEST, BOLDEST = 0.03, 2.0
+MIN_STEP, MAX_STEP = 0.03, 2.0
 
 
 @subroutine
-def exponential(rng: np.random.Generator) -> float:
+def draw_exponential(rng: np.random.Generator) -> float:
     """Draw from the exponential distribution, which is Gamma(1, 1), the prior of a weight. The result is never 0."""
     return max(-math.log1p(-rng.random()), 1e-300)
 
 
 @with_methods
-class Choices(NamedTuple):
+class EliminationByAspects(NamedTuple):
     """Counts of choices between pairs of options, with the weights of the aspects that explain them.
 
     It is a `FeatureLikelihood`, where its methods are described. An aspect's one parameter is its weight. Nothing is
@@ -41,10 +41,10 @@ class Choices(NamedTuple):
 
     hyperparameters: np.record  # lapse
     wins: np.ndarray  # options × options: how often the row was chosen over the column, or 0 if that was not seen
-    weight: np.ndarray  # the weight of the aspect in each slot, or 0 if the slot is empty
+    weights: np.ndarray  # the weight of the aspect in each slot, or 0 if the slot is empty
 
     @hot
-    def log_pair(self, ownership: Ownership, first: int, second: int, flipped: int) -> float:
+    def log_pair_likelihood(self, ownership: Ownership, first: int, second: int, flipped: int) -> float:
         """The log probability of all the choices between two options.
 
         The first option's ownership of the aspect `flipped` is taken to be reversed, unless that is NO_FEATURE.
@@ -52,8 +52,8 @@ class Choices(NamedTuple):
         first_advantage, second_advantage = 0.0, 0.0
         for k in range(ownership.top[0]):  # this is the innermost loop, so it multiplies in place of branching
             first_has, second_has = ownership.z[first, k] ^ (k == flipped), ownership.z[second, k]
-            first_advantage += self.weight[k] * (first_has > second_has)
-            second_advantage += self.weight[k] * (first_has < second_has)
+            first_advantage += self.weights[k] * (first_has > second_has)
+            second_advantage += self.weights[k] * (first_has < second_has)
         if first_advantage + second_advantage == 0:
             first_advantage = second_advantage = 1.0
         lapse = self.hyperparameters.lapse
@@ -66,109 +66,113 @@ class Choices(NamedTuple):
             total += lost * math.log(scale * second_advantage + lapse / 2)
         return total
 
-    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+    def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         """The log probability of the option's choices, with its ownership of aspect k reversed unless `sign` is 0."""
         flipped = k if sign else NO_FEATURE
         total = 0.0
         for rival in range(len(self.wins)):
             if rival != item:
-                total += self.log_pair(ownership, item, rival, flipped)
+                total += self.log_pair_likelihood(ownership, item, rival, flipped)
         return total
 
-    def log_data(self, ownership: Ownership) -> float:
+    def log_data_likelihood(self, ownership: Ownership) -> float:
         total = 0.0
         for first in range(len(self.wins)):
             for second in range(first):
-                total += self.log_pair(ownership, first, second, NO_FEATURE)
+                total += self.log_pair_likelihood(ownership, first, second, NO_FEATURE)
         return total
 
-    def log_told_apart(self, ownership: Ownership, k: int) -> float:
+    def log_aspect_likelihood(self, ownership: Ownership, k: int) -> float:
         """The log probability of the choices between an option that has aspect k and one that lacks it."""
         total = 0.0
         for first in range(len(self.wins)):
             if ownership.z[first, k]:
                 for second in range(len(self.wins)):
                     if not ownership.z[second, k]:
-                        total += self.log_pair(ownership, first, second, NO_FEATURE)
+                        total += self.log_pair_likelihood(ownership, first, second, NO_FEATURE)
         return total
 
-    def log_marks(self, ownership: Ownership) -> float:
+    def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the weights, which under Gamma(1, 1) is minus their sum."""
         total = 0.0
         for k in range(ownership.top[0]):
-            total -= self.weight[k]
+            total -= self.weights[k]
         return total
 
-    def start_over(self, ownership: Ownership) -> None:
-        for k in range(len(self.weight)):
-            if not ownership.owners[k]:
-                self.weight[k] = 0.0
+    def rebuild_from_ownership(self, ownership: Ownership) -> None:
+        for k in range(len(self.weights)):
+            if not ownership.owner_counts[k]:
+                self.weights[k] = 0.0
 
     def open_row(self, ownership: Ownership, item: int) -> None:
         pass
 
     def set_cell(self, ownership: Ownership, item: int, k: int, sign: float, rng: np.random.Generator) -> None:
         if sign:
-            ownership.toggle(item, k)
+            ownership.flip_cell(item, k)
 
-    def end_row(
+    def finish_row(
         self, state: FeatureMoveState, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> bool:
         birth_or_death(state, row, record, rng)
         return True
 
-    def redraw(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def resample_feature(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Rescale all the weights, and then propose a change in the log of aspect k's weight, by Metropolis-Hastings.
 
         Choices depend only on the ratios of the weights, so their sum is first drawn afresh from its prior.
         """
         new_sum = 0.0
         for aspect in range(ownership.top[0]):
-            if ownership.owners[aspect]:
-                new_sum += exponential(rng)
-        old_sum = -self.log_marks(ownership)
+            if ownership.owner_counts[aspect]:
+                new_sum += draw_exponential(rng)
+        old_sum = -self.log_parameter_prior(ownership)
         scale = new_sum / old_sum
         for aspect in range(ownership.top[0]):
-            self.weight[aspect] *= scale
+            self.weights[aspect] *= scale
 
-        spread = SHYEST * (BOLDEST / SHYEST) ** rng.random()
+        spread = MIN_STEP * (MAX_STEP / MIN_STEP) ** rng.random()
         step = spread * rng.standard_normal()
-        old = self.weight[k]
-        log_fit_before = self.log_told_apart(ownership, k)
+        old = self.weights[k]
+        log_fit_before = self.log_aspect_likelihood(ownership, k)
         new = old * math.exp(step)
-        self.weight[k] = new
+        self.weights[k] = new
         # The log prior ratio is old − new, and the step is the log Jacobian of proposing on the log scale.
-        if not record.accept(old - new, self.log_told_apart(ownership, k) - log_fit_before, step, rng):
-            self.weight[k] = old
-        record.weights[STAY], record.weights[GO] = old, new  # for the explanation of the decision
+        if not record.accept(old - new, self.log_aspect_likelihood(ownership, k) - log_fit_before, step, rng):
+            self.weights[k] = old
+        record.weights[CURRENT], record.weights[PROPOSED] = old, new  # for the explanation of the decision
 
-    def rearrange(self, state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def move_whole_features(self, state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
         recombine(state, record, rng)
 
-    def revise(self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def make_extra_move(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
         """Resample the weight of a random aspect. The weights constrain one another, so they need these extra moves."""
-        aspects = state.own.in_use(state.slots)
+        aspects = state.ownership.list_features(state.slots)
         k = state.slots[random_index(aspects, rng)] if aspects else NO_FEATURE
-        record.step.move = MARKS
+        record.step.move = RESAMPLE_PARAMETERS
         record.step.feature = k
         if aspects:
-            self.redraw(state.own, k, record, rng)
+            self.resample_feature(state.ownership, k, record, rng)
 
-    def lift(self, ownership: Ownership, columns: np.ndarray) -> None:
+    def begin_proposal(self, ownership: Ownership, columns: np.ndarray) -> None:
         pass
 
-    def log_columns(self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> float:
+    def log_proposal_weight(
+        self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator
+    ) -> float:
         """Draw a weight from the prior for any of these aspects that is new, and return the log likelihood.
 
         The prior is also the proposal distribution, so the two cancel.
         """
         for k in columns:
-            if ownership.owners[k] and not self.weight[k]:
-                self.weight[k] = exponential(rng)
-        return self.log_data(ownership)
+            if ownership.owner_counts[k] and not self.weights[k]:
+                self.weights[k] = draw_exponential(rng)
+        return self.log_data_likelihood(ownership)
 
-    def settle(self, ownership: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
-        self.start_over(ownership)
+    def end_proposal(self, ownership: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
+        self.rebuild_from_ownership(ownership)
 
-    def copy_marks(self, draws: tuple[np.ndarray], sweep: int) -> None:
-        copy(draws[0][sweep], self.weight)
+    def copy_feature_parameters(self, draws: tuple[np.ndarray], sweep: int) -> None:
+        copy(draws[0][sweep], self.weights)

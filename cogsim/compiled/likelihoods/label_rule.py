@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE
-from cogsim.compiled.priors.ibp import REVISE, Ownership
+from cogsim.compiled.priors.ibp import EXTRA_MOVE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
 from cogsim.compiled.runtime.jit import hot, with_methods
 
@@ -24,18 +24,18 @@ ABSENT, HAS, LACKS = range(ROLES)  # a feature's role in a term: it is not menti
 
 
 @with_methods
-class Rule(NamedTuple):
+class LabelRule(NamedTuple):
     """A rule over features, in disjunctive normal form, with the binary labels that it is meant to predict.
 
     `MultimodalLikelihood` calls these methods. Any that is also in `FeatureLikelihood` means the same here.
     """
 
     hyperparameters: np.record  # lapse
-    literal: float  # ρ
+    literal_probability: float  # ρ
     labels: np.ndarray  # each item's label: 1 or 0, or -1 if it is not given
     roles: np.ndarray  # slots × terms: ABSENT, HAS or LACKS
 
-    def agrees(self, ownership: Ownership, item: int, flipped: int) -> bool:
+    def gives_label(self, ownership: Ownership, item: int, flipped: int) -> bool:
         """Whether the rule would give the item's label, if its ownership of the feature `flipped` were reversed.
 
         With NO_FEATURE, the item is taken as it is.
@@ -51,27 +51,27 @@ class Rule(NamedTuple):
         return bool(self.labels[item] == 0)
 
     @hot
-    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+    def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         """log P(the item's label), with its ownership of feature k reversed unless `sign` is 0. No label gives 0."""
         if self.labels[item] < 0:
             return 0.0
         lapse = self.hyperparameters.lapse
         flipped = k if sign else NO_FEATURE
-        return math.log(1 - lapse if self.agrees(ownership, item, flipped) else lapse)
+        return math.log(1 - lapse if self.gives_label(ownership, item, flipped) else lapse)
 
-    def log_data(self, ownership: Ownership) -> float:
+    def log_data_likelihood(self, ownership: Ownership) -> float:
         """The log probability of all the labels that are given, log P(labels | Z, rule)."""
         right, wrong = 0, 0
         for item in range(len(self.labels)):
             if self.labels[item] >= 0:
-                if self.agrees(ownership, item, NO_FEATURE):
+                if self.gives_label(ownership, item, NO_FEATURE):
                     right += 1
                 else:
                     wrong += 1
         lapse = self.hyperparameters.lapse
         return right * math.log1p(-lapse) + wrong * math.log(lapse)
 
-    def log_marks(self, ownership: Ownership) -> float:
+    def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the rule, or −∞ if it mentions a feature that has no owners.
 
         A new feature starts outside the rule, so no move may delete a feature that is in it.
@@ -79,37 +79,43 @@ class Rule(NamedTuple):
         total = 0.0
         for k in range(ownership.top[0]):
             for role in self.roles[k]:
-                if ownership.owners[k]:
-                    total += math.log1p(-self.literal) if role == ABSENT else math.log(self.literal / 2)
+                if ownership.owner_counts[k]:
+                    total += (
+                        math.log1p(-self.literal_probability)
+                        if role == ABSENT
+                        else math.log(self.literal_probability / 2)
+                    )
                 elif role != ABSENT:
                     return -math.inf
         return total
 
-    def reword(self, ownership: Ownership, slots: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def resample_roles(
+        self, ownership: Ownership, slots: np.ndarray, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
         """Choose a term and two features at random, and resample both features' roles in it by Gibbs sampling.
 
         They are drawn together because a pair of literals can be right where either alone is wrong. `slots` is scratch.
         """
         term = random_index(self.roles.shape[1], rng)
-        features = ownership.in_use(slots)
+        features = ownership.list_features(slots)
         pair = slots[: min(features, 2)]
         shuffle(slots, features, len(pair), rng)
-        record.step.move = REVISE
+        record.step.move = EXTRA_MOVE
         record.step.term = term
         record.step.count = len(pair)
         record.step.feature = slots[0]
         record.step.second_feature = slots[1]
         options = ROLES ** len(pair)
         for option in range(options):
-            log_prior = self.cast(pair, term, option)
-            record.offer(option, option, log_prior, self.log_data(ownership))
-        self.cast(pair, term, record.choose(options, rng))
+            log_prior = self.set_roles(pair, term, option)
+            record.offer(option, option, log_prior, self.log_data_likelihood(ownership))
+        self.set_roles(pair, term, record.choose(options, rng))
 
-    def cast(self, pair: np.ndarray, term: int, option: int) -> float:
+    def set_roles(self, pair: np.ndarray, term: int, option: int) -> float:
         """Set these features' roles in the term to the base-3 digits of `option`, and return the roles' log prior."""
         total = 0.0
         for k in pair:
             option, role = divmod(option, ROLES)
             self.roles[k, term] = role
-            total += math.log(1 - self.literal if role == ABSENT else self.literal / 2)
+            total += math.log(1 - self.literal_probability if role == ABSENT else self.literal_probability / 2)
         return total

@@ -25,16 +25,16 @@ from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 from cogsim.compiled.runtime.named_values import index_records
 
-STATES = 3
-OFF, ON, MISSING = range(STATES)  # the values of a cell
-MOST_COLUMNS = 3  # the most features whose images one move sums out
-BITS = np.array([pattern.bit_count() for pattern in range(1 << MOST_COLUMNS)])  # how many bits each pattern has on
+CELL_VALUES = 3
+OFF, ON, MISSING = range(CELL_VALUES)  # the values of a cell
+MAX_COLUMNS = 3  # the most features whose images one move sums out
+BIT_COUNTS = np.array([pattern.bit_count() for pattern in range(1 << MAX_COLUMNS)])  # how many bits each pattern has on
 # How many of a pixel's neighbours to take into account: those above and to the left, or all four.
 EARLIER_NEIGHBOURS, ALL_NEIGHBOURS = 2, 4
 
 
 @subroutine
-def log_pixel_given(x: int, causes: int, unknown: int, efficacy: float, leak: float, phi: float) -> float:
+def log_noisy_or(x: int, causes: int, unknown: int, efficacy: float, leak: float, phi: float) -> float:
     """The noisy-OR log probability of a pixel's value x, which is OFF, ON or MISSING.
 
         P(x = OFF) = (1 − leak) (1 − efficacy)^causes (1 − efficacy · φ)^unknown
@@ -61,77 +61,79 @@ class NoisyOr(NamedTuple):
     `MultimodalLikelihood` calls these methods. Any that is also in `FeatureLikelihood` means the same here.
     """
 
-    values: np.ndarray  # all the model's hyperparameters
+    hyperparameter_values: np.ndarray  # all the model's hyperparameters
     index_of: np.ndarray  # for each modality, where its efficacy, leak and phi are among those
     modality: np.ndarray  # the modality of each pixel
     x: np.ndarray  # items × pixels: a code, which is OFF, ON or MISSING plus CELL_VALUES times the modality
     proximity: float  # J
     log_normaliser: float  # the log normalising constant of one image's prior
     neighbours: np.ndarray  # pixels × 4: those above, to the left, below and to the right, or -1 for none
-    image: np.ndarray  # slots × pixels: Y
+    images: np.ndarray  # slots × pixels: Y
     causes: np.ndarray  # items × pixels: η
-    log_pixel: np.ndarray  # codes × η: log P(x | η)
-    log_bit: np.ndarray  # modalities × 2: log (1 − φ) and log φ
+    log_pixel_table: np.ndarray  # codes × η: log P(x | η)
+    log_image_prior: np.ndarray  # modalities × 2: log (1 − φ) and log φ
     # The rest is scratch.
     histogram: np.ndarray  # codes × η: how many of the open row's pixels have that code and that many causes
-    log_pattern: np.ndarray  # patterns × pixels
-    trial: np.ndarray  # each pixel's pattern
+    log_pattern_weights: np.ndarray  # patterns × pixels
+    trial_patterns: np.ndarray  # each pixel's pattern
 
-    def start_over(self, ownership: Ownership) -> None:
+    def rebuild_from_ownership(self, ownership: Ownership) -> None:
         """Count the causes of each item's pixels afresh, and clear the images in the empty slots."""
         clear(self.causes)
-        for k in range(len(self.image)):
-            if ownership.owners[k]:
-                self.apply_feature(ownership, k, 1.0)
+        for k in range(len(self.images)):
+            if ownership.owner_counts[k]:
+                self.add_or_remove_feature(ownership, k, 1.0)
             else:
-                clear(self.image[k])
+                clear(self.images[k])
 
     @hot
-    def log_given(self, code: int, causes: int, unknown: int) -> float:
+    def log_pixel_probability(self, code: int, causes: int, unknown: int) -> float:
         """`log_noisy_or` for a cell with this code, under the hyperparameters of the modality that the code names."""
-        values, index_of = self.values, self.index_of[code // STATES]
+        values, index_of = self.hyperparameter_values, self.index_of[code // CELL_VALUES]
         efficacy, leak, phi = values[index_of.efficacy], values[index_of.leak], values[index_of.phi]
-        return log_pixel_given(code % STATES, causes, unknown, efficacy, leak, phi)
+        return log_noisy_or(code % CELL_VALUES, causes, unknown, efficacy, leak, phi)
 
-    def tabulate(self, ownership: Ownership) -> None:
+    def tabulate_logs(self, ownership: Ownership) -> None:
         """Fill the look-up tables `log_pixel_table` and `log_image_prior`, from the present hyperparameters."""
         for modality in range(len(self.index_of)):
-            phi = self.values[self.index_of[modality].phi]
-            self.log_bit[modality, OFF] = math.log1p(-phi)
-            self.log_bit[modality, ON] = math.log(phi)
-            for causes in range(ownership.top[0] + MOST_COLUMNS + 1):
-                for code in range(STATES * modality, STATES * modality + MISSING):  # a missing cell's entry stays 0
-                    self.log_pixel[code, causes] = self.log_given(code, causes, 0)
+            phi = self.hyperparameter_values[self.index_of[modality].phi]
+            self.log_image_prior[modality, OFF] = math.log1p(-phi)
+            self.log_image_prior[modality, ON] = math.log(phi)
+            for causes in range(ownership.top[0] + MAX_COLUMNS + 1):
+                for code in range(
+                    CELL_VALUES * modality, CELL_VALUES * modality + MISSING
+                ):  # a missing cell's entry stays 0
+                    self.log_pixel_table[code, causes] = self.log_pixel_probability(code, causes, 0)
 
-    def apply_feature(self, ownership: Ownership, k: int, sign: float) -> None:
+    def add_or_remove_feature(self, ownership: Ownership, k: int, sign: float) -> None:
         """Add feature k's image to the counts of causes of all its owners (sign +1), or subtract it (-1)."""
         for item in range(len(self.x)):
             if ownership.z[item, k]:
-                self.shift_row(ownership, item, k, sign)
+                self.take_or_drop(ownership, item, k, sign)
 
-    def log_data(self, ownership: Ownership) -> float:
+    def log_data_likelihood(self, ownership: Ownership) -> float:
         """The log likelihood of all the binary data, log P(X | Z, Y)."""
-        self.tabulate(ownership)
+        self.tabulate_logs(ownership)
         total = 0.0
         for item in range(len(self.x)):
-            total += self.log_row(ownership, item, 0, 0.0, 0)
+            total += self.log_row_likelihood(ownership, item, 0, 0.0, 0)
         return total
 
-    def shift_row(self, ownership: Ownership, item: int, k: int, sign: float) -> None:
+    def take_or_drop(self, ownership: Ownership, item: int, k: int, sign: float) -> None:
         """Add feature k's image to one item's counts of causes (sign +1), or subtract it (-1)."""
-        causes, image, step = self.causes[item], self.image[k], int(sign)
+        causes, image, step = self.causes[item], self.images[k], int(sign)
         for pixel in range(len(causes)):
             causes[pixel] += step * image[pixel]
 
-    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+    def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         """The log probability of the item's pixels if it took feature k (sign +1), dropped it (-1) or stayed (0)."""
-        x, causes, image, step = self.x[item], self.causes[item], self.image[k], int(sign)
+        x, causes, image, step = self.x[item], self.causes[item], self.images[k], int(sign)
         total = 0.0
         for pixel in range(len(x)):
-            total += self.log_pixel[x[pixel], causes[pixel] + step * image[pixel]]
+            total += self.log_pixel_table[x[pixel], causes[pixel] + step * image[pixel]]
         return total
 
-    def prepare_singles(self, item: int, singletons: np.ndarray) -> None:
+    def prepare_singletons(self, item: int, singletons: np.ndarray) -> None:
         """Fill `histogram` with counts of the item's pixels, by their value and by how many shared features cover them.
 
         `singletons` lists the features that only this item owns, which are left out.
@@ -140,29 +142,34 @@ class NoisyOr(NamedTuple):
         for pixel in range(self.x.shape[1]):
             causes = self.causes[item, pixel]
             for k in singletons:
-                causes -= self.image[k, pixel]
+                causes -= self.images[k, pixel]
             self.histogram[self.x[item, pixel], causes] += 1
 
-    def log_singles(self, ownership: Ownership, count: int) -> float:
+    def log_fit_of_singletons(self, ownership: Ownership, count: int) -> float:
         """The log probability of the row in `histogram` if it alone owned `count` features, with unknown images."""
         total = 0.0
         for code in range(len(self.histogram)):
             for causes in range(ownership.top[0] + 1):
                 if self.histogram[code, causes]:
-                    total += self.histogram[code, causes] * self.log_given(code, causes, count)
+                    total += self.histogram[code, causes] * self.log_pixel_probability(code, causes, count)
         return float(total)
 
-    def introduce(self, ownership: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator) -> None:
+    def draw_singleton_image(
+        self, ownership: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator
+    ) -> None:
         """Draw the image of a new feature k, given the item that is its only owner, and add it to the item's causes.
 
         The item has `to_come` more new features, whose images are still summed out.
         """
         for pixel in range(self.x.shape[1]):
             code, causes = self.x[item, pixel], self.causes[item, pixel]
-            phi = self.values[self.index_of[code // STATES].phi]
-            ratio = math.exp(self.log_given(code, causes + 1, to_come) - self.log_given(code, causes, to_come))
-            self.image[k, pixel] = rng.random() * (1 - phi + phi * ratio) < phi * ratio
-        self.shift_row(ownership, item, k, 1.0)
+            phi = self.hyperparameter_values[self.index_of[code // CELL_VALUES].phi]
+            ratio = math.exp(
+                self.log_pixel_probability(code, causes + 1, to_come)
+                - self.log_pixel_probability(code, causes, to_come)
+            )
+            self.images[k, pixel] = rng.random() * (1 - phi + phi * ratio) < phi * ratio
+        self.take_or_drop(ownership, item, k, 1.0)
 
     def weigh_patterns(self, ownership: Ownership, columns: np.ndarray) -> int:
         """Fill `log_pattern_weights` with log prior × likelihood, for each pixel and on-off pattern of the features.
@@ -170,22 +177,22 @@ class NoisyOr(NamedTuple):
         The features must have been subtracted from the counts of causes. The likelihood is relative to their all being
         off, and the prior ignores neighbouring pixels. Returns the pattern with a bit on for each that has an owner.
         """
-        self.tabulate(ownership)
+        self.tabulate_logs(ownership)
         pixels = self.x.shape[1]
         in_use = 0
         for bit, k in enumerate(columns):
-            if ownership.owners[k]:
+            if ownership.owner_counts[k]:
                 in_use |= 1 << bit
         for pattern in range(in_use + 1):
-            log_weights = self.log_pattern[pattern]
+            log_weights = self.log_pattern_weights[pattern]
             if pattern & ~in_use:  # a feature that has no owner cannot be on
                 for pixel in range(pixels):
                     log_weights[pixel] = -math.inf
                 continue
-            on, off = BITS[pattern], BITS[in_use] - BITS[pattern]
+            on, off = BIT_COUNTS[pattern], BIT_COUNTS[in_use] - BIT_COUNTS[pattern]
             for pixel in range(pixels):
                 modality = self.modality[pixel]
-                log_weights[pixel] = on * self.log_bit[modality, ON] + off * self.log_bit[modality, OFF]
+                log_weights[pixel] = on * self.log_image_prior[modality, ON] + off * self.log_image_prior[modality, OFF]
             for item in range(len(self.x)):
                 x, causes = self.x[item], self.causes[item]
                 added = 0  # the causes that the pattern adds to a pixel of this item
@@ -194,11 +201,11 @@ class NoisyOr(NamedTuple):
                         added += ownership.z[item, k]
                 if added:
                     for pixel in range(pixels):
-                        log_with = self.log_pixel[x[pixel], causes[pixel] + added]
-                        log_weights[pixel] += log_with - self.log_pixel[x[pixel], causes[pixel]]
+                        log_with = self.log_pixel_table[x[pixel], causes[pixel] + added]
+                        log_weights[pixel] += log_with - self.log_pixel_table[x[pixel], causes[pixel]]
         return in_use
 
-    def scan(
+    def scan_pixels(
         self, ownership: Ownership, columns: np.ndarray, neighbour_count: int, draw: bool, rng: np.random.Generator
     ) -> float:
         """Go through these features' images pixel by pixel, and return the log of the product of the total weights.
@@ -209,19 +216,19 @@ class NoisyOr(NamedTuple):
         log [P(Y) P(X | Z, Y) / q(Y)]. The features must have been subtracted from the counts of causes.
         """
         in_use = self.weigh_patterns(ownership, columns)
-        for pixel in range(len(self.trial)):
-            self.trial[pixel] = 0
+        for pixel in range(len(self.trial_patterns)):
+            self.trial_patterns[pixel] = 0
             for bit, k in enumerate(columns):
-                self.trial[pixel] |= (self.image[k, pixel] << bit) & in_use
+                self.trial_patterns[pixel] |= (self.images[k, pixel] << bit) & in_use
         total = 0.0
-        for pixel in range(len(self.trial)):
-            weights = self.log_pattern[: in_use + 1, pixel]  # first their logs, and then their running totals
+        for pixel in range(len(self.trial_patterns)):
+            weights = self.log_pattern_weights[: in_use + 1, pixel]  # first their logs, and then their running totals
             largest = -math.inf
             for pattern in range(in_use + 1):
                 if self.proximity:
                     for other in self.neighbours[pixel, :neighbour_count]:
                         if other >= 0:
-                            weights[pattern] -= self.proximity * BITS[pattern ^ self.trial[other]]
+                            weights[pattern] -= self.proximity * BIT_COUNTS[pattern ^ self.trial_patterns[other]]
                 largest = max(largest, weights[pattern])
             mass = 0.0
             for pattern in range(in_use + 1):
@@ -230,36 +237,36 @@ class NoisyOr(NamedTuple):
             total += largest + math.log(mass)
             if draw:
                 threshold = rng.random() * mass
-                self.trial[pixel] = 0
+                self.trial_patterns[pixel] = 0
                 for pattern in range(in_use):
-                    self.trial[pixel] += weights[pattern] <= threshold  # counted without a branch, for speed
-        return total - BITS[in_use] * self.log_normaliser
+                    self.trial_patterns[pixel] += weights[pattern] <= threshold  # counted without a branch, for speed
+        return total - BIT_COUNTS[in_use] * self.log_normaliser
 
-    def put_back(self, ownership: Ownership, columns: np.ndarray, use_drawn: bool) -> None:
+    def restore_features(self, ownership: Ownership, columns: np.ndarray, use_drawn: bool) -> None:
         """Add these features back to the counts of causes, with their old images or those that `scan_pixels` drew."""
         for bit, k in enumerate(columns):
             if use_drawn:
-                for pixel in range(len(self.trial)):
-                    self.image[k, pixel] = self.trial[pixel] >> bit & 1
-            self.apply_feature(ownership, k, 1.0)
+                for pixel in range(len(self.trial_patterns)):
+                    self.images[k, pixel] = self.trial_patterns[pixel] >> bit & 1
+            self.add_or_remove_feature(ownership, k, 1.0)
 
-    def log_marks(self, ownership: Ownership) -> float:
+    def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the images of all the features in use, log P(Y)."""
-        self.tabulate(ownership)
+        self.tabulate_logs(ownership)
         total = 0.0
         for k in range(ownership.top[0]):
-            if ownership.owners[k]:
+            if ownership.owner_counts[k]:
                 total -= self.log_normaliser
-                for pixel, value in enumerate(self.image[k]):
-                    total += self.log_bit[self.modality[pixel], value]
+                for pixel, value in enumerate(self.images[k]):
+                    total += self.log_image_prior[self.modality[pixel], value]
                     if self.proximity:
                         for other in self.neighbours[pixel, :EARLIER_NEIGHBOURS]:
-                            if other >= 0 and self.image[k, other] != value:
+                            if other >= 0 and self.images[k, other] != value:
                                 total -= self.proximity
         return total
 
 
-class Lattice(NamedTuple):
+class IsingLattice(NamedTuple):
     """What an Ising prior on feature images needs. Each field is the one of that name in `NoisyOr`."""
 
     proximity: float
@@ -267,10 +274,10 @@ class Lattice(NamedTuple):
     neighbours: np.ndarray  # only the first modality's pixels have any
 
 
-def blank(
+def with_no_features(
     modalities: Sequence[tuple[Mapping[str, int], np.ndarray]],
     items: int,
-    lattice: Lattice,
+    lattice: IsingLattice,
     hyperparameter_values: np.ndarray,
     capacity: int,
 ) -> NoisyOr:
@@ -281,21 +288,21 @@ def blank(
     cells = np.hstack([np.empty((items, 0)), *(cells for _, cells in modalities)])
     modality = np.repeat(np.arange(len(modalities)), [cells.shape[1] for _, cells in modalities])
     pixels = len(modality)
-    codes = np.where(np.isnan(cells), MISSING, cells) + STATES * modality
-    table_shape = (STATES * len(modalities), capacity + MOST_COLUMNS + 1)
+    codes = np.where(np.isnan(cells), MISSING, cells) + CELL_VALUES * modality
+    table_shape = (CELL_VALUES * len(modalities), capacity + MAX_COLUMNS + 1)
     return NoisyOr(
-        values=hyperparameter_values,
+        hyperparameter_values=hyperparameter_values,
         index_of=index_records([indices for indices, _ in modalities], "efficacy", "leak", "phi"),
         modality=modality,
         x=np.array(codes, np.uint8, order="C"),
         proximity=lattice.proximity,
         log_normaliser=lattice.log_normaliser,
         neighbours=np.pad(lattice.neighbours, ((0, pixels - len(lattice.neighbours)), (0, 0)), constant_values=-1),
-        image=np.zeros((capacity, pixels), dtype=np.uint8),
+        images=np.zeros((capacity, pixels), dtype=np.uint8),
         causes=np.zeros(codes.shape, dtype=np.int16),
-        log_pixel=np.zeros(table_shape),
-        log_bit=np.zeros((len(modalities), 2)),
+        log_pixel_table=np.zeros(table_shape),
+        log_image_prior=np.zeros((len(modalities), 2)),
         histogram=np.zeros(table_shape),
-        log_pattern=np.zeros((1 << MOST_COLUMNS, pixels)),
-        trial=np.zeros(pixels, dtype=np.int64),
+        log_pattern_weights=np.zeros((1 << MAX_COLUMNS, pixels)),
+        trial_patterns=np.zeros(pixels, dtype=np.int64),
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.runtime.fast_logs import SAFE, quick_log, times
+from cogsim.compiled.runtime.fast_logs import MAX_PRODUCT, multiply_product, quick_log
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import as_matrix
 
@@ -87,7 +87,7 @@ class NormalInvChiSquared(NamedTuple):
             kappa = kappa0 + column.n
             centre = (kappa0 * self.mu0[d] + column.n * column.average) * (1 / kappa)
             column.centre, column.precision = centre, kappa / (self.posterior_scatter(k, d) * (kappa + 1))
-            logs, product = times(logs, product, column.precision)
+            logs, product = multiply_product(logs, product, column.precision)
         self.log_normalisers[k] = (logs + quick_log(product)) / 2
 
     @hot
@@ -98,7 +98,7 @@ class NormalInvChiSquared(NamedTuple):
             column = self.statistics[k, d]
             product *= 1 + column.precision * (self.x[item, d] - column.centre) ** 2
         # With no missing cell, every column has the same ν, and one log serves them all. A missing cell gives NaN.
-        if product < SAFE and not self.missing_counts[k]:
+        if product < MAX_PRODUCT and not self.missing_counts[k]:
             return float(self.log_normalisers[k] - (nu0 + self.statistics[k, 0].n + 1) / 2 * quick_log(product))
         total, logs, product = 0.0, 0.0, 1.0
         for d in range(self.column_count):
@@ -107,7 +107,7 @@ class NormalInvChiSquared(NamedTuple):
                 power = (nu0 + column.n + 1) / 2
                 log_base = math.log(1 + column.precision * (x - column.centre) ** 2)
                 total += self.cached_log_t_constant(column.n) - power * log_base
-                logs, product = times(logs, product, column.precision)
+                logs, product = multiply_product(logs, product, column.precision)
         return total + (logs + quick_log(product)) / 2
 
     def log_marginal(self, k: int) -> float:

@@ -12,31 +12,31 @@ import numpy as np
 
 from cogsim.compiled.runtime.jit import hot, with_methods
 
-MOST_REMEMBERED = 2**17  # in each `RisingFactorials`
+MAX_CACHED_VALUES = 2**17  # in each `RisingFactorials`
 
 
 @with_methods
-class Rising(NamedTuple):
+class RisingFactorials(NamedTuple):
     """The rising factorials b (b + 1) … (b + n − 1) = Γ(b + n) / Γ(b) of one number b, with their logs cached by n."""
 
-    origin: np.ndarray  # one value: b
-    remembered: np.ndarray  # by n; NaN until it has been needed under the present b
+    start: np.ndarray  # one value: b
+    cached_logs: np.ndarray  # by n; NaN until it has been needed under the present b
 
-    def rise_from(self, start: float) -> None:
+    def set_start(self, start: float) -> None:
         """Set b, and empty the cache if that changes it."""
-        if start != self.origin[0]:
-            self.origin[0] = start
-            for n in range(len(self.remembered)):
-                self.remembered[n] = math.nan
+        if start != self.start[0]:
+            self.start[0] = start
+            for n in range(len(self.cached_logs)):
+                self.cached_logs[n] = math.nan
 
     @hot
-    def log_risen(self, n: int) -> float:
+    def log_rising_factorial(self, n: int) -> float:
         """Return log Γ(b + n) − log Γ(b), from the cache if it is there."""
-        if n < len(self.remembered) and not math.isnan(self.remembered[n]):
-            return float(self.remembered[n])
-        value = math.lgamma(self.origin[0] + n) - math.lgamma(self.origin[0])
-        if n < len(self.remembered):
-            self.remembered[n] = value
+        if n < len(self.cached_logs) and not math.isnan(self.cached_logs[n]):
+            return float(self.cached_logs[n])
+        value = math.lgamma(self.start[0] + n) - math.lgamma(self.start[0])
+        if n < len(self.cached_logs):
+            self.cached_logs[n] = value
         return value
 
 
@@ -49,13 +49,17 @@ class BetaBernoulli(NamedTuple):
     Source: Kemp, Tenenbaum, Griffiths, Yamada & Ueda (2006). The two fields hold the rising factorials of β and of 2β.
     """
 
-    of_beta: Rising
-    of_twice_beta: Rising
+    of_beta: RisingFactorials
+    of_twice_beta: RisingFactorials
 
     @hot
     def log_marginal_of_binary_cells(self, cells: int, ones: int) -> float:
         """Return the log marginal likelihood of a block that has this many cells, of which this many are 1."""
-        return self.of_beta.log_risen(ones) + self.of_beta.log_risen(cells - ones) - self.of_twice_beta.log_risen(cells)
+        return (
+            self.of_beta.log_rising_factorial(ones)
+            + self.of_beta.log_rising_factorial(cells - ones)
+            - self.of_twice_beta.log_rising_factorial(cells)
+        )
 
 
 @with_methods
@@ -67,7 +71,7 @@ class GammaPoisson(NamedTuple):
     The prior is given by its shape and its mean, so b = a / mean. The field holds the rising factorials of a.
     """
 
-    of_shape: Rising
+    of_shape: RisingFactorials
 
     @hot
     def log_marginal_of_count_cells(self, cells: int, total: int, prior_mean: float) -> float:
@@ -75,27 +79,27 @@ class GammaPoisson(NamedTuple):
 
         It leaves out the factorials of the counts, which are the same under every partition.
         """
-        shape = self.of_shape.origin[0]
+        shape = self.of_shape.start[0]
         rate = shape / prior_mean
-        log_rising = self.of_shape.log_risen(total)
+        log_rising = self.of_shape.log_rising_factorial(total)
         return log_rising - shape * math.log1p(cells / rate) - total * math.log(rate + cells)
 
 
 @with_methods
-class Pooled(NamedTuple):
+class BlockLikelihood(NamedTuple):
     """The likelihoods of both kinds of relation, since one data set may have binary relations and counts."""
 
     beta_bernoulli: BetaBernoulli
     gamma_poisson: GammaPoisson
 
-    def use_prior(self, beta: float, shape: float) -> None:
+    def set_block_priors(self, beta: float, shape: float) -> None:
         """Set β for the beta prior of binary relations, and the shape for the gamma prior of counts."""
-        self.beta_bernoulli.of_beta.rise_from(beta)
-        self.beta_bernoulli.of_twice_beta.rise_from(2 * beta)
-        self.gamma_poisson.of_shape.rise_from(shape)
+        self.beta_bernoulli.of_beta.set_start(beta)
+        self.beta_bernoulli.of_twice_beta.set_start(2 * beta)
+        self.gamma_poisson.of_shape.set_start(shape)
 
     @hot
-    def log_pool(self, cells: int, total: int, prior_mean: float) -> float:
+    def log_marginal_of_cells(self, cells: int, total: int, prior_mean: float) -> float:
         """Return the log marginal likelihood of a block that has this many cells, whose values add up to `total`.
 
         `prior_mean` is the prior mean of the rate in a relation of counts. It is 0 to say that the relation is binary.
@@ -105,17 +109,17 @@ class Pooled(NamedTuple):
         return self.gamma_poisson.log_marginal_of_count_cells(cells, total, prior_mean)
 
 
-def pooled(largest: int) -> Pooled:
+def block_likelihood(largest: int) -> BlockLikelihood:
     """Return a likelihood with caches for blocks whose number of cells, and whose sum, are at most `largest`.
 
     Its `set_block_priors` must be called before it is used.
     """
-    size = min(largest + 1, MOST_REMEMBERED)
+    size = min(largest + 1, MAX_CACHED_VALUES)
 
-    def empty_cache() -> Rising:
-        return Rising(origin=np.zeros(1), remembered=np.zeros(size))
+    def empty_cache() -> RisingFactorials:
+        return RisingFactorials(start=np.zeros(1), cached_logs=np.zeros(size))
 
-    return Pooled(
+    return BlockLikelihood(
         beta_bernoulli=BetaBernoulli(of_beta=empty_cache(), of_twice_beta=empty_cache()),
         gamma_poisson=GammaPoisson(of_shape=empty_cache()),
     )

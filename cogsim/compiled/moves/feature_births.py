@@ -11,13 +11,13 @@ import math
 import numpy as np
 
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
-from cogsim.compiled.priors.ibp import BIRTH
+from cogsim.compiled.priors.ibp import BIRTH_OR_DEATH
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index
 from cogsim.compiled.runtime.jit import subroutine
 
 
 @subroutine
-def try_flipping(
+def propose_flip(
     state: FeatureMoveState,
     rows: np.ndarray,
     flipped: np.ndarray,
@@ -31,33 +31,33 @@ def try_flipping(
     `involved` lists the features whose parameters may change, which include those that are flipped. `log_proposal` is
     log P(proposing the reverse) − log P(proposing this), for the choice of the block.
     """
-    ownership, likelihood, alpha = state.own, state.likelihood, state.prior.alpha
-    likelihood.lift(ownership, involved)
-    log_prior_before = state.sharing.log_intensities(ownership, flipped, alpha)
-    log_fit_before = likelihood.log_columns(ownership, involved, False, rng)
+    ownership, likelihood, alpha = state.ownership, state.likelihood, state.hyperparameters.alpha
+    likelihood.begin_proposal(ownership, involved)
+    log_prior_before = state.feature_prior.log_intensities(ownership, flipped, alpha)
+    log_fit_before = likelihood.log_proposal_weight(ownership, involved, False, rng)
     ownership.flip_block(rows, flipped)
-    log_prior_after = state.sharing.log_intensities(ownership, flipped, alpha)
-    log_fit_after = likelihood.log_columns(ownership, involved, True, rng)
+    log_prior_after = state.feature_prior.log_intensities(ownership, flipped, alpha)
+    log_fit_after = likelihood.log_proposal_weight(ownership, involved, True, rng)
     accepted = record.accept(log_prior_after - log_prior_before, log_fit_after - log_fit_before, log_proposal, rng)
     if not accepted:
         ownership.flip_block(rows, flipped)
-    likelihood.settle(ownership, involved, accepted, rng)
+    likelihood.end_proposal(ownership, involved, accepted, rng)
     return accepted
 
 
 @subroutine
 def birth_or_death(state: FeatureMoveState, rows: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
     """Propose to add a feature that just these rows own or, as often, to delete one. Return whether Z changed."""
-    existing = state.own.owned_by_just(rows, state.slots)
+    existing = state.ownership.list_owned_only_by(rows, state.slots)
     is_birth = rng.random() < 0.5
     if is_birth:
-        k = state.own.lowest_free()
+        k = state.ownership.lowest_free_slot()
     elif existing:
         k = state.slots[random_index(existing, rng)]
     else:
         k = NO_FEATURE
     record.step.options = 0
-    record.step.move = BIRTH
+    record.step.move = BIRTH_OR_DEATH
     record.step.item = rows[0]
     record.step.second_item = rows[-1]
     record.step.feature = k
@@ -67,4 +67,4 @@ def birth_or_death(state: FeatureMoveState, rows: np.ndarray, record: DecisionRe
     state.slots[0] = k
     column = state.slots[:1]
     log_proposal = -math.log(existing + 1) if is_birth else math.log(existing)
-    return try_flipping(state, rows, column, column, log_proposal, record, rng)
+    return propose_flip(state, rows, column, column, log_proposal, record, rng)

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cogsim.compiled.priors.feature_priors import Sharing
+from cogsim.compiled.priors.feature_priors import FeaturePrior
 from cogsim.compiled.priors.ibp import Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord
 
@@ -23,16 +23,16 @@ NO_FEATURE = -1  # in place of a feature's id
 class FeatureLikelihood(Protocol):
     """The likelihood p(X | Z, parameters) of a feature model, with the features' parameters and the moves on them."""
 
-    def start_over(self, ownership: Ownership) -> None:
+    def rebuild_from_ownership(self, ownership: Ownership) -> None:
         """Work out every cache afresh from Z, and clear the parameters in the slots that no item owns."""
 
-    def log_data(self, ownership: Ownership) -> float:
+    def log_data_likelihood(self, ownership: Ownership) -> float:
         """The log likelihood of all the data, log p(X | Z, the features' parameters). No row may be open."""
 
-    def log_marks(self, ownership: Ownership) -> float:
+    def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the parameters of all the features that are in use."""
 
-    def copy_marks(self, draws: Any, sweep: int) -> None:
+    def copy_feature_parameters(self, draws: Any, sweep: int) -> None:
         """Copy each array of the features' parameters into row `sweep` of the matching array in the tuple `draws`."""
 
     # The Gibbs update of one row of Z calls the next four, in this order.
@@ -40,7 +40,7 @@ class FeatureLikelihood(Protocol):
     def open_row(self, ownership: Ownership, item: int) -> None:
         """Prepare to resample the item's row of Z, for example by taking the row out of the sufficient statistics."""
 
-    def log_row(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
+    def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         """The log likelihood of the open row if it took feature k (sign +1), dropped it (-1) or stayed as it is (0).
 
         Terms that are the same either way may be left out. `singletons` is how many features only this item owns.
@@ -52,7 +52,7 @@ class FeatureLikelihood(Protocol):
         It comes straight after `log_row_likelihood` has weighed owning the feature, and may use what that left behind.
         """
 
-    def end_row(
+    def finish_row(
         self, state: "FeatureMoveState", row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> bool:
         """Resample the features that only the open row owns, and close the row. `row` holds that one item's index.
@@ -62,28 +62,32 @@ class FeatureLikelihood(Protocol):
 
     # The next three are moves of a sweep. Each makes one decision, and describes it in `record`.
 
-    def redraw(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def resample_feature(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Resample the parameters of feature k, given Z."""
 
-    def rearrange(self, state: "FeatureMoveState", record: DecisionRecord, rng: np.random.Generator) -> None:
+    def move_whole_features(self, state: "FeatureMoveState", record: DecisionRecord, rng: np.random.Generator) -> None:
         """Make one Metropolis-Hastings proposal that changes several cells of Z at once, as in splitting a feature."""
 
-    def revise(self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def make_extra_move(
+        self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
         """Make a move that only this likelihood has, such as revising a rule. `index` counts them within the sweep."""
 
     # A Metropolis-Hastings proposal to flip a block of Z (`propose_flip`, in feature_births.py) calls the last three.
 
-    def lift(self, ownership: Ownership, columns: np.ndarray) -> None:
+    def begin_proposal(self, ownership: Ownership, columns: np.ndarray) -> None:
         """Prepare for a proposal that involves these features, by taking their contribution out of any caches."""
 
-    def log_columns(self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator) -> float:
+    def log_proposal_weight(
+        self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator
+    ) -> float:
         """log [p(θ) p(X | Z, θ) / q(θ)], where θ is these features' parameters and q is their proposal distribution.
 
         It is called before Z is changed, for θ as it is, and again afterwards (`changed`), for a new θ that it draws
         from q. Only the difference of the two is used, so terms that are the same in both may be left out.
         """
 
-    def settle(self, ownership: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
+    def end_proposal(self, ownership: Ownership, columns: np.ndarray, accepted: bool, rng: np.random.Generator) -> None:
         """Give these features their proposed parameters if the proposal was accepted, and otherwise their old ones.
 
         If it was rejected, Z has already been put back as it was.
@@ -94,15 +98,15 @@ class FeatureMoveState(Protocol):
     """What a move may use of the state of the sampler of latent features. `FeatureState` provides it."""
 
     @property
-    def own(self) -> Ownership:
+    def ownership(self) -> Ownership:
         """The matrix Z, of which items own which features."""
 
     @property
-    def prior(self) -> np.record:
+    def hyperparameters(self) -> np.record:
         """A record whose field `alpha` is the prior's α, the expected number of features of an item."""
 
     @property
-    def sharing(self) -> Sharing:
+    def feature_prior(self) -> FeaturePrior:
         """The prior over Z."""
 
     @property

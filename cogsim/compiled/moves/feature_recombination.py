@@ -16,7 +16,7 @@ import math
 
 import numpy as np
 
-from cogsim.compiled.moves.feature_births import try_flipping
+from cogsim.compiled.moves.feature_births import propose_flip
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.priors.ibp import RECOMBINE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
@@ -24,7 +24,7 @@ from cogsim.compiled.runtime.jit import subroutine
 
 MOVE_KINDS = 5
 EXTRACT, DISSOLVE, EXCHANGE, DETACH, ABSORB = range(MOVE_KINDS)
-MOST_HOSTS = 2
+MAX_PARTNERS = 2
 
 
 @subroutine
@@ -33,21 +33,21 @@ def recombine(state: FeatureMoveState, record: DecisionRecord, rng: np.random.Ge
 
     Nothing changes if there are too few features for the move, or if their owners do not allow it.
     """
-    ownership, slots, items = state.own, state.slots, state.items
+    ownership, slots, items = state.ownership, state.slots, state.items
     kind = random_index(MOVE_KINDS, rng)
-    features = ownership.in_use(slots)
+    features = ownership.list_features(slots)
     is_birth = kind in (EXTRACT, DETACH)
     partners_stay = kind in (DETACH, ABSORB)  # their columns of Z are not flipped
     if kind == EXCHANGE:
         partners = 1
     else:
         min_partners = 1 if partners_stay else 0
-        partners = min_partners + random_index(MOST_HOSTS + 1 - min_partners, rng)
+        partners = min_partners + random_index(MAX_PARTNERS + 1 - min_partners, rng)
 
     # The feature that the move is about is put in slots[0], and its partners after it.
     if is_birth:
         slots[features] = slots[0]
-        slots[0] = ownership.lowest_free()
+        slots[0] = ownership.lowest_free_slot()
         features += 1
     record.step.options = 0
     record.step.move = RECOMBINE
@@ -72,7 +72,7 @@ def recombine(state: FeatureMoveState, record: DecisionRecord, rng: np.random.Ge
     if row_count:
         start = 1 if kind == EXCHANGE else 0
         stop = 1 if partners_stay else len(involved)
-        try_flipping(state, items[:row_count], involved[start:stop], involved, log_proposal, record, rng)
+        propose_flip(state, items[:row_count], involved[start:stop], involved, log_proposal, record, rng)
 
 
 @subroutine
@@ -109,26 +109,26 @@ def choose_rows(
             eligible_others += 1
 
     if kind == EXCHANGE:
-        if overlap == candidates == ownership.owners[involved[1]]:  # the partner would vanish, with no way back
+        if overlap == candidates == ownership.owner_counts[involved[1]]:  # the partner would vanish, with no way back
             return 0, 0.0
         return candidates, 0.0
     if not is_birth:
         is_reversible = overlap == 0 if kind == DISSOLVE else eligible_candidates == candidates
         if not is_reversible:
             return 0, 0.0
-        return candidates, log_subset(eligible_others + candidates, candidates) + math.log(features)
+        return candidates, log_subset_probability(eligible_others + candidates, candidates) + math.log(features)
     if candidates == 0:
         return 0, 0.0
     size = 1 + random_index(candidates, rng)
     shuffle(items, candidates, size, rng)
     if kind == EXTRACT:
         for k in involved[1:]:
-            if ownership.owners[k] == size:  # the partner would lose all its owners
+            if ownership.owner_counts[k] == size:  # the partner would lose all its owners
                 return 0, 0.0
-    return size, -log_subset(candidates, size) - math.log(features)
+    return size, -log_subset_probability(candidates, size) - math.log(features)
 
 
 @subroutine
-def log_subset(pool: int, size: int) -> float:
+def log_subset_probability(pool: int, size: int) -> float:
     """log P(one given subset of this size), if a size is drawn uniformly from 1 to `pool`, and then a subset of it."""
     return math.lgamma(size + 1) + math.lgamma(pool - size + 1) - math.lgamma(pool + 1) - math.log(pool)

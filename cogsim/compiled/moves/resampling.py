@@ -8,7 +8,7 @@ from cogsim.compiled.runtime.jit import subroutine
 
 
 @subroutine
-def resample(weights: np.ndarray, ancestors: np.ndarray, rng: np.random.Generator) -> None:
+def resample_systematically(weights: np.ndarray, ancestors: np.ndarray, rng: np.random.Generator) -> None:
     """Resample N particles by their normalised `weights`, and write in `ancestors` which one each becomes a copy of.
 
     A particle of weight w gets N · w copies, rounded up or down, and one uniform number decides all the roundings. A

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from cogsim.compiled.runtime.decision_record import EXTRA, GO, STAY, DecisionRecord
+from cogsim.compiled.runtime.decision_record import CURRENT, EXTRA, PROPOSED, DecisionRecord
 from cogsim.compiled.runtime.jit import subroutine, with_methods
 
 GAMMA, LOG_NORMAL, LOGIT_NORMAL = range(3)  # the families of prior
@@ -52,7 +52,7 @@ class SliceSampler(NamedTuple):
         """Draw the level and the interval, and propose a first value. `log_fit` is its term at the present value."""
         if not math.isfinite(log_fit):
             raise FloatingPointError("the fit is not finite")
-        self.record_value(STAY, index, log_fit, record)
+        self.record_value(CURRENT, index, log_fit, record)
         self.interval[LEVEL] = self.log_prior_density(index) + log_fit + math.log(1 - rng.random())
         self.interval[ORIGIN] = self.unconstrained(index)
         self.interval[LOW] = self.interval[ORIGIN] - FIRST_WIDTH * rng.random()
@@ -63,9 +63,9 @@ class SliceSampler(NamedTuple):
         """Return True if the proposed value is above the level. Otherwise shrink the interval and propose another."""
         is_above_level = self.log_prior_density(index) + log_fit >= self.interval[LEVEL]
         if is_above_level or self.interval[HIGH] - self.interval[LOW] < 1e-12:
-            self.record_value(GO, index, log_fit, record)
+            self.record_value(PROPOSED, index, log_fit, record)
             record.step.options = 2
-            record.step.chosen = GO
+            record.step.chosen = PROPOSED
             return True
         position = self.unconstrained(index)
         self.interval[LOW if position < self.interval[ORIGIN] else HIGH] = position

@@ -25,10 +25,10 @@ NONE = -1  # in place of the index of a table, a pair or a customer. It also end
 # A table's record: the pair that it belongs to, its number of customers, and the next table in its linked list.
 TABLE = np.dtype((np.record, [(name, np.int32) for name in ("pair", "customers", "next")]), align=True)
 # The record of a pair of a restaurant and a dish: nⱼₖ, the first of its tables, and the next pair in its linked list.
-ORDER = np.dtype(
+PAIR = np.dtype(
     (np.record, [(name, np.int32) for name in ("restaurant", "dish", "customers", "first_table", "next")]), align=True
 )
-FREE_TABLE, FREE_ORDER, OPEN = range(3)  # the entries of Franchise.counters
+FIRST_FREE_TABLE, FIRST_FREE_PAIR, TABLES_IN_USE = range(3)  # the entries of Franchise.counters
 
 
 @with_methods
@@ -42,11 +42,11 @@ class Franchise(NamedTuple):
 
     table_of: np.ndarray  # each customer's table, or NONE. With each customer's dish, this is the latent state
     tables: np.ndarray  # of type TABLE. Each is in its pair's list, or else in the list of free tables
-    orders: np.ndarray  # of type PAIR. Each is in its bucket's list, or else in the list of free pairs
+    pairs: np.ndarray  # of type PAIR. Each is in its bucket's list, or else in the list of free pairs
     buckets: np.ndarray  # the hash table: the first pair in each bucket. Its length is a power of 2
-    books: np.ndarray  # the first free table, the first free pair, and the number of tables in use, m
-    guests: np.ndarray  # each restaurant's number of customers, nⱼ
-    servings: np.ndarray  # each dish's number of tables, mₖ
+    counters: np.ndarray  # the first free table, the first free pair, and the number of tables in use, m
+    restaurant_sizes: np.ndarray  # each restaurant's number of customers, nⱼ
+    tables_per_dish: np.ndarray  # each dish's number of tables, mₖ
 
     @hot
     def bucket_of(self, restaurant: int, dish: int) -> int:
@@ -55,99 +55,99 @@ class Franchise(NamedTuple):
         return hashed & (len(self.buckets) - 1)
 
     @hot
-    def order_of(self, restaurant: int, dish: int) -> int:
+    def find_pair(self, restaurant: int, dish: int) -> int:
         """Return the index of the record for this restaurant and dish, or NONE if no table there has the dish."""
         pair = self.buckets[self.bucket_of(restaurant, dish)]
-        while pair != NONE and (self.orders[pair].restaurant != restaurant or self.orders[pair].dish != dish):
-            pair = self.orders[pair].next
+        while pair != NONE and (self.pairs[pair].restaurant != restaurant or self.pairs[pair].dish != dish):
+            pair = self.pairs[pair].next
         return int(pair)
 
     @hot
-    def eating(self, restaurant: int, dish: int) -> int:
+    def customers_eating(self, restaurant: int, dish: int) -> int:
         """Return nⱼₖ, the number of customers in this restaurant who eat this dish."""
-        pair = self.order_of(restaurant, dish) if self.servings[dish] else NONE
-        return 0 if pair == NONE else int(self.orders[pair].customers)
+        pair = self.find_pair(restaurant, dish) if self.tables_per_dish[dish] else NONE
+        return 0 if pair == NONE else int(self.pairs[pair].customers)
 
-    def set_table(self, table: int, restaurant: int, dish: int) -> None:
+    def set_dish(self, table: int, restaurant: int, dish: int) -> None:
         """Give this dish to a table that has none. Any customers who are at the table are counted as eating it."""
-        pair = self.order_of(restaurant, dish)
+        pair = self.find_pair(restaurant, dish)
         if pair == NONE:  # it is the restaurant's first table with this dish, so take a free record
-            pair = self.books[FREE_ORDER]
+            pair = self.counters[FIRST_FREE_PAIR]
             bucket = self.bucket_of(restaurant, dish)
-            new = self.orders[pair]
-            self.books[FREE_ORDER] = new.next
+            new = self.pairs[pair]
+            self.counters[FIRST_FREE_PAIR] = new.next
             new.restaurant, new.dish = restaurant, dish
             new.customers = 0
             new.first_table = NONE
             new.next = self.buckets[bucket]
             self.buckets[bucket] = pair
         self.tables[table].pair = pair
-        self.tables[table].next = self.orders[pair].first_table
-        self.orders[pair].first_table = table
-        self.orders[pair].customers += self.tables[table].customers
-        self.servings[dish] += 1
-        self.books[OPEN] += 1
+        self.tables[table].next = self.pairs[pair].first_table
+        self.pairs[pair].first_table = table
+        self.pairs[pair].customers += self.tables[table].customers
+        self.tables_per_dish[dish] += 1
+        self.counters[TABLES_IN_USE] += 1
 
-    def clear_table(self, table: int) -> None:
+    def clear_dish(self, table: int) -> None:
         """Take a table's dish away. Any customers stay at the table, but are no longer counted as eating the dish."""
         pair = self.tables[table].pair
-        entry = self.orders[pair]
+        entry = self.pairs[pair]
         entry.customers -= self.tables[table].customers
-        self.servings[entry.dish] -= 1
-        self.books[OPEN] -= 1
-        entry.first_table = unlinked(self.tables, entry.first_table, table)
+        self.tables_per_dish[entry.dish] -= 1
+        self.counters[TABLES_IN_USE] -= 1
+        entry.first_table = unlink(self.tables, entry.first_table, table)
         if entry.first_table == NONE:  # it was the restaurant's last table with this dish, so free the record
             bucket = self.bucket_of(entry.restaurant, entry.dish)
-            self.buckets[bucket] = unlinked(self.orders, self.buckets[bucket], pair)
-            entry.next = self.books[FREE_ORDER]
-            self.books[FREE_ORDER] = pair
+            self.buckets[bucket] = unlink(self.pairs, self.buckets[bucket], pair)
+            entry.next = self.counters[FIRST_FREE_PAIR]
+            self.counters[FIRST_FREE_PAIR] = pair
 
     @hot
-    def add_diner(self, table: int, sign: int) -> None:
+    def count_customer(self, table: int, sign: int) -> None:
         """Count one more customer (+1) or one fewer (-1) at this table, at its dish and in its restaurant."""
-        entry = self.orders[self.tables[table].pair]
+        entry = self.pairs[self.tables[table].pair]
         self.tables[table].customers += sign
         entry.customers += sign
-        self.guests[entry.restaurant] += sign
+        self.restaurant_sizes[entry.restaurant] += sign
 
-    def leave(self, customer: int) -> None:
+    def remove_customer(self, customer: int) -> None:
         """Take a customer away from its table, and free the table if that leaves it empty."""
         table = self.table_of[customer]
         self.table_of[customer] = NONE
-        self.add_diner(table, -1)
+        self.count_customer(table, -1)
         if not self.tables[table].customers:
-            self.clear_table(table)
-            self.tables[table].next = self.books[FREE_TABLE]
-            self.books[FREE_TABLE] = table
+            self.clear_dish(table)
+            self.tables[table].next = self.counters[FIRST_FREE_TABLE]
+            self.counters[FIRST_FREE_TABLE] = table
 
-    def join(self, customer: int, restaurant: int, dish: int, beside: int) -> None:
+    def add_customer(self, customer: int, restaurant: int, dish: int, beside: int) -> None:
         """Put a customer at a table that has this dish in this restaurant, or at a new one if `beside` is NONE.
 
         Otherwise `beside` picks, counting from 0, one of the customers who eat the dish there, whose table is joined.
         A uniform draw of `beside` therefore chooses a table in proportion to its size.
         """
         if beside == NONE:
-            table = self.books[FREE_TABLE]
-            self.books[FREE_TABLE] = self.tables[table].next
-            self.set_table(table, restaurant, dish)
+            table = self.counters[FIRST_FREE_TABLE]
+            self.counters[FIRST_FREE_TABLE] = self.tables[table].next
+            self.set_dish(table, restaurant, dish)
         else:
-            table = self.orders[self.order_of(restaurant, dish)].first_table
+            table = self.pairs[self.find_pair(restaurant, dish)].first_table
             while beside >= self.tables[table].customers:
                 beside -= self.tables[table].customers
                 table = self.tables[table].next
         self.table_of[customer] = table
-        self.add_diner(table, 1)
+        self.count_customer(table, 1)
 
-    def close_all(self) -> None:
+    def reset_franchise_counts(self) -> None:
         """Set every count to zero, but remember each customer's table.
 
         To rebuild the franchise, call this and then `recount_customer` for each customer. The order of the linked
         lists then depends on the latent state alone, so a restored chain makes the same choices as the original.
         """
         for index in range(len(self.tables)):
-            table, entry = self.tables[index], self.orders[index]
-            self.guests[entry.restaurant] = 0
-            self.servings[entry.dish] = 0
+            table, entry = self.tables[index], self.pairs[index]
+            self.restaurant_sizes[entry.restaurant] = 0
+            self.tables_per_dish[entry.dish] = 0
             table.customers = table.pair = 0
             entry.next = index + 1
         for bucket in range(len(self.buckets)):
@@ -155,15 +155,15 @@ class Franchise(NamedTuple):
         for occupied in self.table_of:
             if occupied != NONE:
                 self.tables[occupied].pair = NONE  # this mark keeps it out of the list of free tables, below
-        self.books[FREE_TABLE] = NONE
-        self.books[FREE_ORDER] = 0
-        self.books[OPEN] = 0
+        self.counters[FIRST_FREE_TABLE] = NONE
+        self.counters[FIRST_FREE_PAIR] = 0
+        self.counters[TABLES_IN_USE] = 0
         for index in range(len(self.tables) - 1, -1, -1):
             if self.tables[index].pair != NONE:
-                self.tables[index].next = self.books[FREE_TABLE]
-                self.books[FREE_TABLE] = index
+                self.tables[index].next = self.counters[FIRST_FREE_TABLE]
+                self.counters[FIRST_FREE_TABLE] = index
 
-    def resume(self, customer: int, restaurant: int, dish: int, prior: CRP) -> float:
+    def recount_customer(self, customer: int, restaurant: int, dish: int, prior: CRP) -> float:
         """Count a customer back in at the table that it had before `reset_franchise_counts`.
 
         Returns the log probability under the CRP that it chooses that table, given the customers who have been counted
@@ -171,22 +171,22 @@ class Franchise(NamedTuple):
         """
         table = self.table_of[customer]
         table_size = self.tables[table].customers
-        log_prior = partition.log_predictive(prior, table_size, self.guests[restaurant], UNCOUNTED)
+        log_prior = partition.log_predictive(prior, table_size, self.restaurant_sizes[restaurant], UNCOUNTED)
         if not table_size:
-            self.set_table(table, restaurant, dish)
-        self.add_diner(table, 1)
+            self.set_dish(table, restaurant, dish)
+        self.count_customer(table, 1)
         return log_prior
 
-    def log_seating(self, prior: CRP) -> float:
+    def log_alpha_factor(self, prior: CRP) -> float:
         """Return the log of α^m ∏ⱼ Γ(α) / Γ(α + nⱼ), the factor of the tables' prior that depends on α."""
-        total = self.books[OPEN] * math.log(prior.weight_of_new_cluster(UNCOUNTED))
-        for customers in self.guests:
+        total = self.counters[TABLES_IN_USE] * math.log(prior.weight_of_new_cluster(UNCOUNTED))
+        for customers in self.restaurant_sizes:
             total += prior.log_count_factor(0, customers)
         return float(total)
 
 
 @subroutine
-def unlinked(records: np.ndarray, first: int, unwanted: int) -> int:
+def unlink(records: np.ndarray, first: int, unwanted: int) -> int:
     """Take a record out of the linked list that begins at `first`, and return where the list then begins."""
     if first == unwanted:
         return int(records[first].next)
@@ -206,9 +206,9 @@ def empty_franchise(table_of: np.ndarray, restaurants: int, dishes: int) -> Fran
     return Franchise(
         table_of=table_of.astype(np.int32),
         tables=np.zeros(customers, dtype=TABLE),
-        orders=np.zeros(customers, dtype=ORDER),
+        pairs=np.zeros(customers, dtype=PAIR),
         buckets=np.zeros(2 ** customers.bit_length(), dtype=np.int32),
-        books=np.zeros(3, dtype=np.int64),
-        guests=np.zeros(restaurants, dtype=np.int32),
-        servings=np.zeros(dishes, dtype=np.int32),
+        counters=np.zeros(3, dtype=np.int64),
+        restaurant_sizes=np.zeros(restaurants, dtype=np.int32),
+        tables_per_dish=np.zeros(dishes, dtype=np.int32),
     )

@@ -27,13 +27,13 @@ import numpy as np
 
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
-from cogsim.compiled.priors.ibp import RESEAT, Ownership, log_column
-from cogsim.compiled.runtime.decision_record import CHANCE, FIT, DecisionRecord
+from cogsim.compiled.priors.ibp import REASSIGN_GROUP, Ownership, log_column_factor
+from cogsim.compiled.runtime.decision_record import LOG_FIT, LOG_WEIGHT, DecisionRecord
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 from cogsim.compiled.runtime.named_values import placeholder_record
 
-PLAIN, TREE, GROUPS = range(3)  # the kinds of prior
+IBP, TREE, GROUPS = range(3)  # the kinds of prior
 UNUSED_CRP = CRP(placeholder_record("alpha"))  # for the priors that have no groups
 EMPTY_COLUMN = -1  # stands for a column of zeros, in place of a feature's id
 NO_ITEM = -1  # says that no item's cell is to be replaced
@@ -41,7 +41,7 @@ NO_GROUP = -1  # the group of an item that is being reassigned
 
 
 @with_methods
-class Sharing(NamedTuple):
+class FeaturePrior(NamedTuple):
     """A prior over the feature matrix Z: the IBP, the IBP on a tree, or the IBP with groups of items.
 
     The module's docstring has the formulas. One class serves all three, so that numba compiles the sampler only once,
@@ -49,99 +49,106 @@ class Sharing(NamedTuple):
     """
 
     kind: int  # IBP, TREE or GROUPS
-    length: float  # Λ. It is 0 for groups, where Λ changes with the partition
-    chances: np.ndarray  # the quadrature's values of π, which are symmetric about ½
-    log_masses: np.ndarray  # the log of each value's weight in an integral over dπ / π
+    total_intensity: float  # Λ. It is 0 for groups, where Λ changes with the partition
+    pi_grid: np.ndarray  # the quadrature's values of π, which are symmetric about ½
+    log_grid_weights: np.ndarray  # the log of each value's weight in an integral over dπ / π
     # A tree's nodes are numbered with the items first, children before their parents, and the root last.
     parents: np.ndarray  # the parent of each node but the root
-    kept_off: np.ndarray  # nodes × grid: (1 − π)ᵗ for the edge above the node
+    not_gained: np.ndarray  # nodes × grid: (1 − π)ᵗ for the edge above the node
     # The next seven describe groups.
     cohesion: float  # c
-    log_rising: np.ndarray  # count × grid: log [Γ(c π + count) / Γ(c π)]
+    log_rising_factorials: np.ndarray  # count × grid: log [Γ(c π + count) / Γ(c π)]
     group_prior: CRP
     label_prior: float  # β, of the symmetric Dirichlet prior on each group's distribution over labels
     labels: np.ndarray  # each item's label, or -1 if it has none
-    levels: int  # how many different labels there can be
+    label_count: int  # how many different labels there can be
     assignment: np.ndarray  # each item's group
     # The rest is scratch, which `evaluate_column` fills for one column of Z.
-    sizes: np.ndarray
-    counts: np.ndarray  # how many of each group's members own the feature
-    logs: np.ndarray  # log P(z | π) at each value of the grid
-    below: np.ndarray  # nodes × grid: P(the cells of the items under the node | the node lacks the feature)
+    group_sizes: np.ndarray
+    group_owner_counts: np.ndarray  # how many of each group's members own the feature
+    log_column_given_pi: np.ndarray  # log P(z | π) at each value of the grid
+    subtree_probability: (
+        np.ndarray
+    )  # nodes × grid: P(the cells of the items under the node | the node lacks the feature)
     all_own: np.ndarray  # whether all the items under each node own the feature
 
     @hot
-    def share(self, ownership: Ownership, item: int, k: int) -> float:
+    def ownership_probability(self, ownership: Ownership, item: int, k: int) -> float:
         """The prior probability that the item owns feature k, given the rest of that column of Z.
 
         Under the IBP it is m / N, where m of the other items own the feature. At least one of them must.
         """
-        if self.kind == PLAIN:
-            return float((ownership.owners[k] - ownership.z[item, k]) / len(ownership.z))
-        return 1 / (1 + math.exp(self.log_f(ownership, k, item, 0) - self.log_f(ownership, k, item, 1)))
+        if self.kind == IBP:
+            return float((ownership.owner_counts[k] - ownership.z[item, k]) / len(ownership.z))
+        return 1 / (
+            1
+            + math.exp(
+                self.log_column_intensity(ownership, k, item, 0) - self.log_column_intensity(ownership, k, item, 1)
+            )
+        )
 
     @hot
-    def lone_rate(self, ownership: Ownership, item: int) -> float:
+    def singleton_intensity(self, ownership: Ownership, item: int) -> float:
         """The prior mean of the number of features that only this item owns, divided by α. In the IBP it is 1 / N."""
-        if self.kind == PLAIN:
+        if self.kind == IBP:
             return 1 / len(ownership.z)
-        return math.exp(self.log_f(ownership, EMPTY_COLUMN, item, 1))
+        return math.exp(self.log_column_intensity(ownership, EMPTY_COLUMN, item, 1))
 
     def log_intensities(self, ownership: Ownership, columns: np.ndarray, alpha: float) -> float:
         """The log of these features' factors in the prior P(Z), which is Σₖ log α f(zₖ). Empty slots are skipped."""
         total = 0.0
         for k in columns:
-            if ownership.owners[k]:
-                if self.kind == PLAIN:
-                    log_intensity = log_column(ownership.owners[k], len(ownership.z))
+            if ownership.owner_counts[k]:
+                if self.kind == IBP:
+                    log_intensity = log_column_factor(ownership.owner_counts[k], len(ownership.z))
                 else:
-                    log_intensity = self.log_f(ownership, k, NO_ITEM, 0)
+                    log_intensity = self.log_column_intensity(ownership, k, NO_ITEM, 0)
                 total += math.log(alpha) + log_intensity
         return total
 
-    def log_ownership(self, ownership: Ownership, slots: np.ndarray, alpha: float) -> float:
+    def log_ownership_prior(self, ownership: Ownership, slots: np.ndarray, alpha: float) -> float:
         """The log prior probability of the whole feature matrix, with `slots` as scratch space.
 
         log P(Z) = Σₖ log α f(zₖ) − log ∏ₕ Kₕ! − α Λ.  In the IBP, f = (N − mₖ)! (mₖ − 1)! / N! and Λ = H_N.
         """
-        features = slots[: ownership.in_use(slots)]
+        features = slots[: ownership.list_features(slots)]
         total = self.log_intensities(ownership, features, alpha)
         for k in features:
-            total -= math.log(ownership.copies_up_to(k))
-        total_intensity = self.length
+            total -= math.log(ownership.count_copies_up_to(k))
+        total_intensity = self.total_intensity
         if self.kind == GROUPS:  # integrate 1 − P(z = 0 | π)
-            self.given_chances(ownership, EMPTY_COLUMN, NO_ITEM, 0)
-            for point in range(len(self.logs)):
-                total_intensity -= math.exp(self.log_masses[point]) * math.expm1(self.logs[point])
+            self.evaluate_column(ownership, EMPTY_COLUMN, NO_ITEM, 0)
+            for point in range(len(self.log_column_given_pi)):
+                total_intensity -= math.exp(self.log_grid_weights[point]) * math.expm1(self.log_column_given_pi[point])
         return total - alpha * total_intensity
 
-    def log_f(self, ownership: Ownership, k: int, item: int, value: int) -> float:
+    def log_column_intensity(self, ownership: Ownership, k: int, item: int, value: int) -> float:
         """log f(z) = log ∫ P(z | π) dπ / π, where z is column k of Z with `value` in place of the item's cell.
 
         k may be EMPTY_COLUMN, and the item may be NO_ITEM. It is only for a tree or for groups.
         """
-        self.given_chances(ownership, k, item, value)
-        return self.log_integral(0)
+        self.evaluate_column(ownership, k, item, value)
+        return self.log_integral_over_pi(0)
 
-    def log_integral(self, power: int) -> float:
+    def log_integral_over_pi(self, power: int) -> float:
         """log ∫ π^power P(z | π) dπ / π, for the column z that was last evaluated. The power is 0 or 1."""
         largest = -math.inf
-        for point in range(len(self.logs)):
-            largest = max(largest, self.logs[point] + self.log_masses[point])
+        for point in range(len(self.log_column_given_pi)):
+            largest = max(largest, self.log_column_given_pi[point] + self.log_grid_weights[point])
         total = 0.0
-        for point in range(len(self.logs)):
-            pi_to_power = self.chances[point] if power else 1.0
-            total += math.exp(self.logs[point] + self.log_masses[point] - largest) * pi_to_power
+        for point in range(len(self.log_column_given_pi)):
+            pi_to_power = self.pi_grid[point] if power else 1.0
+            total += math.exp(self.log_column_given_pi[point] + self.log_grid_weights[point] - largest) * pi_to_power
         return largest + math.log(total)
 
-    def given_chances(self, ownership: Ownership, k: int, item: int, value: int) -> None:
+    def evaluate_column(self, ownership: Ownership, k: int, item: int, value: int) -> None:
         """Fill `log_column_given_pi` with log P(z | π), where z is column k with `value` in place of the item's cell.
 
         k may be EMPTY_COLUMN, and the item may be NO_ITEM. With groups, it also counts each group's members and owners,
         leaving out any item that is in no group.
         """
-        clear(self.sizes)
-        clear(self.counts)
+        clear(self.group_sizes)
+        clear(self.group_owner_counts)
         for row in range(len(ownership.z)):
             cell = 0
             if row == item:
@@ -151,42 +158,46 @@ class Sharing(NamedTuple):
             if self.kind == TREE:
                 self.all_own[row] = cell
             elif self.assignment[row] >= 0:
-                self.sizes[self.assignment[row]] += 1
-                self.counts[self.assignment[row]] += cell
+                self.group_sizes[self.assignment[row]] += 1
+                self.group_owner_counts[self.assignment[row]] += cell
         if self.kind == TREE:
-            self.prune(len(ownership.z))
+            self.evaluate_on_tree(len(ownership.z))
             return
-        clear(self.logs)
-        for group, size in enumerate(self.sizes):
+        clear(self.log_column_given_pi)
+        for group, size in enumerate(self.group_sizes):
             if size:  # a beta-binomial factor. The grid is symmetric, so reading it backwards gives 1 − π
-                log_owning = self.log_rising[self.counts[group]]
-                log_lacking = self.log_rising[size - self.counts[group]]
+                log_owning = self.log_rising_factorials[self.group_owner_counts[group]]
+                log_lacking = self.log_rising_factorials[size - self.group_owner_counts[group]]
                 log_normaliser = math.lgamma(self.cohesion + size) - math.lgamma(self.cohesion)
                 for point in range(len(log_owning)):
-                    self.logs[point] += log_owning[point] + log_lacking[len(log_owning) - 1 - point] - log_normaliser
+                    self.log_column_given_pi[point] += (
+                        log_owning[point] + log_lacking[len(log_owning) - 1 - point] - log_normaliser
+                    )
 
-    def prune(self, items: int) -> None:
+    def evaluate_on_tree(self, items: int) -> None:
         """Fill `log_column_given_pi` with log P(z | π) on a tree, by Felsenstein's pruning from the leaves to the root.
 
         The column z must be in the first `items` entries of `all_own`. A feature that is gained is never lost.
         """
-        for node in range(len(self.below)):
+        for node in range(len(self.subtree_probability)):
             is_internal = node >= items
             if is_internal:
                 self.all_own[node] = True  # until a child is found for which it is false
             initial = 1.0 if is_internal or not self.all_own[node] else 0.0
-            for point in range(len(self.logs)):
-                self.below[node, point] = initial
+            for point in range(len(self.log_column_given_pi)):
+                self.subtree_probability[node, point] = initial
         for node, parent in enumerate(self.parents):
             self.all_own[parent] &= self.all_own[node]
             if_gained = 1.0 if self.all_own[node] else 0.0  # P(the cells under the node | it has the feature)
-            for point in range(len(self.logs)):
-                not_gained = self.kept_off[node, point]
-                self.below[parent, point] *= not_gained * self.below[node, point] + (1 - not_gained) * if_gained
-        for point in range(len(self.logs)):
-            self.logs[point] = math.log(max(self.below[-1, point], 1e-300))
+            for point in range(len(self.log_column_given_pi)):
+                not_gained = self.not_gained[node, point]
+                self.subtree_probability[parent, point] *= (
+                    not_gained * self.subtree_probability[node, point] + (1 - not_gained) * if_gained
+                )
+        for point in range(len(self.log_column_given_pi)):
+            self.log_column_given_pi[point] = math.log(max(self.subtree_probability[-1, point], 1e-300))
 
-    def log_label(self, item: int, group: int, before: int) -> float:
+    def log_label_predictive(self, item: int, group: int, before: int) -> float:
         """log P(the item's label | the labels of the group's members in the first `before` rows), or 0 if it has none.
 
         The probability is (members with the same label + β) / (labelled members + β · the number of possible labels).
@@ -199,19 +210,19 @@ class Sharing(NamedTuple):
                 labelled += 1
                 if self.labels[row] == self.labels[item]:
                     alike += 1
-        return math.log((alike + self.label_prior) / (labelled + self.levels * self.label_prior))
+        return math.log((alike + self.label_prior) / (labelled + self.label_count * self.label_prior))
 
-    def log_grouping(self) -> float:
+    def log_groups_and_labels(self) -> float:
         """log P(the partition of the items into groups, and their labels). It is 0 for a prior that has no groups."""
         total = 0.0
-        clear(self.sizes)
+        clear(self.group_sizes)
         for item, group in enumerate(self.assignment):
-            log_prior = partition.log_predictive(self.group_prior, self.sizes[group], item, UNCOUNTED)
-            total += log_prior + self.log_label(item, group, item)
-            self.sizes[group] += 1
+            log_prior = partition.log_predictive(self.group_prior, self.group_sizes[group], item, UNCOUNTED)
+            total += log_prior + self.log_label_predictive(item, group, item)
+            self.group_sizes[group] += 1
         return total
 
-    def reseat(
+    def reassign_group(
         self, ownership: Ownership, item: int, alpha: float, record: DecisionRecord, rng: np.random.Generator
     ) -> None:
         """Draw one item's group by Gibbs sampling, in proportion to the CRP's prior × P(its features and label).
@@ -226,72 +237,74 @@ class Sharing(NamedTuple):
         items = len(ownership.z)
         c = self.cohesion
         self.assignment[item] = NO_GROUP
-        self.given_chances(ownership, EMPTY_COLUMN, NO_ITEM, 0)
-        rate_numerator = alpha * c * math.exp(self.log_integral(1))
+        self.evaluate_column(ownership, EMPTY_COLUMN, NO_ITEM, 0)
+        rate_numerator = alpha * c * math.exp(self.log_integral_over_pi(1))
         free_group = 0
-        while self.sizes[free_group]:
+        while self.group_sizes[free_group]:
             free_group += 1
         singletons = 0
         for k in range(ownership.top[0]):
-            if ownership.alone(item, k):
+            if ownership.is_only_owner(item, k):
                 singletons += 1
 
         # Offer each group, with the probability of the item's singletons and its label.
         options = 0
         for group in range(items + 1):  # the last stands for a new group
-            if self.sizes[group] or group == items:
-                rate = rate_numerator / (c + self.sizes[group])
+            if self.group_sizes[group] or group == items:
+                rate = rate_numerator / (c + self.group_sizes[group])
                 log_poisson = singletons * math.log(rate) - rate - math.lgamma(singletons + 1)
-                log_fit = log_poisson + self.log_label(item, group, items)
-                log_prior = partition.log_predictive(self.group_prior, self.sizes[group], items - 1, UNCOUNTED)
+                log_fit = log_poisson + self.log_label_predictive(item, group, items)
+                log_prior = partition.log_predictive(self.group_prior, self.group_sizes[group], items - 1, UNCOUNTED)
                 record.offer(options, group, log_prior, log_fit)
                 options += 1
 
         # Multiply in the probability of its owning or lacking each feature that another item owns.
         for k in range(ownership.top[0]):
-            if ownership.owners[k] > ownership.z[item, k]:
-                self.given_chances(ownership, k, NO_ITEM, 0)
-                mean_pi = math.exp(self.log_integral(1) - self.log_integral(0))
+            if ownership.owner_counts[k] > ownership.z[item, k]:
+                self.evaluate_column(ownership, k, NO_ITEM, 0)
+                mean_pi = math.exp(self.log_integral_over_pi(1) - self.log_integral_over_pi(0))
                 for option, group in enumerate(record.ids[:options]):
-                    owning = c * mean_pi + self.counts[group]
-                    lacking = c * (1 - mean_pi) + self.sizes[group] - self.counts[group]
+                    owning = c * mean_pi + self.group_owner_counts[group]
+                    lacking = c * (1 - mean_pi) + self.group_sizes[group] - self.group_owner_counts[group]
                     log_fit = math.log((owning if ownership.z[item, k] else lacking) / (owning + lacking))
-                    record.table[option, FIT] += log_fit
-                    record.table[option, CHANCE] += log_fit
+                    record.table[option, LOG_FIT] += log_fit
+                    record.table[option, LOG_WEIGHT] += log_fit
 
-        record.ids[options - 1] = free_group if self.sizes[old] else old  # an item that was alone keeps its group's id
-        record.step.move = RESEAT
+        record.ids[options - 1] = (
+            free_group if self.group_sizes[old] else old
+        )  # an item that was alone keeps its group's id
+        record.step.move = REASSIGN_GROUP
         record.step.item = item
         record.step.previous = old
         self.assignment[item] = record.ids[record.choose(options, rng)]
 
 
-def plain(items: int) -> Sharing:
+def ibp_prior(items: int) -> FeaturePrior:
     """The Indian buffet process over this many items, which needs no grid, tree or groups."""
     no_floats, no_integers, no_matrix = np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0))
-    return Sharing(
-        kind=PLAIN,
-        length=float(np.sum(1 / np.arange(1, items + 1))),
-        chances=no_floats,
-        log_masses=no_floats,
+    return FeaturePrior(
+        kind=IBP,
+        total_intensity=float(np.sum(1 / np.arange(1, items + 1))),
+        pi_grid=no_floats,
+        log_grid_weights=no_floats,
         parents=no_integers,
-        kept_off=no_matrix,
+        not_gained=no_matrix,
         cohesion=1.0,
-        log_rising=no_matrix,
+        log_rising_factorials=no_matrix,
         group_prior=UNUSED_CRP,
         label_prior=1.0,
         labels=no_integers,
-        levels=1,
+        label_count=1,
         assignment=no_integers,
-        sizes=no_integers,
-        counts=no_integers,
-        logs=no_floats,
-        below=no_matrix,
+        group_sizes=no_integers,
+        group_owner_counts=no_integers,
+        log_column_given_pi=no_floats,
+        subtree_probability=no_matrix,
         all_own=np.zeros(0, dtype=bool),
     )
 
 
-def by_quadrature(items: int) -> Sharing:
+def ibp_with_grid(items: int) -> FeaturePrior:
     """The IBP with a grid for integrating over a feature's rate π, on which the other two priors are built.
 
     The grid is that of the trapezoid rule in τ, where logit π = 2 sinh τ. The relative error in f is below 1e-8.
@@ -300,49 +313,49 @@ def by_quadrature(items: int) -> Sharing:
     tau = step * np.arange(-int(3.5 / step), int(3.5 / step) + 1)
     pi = 1 / (1 + np.exp(-2 * np.sinh(tau)))
     log_weights = np.log(2 * step * np.cosh(tau) * pi[::-1])  # dπ / π = 2 cosh τ (1 − π) dτ
-    return plain(items)._replace(chances=pi, log_masses=log_weights, logs=np.zeros(len(tau)))
+    return ibp_prior(items)._replace(pi_grid=pi, log_grid_weights=log_weights, log_column_given_pi=np.zeros(len(tau)))
 
 
-def on_tree(items: int, parents: np.ndarray, lengths: np.ndarray) -> Sharing:
+def tree_prior(items: int, parents: np.ndarray, lengths: np.ndarray) -> FeaturePrior:
     """The prior under which the items are the leaves of a tree, and features are gained along its edges.
 
     `parents` and `lengths` give the parent of each node but the root, and the length of the edge to that parent.
     """
     from scipy.special import digamma
 
-    base = by_quadrature(items)
+    base = ibp_with_grid(items)
     nodes = len(parents) + 1
     return base._replace(
         kind=TREE,
-        length=float(digamma(lengths.sum() + 1) + np.euler_gamma),
+        total_intensity=float(digamma(lengths.sum() + 1) + np.euler_gamma),
         parents=parents.astype(np.int64),
-        kept_off=base.chances[::-1] ** lengths[:, None],
-        below=np.zeros((nodes, len(base.chances))),
+        not_gained=base.pi_grid[::-1] ** lengths[:, None],
+        subtree_probability=np.zeros((nodes, len(base.pi_grid))),
         all_own=np.zeros(nodes, dtype=bool),
     )
 
 
-def in_groups(
+def grouped_prior(
     assignment: np.ndarray, cohesion: float, group_prior: CRP, labels: np.ndarray, levels: int, label_prior: float
-) -> Sharing:
+) -> FeaturePrior:
     """The prior under which each group of items owns each feature with its own probability, Beta(c π, c (1 − π)).
 
     `assignment` is each item's group, and `cohesion` is c. `labels` is each item's label, from 0 to `levels` − 1, or -1
     if it has none. Each group has its own distribution over the labels, with a Dirichlet(`label_prior`) prior.
     """
     items = len(assignment)
-    base = by_quadrature(items)
-    log_factors = np.log(cohesion * base.chances + np.arange(items)[:, None])
+    base = ibp_with_grid(items)
+    log_factors = np.log(cohesion * base.pi_grid + np.arange(items)[:, None])
     return base._replace(
         kind=GROUPS,
-        length=0.0,
+        total_intensity=0.0,
         cohesion=cohesion,
-        log_rising=np.vstack([np.zeros(len(base.chances)), log_factors.cumsum(0)]),
+        log_rising_factorials=np.vstack([np.zeros(len(base.pi_grid)), log_factors.cumsum(0)]),
         group_prior=group_prior,
         label_prior=label_prior,
         labels=labels.astype(np.int64),
-        levels=levels,
+        label_count=levels,
         assignment=assignment.astype(np.int64),
-        sizes=np.zeros(items + 1, dtype=np.int64),
-        counts=np.zeros(items + 1, dtype=np.int64),
+        group_sizes=np.zeros(items + 1, dtype=np.int64),
+        group_owner_counts=np.zeros(items + 1, dtype=np.int64),
     )

@@ -21,7 +21,7 @@ from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 from cogsim.compiled.runtime.linear_algebra import clear
 
 RBF, MATERN, RATIONAL_QUADRATIC, PERIODIC, POLYNOMIAL = range(5)  # the kinds of factor
-FARTHEST = 100.0  # e to minus anything larger is taken to be 0
+MAX_EXPONENT = 100.0  # e to minus anything larger is taken to be 0
 
 
 class Factors(NamedTuple):
@@ -37,9 +37,9 @@ class Factors(NamedTuple):
 
 
 @inlined
-def decay(x: float) -> float:
+def exp_of_minus(x: float) -> float:
     """Return e⁻ˣ, or 0 once that is far below rounding error, since LAPACK is slow on products that underflow."""
-    return 0.0 if x > FARTHEST else quick_exp(-x)
+    return 0.0 if x > MAX_EXPONENT else quick_exp(-x)
 
 
 @inlined
@@ -73,16 +73,16 @@ def multiply_by_factor(
             product[j] *= (factors.offset[index] + sums[j]) ** int(shape)
     elif kind == RATIONAL_QUADRATIC:
         for j in range(count):
-            product[j] *= decay(shape * math.log1p(sums[j] / (2 * shape)))
+            product[j] *= exp_of_minus(shape * math.log1p(sums[j] / (2 * shape)))
     elif kind == MATERN:
         for j in range(count):
             scaled_r = math.sqrt(2 * shape * sums[j])  # √(2ν) r
             linear_term = scaled_r if shape > 1 else 0.0
             quadratic_term = scaled_r * scaled_r / 3 if shape > 2 else 0.0
-            product[j] *= (1 + linear_term + quadratic_term) * decay(scaled_r)
+            product[j] *= (1 + linear_term + quadratic_term) * exp_of_minus(scaled_r)
     else:  # RBF or PERIODIC
         for j in range(count):
-            product[j] *= decay(sums[j] / 2)
+            product[j] *= exp_of_minus(sums[j] / 2)
 
 
 @subroutine
@@ -124,7 +124,7 @@ def fill_diagonal(factors: Factors, points: np.ndarray, out: np.ndarray, scratch
 
 
 @entry_point
-def evidence_change(
+def log_evidence_change(
     above: Factors, below: Factors, x: np.ndarray, weights: np.ndarray, inverse: np.ndarray, scratch: np.ndarray
 ) -> float:
     """Return the change in log evidence, to first order, from the kernel `below` to the nearby kernel `above`.

@@ -20,13 +20,13 @@ import numpy as np
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 # The moves of a sweep, in order. samplers/feature_gibbs.py describes them.
-ROWS, MARKS, RECOMBINE, LEARN, REVISE, RESEAT = range(6)
+RESAMPLE_ROW, RESAMPLE_PARAMETERS, RECOMBINE, LEARN, EXTRA_MOVE, REASSIGN_GROUP = range(6)
 # The kinds of decision that are made within those moves. `StepInfo.move` is one of these or one of the moves.
-CELL, SINGLES, BIRTH, SWAP = range(7, 11)
+RESAMPLE_CELL, RESAMPLE_SINGLETONS, BIRTH_OR_DEATH, SWAP_FEATURE = range(7, 11)
 
 
 @subroutine
-def log_column(owners: int, items: int) -> float:
+def log_column_factor(owners: int, items: int) -> float:
     """One feature's factor in the IBP's P(Z), log [(N − m)! (m − 1)! / N!], when m of the N items own it."""
     return math.lgamma(items - owners + 1) + math.lgamma(owners) - math.lgamma(items + 1)
 
@@ -40,68 +40,68 @@ class Ownership(NamedTuple):
     """
 
     z: np.ndarray  # items × slots
-    owners: np.ndarray  # mₖ: how many items own the feature in each slot
+    owner_counts: np.ndarray  # mₖ: how many items own the feature in each slot
     top: np.ndarray  # one value: no slot from here on is in use
 
-    def recount(self) -> None:
+    def recount_owners(self) -> None:
         """Work out `owner_counts` and `top` afresh from Z."""
         self.top[0] = 0
-        for k in range(len(self.owners)):
-            self.owners[k] = 0
+        for k in range(len(self.owner_counts)):
+            self.owner_counts[k] = 0
         for item in range(len(self.z)):
-            for k in range(len(self.owners)):
-                self.owners[k] += self.z[item, k]
-        for k in range(len(self.owners)):
-            if self.owners[k]:
+            for k in range(len(self.owner_counts)):
+                self.owner_counts[k] += self.z[item, k]
+        for k in range(len(self.owner_counts)):
+            if self.owner_counts[k]:
                 self.top[0] = k + 1
 
     @hot
-    def toggle(self, item: int, k: int) -> None:
+    def flip_cell(self, item: int, k: int) -> None:
         """Give the item feature k if it lacks it, and otherwise take the feature away."""
-        self.owners[k] += -1 if self.z[item, k] else 1
+        self.owner_counts[k] += -1 if self.z[item, k] else 1
         self.z[item, k] ^= 1
         self.top[0] = max(self.top[0], k + 1)
 
-    def in_use(self, slots: np.ndarray) -> int:
+    def list_features(self, slots: np.ndarray) -> int:
         """Write the ids of the features that are in use at the start of `slots`, and return how many there are."""
         count = 0
         for k in range(self.top[0]):
-            if self.owners[k]:
+            if self.owner_counts[k]:
                 slots[count] = k
                 count += 1
         return count
 
-    def lowest_free(self) -> int:
+    def lowest_free_slot(self) -> int:
         k = 0
-        while self.owners[k]:
+        while self.owner_counts[k]:
             k += 1
         return k
 
     @hot
-    def alone(self, item: int, k: int) -> bool:
+    def is_only_owner(self, item: int, k: int) -> bool:
         """Whether this item is the only owner of feature k."""
-        return bool(self.z[item, k] == 1 and self.owners[k] == 1)
+        return bool(self.z[item, k] == 1 and self.owner_counts[k] == 1)
 
-    def owned_by_just(self, rows: np.ndarray, slots: np.ndarray) -> int:
+    def list_owned_only_by(self, rows: np.ndarray, slots: np.ndarray) -> int:
         """Write into `slots` the features that all these rows own and no other row does, and return how many."""
         count = 0
         for k in range(self.top[0]):
             owners_among_rows = 0
             for item in rows:
                 owners_among_rows += self.z[item, k]
-            if owners_among_rows == len(rows) == self.owners[k]:
+            if owners_among_rows == len(rows) == self.owner_counts[k]:
                 slots[count] = k
                 count += 1
         return count
 
-    def copies_up_to(self, k: int) -> int:
+    def count_copies_up_to(self, k: int) -> int:
         """Count the columns of Z, up to and including column k, that are identical to column k.
 
         The product of these counts over all the features is the ∏ₕ Kₕ! of the IBP's formula.
         """
         copies = 1
         for earlier in range(k):
-            if self.owners[earlier] == self.owners[k]:
+            if self.owner_counts[earlier] == self.owner_counts[k]:
                 item = 0
                 while item < len(self.z) and self.z[item, k] == self.z[item, earlier]:
                     item += 1
@@ -113,15 +113,15 @@ class Ownership(NamedTuple):
         """Flip each cell of Z that is in one of these rows and one of these columns."""
         for item in rows:
             for k in columns:
-                self.toggle(item, k)
+                self.flip_cell(item, k)
 
 
-def ownership(z: np.ndarray) -> Ownership:
+def uncounted_ownership(z: np.ndarray) -> Ownership:
     """Wrap the matrix Z as an `Ownership`, whose counts are all 0 until `recount_owners` is called."""
-    return Ownership(z=z, owners=np.zeros(z.shape[1], dtype=np.int64), top=np.zeros(1, dtype=np.int64))
+    return Ownership(z=z, owner_counts=np.zeros(z.shape[1], dtype=np.int64), top=np.zeros(1, dtype=np.int64))
 
 
-def draw_ownership(items: int, alpha: float, rng: np.random.Generator) -> np.ndarray:
+def draw_from_ibp(items: int, alpha: float, rng: np.random.Generator) -> np.ndarray:
     """Draw a matrix Z, of items × features, from the IBP.
 
     Customer n is the first to take Poisson(α / n) dishes. Each such dish gets a probability from Beta(1, n), with which

@@ -17,9 +17,9 @@ STEP, MOVE, INDEX = range(3)  # the entries of `Cursor.at`
 DECISIONS, SWEEPS = range(2)  # the entries of `DecisionRecord.made`
 # The columns of `DecisionRecord.table`: an option's log prior, its log likelihood, anything else that the move wants to
 # show (a log proposal ratio, or a hyperparameter's value), and the log of the weight by which it is drawn.
-PRIOR, FIT, EXTRA, CHANCE = range(4)
+LOG_PRIOR, LOG_FIT, EXTRA, LOG_WEIGHT = range(4)
 NEGLIGIBLE = 40.0  # an option whose log weight is this far below the best would be lost in rounding, so it is skipped
-STAY, GO = range(2)  # the two options of a Metropolis-Hastings step, or a value before and after
+CURRENT, PROPOSED = range(2)  # the two options of a Metropolis-Hastings step, or a value before and after
 
 
 @dataclass
@@ -119,7 +119,7 @@ class DecisionRecord(NamedTuple):
     traces: np.ndarray  # sweeps × traces
 
     @hot
-    def running(self) -> bool:
+    def is_within_limits(self) -> bool:
         """Return True if the call has reached neither its limit of decisions nor its limit of sweeps."""
         return bool(self.made[DECISIONS] < self.decisions and self.made[SWEEPS] < self.sweeps)
 
@@ -127,26 +127,26 @@ class DecisionRecord(NamedTuple):
     def offer(self, option: int, identity: int, log_prior: float, log_fit: float) -> None:
         """Write one option of the present decision into the table. `identity` is what it stands for."""
         self.ids[option] = identity
-        self.table[option, PRIOR] = log_prior
-        self.table[option, FIT] = log_fit
-        self.table[option, CHANCE] = log_prior + log_fit
+        self.table[option, LOG_PRIOR] = log_prior
+        self.table[option, LOG_FIT] = log_fit
+        self.table[option, LOG_WEIGHT] = log_prior + log_fit
 
     @hot
     def choose(self, options: int, rng: np.random.Generator) -> int:
         """Draw one of the table's first `options` rows in proportion to prior × likelihood, and return its index."""
         best = -math.inf
         for option in range(options):
-            best = max(best, self.table[option, CHANCE])
+            best = max(best, self.table[option, LOG_WEIGHT])
         total = 0.0
         for option in range(options):
-            below_best = best - self.table[option, CHANCE]
+            below_best = best - self.table[option, LOG_WEIGHT]
             if not below_best > NEGLIGIBLE:  # a NaN passes this test, so that it reaches the total and is reported
                 total += quick_exp(-below_best) if below_best >= 0 else math.nan
             self.weights[option] = total
-        return self.pick(options, rng)
+        return self.choose_by_cumulative_weights(options, rng)
 
     @hot
-    def pick(self, options: int, rng: np.random.Generator) -> int:
+    def choose_by_cumulative_weights(self, options: int, rng: np.random.Generator) -> int:
         """Draw an option, given the cumulative weights of the options in `weights`, and return its index.
 
         A forced option is returned instead if there is one, but a random number is used up all the same.
@@ -165,7 +165,7 @@ class DecisionRecord(NamedTuple):
         return chosen
 
     @hot
-    def either(self, log_odds: float, rng: np.random.Generator) -> int:
+    def choose_by_log_odds(self, log_odds: float, rng: np.random.Generator) -> int:
         """Draw option 0 or option 1, given the log odds of 1 against 0, and return it or else the forced option."""
         if math.isnan(log_odds):
             raise FloatingPointError("no option has a finite weight")
@@ -179,12 +179,12 @@ class DecisionRecord(NamedTuple):
         return chosen
 
     @hot
-    def is_last(self) -> bool:
+    def is_last_decision(self) -> bool:
         """Return True if the decision that is being made is the last one that this call was asked for."""
         return bool(self.made[DECISIONS] + 1 == self.decisions)
 
     @hot
-    def count_in(self, decisions: int, cursor: Cursor) -> None:
+    def count_extra_decisions(self, decisions: int, cursor: Cursor) -> None:
         """Count this many decisions, and advance the cursor by as many.
 
         A move that makes several decisions at once calls this for all but the last, which the sweep's loop counts.
@@ -202,13 +202,13 @@ class DecisionRecord(NamedTuple):
         `log_proposal` is the log of the probability of proposing the reverse move over that of proposing this one.
         """
         log_acceptance = min(log_prior + log_fit + log_proposal, 0.0)
-        self.offer(STAY, 0, 0.0, 0.0)
-        self.offer(GO, 1, log_prior, log_fit)
-        self.table[STAY, EXTRA] = 0.0
-        self.table[GO, EXTRA] = log_proposal
-        self.table[STAY, CHANCE] = math.log(-math.expm1(log_acceptance)) if log_acceptance < 0 else -math.inf
-        self.table[GO, CHANCE] = log_acceptance
-        return self.choose(2, rng) == GO
+        self.offer(CURRENT, 0, 0.0, 0.0)
+        self.offer(PROPOSED, 1, log_prior, log_fit)
+        self.table[CURRENT, EXTRA] = 0.0
+        self.table[PROPOSED, EXTRA] = log_proposal
+        self.table[CURRENT, LOG_WEIGHT] = math.log(-math.expm1(log_acceptance)) if log_acceptance < 0 else -math.inf
+        self.table[PROPOSED, LOG_WEIGHT] = log_acceptance
+        return self.choose(2, rng) == PROPOSED
 
 
 def blank_record(decisions: int, sweeps: int, forced: int | None, options: int, traces: int) -> DecisionRecord:

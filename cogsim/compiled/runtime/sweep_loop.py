@@ -35,11 +35,11 @@ class ChainState(Protocol):
 
 
 @inlined
-def sweep_on(state: ChainState, record: DecisionRecord, draws: Any, rng: np.random.Generator) -> None:
+def run_sweeps(state: ChainState, record: DecisionRecord, draws: Any, rng: np.random.Generator) -> None:
     """Make decisions until `record` has as many as it asks for, or until the state needs more slots."""
     state.fill_caches()
     state.cursor.skip_done_moves()
-    while record.running() and state.has_room():
+    while record.is_within_limits() and state.has_room():
         move, indices = state.cursor.at[MOVE], 1
         if move < len(state.cursor.plan):
             indices = state.decide(move, state.cursor.at[INDEX], record, rng)
@@ -51,5 +51,5 @@ def sweep_on(state: ChainState, record: DecisionRecord, draws: Any, rng: np.rand
         if state.cursor.move_on(indices):
             state.close_sweep(record.traces[record.made[SWEEPS]], draws, record.made[SWEEPS])
             record.made[SWEEPS] += 1
-            if record.running():  # the next sweep's first moves may have nothing to do
+            if record.is_within_limits():  # the next sweep's first moves may have nothing to do
                 state.cursor.skip_done_moves()

@@ -34,11 +34,11 @@ from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, shuf
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
 from cogsim.compiled.samplers import mixture_gibbs
 from cogsim.compiled.samplers.mixture_gibbs import REASSIGN, SPLIT_MERGE, MixtureState
 
-MOVE_COLUMN, REGROUP, LEARN = range(2, 5)  # the moves of a sweep that follow the mixture's two
+MOVE_COLUMN, SPLIT_MERGE_VIEWS, LEARN = range(2, 5)  # the moves of a sweep that follow the mixture's two
 ROW_PRIOR, COLUMN_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
 NO_VIEW = -1
 # The rows of CrossCatState.column_lists: all the columns that a move is about, and the two sides of a split or merge.
@@ -47,44 +47,44 @@ ALL_COLUMNS, LEFT_COLUMNS, RIGHT_COLUMNS = range(3)
 KEPT_VIEW, NEW_VIEW = range(2)
 # The share of proposals to split or merge views in which the left side's rows are allocated again, as well as the
 # right's. Such a proposal costs five times as much.
-AFRESH = 0.25
+SHARE_REALLOCATING_BOTH = 0.25
 
 
 @with_methods
-class Crossed(NamedTuple):
+class CrossCatState(NamedTuple):
     """A partition of the columns into views, and a partition of the rows in each view, with their priors and the data.
 
     It is a `ChainState`, and runtime/sweep_loop.py says what the methods of one do.
     """
 
-    views: np.ndarray  # each column's view. A view's id is its slot
-    partitions: np.ndarray  # views × items: each item's cluster; 0 where a view is not in use
-    widths: np.ndarray  # the number of columns in each view
+    column_views: np.ndarray  # each column's view. A view's id is its slot
+    row_partitions: np.ndarray  # views × items: each item's cluster; 0 where a view is not in use
+    view_sizes: np.ndarray  # the number of columns in each view
     row_prior: ExchangeablePrior  # of the partition of the rows, in each view
     column_prior: ExchangeablePrior  # of the partition of the columns into views
-    table: ColumnSubsets  # the data, from which any set of columns can be loaded into the shared arrays
+    column_subsets: ColumnSubsets  # the data, from which any set of columns can be loaded into the shared arrays
     slice_sampler: SliceSampler
     cursor: Cursor
-    proposals: int  # how many splits or merges of clusters a sweep proposes in each view
-    loaded: np.ndarray  # one value: the view whose statistics are in the shared arrays, or NO_VIEW
+    proposals_per_view: int  # how many splits or merges of clusters a sweep proposes in each view
+    loaded_view: np.ndarray  # one value: the view whose statistics are in the shared arrays, or NO_VIEW
     affinity: np.ndarray  # columns × columns: how strongly two are related. It only guides proposals to split a view
     top: np.ndarray  # this and the next four are the fields of the loaded view's MixtureState
     log_priors: np.ndarray
     cached_for: np.ndarray
     members: np.ndarray
     sides: np.ndarray
-    listed: np.ndarray  # scratch from here on: three lists of columns
-    trial: np.ndarray  # two partitions of the rows
-    chances: np.ndarray  # for one row, the log of prior × likelihood in each cluster
+    column_lists: np.ndarray  # scratch from here on: three lists of columns
+    proposed_partitions: np.ndarray  # two partitions of the rows
+    log_weights: np.ndarray  # for one row, the log of prior × likelihood in each cluster
 
     def fill_caches(self) -> None:
         """Count each view's columns, and tell the cursor how many decisions a sweep makes within the views."""
-        clear(self.widths)
-        for view in self.views:
-            self.widths[view] += 1
-        views = count_clusters(self.widths)
-        self.cursor.plan[REASSIGN] = views * self.partitions.shape[1]
-        self.cursor.plan[SPLIT_MERGE] = views * self.proposals
+        clear(self.view_sizes)
+        for view in self.column_views:
+            self.view_sizes[view] += 1
+        views = count_clusters(self.view_sizes)
+        self.cursor.plan[REASSIGN] = views * self.row_partitions.shape[1]
+        self.cursor.plan[SPLIT_MERGE] = views * self.proposals_per_view
 
     @hot
     def has_room(self) -> bool:
@@ -92,17 +92,17 @@ class Crossed(NamedTuple):
 
         Only a move of columns can fill it, and that leaves no view loaded. So no statistics are lost in growing.
         """
-        return not self.widths[-1]
+        return not self.view_sizes[-1]
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         if move <= SPLIT_MERGE:
-            within_view(self, move, index, record, rng)
+            move_within_view(self, move, index, record, rng)
             return 1
-        self.loaded[0] = NO_VIEW  # the other moves overwrite the shared arrays
+        self.loaded_view[0] = NO_VIEW  # the other moves overwrite the shared arrays
         if move == MOVE_COLUMN:
             move_column(self, index, record, rng)
-        elif move == REGROUP:
+        elif move == SPLIT_MERGE_VIEWS:
             split_or_merge_views(self, record, rng)
         else:
             resample_hyperparameter(self, index, move, record, rng)
@@ -111,30 +111,30 @@ class Crossed(NamedTuple):
     def list_columns(self, view: int) -> int:
         """Write the view's columns at the start of `column_lists[ALL_COLUMNS]`, and return how many there are."""
         count = 0
-        for column in range(len(self.views)):
-            if self.views[column] == view:
-                self.listed[ALL_COLUMNS, count] = column
+        for column in range(len(self.column_views)):
+            if self.column_views[column] == view:
+                self.column_lists[ALL_COLUMNS, count] = column
                 count += 1
         return count
 
     def log_joint_term(self, term: int) -> float:
         """Return the log prior of the views, or else the sum over views of the rows' log prior or log likelihood."""
         if term == COLUMN_PRIOR:
-            return partition.log_probability(self.column_prior, self.widths)
-        cluster_sizes = self.table.memory.sizes
+            return partition.log_probability(self.column_prior, self.view_sizes)
+        cluster_sizes = self.column_subsets.memory.sizes
         total = 0.0
-        for view in range(len(self.widths)):
-            if not self.widths[view]:
+        for view in range(len(self.view_sizes)):
+            if not self.view_sizes[view]:
                 continue
             if term == ROW_PRIOR:
                 clear(cluster_sizes)
-                for k in self.partitions[view]:
+                for k in self.row_partitions[view]:
                     cluster_sizes[k] += 1
                 total += partition.log_probability(self.row_prior, cluster_sizes)
             else:
                 column_count = self.list_columns(view)
-                clusters = self.table.load(self.listed[ALL_COLUMNS][:column_count])
-                total += clusters.log_likelihood_of(self.partitions[view]) + clusters.log_jacobian()
+                clusters = self.column_subsets.load(self.column_lists[ALL_COLUMNS][:column_count])
+                total += clusters.log_likelihood_of(self.row_partitions[view]) + clusters.log_jacobian()
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:
@@ -143,12 +143,12 @@ class Crossed(NamedTuple):
         The trace gets the number of views, the log joint, and then the hyperparameters.
         """
         drawn_views, drawn_partitions = draws
-        self.loaded[0] = NO_VIEW
+        self.loaded_view[0] = NO_VIEW
         self.fill_caches()
-        copy(drawn_views[sweep], self.views)
-        for view in range(len(self.widths)):
-            if self.widths[view]:
-                copy(drawn_partitions[sweep, view], self.partitions[view])
+        copy(drawn_views[sweep], self.column_views)
+        for view in range(len(self.view_sizes)):
+            if self.view_sizes[view]:
+                copy(drawn_partitions[sweep, view], self.row_partitions[view])
                 trace[COUNT_TRACE] += 1
         for term in range(LIKELIHOOD, COLUMN_PRIOR + 1):
             trace[LOG_JOINT_TRACE] += self.log_joint_term(term)
@@ -157,31 +157,33 @@ class Crossed(NamedTuple):
 
 @entry_point
 def advance(
-    state: Crossed, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
+    state: CrossCatState, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
     """Make the decisions that `record` asks for. After each sweep, the views and their partitions go to `draws`."""
-    sweep_on(state, record, draws, rng)
+    run_sweeps(state, record, draws, rng)
 
 
 @subroutine
-def within_view(state: Crossed, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+def move_within_view(
+    state: CrossCatState, move: int, index: int, record: DecisionRecord, rng: np.random.Generator
+) -> None:
     """Make one of the mixture's moves within a view: reassign a row, or propose to split or merge clusters.
 
     `index` counts the move's decisions through all the views in turn. Setting up a view costs more than reassigning a
     row, so the view's later rows are reassigned in the same call, for as many decisions as `record` asks for.
     """
-    per_view = state.partitions.shape[1] if move == REASSIGN else state.proposals
+    per_view = state.row_partitions.shape[1] if move == REASSIGN else state.proposals_per_view
     view, rank = -1, -1  # a view's rank is its position among those in use
     while rank < index // per_view:
         view += 1
-        if state.widths[view] > 0:
+        if state.view_sizes[view] > 0:
             rank += 1
     column_count = state.list_columns(view)
-    columns = state.listed[ALL_COLUMNS][:column_count]
-    must_load = state.loaded[0] != view
-    clusters = state.table.load(columns) if must_load else state.table.clusters_for(columns)
+    columns = state.column_lists[ALL_COLUMNS][:column_count]
+    must_load = state.loaded_view[0] != view
+    clusters = state.column_subsets.load(columns) if must_load else state.column_subsets.clusters_for(columns)
     mixture = MixtureState(
-        assignment=state.partitions[view],
+        assignment=state.row_partitions[view],
         prior=state.row_prior,
         clusters=clusters,
         slice_sampler=state.slice_sampler,
@@ -194,20 +196,20 @@ def within_view(state: Crossed, move: int, index: int, record: DecisionRecord, r
     )
     if must_load:
         mixture_gibbs.rebuild(mixture)
-    state.loaded[0] = view
+    state.loaded_view[0] = view
     record.step.within = view
     if move == SPLIT_MERGE:
         mixture_gibbs.split_or_merge(mixture, record, rng)
         return
     for item in range(index % per_view, per_view):
         mixture_gibbs.reassign(mixture, item, record, rng)
-        if item == per_view - 1 or record.is_last():
+        if item == per_view - 1 or record.is_last_decision():
             break
-        record.count_in(1, state.cursor)
+        record.count_extra_decisions(1, state.cursor)
 
 
 @subroutine
-def move_column(state: Crossed, column: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+def move_column(state: CrossCatState, column: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """The Gibbs step for one column. It draws the column's view, by Neal's (2000) algorithm 8.
 
         P(view v | the rest) ∝ P(v | the other columns' views) · p(the column's cells | v's partition of the rows)
@@ -215,38 +217,38 @@ def move_column(state: Crossed, column: int, record: DecisionRecord, rng: np.ran
     One new view is among the options. Its partition is drawn from the prior or, if the column was alone in its view,
     is the one that the column had.
     """
-    view_sizes = state.widths
-    old = state.views[column]
+    view_sizes = state.view_sizes
+    old = state.column_views[column]
     view_sizes[old] -= 1
     empty_view = free_slot(view_sizes) if view_sizes[old] else old
     if empty_view != old:
-        state.row_prior.draw(state.partitions[empty_view], rng)
-    state.listed[ALL_COLUMNS, 0] = column
-    clusters = state.table.load(state.listed[ALL_COLUMNS][:1])
+        state.row_prior.draw(state.row_partitions[empty_view], rng)
+    state.column_lists[ALL_COLUMNS, 0] = column
+    clusters = state.column_subsets.load(state.column_lists[ALL_COLUMNS][:1])
     log_jacobian = clusters.log_jacobian()
     views_in_use = count_clusters(view_sizes)
-    other_columns = len(state.views) - 1
+    other_columns = len(state.column_views) - 1
     options = 0
     for slot in range(len(view_sizes) + 1):  # the views in use, and last the new one
         is_new = slot == len(view_sizes)
         view = empty_view if is_new else slot
         if view_sizes[view] or is_new:
             log_prior = partition.log_predictive(state.column_prior, view_sizes[view], other_columns, views_in_use)
-            log_fit = clusters.log_likelihood_of(state.partitions[view]) + log_jacobian
+            log_fit = clusters.log_likelihood_of(state.row_partitions[view]) + log_jacobian
             record.offer(options, view, log_prior, log_fit)
             options += 1
     new = record.ids[record.choose(options, rng)]
-    state.views[column] = new
+    state.column_views[column] = new
     view_sizes[new] += 1
     if new != empty_view:
-        clear(state.partitions[empty_view])
+        clear(state.row_partitions[empty_view])
     record.step.move = MOVE_COLUMN
     record.step.item = column
     record.step.previous = old
 
 
 @subroutine
-def split_or_merge_views(state: Crossed, record: DecisionRecord, rng: np.random.Generator) -> None:
+def split_or_merge_views(state: CrossCatState, record: DecisionRecord, rng: np.random.Generator) -> None:
     """Draw two columns. Propose to split their view if they share one, and otherwise to merge their views.
 
     The first column's side is called the left, and the second's the right. A proposed view gets its partition of the
@@ -255,46 +257,46 @@ def split_or_merge_views(state: Crossed, record: DecisionRecord, rng: np.random.
     Usually the left side keeps its partition. Sometimes its rows are allocated again too. Only that can split a view
     whose clusters are the crossing of two systems of categories, and which therefore fits the columns of both.
     """
-    column_views, columns = state.views, state.listed[ALL_COLUMNS]
+    column_views, columns = state.column_views, state.column_lists[ALL_COLUMNS]
     count = list_members(column_views, columns, rng)
     shuffle(columns[2:], count - 2, count - 2, rng)
     first, second = column_views[columns[0]], column_views[columns[1]]
     is_split = first == second
     left_count, right_count, log_allocation = allocate_columns(state, count, first, second, rng)
 
-    items = state.partitions.shape[1]
+    items = state.row_partitions.shape[1]
     for item in range(items):
         state.members[item] = item
     shuffle(state.members, items, items, rng)  # every view in this proposal allocates the rows in this one order
-    reallocate_both = rng.random() < AFRESH
+    reallocate_both = rng.random() < SHARE_REALLOCATING_BOTH
     list_lengths = count, left_count, right_count
     # This and the log prior are of the split against the merge, whichever is proposed.
     log_fit = log_fit_of_two_views(state, list_lengths, first, second, reallocate_both, rng)
-    views_if_merged = count_clusters(state.widths)
+    views_if_merged = count_clusters(state.view_sizes)
     if is_split:
         sign = 1.0
-        other = free_slot(state.widths)
+        other = free_slot(state.view_sizes)
     else:
         sign = -1.0
         other = second
         views_if_merged -= 1
     log_prior = state.column_prior.log_split_odds(left_count, right_count, views_if_merged)
 
-    record_proposal(record, REGROUP, columns, is_split, first, other)
+    record_proposal(record, SPLIT_MERGE_VIEWS, columns, is_split, first, other)
     if record.accept(sign * log_prior, sign * log_fit, -sign * log_allocation, rng):
-        for column in state.listed[RIGHT_COLUMNS][:right_count]:
+        for column in state.column_lists[RIGHT_COLUMNS][:right_count]:
             column_views[column] = other if is_split else first
         if reallocate_both:
-            copy(state.partitions[first], state.trial[KEPT_VIEW])
-        clear(state.partitions[other])
+            copy(state.row_partitions[first], state.proposed_partitions[KEPT_VIEW])
+        clear(state.row_partitions[other])
         if is_split:
-            copy(state.partitions[other], state.trial[NEW_VIEW])
+            copy(state.row_partitions[other], state.proposed_partitions[NEW_VIEW])
         state.fill_caches()
 
 
 @subroutine
 def allocate_columns(
-    state: Crossed, count: int, first_view: int, second_view: int, rng: np.random.Generator
+    state: CrossCatState, count: int, first_view: int, second_view: int, rng: np.random.Generator
 ) -> tuple[int, int, float]:
     """Share the first `count` of the listed columns between the left and the right side of a split-merge proposal.
 
@@ -302,15 +304,15 @@ def allocate_columns(
     its total affinity with the columns there. For a split the side is drawn, and for a merge it is the column's
     present view. Returns the numbers of columns on the left and on the right, and the allocation's log probability.
     """
-    columns = state.listed[ALL_COLUMNS]
-    left, right = state.listed[LEFT_COLUMNS], state.listed[RIGHT_COLUMNS]
+    columns = state.column_lists[ALL_COLUMNS]
+    left, right = state.column_lists[LEFT_COLUMNS], state.column_lists[RIGHT_COLUMNS]
     left[0], right[0] = columns[0], columns[1]
     left_count, right_count = 1, 1
     log_allocation = 0.0
     for column in columns[2:count]:
-        log_odds = math.log(pull(state.affinity[column], right[:right_count]))
-        log_odds -= math.log(pull(state.affinity[column], left[:left_count]))
-        wanted = AT_RANDOM if first_view == second_view else int(state.views[column] == second_view)
+        log_odds = math.log(total_affinity(state.affinity[column], right[:right_count]))
+        log_odds -= math.log(total_affinity(state.affinity[column], left[:left_count]))
+        wanted = AT_RANDOM if first_view == second_view else int(state.column_views[column] == second_view)
         goes_right, log_probability = allocate_item(log_odds, wanted, rng)
         if goes_right:
             right[right_count] = column
@@ -323,7 +325,7 @@ def allocate_columns(
 
 
 @subroutine
-def pull(affinity: np.ndarray, columns: np.ndarray) -> float:
+def total_affinity(affinity: np.ndarray, columns: np.ndarray) -> float:
     """Return the sum of one column's affinities with these columns, given its row of the matrix of affinities."""
     total = 0.0
     for column in columns:
@@ -333,7 +335,7 @@ def pull(affinity: np.ndarray, columns: np.ndarray) -> float:
 
 @subroutine
 def log_fit_of_two_views(
-    state: Crossed,
+    state: CrossCatState,
     list_lengths: tuple[int, int, int],
     first_view: int,
     second_view: int,
@@ -350,22 +352,22 @@ def log_fit_of_two_views(
     is_split = first_view == second_view
     log_fit = 0.0
     for which in range(ALL_COLUMNS if reallocate_both else RIGHT_COLUMNS, RIGHT_COLUMNS + 1):
-        clusters = state.table.load(state.listed[which][: list_lengths[which]])
+        clusters = state.column_subsets.load(state.column_lists[which][: list_lengths[which]])
         view_exists = is_split if which == ALL_COLUMNS else not is_split
         if view_exists:
-            assignment = state.partitions[second_view if which == RIGHT_COLUMNS else first_view]
+            assignment = state.row_partitions[second_view if which == RIGHT_COLUMNS else first_view]
         else:
-            assignment = state.trial[NEW_VIEW if which == RIGHT_COLUMNS else KEPT_VIEW]
-        log_evidence = seat_in_turn(state, clusters, assignment, view_exists, rng)
+            assignment = state.proposed_partitions[NEW_VIEW if which == RIGHT_COLUMNS else KEPT_VIEW]
+        log_evidence = allocate_rows(state, clusters, assignment, view_exists, rng)
         log_fit += -log_evidence if which == ALL_COLUMNS else log_evidence
         if not reallocate_both:
-            log_fit -= clusters.log_likelihood_of(state.partitions[first_view]) + clusters.log_jacobian()
+            log_fit -= clusters.log_likelihood_of(state.row_partitions[first_view]) + clusters.log_jacobian()
     return log_fit
 
 
 @subroutine
-def seat_in_turn(
-    state: Crossed, clusters: Clusters, assignment: np.ndarray, is_given: bool, rng: np.random.Generator
+def allocate_rows(
+    state: CrossCatState, clusters: Clusters, assignment: np.ndarray, is_given: bool, rng: np.random.Generator
 ) -> float:
     """Allocate the rows to clusters one at a time, and return an estimate of the columns' log marginal likelihood.
 
@@ -373,7 +375,7 @@ def seat_in_turn(
     it, and is written into `assignment`. If `is_given`, it is read from there instead. The estimate is the importance
     weight, prior × likelihood ÷ the probability of this allocation, which is ∏ᵢ p(row i | the rows allocated so far).
     """
-    prior, log_weights = state.row_prior, state.chances
+    prior, log_weights = state.row_prior, state.log_weights
     slot_of = state.sides  # for each cluster of a given assignment, the slot that it takes here
     for k in range(len(slot_of)):
         slot_of[k] = NO_CLUSTER
@@ -410,7 +412,7 @@ def seat_in_turn(
 
 @entry_point
 def predict(
-    state: Crossed,
+    state: CrossCatState,
     drawn_views: np.ndarray,
     drawn_partitions: np.ndarray,
     drawn_values: np.ndarray,
@@ -424,13 +426,13 @@ def predict(
     """
     for draw in range(len(drawn_views)):
         copy(state.slice_sampler.values, drawn_values[draw])
-        copy(state.views, drawn_views[draw])
+        copy(state.column_views, drawn_views[draw])
         for view in range(drawn_partitions.shape[1]):
-            predict_within(state, view, drawn_partitions[draw, view], out[draw])
+            predict_within_view(state, view, drawn_partitions[draw, view], out[draw])
 
 
 @subroutine
-def predict_within(state: Crossed, view: int, assignment: np.ndarray, out: np.ndarray) -> None:
+def predict_within_view(state: CrossCatState, view: int, assignment: np.ndarray, out: np.ndarray) -> None:
     """Add to out[query] the log probability of the query row's cells in this view, whose partition is `assignment`.
 
     The probability is Σₖ P(cluster k) · p(the cells | cluster k), over the view's clusters and a new one.
@@ -438,7 +440,7 @@ def predict_within(state: Crossed, view: int, assignment: np.ndarray, out: np.nd
     column_count = state.list_columns(view)
     if not column_count:
         return
-    clusters = state.table.load(state.listed[ALL_COLUMNS][:column_count])
+    clusters = state.column_subsets.load(state.column_lists[ALL_COLUMNS][:column_count])
     top = clusters.rebuild(assignment)
     in_use = count_clusters(clusters.sizes[:top])
     items = len(assignment)

@@ -21,8 +21,16 @@ import numpy as np
 
 from cogsim.compiled.moves.feature_protocols import FeatureLikelihood
 from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
-from cogsim.compiled.priors.feature_priors import Sharing
-from cogsim.compiled.priors.ibp import CELL, LEARN, MARKS, RECOMBINE, REVISE, ROWS, Ownership
+from cogsim.compiled.priors.feature_priors import FeaturePrior
+from cogsim.compiled.priors.ibp import (
+    EXTRA_MOVE,
+    LEARN,
+    RECOMBINE,
+    RESAMPLE_CELL,
+    RESAMPLE_PARAMETERS,
+    RESAMPLE_ROW,
+    Ownership,
+)
 from cogsim.compiled.runtime.decision_record import INDEX, Cursor, DecisionRecord, random_index, shuffle
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
@@ -31,10 +39,10 @@ from cogsim.compiled.runtime.sweep_loop import (
     FIRST_HYPERPARAMETER_TRACE,
     LOG_JOINT_TRACE,
     NO_ROOM,
-    sweep_on,
+    run_sweeps,
 )
 
-CLOSED = -1  # the value of `pending_count` between rows
+NO_OPEN_ROW = -1  # the value of `pending_count` between rows
 FEATURE_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
 
 Likelihood = TypeVar("Likelihood", bound=FeatureLikelihood)
@@ -43,38 +51,40 @@ FeatureDraws = tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]
 
 
 @with_methods
-class Buffet(NamedTuple, Generic[Likelihood]):
+class FeatureState(NamedTuple, Generic[Likelihood]):
     """The state of a Markov chain over latent features: the matrix Z, with its prior and its likelihood.
 
     It is a `ChainState` for the loop that runs a sweep, and a `FeatureMoveState` for the moves.
     """
 
-    own: Ownership
-    prior: np.record  # alpha: the expected number of features of an item
-    sharing: Sharing
+    ownership: Ownership
+    hyperparameters: np.record  # alpha: the expected number of features of an item
+    feature_prior: FeaturePrior
     likelihood: Likelihood
     slice_sampler: SliceSampler
     cursor: Cursor
-    has_marks: bool  # whether the features have parameters for `resample_feature` to draw
-    order: np.ndarray  # the features that the open row has yet to decide on, with the next one last
-    pending: np.ndarray  # one value: how many of those there are, or NO_OPEN_ROW
-    built: np.ndarray  # one value: whether the caches have been filled
+    has_feature_parameters: bool  # whether the features have parameters for `resample_feature` to draw
+    pending_features: np.ndarray  # the features that the open row has yet to decide on, with the next one last
+    pending_count: np.ndarray  # one value: how many of those there are, or NO_OPEN_ROW
+    caches_filled: np.ndarray  # one value: whether the caches have been filled
     slots: np.ndarray  # scratch for a list of features
     items: np.ndarray  # scratch for a list of items
 
     def log_joint_term(self, term: int) -> float:
         """One term of the log joint: log P(Z) for FEATURE_PRIOR, or else log p(X, the features' parameters | Z)."""
         if term == FEATURE_PRIOR:
-            return self.sharing.log_ownership(self.own, self.slots, self.prior.alpha)
-        return float(self.likelihood.log_marks(self.own) + self.likelihood.log_data(self.own))
+            return self.feature_prior.log_ownership_prior(self.ownership, self.slots, self.hyperparameters.alpha)
+        return float(
+            self.likelihood.log_parameter_prior(self.ownership) + self.likelihood.log_data_likelihood(self.ownership)
+        )
 
     def fill_caches(self) -> None:
-        if not self.built[0]:
+        if not self.caches_filled[0]:
             rebuild(self)
 
     @hot
     def has_room(self) -> bool:
-        return bool(self.own.top[0] < len(self.own.owners))
+        return bool(self.ownership.top[0] < len(self.ownership.owner_counts))
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
@@ -82,33 +92,35 @@ class Buffet(NamedTuple, Generic[Likelihood]):
 
         A row of Z takes one decision for each shared feature, which leaves the index alone, and one to finish the row.
         """
-        ownership, likelihood = self.own, self.likelihood
-        if move == ROWS:
-            if self.pending[0] == CLOSED:
+        ownership, likelihood = self.ownership, self.likelihood
+        if move == RESAMPLE_ROW:
+            if self.pending_count[0] == NO_OPEN_ROW:
                 open_row(self, index, rng)
-            if self.pending[0]:
-                decide_cell(self, index, record, rng)
+            if self.pending_count[0]:
+                resample_cell(self, index, record, rng)
                 return 0
             self.items[0] = index
-            if not likelihood.end_row(self, self.items[:1], record, rng):
+            if not likelihood.finish_row(self, self.items[:1], record, rng):
                 return NO_ROOM
-            self.pending[0] = CLOSED
-            self.cursor.plan[MARKS] = ownership.in_use(self.slots) if self.has_marks else 0
-        elif move == MARKS:
+            self.pending_count[0] = NO_OPEN_ROW
+            self.cursor.plan[RESAMPLE_PARAMETERS] = (
+                ownership.list_features(self.slots) if self.has_feature_parameters else 0
+            )
+        elif move == RESAMPLE_PARAMETERS:
             # The feature is drawn at random, since taking them in their order of creation would bias the chain.
-            k = self.slots[random_index(ownership.in_use(self.slots), rng)]
-            record.step.move = MARKS
+            k = self.slots[random_index(ownership.list_features(self.slots), rng)]
+            record.step.move = RESAMPLE_PARAMETERS
             record.step.feature = k
-            record.step.count = ownership.owners[k]
-            likelihood.redraw(ownership, k, record, rng)
+            record.step.count = ownership.owner_counts[k]
+            likelihood.resample_feature(ownership, k, record, rng)
         elif move == RECOMBINE:
-            likelihood.rearrange(self, record, rng)
+            likelihood.move_whole_features(self, record, rng)
         elif move == LEARN:
             resample_hyperparameter(self, index, move, record, rng)
-        elif move == REVISE:
-            likelihood.revise(self, index, record, rng)
+        elif move == EXTRA_MOVE:
+            likelihood.make_extra_move(self, index, record, rng)
         else:
-            self.sharing.reseat(ownership, index, self.prior.alpha, record, rng)
+            self.feature_prior.reassign_group(ownership, index, self.hyperparameters.alpha, record, rng)
         return 1
 
     def close_sweep(self, trace: np.ndarray, draws: FeatureDraws, sweep: int) -> None:
@@ -117,79 +129,83 @@ class Buffet(NamedTuple, Generic[Likelihood]):
 
 
 @entry_point
-def advance(state: Buffet[Likelihood], record: DecisionRecord, draws: FeatureDraws, rng: np.random.Generator) -> None:
+def advance(
+    state: FeatureState[Likelihood], record: DecisionRecord, draws: FeatureDraws, rng: np.random.Generator
+) -> None:
     """Make the decisions that `record` asks for. After each sweep the latent variables are copied into `draws`."""
-    sweep_on(state, record, draws, rng)
+    run_sweeps(state, record, draws, rng)
 
 
 @inlined
-def decide_cell(state: Buffet[Likelihood], item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+def resample_cell(state: FeatureState[Likelihood], item: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """The Gibbs step. It draws whether the item owns its next pending feature k, given all the rest of Z.
 
         P(zᵢₖ = 1 | the rest) ∝ P(zᵢₖ = 1 | the rest of column k) · p(xᵢ | zᵢₖ = 1, the rest)
 
     Under the Indian buffet process the first factor is m / N, where m of the other items own the feature.
     """
-    ownership = state.own
+    ownership = state.ownership
     singletons = 0
     for k in range(ownership.top[0]):
-        singletons += ownership.alone(item, k)  # counted without a branch, for speed
-    state.pending[0] -= 1
-    k = state.order[state.pending[0]]
+        singletons += ownership.is_only_owner(item, k)  # counted without a branch, for speed
+    state.pending_count[0] -= 1
+    k = state.pending_features[state.pending_count[0]]
     owned = 1 if ownership.z[item, k] else 0
-    prior_probability = state.sharing.share(ownership, item, k)
+    prior_probability = state.feature_prior.ownership_probability(ownership, item, k)
     for option in range(2):  # the value of the cell
-        log_fit = state.likelihood.log_row(ownership, item, k, float(option - owned), singletons)
+        log_fit = state.likelihood.log_row_likelihood(ownership, item, k, float(option - owned), singletons)
         record.offer(option, k, math.log(prior_probability if option else 1 - prior_probability), log_fit)
-    record.step.move = CELL
+    record.step.move = RESAMPLE_CELL
     record.step.item = item
     record.step.feature = k
     record.step.previous = owned
-    record.step.count = ownership.owners[k] - owned
+    record.step.count = ownership.owner_counts[k] - owned
     chosen = record.choose(2, rng)
     state.likelihood.set_cell(ownership, item, k, float(chosen - owned), rng)
 
 
 @inlined
-def open_row(state: Buffet[Likelihood], item: int, rng: np.random.Generator) -> None:
+def open_row(state: FeatureState[Likelihood], item: int, rng: np.random.Generator) -> None:
     """Begin to resample an item's row of Z, by listing the features that other items own as those to be decided on.
 
     They are listed in random order, since taking them in their order of creation would bias the chain.
     """
-    ownership = state.own
+    ownership = state.ownership
     shared = 0
     for k in range(ownership.top[0]):
-        if ownership.owners[k] > ownership.z[item, k]:
-            state.order[shared] = k
+        if ownership.owner_counts[k] > ownership.z[item, k]:
+            state.pending_features[shared] = k
             shared += 1
-    shuffle(state.order, shared, shared, rng)
-    state.pending[0] = shared
+    shuffle(state.pending_features, shared, shared, rng)
+    state.pending_count[0] = shared
     state.likelihood.open_row(ownership, item)
 
 
 @subroutine
-def rebuild(state: Buffet[Likelihood]) -> None:
+def rebuild(state: FeatureState[Likelihood]) -> None:
     """Work out every cache afresh from Z, the features' parameters and the hyperparameters."""
-    state.own.recount()
-    state.likelihood.start_over(state.own)
-    state.cursor.plan[MARKS] = state.own.in_use(state.slots) if state.has_marks else 0
-    if state.pending[0] != CLOSED:
-        state.likelihood.open_row(state.own, state.cursor.at[INDEX])
-    state.built[0] = True
+    state.ownership.recount_owners()
+    state.likelihood.rebuild_from_ownership(state.ownership)
+    state.cursor.plan[RESAMPLE_PARAMETERS] = (
+        state.ownership.list_features(state.slots) if state.has_feature_parameters else 0
+    )
+    if state.pending_count[0] != NO_OPEN_ROW:
+        state.likelihood.open_row(state.ownership, state.cursor.at[INDEX])
+    state.caches_filled[0] = True
 
 
 @subroutine
-def record_sweep(state: Buffet[Likelihood], trace: np.ndarray, draws: FeatureDraws, sweep: int) -> None:
+def record_sweep(state: FeatureState[Likelihood], trace: np.ndarray, draws: FeatureDraws, sweep: int) -> None:
     """Copy the latent variables into `draws`, and the count of features, log joint and hyperparameters into `trace`."""
-    ownership = state.own
+    ownership = state.ownership
     z_draws, assignment_draws, parameter_draws = draws
-    trace[COUNT_TRACE] = ownership.in_use(state.slots)
-    trace[LOG_JOINT_TRACE] = state.sharing.log_grouping()
+    trace[COUNT_TRACE] = ownership.list_features(state.slots)
+    trace[LOG_JOINT_TRACE] = state.feature_prior.log_groups_and_labels()
     for term in (FEATURE_PRIOR, LIKELIHOOD):
         trace[LOG_JOINT_TRACE] += state.log_joint_term(term)
     state.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
     for item in range(len(ownership.z)):
         for k in range(ownership.top[0]):
             z_draws[sweep, item, k] = ownership.z[item, k]
-    copy(assignment_draws[sweep], state.sharing.assignment)
-    state.likelihood.copy_marks(parameter_draws, sweep)
+    copy(assignment_draws[sweep], state.feature_prior.assignment)
+    state.likelihood.copy_feature_parameters(parameter_draws, sweep)

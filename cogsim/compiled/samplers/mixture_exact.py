@@ -38,7 +38,9 @@ def weigh_blocks(prior: ExchangeablePrior, clusters: Clusters, log_w: np.ndarray
 
 
 @entry_point
-def sum_partitions(log_w: np.ndarray, log_z: np.ndarray, fraction_by_count: np.ndarray, start: int, stop: int) -> None:
+def sum_over_partitions(
+    log_w: np.ndarray, log_z: np.ndarray, fraction_by_count: np.ndarray, start: int, stop: int
+) -> None:
     """Compute Z(S), the total weight of all the partitions of S, for each bit mask S from `start` up to `stop`.
 
         Z(S) = Σ w(B) Z(S ∖ B), over the blocks B that hold S's first item
@@ -72,7 +74,7 @@ def sum_partitions(log_w: np.ndarray, log_z: np.ndarray, fraction_by_count: np.n
 
 
 @entry_point
-def best_blocks(block_scores: np.ndarray, best_total: np.ndarray, first_block: np.ndarray) -> None:
+def find_best_partitions(block_scores: np.ndarray, best_total: np.ndarray, first_block: np.ndarray) -> None:
     """For every subset of the items, find the partition whose blocks have the highest total score.
 
     All three arrays are indexed by bit mask. `best_total` is filled with that score, and `first_block` with the block

@@ -17,7 +17,7 @@ from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, Cursor, DecisionRecord, shuffle
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
 
 REASSIGN, SPLIT_MERGE, LEARN = range(3)  # the moves of a sweep
 PARTITION_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
@@ -70,7 +70,7 @@ class MixtureState(NamedTuple):
 @entry_point
 def advance(state: MixtureState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
     """Make the decisions that `record` asks for. After each sweep the assignment is copied into `draws`."""
-    sweep_on(state, record, draws, rng)
+    run_sweeps(state, record, draws, rng)
 
 
 @inlined

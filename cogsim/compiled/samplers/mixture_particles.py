@@ -17,17 +17,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
-from cogsim.compiled.moves.resampling import resample
+from cogsim.compiled.moves.resampling import resample_systematically
 from cogsim.compiled.priors.partition import PartitionPrior
-from cogsim.compiled.runtime.decision_record import CHANCE, DECISIONS, DecisionRecord
+from cogsim.compiled.runtime.decision_record import DECISIONS, LOG_WEIGHT, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 
-TIE = 1e-9  # of clusters whose log probabilities differ by less than this, local MAP takes the oldest
+TIE_TOLERANCE = 1e-9  # of clusters whose log probabilities differ by less than this, local MAP takes the oldest
 NO_LABEL = -1  # in place of the level of an item's label, if it has none
 
 
-class Swarm(NamedTuple):
+class Particles(NamedTuple):
     """The state of the particle filter: each particle's partition of the items so far, and its clusters' statistics.
 
     `clusters` holds the cells of every item, followed by those of every item with each possible label in turn. Every
@@ -35,21 +35,23 @@ class Swarm(NamedTuple):
     """
 
     prior: PartitionPrior
-    greedy: bool  # whether the most probable cluster is taken, instead of a random one
+    is_local_map: bool  # whether the most probable cluster is taken, instead of a random one
     assignment: np.ndarray  # particles × items; clusters are numbered by first appearance
-    shares: np.ndarray  # each particle's normalised weight at the last item, before resampling
-    parents: np.ndarray  # for each particle, the one that it was copied from at the last resampling
+    weights: np.ndarray  # each particle's normalised weight at the last item, before resampling
+    ancestors: np.ndarray  # for each particle, the one that it was copied from at the last resampling
     log_predictives: np.ndarray  # for each item, log p(the item | the items before it)
-    log_queries: np.ndarray  # items × levels: log p(the item's features, with that label | the items before it)
-    given: np.ndarray  # each item's label, as the index of a level, or NO_LABEL
-    counts: np.ndarray  # how many clusters each particle has. This and the next two are caches
-    fits: np.ndarray  # particles × slots: log p(the last item | that cluster's earlier items)
+    log_predictives_by_label: (
+        np.ndarray
+    )  # items × levels: log p(the item's features, with that label | the items before it)
+    item_labels: np.ndarray  # each item's label, as the index of a level, or NO_LABEL
+    cluster_counts: np.ndarray  # how many clusters each particle has. This and the next two are caches
+    last_log_fits: np.ndarray  # particles × slots: log p(the last item | that cluster's earlier items)
     clusters: Clusters
 
 
 @entry_point
-def take_in(
-    particles: Swarm, first: int, caches_are_blank: bool, record: DecisionRecord, rng: np.random.Generator
+def filter_items(
+    particles: Particles, first: int, caches_are_blank: bool, record: DecisionRecord, rng: np.random.Generator
 ) -> None:
     """Run the particle filter on as many items as `record` asks for, from item `first` on.
 
@@ -57,30 +59,30 @@ def take_in(
     between items, if a particle needs more slots. The record is left with the last particle's choice, and with the mean
     number of clusters after each item as its trace.
     """
-    particle_count, slots = particles.fits.shape
+    particle_count, slots = particles.last_log_fits.shape
     if caches_are_blank:
         for particle in range(particle_count):
             particles.clusters.reset_to_prior(particle * slots, 1)
             for item in range(first):
-                place(particles, particle, item, particles.assignment[particle, item])
+                assign_item(particles, particle, item, particles.assignment[particle, item])
     for item in range(first, first + record.decisions):
-        for cluster_count in particles.counts:
+        for cluster_count in particles.cluster_counts:
             if cluster_count + 2 > slots:
                 return
-        weigh(particles, item)
-        resample(particles.shares, particles.parents, rng)
+        weigh_particles(particles, item)
+        resample_systematically(particles.weights, particles.ancestors, rng)
         for particle in range(particle_count):
-            if particles.parents[particle] != particle:
-                inherit(particles, particle, item)
+            if particles.ancestors[particle] != particle:
+                copy_ancestor(particles, particle, item)
         for particle in range(particle_count):
-            place(particles, particle, item, choose(particles, particle, item, record, rng))
-        for cluster_count in particles.counts:
+            assign_item(particles, particle, item, choose_cluster(particles, particle, item, record, rng))
+        for cluster_count in particles.cluster_counts:
             record.traces[record.made[DECISIONS], 0] += cluster_count / particle_count
         record.made[DECISIONS] += 1
 
 
 @inlined
-def log_prior(particles: Swarm, particle: int, item: int, k: int) -> float:
+def log_prior_of_cluster(particles: Particles, particle: int, item: int, k: int) -> float:
     """Return log P(the item joins cluster k | this particle's partition of the earlier items).
 
     Under the CRP, after n items, the probability is nₖ / (n + α) for a cluster of size nₖ, and α / (n + α) for the
@@ -88,8 +90,8 @@ def log_prior(particles: Swarm, particle: int, item: int, k: int) -> float:
     """
     if item == 0:
         return 0.0
-    size = particles.clusters.sizes[particle * particles.fits.shape[1] + k]
-    cluster_count = particles.counts[particle]
+    size = particles.clusters.sizes[particle * particles.last_log_fits.shape[1] + k]
+    cluster_count = particles.cluster_counts[particle]
     if size:
         weight = particles.prior.weight_in_order(size, k, particles.assignment[particle], item)
     else:
@@ -98,7 +100,7 @@ def log_prior(particles: Swarm, particle: int, item: int, k: int) -> float:
 
 
 @inlined
-def weigh(particles: Swarm, item: int) -> None:
+def weigh_particles(particles: Particles, item: int) -> None:
     """Set each particle's weight in proportion to the probability that it gives to the new item.
 
         weight ∝ Σₖ P(z = k | the particle's partition) · p(item | cluster k's items)
@@ -106,52 +108,54 @@ def weigh(particles: Swarm, item: int) -> None:
     The sum includes a new cluster. Its mean over the particles is stored as the item's predictive probability. So is
     that of the item with each possible label, from which the learner's response is computed.
     """
-    particle_count, slots = particles.fits.shape
-    item_count, level_count = particles.log_queries.shape
+    particle_count, slots = particles.last_log_fits.shape
+    item_count, level_count = particles.log_predictives_by_label.shape
     log_equal_weight = -math.log(particle_count)
-    label = particles.given[item]
+    label = particles.item_labels[item]
     first_level = NO_LABEL if label == NO_LABEL else 0  # an item with no label is also scored as it is
-    log_by_label = particles.log_queries[item]
+    log_by_label = particles.log_predictives_by_label[item]
     for level in range(level_count):
         log_by_label[level] = -math.inf
     log_total = -math.inf
     for particle in range(particle_count):
         log_weight = -math.inf
-        for k in range(particles.counts[particle] + 1):
-            log_weighted_prior = log_equal_weight + log_prior(particles, particle, item, k)
+        for k in range(particles.cluster_counts[particle] + 1):
+            log_weighted_prior = log_equal_weight + log_prior_of_cluster(particles, particle, item, k)
             slot = particle * slots + k
             for level in range(first_level, level_count):
                 row = item if level < 0 else item_count + item * level_count + level
                 log_fit = particles.clusters.log_predictive(row, slot, False)
                 if level == label:
-                    particles.fits[particle, k] = log_fit
+                    particles.last_log_fits[particle, k] = log_fit
                     log_weight = log_add(log_weight, log_weighted_prior + log_fit)
                 if level >= 0:
                     log_by_label[level] = log_add(log_by_label[level], log_weighted_prior + log_fit)
-        particles.shares[particle] = log_weight  # it stays a log until it is normalised, below
+        particles.weights[particle] = log_weight  # it stays a log until it is normalised, below
         log_total = log_add(log_total, log_weight)
     if not math.isfinite(log_total):
         raise FloatingPointError("no particle has a finite weight")
     particles.log_predictives[item] = log_total
     for particle in range(particle_count):
-        particles.shares[particle] = math.exp(particles.shares[particle] - log_total)
+        particles.weights[particle] = math.exp(particles.weights[particle] - log_total)
 
 
 @subroutine
-def inherit(particles: Swarm, particle: int, item: int) -> None:
+def copy_ancestor(particles: Particles, particle: int, item: int) -> None:
     """Overwrite a particle that resampling dropped with its ancestor's clusters of the items before `item`."""
-    ancestor = particles.parents[particle]
-    slots = particles.fits.shape[1]
-    particles.counts[particle] = particles.counts[ancestor]
-    for k in range(particles.counts[ancestor] + 1):
+    ancestor = particles.ancestors[particle]
+    slots = particles.last_log_fits.shape[1]
+    particles.cluster_counts[particle] = particles.cluster_counts[ancestor]
+    for k in range(particles.cluster_counts[ancestor] + 1):
         particles.clusters.copy_cluster(ancestor * slots + k, particle * slots + k)
-        particles.fits[particle, k] = particles.fits[ancestor, k]
+        particles.last_log_fits[particle, k] = particles.last_log_fits[ancestor, k]
     for earlier in range(item):
         particles.assignment[particle, earlier] = particles.assignment[ancestor, earlier]
 
 
 @inlined
-def choose(particles: Swarm, particle: int, item: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+def choose_cluster(
+    particles: Particles, particle: int, item: int, record: DecisionRecord, rng: np.random.Generator
+) -> int:
     """Return the cluster that this particle chooses for the new item. The last option is a new cluster.
 
         P(z = k | item, earlier z) ∝ P(z = k | earlier z) · p(item | cluster k's items)
@@ -159,25 +163,25 @@ def choose(particles: Swarm, particle: int, item: int, record: DecisionRecord, r
     The particle filter draws k from this posterior. Local MAP (Anderson 1991) takes the k that maximises it, and the
     oldest cluster on a tie.
     """
-    options = particles.counts[particle] + 1
+    options = particles.cluster_counts[particle] + 1
     for k in range(options):
-        record.offer(k, k, log_prior(particles, particle, item, k), particles.fits[particle, k])
+        record.offer(k, k, log_prior_of_cluster(particles, particle, item, k), particles.last_log_fits[particle, k])
     chosen = record.choose(options, rng)
-    if particles.greedy and record.forced < 0:
+    if particles.is_local_map and record.forced < 0:
         chosen = 0
         for k in range(options):
-            if record.table[k, CHANCE] > record.table[chosen, CHANCE] + TIE:
+            if record.table[k, LOG_WEIGHT] > record.table[chosen, LOG_WEIGHT] + TIE_TOLERANCE:
                 chosen = k
         record.step.chosen = chosen
     return chosen
 
 
 @subroutine
-def place(particles: Swarm, particle: int, item: int, k: int) -> None:
+def assign_item(particles: Particles, particle: int, item: int, k: int) -> None:
     """Add the item to this particle's cluster k. If that cluster is new, the next slot is emptied to stand for one."""
-    slot = particle * particles.fits.shape[1] + k
+    slot = particle * particles.last_log_fits.shape[1] + k
     particles.assignment[particle, item] = k
     particles.clusters.add_item(item, slot)
-    if k == particles.counts[particle]:
-        particles.counts[particle] += 1
+    if k == particles.cluster_counts[particle]:
+        particles.cluster_counts[particle] += 1
         particles.clusters.reset_to_prior(slot + 1, 1)

@@ -22,7 +22,9 @@ from cogsim.compiled.runtime.linear_algebra import copy
 
 
 @subroutine
-def add_cluster(clusters: Clusters, k: int, log_weight: float, first_query: int, log_totals: np.ndarray) -> None:
+def add_cluster_predictions(
+    clusters: Clusters, k: int, log_weight: float, first_query: int, log_totals: np.ndarray
+) -> None:
     """Add one cluster's term, weight · p(query | cluster k's items), to each query's predictive probability."""
     for query in range(len(log_totals)):
         log_fit = clusters.log_predictive_of_observed(first_query + query, k)
@@ -30,7 +32,7 @@ def add_cluster(clusters: Clusters, k: int, log_weight: float, first_query: int,
 
 
 @entry_point
-def add_partitions(
+def add_partition_predictions(
     prior: ExchangeablePrior,
     clusters: Clusters,
     values: np.ndarray,
@@ -54,11 +56,13 @@ def add_partitions(
         for k in range(top + 1):  # the last is empty, and stands for a new cluster
             if clusters.sizes[k] or k == top:
                 log_prior = partition.log_predictive(prior, clusters.sizes[k], partitions.shape[1], in_use)
-                add_cluster(clusters, k, log_weights[draw] + log_prior, first_query, log_totals)
+                add_cluster_predictions(clusters, k, log_weights[draw] + log_prior, first_query, log_totals)
 
 
 @entry_point
-def from_blocks(clusters: Clusters, log_joining: np.ndarray, first_query: int, log_totals: np.ndarray) -> None:
+def add_exact_predictions(
+    clusters: Clusters, log_joining: np.ndarray, first_query: int, log_totals: np.ndarray
+) -> None:
     """Add each query's exact predictive probability, Σ P(it joins B) · p(query | B) over subsets B, to `log_totals`.
 
     B is a bit mask of items. `log_joining[B]` is the log probability that one more row would join a cluster of exactly
@@ -72,4 +76,4 @@ def from_blocks(clusters: Clusters, log_joining: np.ndarray, first_query: int, l
                 if block >> item & 1:
                     clusters.add_item(item, 0)
                 item += 1
-            add_cluster(clusters, 0, log_joining[block], first_query, log_totals)
+            add_cluster_predictions(clusters, 0, log_joining[block], first_query, log_totals)

@@ -24,9 +24,9 @@ from cogsim.compiled.runtime.decision_record import DECISIONS, EXTRA, Cursor, De
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
 
-PATH, LEVEL, GRAFT, SPLIT_MERGE, LEARN = range(5)  # the moves of a sweep
+PATH, LEVEL, MOVE_SUBTREE, SPLIT_MERGE, LEARN = range(5)  # the moves of a sweep
 LEVEL_PRIOR, TREE_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
 ROOT = 0  # the root's slot. Its level is 0 too
 FIRST_MOVABLE_LEVEL = 2  # a node above this level has no choice of parent
@@ -40,11 +40,11 @@ class Documents(NamedTuple):
     """Which tokens belong to which document. The tokens are numbered document after document."""
 
     first_token: np.ndarray  # of each document, and then the total
-    owners: np.ndarray  # each token's document
+    token_documents: np.ndarray  # each token's document
 
 
 @with_methods
-class Tree(NamedTuple):
+class NestedCRPState(NamedTuple):
     """Each document's path through the tree and each token's level, with their priors and the nodes' topics.
 
     It is a `ChainState` (runtime/sweep_loop.py) and a `MovesOneItemAtATime` (moves/split_merge.py). Those protocols
@@ -60,47 +60,47 @@ class Tree(NamedTuple):
     # Depth × 2: the stick-breaking prior of the levels. In each document, a token that reaches a level stops there with
     # a probability that is Beta(weight · sticks[level, STOP], weight · sticks[level, GO_ON]).
     sticks: np.ndarray
-    etas: np.ndarray  # what the topics of each level multiply η by
+    level_eta_scales: np.ndarray  # what the topics of each level multiply η by
     level_prior: np.record  # has that `weight`, which says how closely each document follows `sticks`
     prior: CRP  # divides the documents that pass through a node among its children
     slice_sampler: SliceSampler
     cursor: Cursor
-    built: np.ndarray  # one value: whether the next four fields, and the topics, have been filled in
-    passing: np.ndarray  # the number of documents that pass through each node
+    is_counted: np.ndarray  # one value: whether the next four fields, and the topics, have been filled in
+    node_sizes: np.ndarray  # the number of documents that pass through each node
     parents: np.ndarray  # of each node
-    depths: np.ndarray
-    at_level: np.ndarray  # documents × depth: the number of tokens
-    scores: np.ndarray  # scratch from here on: the log prior and log likelihood of the path down to each node
-    met: np.ndarray  # a mark for each node
-    party: np.ndarray  # the documents that the present move is about
-    leaves: np.ndarray  # their leaves, before a split-merge proposal
+    node_levels: np.ndarray
+    level_counts: np.ndarray  # documents × depth: the number of tokens
+    path_scores: np.ndarray  # scratch from here on: the log prior and log likelihood of the path down to each node
+    node_seen: np.ndarray  # a mark for each node
+    moving_documents: np.ndarray  # the documents that the present move is about
+    moving_leaves: np.ndarray  # their leaves, before a split-merge proposal
     members: np.ndarray  # this and the next are for a split-merge proposal
     sides: np.ndarray
     bags: np.ndarray  # 2 × tokens: the moving words, by level, and how often each has come earlier in its level
-    bounds: np.ndarray  # 2 × (depth + 1): where each level's words start and end in `bags`
-    repeats: np.ndarray  # depth × vocabulary, for use while the bags are filled. It is left all 0
-    afresh: np.ndarray  # by level: the log likelihood of the bags from there down, if their nodes are new
+    bag_bounds: np.ndarray  # 2 × (depth + 1): where each level's words start and end in `bags`
+    bag_word_counts: np.ndarray  # depth × vocabulary, for use while the bags are filled. It is left all 0
+    log_fit_of_new_nodes: np.ndarray  # by level: the log likelihood of the bags from there down, if their nodes are new
 
     def fill_caches(self) -> None:
         """On the first call, count the tokens at each level, and each node's documents and words.
 
         The counts are whole numbers, which gather no rounding error, so they never have to be counted again.
         """
-        if not self.built[0]:
+        if not self.is_counted[0]:
             for token, level in enumerate(self.levels):
-                self.at_level[self.documents.owners[token], level] += 1
+                self.level_counts[self.documents.token_documents[token], level] += 1
             depth = self.paths.shape[1]
             for document in range(len(self.paths)):
-                self.travel(document, depth, 1)
-            self.topics.scales[ROOT] = self.etas[0]
-            self.built[0] = 1
+                self.add_or_remove_on_path(document, depth, 1)
+            self.topics.eta_scales[ROOT] = self.level_eta_scales[0]
+            self.is_counted[0] = 1
 
     @hot
     def has_room(self) -> bool:
         """Return whether as many of the last slots are free as a path is long, so that any new branch will fit."""
         documents_in_last_slots = 0
         for from_end in range(1, self.paths.shape[1] + 1):
-            documents_in_last_slots += self.passing[-from_end]
+            documents_in_last_slots += self.node_sizes[-from_end]
         return not documents_in_last_slots
 
     @hot
@@ -109,21 +109,21 @@ class Tree(NamedTuple):
             choose_levels(self, index, record, rng)
         elif move == PATH:
             old_leaf = self.paths[index, -1]
-            self.party[0] = index
+            self.moving_documents[0] = index
             choose_path(self, 1, self.paths.shape[1], record, rng)
             record.step.move = PATH
             record.step.item = index
             record.step.previous = old_leaf
             record.step.cluster = self.paths[index, -1]
-        elif move == GRAFT:
-            return graft(self, index, record, rng)
+        elif move == MOVE_SUBTREE:
+            return move_subtree(self, index, record, rng)
         elif move == SPLIT_MERGE:
             split_or_merge(self, record, rng)
         else:
             resample_hyperparameter(self, index, move, record, rng)
         return 1
 
-    def travel(self, document: int, length: int, sign: int) -> None:
+    def add_or_remove_on_path(self, document: int, length: int, sign: int) -> None:
         """Add a document and its words to the first `length` nodes of its path (+1), or take them away (-1).
 
         It also notes the parent, the level and the η of every node on the path. A document with no path is skipped.
@@ -133,68 +133,68 @@ class Tree(NamedTuple):
             return
         for level, node in enumerate(path):
             if level < length:
-                self.passing[node] += sign
+                self.node_sizes[node] += sign
             self.parents[node] = path[max(level - 1, 0)]
-            self.depths[node] = level
-            self.topics.scales[node] = self.etas[level]
+            self.node_levels[node] = level
+            self.topics.eta_scales[node] = self.level_eta_scales[level]
         for token in range(self.documents.first_token[document], self.documents.first_token[document + 1]):
             # A deeper token adds 0. That is for speed, as a branch on the tokens' levels would be unpredictable.
             self.topics.add_or_remove(token, path[self.levels[token]], sign * (self.levels[token] < length))
 
-    def hang(self, member: int, leaf: int, sign: int) -> None:
+    def add_or_remove_at_leaf(self, member: int, leaf: int, sign: int) -> None:
         """Add the document `moving_documents[member]`, and its words of the last level, to a leaf (+1).
 
         With a sign of -1, take them away. The rest of the document's path is not changed.
         """
-        document = self.party[member]
+        document = self.moving_documents[member]
         leaf_level = self.paths.shape[1] - 1
         self.paths[document, leaf_level] = leaf
         self.parents[leaf] = self.paths[document, leaf_level - 1]
-        self.depths[leaf] = leaf_level
-        self.passing[leaf] += sign
+        self.node_levels[leaf] = leaf_level
+        self.node_sizes[leaf] += sign
         for token in range(self.documents.first_token[document], self.documents.first_token[document + 1]):
             # A token of another level adds 0. That is for speed, as a branch would be unpredictable.
             self.topics.add_or_remove(token, leaf, sign * (self.levels[token] == leaf_level))
 
     def take_member(self, member: int, k: int) -> None:
         if k != NO_CLUSTER:
-            self.hang(member, k, -1)
-        self.fill_bags(self.party[member : member + 1])
+            self.add_or_remove_at_leaf(member, k, -1)
+        self.fill_bags(self.moving_documents[member : member + 1])
 
     def log_predictive_of_member(self, k: int) -> float:
         leaf_level = self.paths.shape[1] - 1
-        return self.log_at(leaf_level, k)
+        return self.log_predictive_at_level(leaf_level, k)
 
     def assign_member(self, member: int, k: int) -> None:
-        self.hang(member, k, 1)
+        self.add_or_remove_at_leaf(member, k, 1)
 
     def fill_bags(self, documents: np.ndarray) -> None:
         """Sort the words of these documents into one bag for each level, for `log_predictive_at_level` to score."""
-        starts, ends = self.bounds[STARTS], self.bounds[ENDS]
+        starts, ends = self.bag_bounds[STARTS], self.bag_bounds[ENDS]
         depth = self.paths.shape[1]
         for level in range(depth):
             ends[level] = starts[level]  # each bag begins empty
             starts[level + 1] = starts[level]
             for document in documents:
-                starts[level + 1] += self.at_level[document, level]
+                starts[level + 1] += self.level_counts[document, level]
         for document in documents:
             for token in range(self.documents.first_token[document], self.documents.first_token[document + 1]):
                 level, word = self.levels[token], self.topics.words[token]
                 index = np.uint64(ends[level])  # an unsigned index spares numba its test for a negative one
-                self.bags[WORDS, index], self.bags[EARLIER_USES, index] = word, self.repeats[level, word]
-                self.repeats[level, word] += 1
+                self.bags[WORDS, index], self.bags[EARLIER_USES, index] = word, self.bag_word_counts[level, word]
+                self.bag_word_counts[level, word] += 1
                 ends[level] += 1
         for level in range(depth):
             for word in self.bags[WORDS][starts[level] : ends[level]]:
-                self.repeats[level, word] = 0
+                self.bag_word_counts[level, word] = 0
 
     @hot
-    def log_at(self, level: int, node: int) -> float:
+    def log_predictive_at_level(self, level: int, node: int) -> float:
         """Return log P(the words at this level | the node's topic), for the documents last given to `fill_bags`."""
-        start, end = self.bounds[STARTS, level], self.bounds[ENDS, level]
+        start, end = self.bag_bounds[STARTS, level], self.bag_bounds[ENDS, level]
         if end <= start:
             return 0.0
-        return self.topics.log_bag(self.bags[WORDS][start:end], self.bags[EARLIER_USES][start:end], node)
+        return self.topics.log_predictive_of_bag(self.bags[WORDS][start:end], self.bags[EARLIER_USES][start:end], node)
 
     def log_joint_term(self, term: int) -> float:
         if term == LIKELIHOOD:
@@ -212,8 +212,8 @@ class Tree(NamedTuple):
         copy(drawn_paths[sweep], self.paths)
         copy(drawn_levels[sweep], self.levels)
         leaf_level = self.paths.shape[1] - 1
-        for node, size in enumerate(self.passing):
-            if size > 0 and self.depths[node] == leaf_level:
+        for node, size in enumerate(self.node_sizes):
+            if size > 0 and self.node_levels[node] == leaf_level:
                 trace[COUNT_TRACE] += 1
         for term in range(LIKELIHOOD, TREE_PRIOR + 1):
             trace[LOG_JOINT_TRACE] += self.log_joint_term(term)
@@ -222,14 +222,14 @@ class Tree(NamedTuple):
 
 @entry_point
 def advance(
-    state: Tree, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
+    state: NestedCRPState, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
     """Make the decisions that `record` asks for. After each sweep the paths and levels are copied into `draws`."""
-    sweep_on(state, record, draws, rng)
+    run_sweeps(state, record, draws, rng)
 
 
 @subroutine
-def log_prior_of_tree(state: Tree) -> float:
+def log_prior_of_tree(state: NestedCRPState) -> float:
     """Return the log probability of all the documents' paths under the nested CRP.
 
     A node with m documents gives a factor γ Γ(m) unless it is the root, and Γ(γ) / Γ(γ + m) unless it is a leaf.
@@ -237,16 +237,16 @@ def log_prior_of_tree(state: Tree) -> float:
     prior = state.prior
     leaf_level = state.paths.shape[1] - 1
     total = 0.0
-    for node, size in enumerate(state.passing):
+    for node, size in enumerate(state.node_sizes):
         if size and node != ROOT:
             total += math.log(prior.weight_of_new_cluster(UNCOUNTED)) + prior.log_size_factor(size)
-        if size and state.depths[node] < leaf_level:
+        if size and state.node_levels[node] < leaf_level:
             total += prior.log_count_factor(0, size)
     return total
 
 
 @subroutine
-def log_prior_of_levels(state: Tree) -> float:
+def log_prior_of_levels(state: NestedCRPState) -> float:
     """Return the log probability of all the tokens' levels, with each document's stick-breaking weights summed out.
 
     Each document and each level but the last give a factor B(a + its tokens there, b + its deeper tokens) / B(a, b),
@@ -257,7 +257,7 @@ def log_prior_of_levels(state: Tree) -> float:
     for level in range(state.paths.shape[1] - 1):
         stop, go_on = weight * state.sticks[level, STOP], weight * state.sticks[level, GO_ON]
         total -= len(state.paths) * log_beta(stop, go_on)
-        for counts in state.at_level:
+        for counts in state.level_counts:
             deeper = 0
             for count in counts[level + 1 :]:
                 deeper += count
@@ -272,7 +272,7 @@ def log_beta(a: float, b: float) -> float:
 
 
 @subroutine
-def choose_levels(state: Tree, first_token: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+def choose_levels(state: NestedCRPState, first_token: int, record: DecisionRecord, rng: np.random.Generator) -> None:
     """The Gibbs step for a token's level in the tree.
 
         P(level l | the rest) ∝ P(l | the levels of the document's other tokens) · P(its word | the path's topic at l)
@@ -280,8 +280,8 @@ def choose_levels(state: Tree, first_token: int, record: DecisionRecord, rng: np
     For speed, the document's later tokens are sampled in the same call, for as many decisions as `record` asks for.
     """
     topics, weight = state.topics, state.level_prior.weight
-    document = state.documents.owners[first_token]
-    path, level_counts = state.paths[document], state.at_level[document]
+    document = state.documents.token_documents[first_token]
+    path, level_counts = state.paths[document], state.level_counts[document]
     start, end = state.documents.first_token[document], state.documents.first_token[document + 1]
     decisions_left = record.decisions - record.made[DECISIONS]
     last_token = first_token + min(end - first_token, decisions_left) - 1
@@ -297,24 +297,24 @@ def choose_levels(state: Tree, first_token: int, record: DecisionRecord, rng: np
             stop = weight * state.sticks[level, STOP] + level_counts[level]
             go_on = weight * state.sticks[level, GO_ON] + deeper
             reaching /= stop + go_on
-            prior, fit = reaching * stop, topics.word_chance(token, path[level])
+            prior, fit = reaching * stop, topics.word_probability(token, path[level])
             total += prior * fit
             record.weights[level] = total
             reaching *= go_on
             if token == last_token:  # the logs only explain a decision, and only the last one can be shown
                 record.offer(level, path[level], quick_log(prior), quick_log(fit))
-        new = record.pick(len(path), rng)
+        new = record.choose_by_cumulative_weights(len(path), rng)
         state.levels[token] = new
         topics.add_or_remove(token, path[new], 1)
         level_counts[new] += 1
     record.step.move = LEVEL
     record.step.item = last_token
     record.step.previous = old
-    record.count_in(last_token - first_token, state.cursor)
+    record.count_extra_decisions(last_token - first_token, state.cursor)
 
 
 @subroutine
-def graft(state: Tree, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+def move_subtree(state: NestedCRPState, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
     """The Gibbs step for a node's parent. The node moves with all its documents, and with the subtree below it.
 
     If documents only moved one at a time, two nodes that have the same words would never become one.
@@ -329,17 +329,17 @@ def graft(state: Tree, index: int, record: DecisionRecord, rng: np.random.Genera
     old_parent = state.parents[subtree]
     next_turn = document_count
     count = 0
-    clear(state.met)
+    clear(state.node_seen)
     for document in range(document_count):
         node = state.paths[document, level]
         if node == subtree:
-            state.party[count] = document
+            state.moving_documents[count] = document
             count += 1
-        if document > first_document and not state.met[node]:
+        if document > first_document and not state.node_seen[node]:
             next_turn = min(next_turn, document)
-        state.met[node] = 1
+        state.node_seen[node] = 1
     choose_path(state, count, level, record, rng)
-    record.step.move = GRAFT
+    record.step.move = MOVE_SUBTREE
     record.step.item = subtree
     record.step.previous = old_parent
     record.step.cluster = state.parents[subtree]
@@ -348,7 +348,9 @@ def graft(state: Tree, index: int, record: DecisionRecord, rng: np.random.Genera
 
 
 @subroutine
-def choose_path(state: Tree, count: int, length: int, record: DecisionRecord, rng: np.random.Generator) -> None:
+def choose_path(
+    state: NestedCRPState, count: int, length: int, record: DecisionRecord, rng: np.random.Generator
+) -> None:
     """The Gibbs step for a path. It draws the first `length` nodes that the first `count` moving documents share.
 
         P(path | the rest) ∝ P(they all take it | the other paths) · ∏ over levels P(their words there | its topic)
@@ -356,30 +358,30 @@ def choose_path(state: Tree, count: int, length: int, record: DecisionRecord, rn
     Each node in use in those levels is one option. The path goes down to that node and, if it is then still shorter
     than `length`, goes on through new nodes. Any nodes of the documents' paths below `length` stay as they are.
     """
-    documents = state.party[:count]
-    node_sizes, scores, prior = state.passing, state.scores, state.prior
+    documents = state.moving_documents[:count]
+    node_sizes, scores, prior = state.node_sizes, state.path_scores, state.prior
     path = state.paths[documents[0]]
     empty_slot = len(node_sizes) - 1
     # The prior runs down to this level. A subtree's top node is included, as a new child of the path's last node.
     last_level = min(length, len(path) - 1)
     for document in documents:
-        state.travel(document, length, -1)
+        state.add_or_remove_on_path(document, length, -1)
     state.fill_bags(documents)
 
-    log_fit_of_new_nodes = state.afresh
+    log_fit_of_new_nodes = state.log_fit_of_new_nodes
     log_fit_of_new_nodes[length] = 0.0
     for level in range(length - 1, 0, -1):
-        state.topics.scales[empty_slot] = state.etas[level]
-        log_fit_of_new_nodes[level] = log_fit_of_new_nodes[level + 1] + state.log_at(level, empty_slot)
+        state.topics.eta_scales[empty_slot] = state.level_eta_scales[level]
+        log_fit_of_new_nodes[level] = log_fit_of_new_nodes[level + 1] + state.log_predictive_at_level(level, empty_slot)
 
     options = 0
     for level in range(length):  # from the root down, so that a node's scores can build on its parent's
         is_root = level == 0
         for node in range(ROOT + 1 if is_root else empty_slot):
-            if is_root or (node_sizes[node] and state.depths[node] == level):
+            if is_root or (node_sizes[node] and state.node_levels[node] == level):
                 parent = state.parents[node]
                 log_prior = 0.0
-                log_fit = state.log_at(level, node)
+                log_fit = state.log_predictive_at_level(level, node)
                 if not is_root:
                     log_step = prior.log_predictive_block(node_sizes[node], node_sizes[parent], count)
                     log_prior = scores[parent, LOG_PRIOR] + log_step
@@ -393,20 +395,20 @@ def choose_path(state: Tree, count: int, length: int, record: DecisionRecord, rn
                 record.table[options, EXTRA] = parent
                 options += 1
 
-    branch_off(state, path[:length], record.ids[record.choose(options, rng)])
+    route_path_through(state, path[:length], record.ids[record.choose(options, rng)])
     for document in documents:
         copy(state.paths[document][:length], path[:length])
-        state.travel(document, length, 1)
+        state.add_or_remove_on_path(document, length, 1)
 
 
 @subroutine
-def branch_off(state: Tree, path: np.ndarray, node: int) -> None:
+def route_path_through(state: NestedCRPState, path: np.ndarray, node: int) -> None:
     """Rewrite `path` so that it goes from the root to this node, and from there on through new nodes.
 
     Where the old path had a node that no other document uses, the new node at that level takes over its id.
     """
-    node_sizes = state.passing
-    fork_level = state.depths[node]
+    node_sizes = state.node_sizes
+    fork_level = state.node_levels[node]
     for level in range(fork_level, -1, -1):
         path[level] = node
         node = state.parents[node]
@@ -425,12 +427,12 @@ def branch_off(state: Tree, path: np.ndarray, node: int) -> None:
 
 
 @subroutine
-def split_or_merge(state: Tree, record: DecisionRecord, rng: np.random.Generator) -> None:
+def split_or_merge(state: NestedCRPState, record: DecisionRecord, rng: np.random.Generator) -> None:
     """Propose to split a leaf or to merge two, among the leaves that share a parent with a randomly drawn document's.
 
     If that parent has no other document, nothing is proposed, and the decision is recorded as having no options.
     """
-    documents, leaves = state.party, state.leaves
+    documents, leaves = state.moving_documents, state.moving_leaves
     leaf_level = state.paths.shape[1] - 1
     parent = state.paths[random_index(len(state.paths), rng), leaf_level - 1]
     count = 0
@@ -445,8 +447,8 @@ def split_or_merge(state: Tree, record: DecisionRecord, rng: np.random.Generator
         record.step.second_item = documents[0]
         record.step.options = 0
         return
-    new_leaf = free_slot(state.passing)  # the slot that a split would take
-    state.topics.scales[new_leaf] = state.etas[leaf_level]
-    split_merge.split_or_merge(state, leaves[:count], state.passing, state.prior, SPLIT_MERGE, record, rng)
+    new_leaf = free_slot(state.node_sizes)  # the slot that a split would take
+    state.topics.eta_scales[new_leaf] = state.level_eta_scales[leaf_level]
+    split_merge.split_or_merge(state, leaves[:count], state.node_sizes, state.prior, SPLIT_MERGE, record, rng)
     # The two anchors were recorded by their positions among these documents.
     record.step.item, record.step.second_item = documents[state.members[0]], documents[state.members[1]]

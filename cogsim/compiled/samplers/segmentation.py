@@ -14,22 +14,22 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cogsim.compiled.moves.slice_sampling import SliceSampler
-from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, OPEN, Franchise
+from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, TABLES_IN_USE, Franchise
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
-from cogsim.compiled.runtime.decision_record import CHANCE, EXTRA, Cursor, DecisionRecord, random_index
+from cogsim.compiled.runtime.decision_record import EXTRA, LOG_WEIGHT, Cursor, DecisionRecord, random_index
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, with_methods
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, LOG_JOINT_TRACE, sweep_on
+from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, LOG_JOINT_TRACE, run_sweeps
 
 BOUNDARY = 0  # the only move of a sweep
 ONE_WORD, TWO_WORDS = range(2)  # the options at a site. Each is also the number of boundaries that it puts there
 PAUSE = 0  # the word id of the separator between utterances, which counts as a word of length 0
-TOKENS, FINALS = range(2)  # the entries of UnigramLexicon.totals
+TOKENS, FINAL_TOKENS = range(2)  # the entries of UnigramLexicon.totals
 PRECEDING_WORD, FIRST_WORD, SECOND_WORD = range(3)  # the first columns of BigramLexicon.phrases
 # A sweep's trace has the number of distinct words, the log joint, and then these scores against the true words.
 FOUND_TOKENS, RIGHT_TOKENS, RIGHT_BOUNDARIES, RIGHT_TYPES, TOKEN_F = range(2, 7)
-HOTTEST = 10.0  # of annealing
-FAINTEST = -150.0  # the floor on log α P₀(word), so that a few weights can be multiplied without underflow
+START_TEMPERATURE = 10.0  # of annealing
+MIN_LOG_BASE_WEIGHT = -150.0  # the floor on log α P₀(word), so that a few weights can be multiplied without underflow
 
 
 @with_methods
@@ -39,25 +39,25 @@ class Speech(NamedTuple):
     The last three fields describe the true segmentation. They are used only for scores, never for sampling.
     """
 
-    blank: np.ndarray  # for each symbol
-    places: np.ndarray  # the positions of the symbols that a boundary may follow
+    is_separator: np.ndarray  # for each symbol
+    boundary_sites: np.ndarray  # the positions of the symbols that a boundary may follow
     first_span: np.ndarray  # for each symbol, where the stretches that begin with it are in `spans`, shortest first
     spans: np.ndarray  # the word id of every stretch of an utterance
-    base: np.ndarray  # by a word's length: α P₀(word), but no less than exp(MIN_LOG_BASE_WEIGHT)
+    base_weights: np.ndarray  # by a word's length: α P₀(word), but no less than exp(MIN_LOG_BASE_WEIGHT)
     # By length: the log of the factor that undoes that floor. It matters only for a word that has no other tokens.
-    log_rest: np.ndarray
+    log_floor_corrections: np.ndarray
     true_lengths: np.ndarray  # the length of the true word that ends at each symbol, or 0 if none does
-    true_words: np.ndarray  # by word id
-    true_tokens: int
+    is_true_word: np.ndarray  # by word id
+    true_token_count: int
 
     @hot
-    def word(self, first: int, last: int) -> int:
+    def word_id(self, first: int, last: int) -> int:
         """Return the id of the word made of the symbols from `first` to `last` inclusive, or PAUSE for a separator."""
-        return PAUSE if self.blank[first] else int(self.spans[self.first_span[first] + last - first])
+        return PAUSE if self.is_separator[first] else int(self.spans[self.first_span[first] + last - first])
 
 
 @inlined
-def start_of(ends: np.ndarray, symbol: int) -> int:
+def word_start(ends: np.ndarray, symbol: int) -> int:
     """Return the position at which the word that holds this symbol begins. `ends` is 1 wherever a word ends."""
     while not ends[symbol - 1]:
         symbol -= 1
@@ -65,7 +65,7 @@ def start_of(ends: np.ndarray, symbol: int) -> int:
 
 
 @inlined
-def end_of(ends: np.ndarray, symbol: int) -> int:
+def word_end(ends: np.ndarray, symbol: int) -> int:
     """Return the position of the last symbol of the word that holds this symbol. `ends` is 1 wherever a word ends."""
     while not ends[symbol]:
         symbol += 1
@@ -73,12 +73,14 @@ def end_of(ends: np.ndarray, symbol: int) -> int:
 
 
 @inlined
-def cooled_choice(log_odds: float, inverse_temperature: float, record: DecisionRecord, rng: np.random.Generator) -> int:
+def annealed_choice(
+    log_odds: float, inverse_temperature: float, record: DecisionRecord, rng: np.random.Generator
+) -> int:
     """Draw ONE_WORD or TWO_WORDS, with the odds of two words raised to the power `inverse_temperature`."""
     for option in range(2):  # record log weights relative to ONE_WORD, which is option 0
-        record.table[option, CHANCE] = inverse_temperature * log_odds * option
+        record.table[option, LOG_WEIGHT] = inverse_temperature * log_odds * option
         record.table[option, EXTRA] = inverse_temperature
-    return record.either(inverse_temperature * log_odds, rng)
+    return record.choose_by_log_odds(inverse_temperature * log_odds, rng)
 
 
 class Lexicon(Protocol):
@@ -91,7 +93,7 @@ class Lexicon(Protocol):
         the lexicon already holds must be those of this same segmentation.
         """
 
-    def cut_or_join(
+    def sample_boundary(
         self,
         speech: Speech,
         ends: np.ndarray,
@@ -109,7 +111,7 @@ class Lexicon(Protocol):
 
 
 @with_methods
-class Unigrams(NamedTuple):
+class UnigramLexicon(NamedTuple):
     """The `Lexicon` in which words are drawn independently from a Dirichlet process. After n tokens,
 
         P(the next word is w) = (n_w + α P₀(w)) / (n + α),
@@ -121,18 +123,18 @@ class Unigrams(NamedTuple):
 
     prior: CRP  # divides the tokens among the words, with concentration α
     rho: float
-    uses: np.ndarray  # n_w, by word id
+    word_counts: np.ndarray  # n_w, by word id
     totals: np.ndarray  # n and n_final
 
     @hot
     def count_word(self, word: int, is_final: int, sign: int) -> None:
         """Count one more token of this word (+1) or one fewer (-1). `is_final` is 1 if it ends its utterance, or 0."""
-        self.uses[np.uint64(word)] += sign
+        self.word_counts[np.uint64(word)] += sign
         self.totals[TOKENS] += sign
-        self.totals[FINALS] += sign * is_final  # in the inner loop, this is quicker than a branch
+        self.totals[FINAL_TOKENS] += sign * is_final  # in the inner loop, this is quicker than a branch
 
     @hot
-    def next_word(
+    def predict_token(
         self, speech: Speech, word_count: int, length: int, is_final: int, tokens: int, final_tokens: int
     ) -> tuple[float, float, float]:
         """Return three factors of the probability that the next token is a certain word, of this length.
@@ -143,29 +145,29 @@ class Unigrams(NamedTuple):
         """
         same_ending = final_tokens if is_final else tokens - final_tokens
         p_ending = (same_ending + self.rho / 2) / (tokens + self.rho)
-        p_word = (word_count + speech.base[length]) / self.prior.total_weight(tokens, UNCOUNTED)
-        log_correction = speech.log_rest[length] * (word_count == 0)  # quicker than a branch
+        p_word = (word_count + speech.base_weights[length]) / self.prior.total_weight(tokens, UNCOUNTED)
+        log_correction = speech.log_floor_corrections[length] * (word_count == 0)  # quicker than a branch
         return p_ending, p_word, log_correction
 
     def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
         for word in token_words:
-            self.uses[word] = 0
-        self.totals[TOKENS] = self.totals[FINALS] = 0
+            self.word_counts[word] = 0
+        self.totals[TOKENS] = self.totals[FINAL_TOKENS] = 0
         total = 0.0
         for token in range(1, len(token_words)):
             word = token_words[token]
             if word != PAUSE:
                 is_final = int(token_words[token + 1] == PAUSE)
                 length = token_ends[token] - token_ends[token - 1]
-                p_ending, p_word, log_correction = self.next_word(
-                    speech, self.uses[word], length, is_final, self.totals[TOKENS], self.totals[FINALS]
+                p_ending, p_word, log_correction = self.predict_token(
+                    speech, self.word_counts[word], length, is_final, self.totals[TOKENS], self.totals[FINAL_TOKENS]
                 )
                 total += quick_log(p_ending * p_word) + log_correction
                 self.count_word(word, is_final, 1)
         return total
 
     @hot
-    def cut_or_join(
+    def sample_boundary(
         self,
         speech: Speech,
         ends: np.ndarray,
@@ -181,25 +183,25 @@ class Unigrams(NamedTuple):
         The odds of two words are P(left word) · P(right word | left word) / P(whole word), given all the other tokens.
         The counts are written only when the boundary changes, which is seldom, so that the processor can run ahead.
         """
-        whole, left, right = speech.word(first, last), speech.word(first, site), speech.word(site + 1, last)
+        whole, left, right = speech.word_id(first, last), speech.word_id(first, site), speech.word_id(site + 1, last)
         # These three are 0 or 1. For speed, the present tokens are left out of the counts by arithmetic, not branches.
-        is_final = int(speech.blank[last + 1])
+        is_final = int(speech.is_separator[last + 1])
         had_boundary = int(ends[site] > 0)
         halves_match = int(left == right)
         tokens = self.totals[TOKENS] - 1 - had_boundary
-        final_tokens = self.totals[FINALS] - is_final
+        final_tokens = self.totals[FINAL_TOKENS] - is_final
         own_tokens_of_half = had_boundary + had_boundary * halves_match
 
-        count = self.uses[np.uint64(whole)] - 1 + had_boundary
-        one_ending, one_word, one_correction = self.next_word(
+        count = self.word_counts[np.uint64(whole)] - 1 + had_boundary
+        one_ending, one_word, one_correction = self.predict_token(
             speech, count, last - first + 1, is_final, tokens, final_tokens
         )
-        count = self.uses[np.uint64(left)] - own_tokens_of_half
-        left_ending, left_word, left_correction = self.next_word(
+        count = self.word_counts[np.uint64(left)] - own_tokens_of_half
+        left_ending, left_word, left_correction = self.predict_token(
             speech, count, site - first + 1, 0, tokens, final_tokens
         )
-        count = self.uses[np.uint64(right)] - own_tokens_of_half + halves_match  # it comes after the left word
-        right_ending, right_word, right_correction = self.next_word(
+        count = self.word_counts[np.uint64(right)] - own_tokens_of_half + halves_match  # it comes after the left word
+        right_ending, right_word, right_correction = self.predict_token(
             speech, count, last - site, is_final, tokens + 1, final_tokens
         )
         two_endings = left_ending * right_ending
@@ -207,11 +209,11 @@ class Unigrams(NamedTuple):
         two_corrections = left_correction + right_correction
 
         # These four logs only explain a decision, so they are taken only where a call to the sampler may end.
-        if record.is_last() or site == speech.places[-1]:
+        if record.is_last_decision() or site == speech.boundary_sites[-1]:
             record.offer(ONE_WORD, ONE_WORD, quick_log(one_ending), quick_log(one_word) + one_correction)
             record.offer(TWO_WORDS, TWO_WORDS, quick_log(two_endings), quick_log(two_words) + two_corrections)
         log_odds = quick_log(two_endings * two_words / (one_ending * one_word)) + two_corrections - one_correction
-        chosen = cooled_choice(log_odds, inverse_temperature, record, rng)
+        chosen = annealed_choice(log_odds, inverse_temperature, record, rng)
         if chosen != had_boundary:
             ends[site] = chosen
             sign = 1 if chosen == TWO_WORDS else -1
@@ -221,7 +223,7 @@ class Unigrams(NamedTuple):
 
 
 @with_methods
-class Bigrams(NamedTuple):
+class BigramLexicon(NamedTuple):
     """The `Lexicon` in which each word depends on the one before it, under a hierarchical Dirichlet process.
 
         P(w | the word before is v) = (n_vw + α₁ P₁(w)) / (n_v + α₁),   where   P₁(w) = (m_w + α P₀(w)) / (m + α).
@@ -235,29 +237,29 @@ class Bigrams(NamedTuple):
     table_prior: CRP  # divides the tokens that follow one word among its tables, with concentration α₁
     franchise: Franchise
     # Scratch from here on. For each option at a site: the preceding word, the one word or two, and the following word.
-    said: np.ndarray
-    lengths: np.ndarray  # the lengths of those words
-    eaten: np.ndarray  # n_vw for each bigram of one phrase
-    seatings: np.ndarray  # for each option, a running sum over the ways in which its tokens can open tables
+    phrases: np.ndarray
+    phrase_lengths: np.ndarray  # the lengths of those words
+    bigram_counts: np.ndarray  # n_vw for each bigram of one phrase
+    cumulative_weights: np.ndarray  # for each option, a running sum over the ways in which its tokens can open tables
 
     def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
         franchise = self.franchise
-        franchise.close_all()
+        franchise.reset_franchise_counts()
         total = 0.0
         for token in range(1, len(token_words)):
             previous, word = token_words[token - 1], token_words[token]
-            tables, word_tables = franchise.books[OPEN], franchise.servings[word]
-            total += franchise.resume(token_ends[token], previous, word, self.table_prior)
-            if franchise.books[OPEN] > tables:  # the token opened a table, whose word is drawn from P₁
+            tables, word_tables = franchise.counters[TABLES_IN_USE], franchise.tables_per_dish[word]
+            total += franchise.recount_customer(token_ends[token], previous, word, self.table_prior)
+            if franchise.counters[TABLES_IN_USE] > tables:  # the token opened a table, whose word is drawn from P₁
                 length = 0 if word == PAUSE else token_ends[token] - token_ends[token - 1]
-                weight = word_tables + speech.base[length]
+                weight = word_tables + speech.base_weights[length]
                 total += quick_log(weight / self.dish_prior.total_weight(tables, UNCOUNTED))
                 if word_tables == 0:
-                    total += speech.log_rest[length]
+                    total += speech.log_floor_corrections[length]
         return total
 
     @hot
-    def cut_or_join(
+    def sample_boundary(
         self,
         speech: Speech,
         ends: np.ndarray,
@@ -273,65 +275,65 @@ class Bigrams(NamedTuple):
         The following word's probability depends on the choice too, so its token leaves the franchise with theirs. The
         boundary is drawn with the tables of these tokens summed out, and their tables are then drawn given it.
         """
-        franchise, phrases, lengths = self.franchise, self.said, self.lengths
-        following_end = end_of(ends, last + 1)
+        franchise, phrases, lengths = self.franchise, self.phrases, self.phrase_lengths
+        following_end = word_end(ends, last + 1)
         if ends[site]:
-            franchise.leave(site)
-        franchise.leave(last)
-        franchise.leave(following_end)
+            franchise.remove_customer(site)
+        franchise.remove_customer(last)
+        franchise.remove_customer(following_end)
 
         for option in range(2):
-            if speech.blank[first - 1]:
+            if speech.is_separator[first - 1]:
                 phrases[option, PRECEDING_WORD] = PAUSE
             else:
-                phrases[option, PRECEDING_WORD] = speech.word(start_of(ends, first - 1), first - 1)
+                phrases[option, PRECEDING_WORD] = speech.word_id(word_start(ends, first - 1), first - 1)
             first_word_end = site if option == TWO_WORDS else last
-            phrases[option, FIRST_WORD] = speech.word(first, first_word_end)
+            phrases[option, FIRST_WORD] = speech.word_id(first, first_word_end)
             lengths[option, FIRST_WORD] = first_word_end - first + 1
             following = SECOND_WORD  # the column of the following word
             if option == TWO_WORDS:
-                phrases[option, SECOND_WORD] = speech.word(site + 1, last)
+                phrases[option, SECOND_WORD] = speech.word_id(site + 1, last)
                 lengths[option, SECOND_WORD] = last - site
                 following += 1
-            phrases[option, following] = speech.word(last + 1, following_end)
-            lengths[option, following] = 0 if speech.blank[following_end] else following_end - last
-            record.offer(option, option, 0.0, self.log_phrase(speech, option))
-        log_odds = record.table[TWO_WORDS, CHANCE] - record.table[ONE_WORD, CHANCE]
-        chosen = cooled_choice(log_odds, inverse_temperature, record, rng)
+            phrases[option, following] = speech.word_id(last + 1, following_end)
+            lengths[option, following] = 0 if speech.is_separator[following_end] else following_end - last
+            record.offer(option, option, 0.0, self.log_predictive_of_phrase(speech, option))
+        log_odds = record.table[TWO_WORDS, LOG_WEIGHT] - record.table[ONE_WORD, LOG_WEIGHT]
+        chosen = annealed_choice(log_odds, inverse_temperature, record, rng)
         ends[site] = chosen
 
         # Draw which tokens open tables, as a bit for each token. Each of the others joins a table by its size.
         token_count = 3 if chosen == TWO_WORDS else 2
-        uniform = rng.random() * self.seatings[chosen, (1 << token_count) - 1]
+        uniform = rng.random() * self.cumulative_weights[chosen, (1 << token_count) - 1]
         new_tables = 0
-        while self.seatings[chosen, new_tables] <= uniform:
+        while self.cumulative_weights[chosen, new_tables] <= uniform:
             new_tables += 1
         customers = site, last, following_end
         first_customer = 0 if chosen == TWO_WORDS else 1  # with one word, no token ends at the site
         for token in range(token_count):
             previous, word = phrases[chosen, token], phrases[chosen, token + 1]
             opens_table = new_tables >> token & 1
-            beside = NONE if opens_table else random_index(franchise.eating(previous, word), rng)
-            franchise.join(customers[first_customer + token], previous, word, beside)
+            beside = NONE if opens_table else random_index(franchise.customers_eating(previous, word), rng)
+            franchise.add_customer(customers[first_customer + token], previous, word, beside)
 
     @hot
-    def log_phrase(self, speech: Speech, option: int) -> float:
+    def log_predictive_of_phrase(self, speech: Speech, option: int) -> float:
         """Return the log probability of the words of `phrases[option]` after its first, each given the one before.
 
         Each token either joins a table or opens one, which changes the probability of the later tokens. So this sums
         over all the combinations, each of which is a number with a bit set for every token that opens a table. The
         running sum is left in `cumulative_weights[option]`, so that a combination can be drawn from it.
         """
-        franchise, phrase = self.franchise, self.said[option]
+        franchise, phrase = self.franchise, self.phrases[option]
         token_count = 3 if option == TWO_WORDS else 2
         # These two factors are the same in every combination.
         denominator = 1.0
         log_correction = 0.0
         for token in range(token_count):
             previous, word = phrase[token], phrase[token + 1]
-            is_known_word = franchise.servings[word] > 0
-            customers = franchise.guests[previous]
-            self.eaten[token] = franchise.eating(previous, word)
+            is_known_word = franchise.tables_per_dish[word] > 0
+            customers = franchise.restaurant_sizes[previous]
+            self.bigram_counts[token] = franchise.customers_eating(previous, word)
             for earlier in range(token):  # the phrase's own earlier tokens count too
                 same_restaurant, same_word = phrase[earlier] == previous, phrase[earlier + 1] == word
                 if same_restaurant:
@@ -339,35 +341,35 @@ class Bigrams(NamedTuple):
                 if same_word:
                     is_known_word = True
                 if same_restaurant and same_word:
-                    self.eaten[token] += 1
+                    self.bigram_counts[token] += 1
             denominator *= self.table_prior.total_weight(customers, UNCOUNTED)
             if not is_known_word:
-                log_correction += speech.log_rest[self.lengths[option, token + 1]]
+                log_correction += speech.log_floor_corrections[self.phrase_lengths[option, token + 1]]
 
         total = 0.0
         for new_tables in range(1 << token_count):
             weight = 1.0
-            all_tables = self.dish_prior.total_weight(franchise.books[OPEN], UNCOUNTED)  # m + α
+            all_tables = self.dish_prior.total_weight(franchise.counters[TABLES_IN_USE], UNCOUNTED)  # m + α
             for token in range(token_count):
                 opens_table = new_tables >> token & 1
                 if not opens_table:
-                    weight *= self.eaten[token]
+                    weight *= self.bigram_counts[token]
                 elif weight:
                     word = phrase[token + 1]
-                    word_tables = franchise.servings[word]
+                    word_tables = franchise.tables_per_dish[word]
                     for earlier in range(token):
                         if new_tables >> earlier & 1 and phrase[earlier + 1] == word:
                             word_tables += 1
-                    word_weight = word_tables + speech.base[self.lengths[option, token + 1]]
+                    word_weight = word_tables + speech.base_weights[self.phrase_lengths[option, token + 1]]
                     weight = weight * self.table_prior.weight_of_new_cluster(UNCOUNTED) * word_weight / all_tables
                     all_tables += 1
             total += weight
-            self.seatings[option, new_tables] = total
+            self.cumulative_weights[option, new_tables] = total
         return log_correction + quick_log(total / denominator)
 
 
 @with_methods
-class Listener(NamedTuple):
+class SegmentationState(NamedTuple):
     """A segmentation of the speech into words, with the lexicon's counts and the progress of annealing.
 
     It is a `ChainState`, and runtime/sweep_loop.py says what the methods of one do.
@@ -378,44 +380,44 @@ class Listener(NamedTuple):
     lexicon: Lexicon
     slice_sampler: SliceSampler  # it is empty, as this model learns no hyperparameter
     cursor: Cursor
-    age: np.ndarray  # one value: the sweeps of annealing so far, and one more once it is over
-    cooling: int  # how many sweeps of annealing there are to be; 0 for none
-    built: np.ndarray  # one value: whether the lexicon has counted the words
-    met: np.ndarray  # scratch from here on: a mark for each word id. It is left all 0
-    lasts: np.ndarray  # the last symbol of each token in turn, the pauses included
-    words: np.ndarray  # the word id of each of those tokens
+    sweeps_annealed: np.ndarray  # one value: the sweeps of annealing so far, and one more once it is over
+    annealing_length: int  # how many sweeps of annealing there are to be; 0 for none
+    is_counted: np.ndarray  # one value: whether the lexicon has counted the words
+    word_seen: np.ndarray  # scratch from here on: a mark for each word id. It is left all 0
+    token_ends: np.ndarray  # the last symbol of each token in turn, the pauses included
+    token_words: np.ndarray  # the word id of each of those tokens
 
     def fill_caches(self) -> None:
-        if not self.built[0]:
-            count = self.list_words()
-            self.lexicon.recount_words(self.speech, self.lasts[:count], self.words[:count])
-            self.built[0] = 1
+        if not self.is_counted[0]:
+            count = self.list_tokens()
+            self.lexicon.recount_words(self.speech, self.token_ends[:count], self.token_words[:count])
+            self.is_counted[0] = 1
 
     @hot
     def has_room(self) -> bool:
         return True
 
     @hot
-    def coolness(self) -> float:
+    def inverse_temperature(self) -> float:
         """Return the power that a decision's odds are raised to. Annealing raises it evenly from 0.1 to 1."""
-        if self.age[0] >= self.cooling:
+        if self.sweeps_annealed[0] >= self.annealing_length:
             return 1.0
-        rise = (HOTTEST - 1) * self.age[0] / self.cooling
-        return float((1 + rise) / HOTTEST)
+        rise = (START_TEMPERATURE - 1) * self.sweeps_annealed[0] / self.annealing_length
+        return float((1 + rise) / START_TEMPERATURE)
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-        site = self.speech.places[index]
-        first, last = start_of(self.ends, site), end_of(self.ends, site + 1)
+        site = self.speech.boundary_sites[index]
+        first, last = word_start(self.ends, site), word_end(self.ends, site + 1)
         record.step.move = BOUNDARY
         record.step.first_symbol = first
         record.step.boundary = site
         record.step.last_symbol = last
         record.step.previous = self.ends[site]
-        self.lexicon.cut_or_join(self.speech, self.ends, first, site, last, self.coolness(), record, rng)
+        self.lexicon.sample_boundary(self.speech, self.ends, first, site, last, self.inverse_temperature(), record, rng)
         return 1
 
-    def list_words(self) -> int:
+    def list_tokens(self) -> int:
         """Fill `token_ends` and `token_words` from the present boundaries, and return the number of tokens.
 
         The pauses count as tokens, so the first and the last are both pauses.
@@ -423,10 +425,10 @@ class Listener(NamedTuple):
         count = 0
         for symbol in range(len(self.ends)):
             # For speed there is no branch: the entry is overwritten until a word ends, and `count` moves on.
-            self.lasts[count] = symbol
+            self.token_ends[count] = symbol
             count += self.ends[symbol]
         for token in range(1, count):
-            self.words[token] = self.speech.word(self.lasts[token - 1] + 1, self.lasts[token])
+            self.token_words[token] = self.speech.word_id(self.token_ends[token - 1] + 1, self.token_ends[token])
         return count
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
@@ -435,14 +437,14 @@ class Listener(NamedTuple):
         `draws` gets a 1 or 0 for each site. The trace gets the number of distinct words, the log joint, and the scores.
         """
         (drawn_boundaries,) = draws
-        for index, site in enumerate(self.speech.places):
+        for index, site in enumerate(self.speech.boundary_sites):
             drawn_boundaries[sweep, index] = self.ends[site]
-        count = self.list_words()
-        token_ends, token_words = self.lasts[:count], self.words[:count]
+        count = self.list_tokens()
+        token_ends, token_words = self.token_ends[:count], self.token_words[:count]
         trace[LOG_JOINT_TRACE] = self.lexicon.recount_words(self.speech, token_ends, token_words)
         self.score_tokens(count, trace)
-        if self.cooling > 0 and self.age[0] <= self.cooling:
-            self.age[0] += 1
+        if self.annealing_length > 0 and self.sweeps_annealed[0] <= self.annealing_length:
+            self.sweeps_annealed[0] += 1
 
     def score_tokens(self, count: int, trace: np.ndarray) -> None:
         """Compare the `count` listed tokens with the true segmentation, and write the scores into a sweep's trace.
@@ -452,24 +454,26 @@ class Listener(NamedTuple):
         """
         speech = self.speech
         for token in range(1, count):
-            word, last = self.words[token], self.lasts[token]
+            word, last = self.token_words[token], self.token_ends[token]
             if word == PAUSE:
                 continue
             trace[FOUND_TOKENS] += 1
-            if not self.met[word]:
-                self.met[word] = 1
+            if not self.word_seen[word]:
+                self.word_seen[word] = 1
                 trace[COUNT_TRACE] += 1
-                if speech.true_words[word]:
+                if speech.is_true_word[word]:
                     trace[RIGHT_TYPES] += 1
             # These two run for every token and are hard to predict, so they add a boolean instead of branching.
-            trace[RIGHT_TOKENS] += speech.true_lengths[last] == last - self.lasts[token - 1]
-            trace[RIGHT_BOUNDARIES] += (speech.true_lengths[last] > 0) & (self.words[token + 1] != PAUSE)
-        for word in self.words[:count]:
-            self.met[word] = 0
-        trace[TOKEN_F] = 2 * trace[RIGHT_TOKENS] / (trace[FOUND_TOKENS] + speech.true_tokens)
+            trace[RIGHT_TOKENS] += speech.true_lengths[last] == last - self.token_ends[token - 1]
+            trace[RIGHT_BOUNDARIES] += (speech.true_lengths[last] > 0) & (self.token_words[token + 1] != PAUSE)
+        for word in self.token_words[:count]:
+            self.word_seen[word] = 0
+        trace[TOKEN_F] = 2 * trace[RIGHT_TOKENS] / (trace[FOUND_TOKENS] + speech.true_token_count)
 
 
 @entry_point
-def advance(state: Listener, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
+def advance(
+    state: SegmentationState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator
+) -> None:
     """Make the decisions that `record` asks for. After each sweep the boundaries are copied into `draws`."""
-    sweep_on(state, record, draws, rng)
+    run_sweeps(state, record, draws, rng)

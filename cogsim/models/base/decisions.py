@@ -18,8 +18,8 @@ from cogsim.parts.hyperparameters import Hyperparameter
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-LARGEST_LOG = 600.0  # if the best log likelihood is further than this from 0, likelihoods are shown relative to it
-MOST_LISTED = 100  # in a decision's table
+MAX_LOG_FIT = 600.0  # if the best log likelihood is further than this from 0, likelihoods are shown relative to it
+MAX_PARTICLES_LISTED = 100  # in a decision's table
 
 
 def step_info(record: "DecisionRecord") -> "compiled.runtime.decision_record.StepInfo":
@@ -33,18 +33,18 @@ def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, 
     Likelihoods that would overflow or underflow are given relative to the best one.
     """
     posterior = normalise_log_weights(log_prior + log_fit)
-    is_extreme = abs(log_fit.max()) > LARGEST_LOG
+    is_extreme = abs(log_fit.max()) > MAX_LOG_FIT
     fit = np.exp(log_fit - log_fit.max() if is_extreme else log_fit)
     columns = ("prior", "relative fit" if is_extreme else "fit", "posterior")
     return columns, np.column_stack([np.exp(log_prior), fit, posterior])
 
 
-def bayes_rule(table: np.ndarray) -> str:
+def bayes_legend(table: np.ndarray) -> str:
     """Return a sentence that states Bayes' rule, with its denominator, for a table that `bayes_table` made."""
     return f"Posterior = prior × fit ÷ {table[:, 0] @ table[:, 1]:.3g}, the sum of those products."
 
 
-def gibbs(
+def explain_gibbs_step(
     record: "DecisionRecord", subject: str, options: Sequence[str], outcome: str, legend: str, **details: Any
 ) -> Decision:
     """Explain the Gibbs step in `record`, with a table of each option's prior, likelihood and posterior.
@@ -62,13 +62,13 @@ def gibbs(
         table,
         chosen,
         f"{outcome} That had a chance of {percent(table[chosen, 2])}.",
-        legend=f"{bayes_rule(table)} {legend}",
+        legend=f"{bayes_legend(table)} {legend}",
         log_probabilities=log_weight,
         **details,
     )
 
 
-def metropolis(record: "DecisionRecord", subject: str, proposal: str, **details: Any) -> Decision:
+def explain_metropolis_step(record: "DecisionRecord", subject: str, proposal: str, **details: Any) -> Decision:
     """Explain the Metropolis-Hastings step in `record`, with one row for staying put and one for the proposal.
 
     `subject` is the heading, and `proposal` is a word for the second row, such as "split".
@@ -90,7 +90,7 @@ def metropolis(record: "DecisionRecord", subject: str, proposal: str, **details:
     )
 
 
-def redrawn(record: "DecisionRecord", hyperparameter: Hyperparameter) -> Decision:
+def explain_slice_sampling(record: "DecisionRecord", hyperparameter: Hyperparameter) -> Decision:
     """Explain the slice sampling of a hyperparameter, with its value, log prior and log likelihood before and after."""
     log_prior, log_fit, value, _ = record.table[:2].T
     table = np.column_stack([value, log_prior, log_fit])
@@ -105,7 +105,7 @@ def redrawn(record: "DecisionRecord", hyperparameter: Hyperparameter) -> Decisio
     )
 
 
-def resampled(
+def explain_resampling(
     subject: str, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, ending: str, **details: Any
 ) -> Decision:
     """Explain one step of a particle filter, with each particle's likelihood, weight and number of copies.
@@ -115,27 +115,27 @@ def resampled(
     """
     copies = np.bincount(ancestors, minlength=len(weights))
     log_total_fit = log_predictive + np.log(len(weights))
-    is_extreme = abs(log_total_fit) > LARGEST_LOG
+    is_extreme = abs(log_total_fit) > MAX_LOG_FIT
     fits = weights / weights.max() if is_extreme else weights * np.exp(log_total_fit)
     return Decision(
         subject,
-        tuple(f"particle {index + 1}" for index in range(min(len(weights), MOST_LISTED))),
+        tuple(f"particle {index + 1}" for index in range(min(len(weights), MAX_PARTICLES_LISTED))),
         ("relative fit" if is_extreme else "fit", "weight", "copies"),
-        np.column_stack([fits, weights, copies])[:MOST_LISTED],
+        np.column_stack([fits, weights, copies])[:MAX_PARTICLES_LISTED],
         None,
         f"{np.count_nonzero(copies):,} of {len(weights):,} particles survived, and {ending}",
         **details,
     )
 
 
-def idle(subject: str, outcome: str, **details: Any) -> Decision:
+def explain_without_options(subject: str, outcome: str, **details: Any) -> Decision:
     """Explain a step that had no options to show, with only a heading and a sentence that says what happened."""
     return Decision(subject, (), (), np.empty((0, 0)), None, outcome, **details)
 
 
-def sweep_cut_short() -> Decision:
+def explain_sweep_cut_short() -> Decision:
     """Explain the empty step that ends a sweep when a change of parameters has removed its remaining moves."""
-    return idle("End the sweep", "The change of parameters left this sweep with nothing more to do.")
+    return explain_without_options("End the sweep", "The change of parameters left this sweep with nothing more to do.")
 
 
 def percent(probability: float) -> str:

@@ -24,8 +24,8 @@ from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-SMALLEST_CAPACITY = 16
-PILOT_DECISIONS = 20_000  # how many decisions a pilot run makes between opportunities for the user to cancel
+MIN_CAPACITY = 16
+PILOT_DECISIONS_PER_CALL = 20_000  # how many decisions a pilot run makes between opportunities for the user to cancel
 
 
 class CompiledState(Protocol):
@@ -63,48 +63,52 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
     hyperparameter, and then any `extra_traces`.
     """
 
-    counted: str  # the name of the first trace, which is the plural of what it counts, such as "clusters"
+    count_name: str  # the name of the first trace, which is the plural of what it counts, such as "clusters"
     hyperparameters: Sequence[Hyperparameter]
-    measured: tuple[str, ...] = ()  # the names of any traces that follow the hyperparameters
-    exact_caches = False  # whether the caches can be rebuilt at any decision without changing a single bit of them
+    extra_traces: tuple[str, ...] = ()  # the names of any traces that follow the hyperparameters
+    caches_rebuild_exactly = (
+        False  # whether the caches can be rebuilt at any decision without changing a single bit of them
+    )
 
     @abstractmethod
     def slots_used(self, latent_state: Arrays) -> int:
         """Return how many slots are needed to hold the clusters or features of this latent state."""
 
     @abstractmethod
-    def allocate(self, latent_state: Arrays, capacity: int) -> Compiled:
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> Compiled:
         """Return a compiled state with `capacity` slots that holds a copy of the latent state.
 
         Its caches are left blank, and the compiled code fills them when it is first called.
         """
 
     @abstractmethod
-    def structure(self, compiled_state: Compiled) -> Arrays:
+    def latent_variables(self, compiled_state: Compiled) -> Arrays:
         """Return a copy of the model's own latent variables: the latent state without the cursor or hyperparameters."""
 
     @abstractmethod
-    def call_kernel(self, state: SamplerState[Compiled], record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def advance_compiled(
+        self, state: SamplerState[Compiled], record: "DecisionRecord", rng: np.random.Generator
+    ) -> Arrays:
         """Have the compiled code make the decisions that `record` asks for, and return any finished sweeps' draws."""
 
     @abstractmethod
     def explain(self, record: "DecisionRecord") -> Decision:
         """Return the table and sentences that show the user the last decision in this record."""
 
-    def watch(self, count_name: str, hyperparameters: Sequence[Hyperparameter]) -> None:
+    def declare_traces(self, count_name: str, hyperparameters: Sequence[Hyperparameter]) -> None:
         """Set the chain's hyperparameters, and with them the traces that it shows and the ranges of their values.
 
         `count_name` is the plural of what the first trace counts, such as "clusters". The log joint is shown too, as is
         each hyperparameter that is learnt.
         """
-        self.counted = count_name
+        self.count_name = count_name
         self.hyperparameters = hyperparameters
         never_negative = dict.fromkeys((count_name, "assignment", "ownership"), (0, np.inf))
         self.ranges = {**never_negative, **{each.name: each.domain for each in hyperparameters}}
         learnt = {each.name: each.symbol for each in hyperparameters if each.learnt}
         self.traces = {count_name: f"number of {count_name}", "log_joint": "log joint", **learnt}
 
-    def at_the_start(self) -> Arrays:
+    def initial_cursor_and_values(self) -> Arrays:
         """Return the part of a new chain's latent state that all samplers share.
 
         That is a cursor at the start of a sweep, and each hyperparameter at its first value.
@@ -112,34 +116,34 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         first_values = {each.name: np.array(each.first_value) for each in self.hyperparameters}
         return {"cursor": np.zeros(3, dtype=np.int64), **first_values}
 
-    def cursor_in(self, latent_state: Arrays, *plan: int) -> "compiled.runtime.decision_record.Cursor":
+    def restore_cursor(self, latent_state: Arrays, *plan: int) -> "compiled.runtime.decision_record.Cursor":
         """Return a cursor at the position in the sweep that the latent state has saved.
 
         `plan` says how many times each move of a sweep is made, in the order of the moves.
         """
-        position = checked(latent_state, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
+        position = checked_array(latent_state, "cursor", (3,), 0, UNLIMITED).astype(np.int64)
         return compiled.runtime.decision_record.Cursor(at=position, plan=np.array(plan, dtype=np.int64))
 
-    def learnt_now(self, state: SamplerState[Compiled]) -> dict[str, float]:
+    def learnt_values(self, state: SamplerState[Compiled]) -> dict[str, float]:
         """Return, by name, the present value of each hyperparameter that is being learnt."""
         return {each.name: self.values(state)[each.name] for each in self.hyperparameters if each.learnt}
 
     def resolved_params(self, state: SamplerState[Compiled]) -> dict[str, Any]:
-        return self.learnt_now(state)
+        return self.learnt_values(state)
 
     def restore(self, latent_state: Arrays) -> SamplerState[Compiled]:
         for each in self.hyperparameters:
             if each.name in latent_state:
-                checked(latent_state, each.name, (), *each.domain)
+                checked_array(latent_state, each.name, (), *each.domain)
         capacity = self.capacity_for(self.slots_used(latent_state))
-        return SamplerState(self.allocate(latent_state, capacity), capacity)
+        return SamplerState(self.build_compiled_state(latent_state, capacity), capacity)
 
     @staticmethod
     def capacity_for(slots: int) -> int:
         """Return how many slots to allocate when this many are in use: a power of two that leaves some to spare."""
-        return int(max(SMALLEST_CAPACITY, 2 ** (slots + 4).bit_length()))
+        return int(max(MIN_CAPACITY, 2 ** (slots + 4).bit_length()))
 
-    def swept(self, state: SamplerState[Compiled], sweeps: int, rng: np.random.Generator) -> Arrays:
+    def run_pilot(self, state: SamplerState[Compiled], sweeps: int, rng: np.random.Generator) -> Arrays:
         """Run this many sweeps from `state` to find a good start for a chain, and return the latent state reached.
 
         Nothing is recorded, so these sweeps are not part of any chain's history.
@@ -147,25 +151,25 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         done = 0
         while done < sweeps:
             progress.report(f"Finding a start on {plural(len(self.data), 'item')}", done, sweeps)
-            done += self.advance(state, rng, Request(decisions=PILOT_DECISIONS, sweeps=1)).sweeps
+            done += self.advance(state, rng, Request(decisions=PILOT_DECISIONS_PER_CALL, sweeps=1)).sweeps
         return self.latent_state(state)
 
     def latent_state(self, state: SamplerState[Compiled]) -> Arrays:
         values = {name: np.array(value) for name, value in self.values(state).items()}
-        return {**self.structure(state.compiled), "cursor": state.compiled.cursor.at.copy(), **values}
+        return {**self.latent_variables(state.compiled), "cursor": state.compiled.cursor.at.copy(), **values}
 
     def values(self, state: SamplerState[Compiled]) -> HyperparameterValues:
         """Return a copy of the present values of all the hyperparameters, whether they are learnt or held."""
         return HyperparameterValues(self.hyperparameters, state.compiled.slice_sampler.values)
 
-    def values_for(self, latent_state: Arrays) -> HyperparameterValues:
+    def values_in_latent_state(self, latent_state: Arrays) -> HyperparameterValues:
         """Return the hyperparameter values with which a chain goes on from this latent state.
 
         One that is learnt takes its value from the latent state, and one that is held takes it from the parameters.
         """
         return HyperparameterValues.in_latent_state(self.hyperparameters, latent_state)
 
-    def values_in(self, draws: Arrays) -> np.ndarray:
+    def values_in_draws(self, draws: Arrays) -> np.ndarray:
         """Return the hyperparameter values in one draw or in many, as an array whose last axis runs over them."""
         return np.stack([draws[each.name] for each in self.hyperparameters], axis=-1)
 
@@ -176,13 +180,13 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         return [warning for each in self.hyperparameters for warning in each.warning(self.values(state)[each.name])]
 
     def advance(self, state: SamplerState[Compiled], rng: np.random.Generator, request: Request) -> Progress:
-        trace_names = [self.counted, "log_joint", *(each.name for each in self.hyperparameters), *self.measured]
+        trace_names = [self.count_name, "log_joint", *(each.name for each in self.hyperparameters), *self.extra_traces]
         while True:
             record = compiled.runtime.decision_record.blank_record(
-                request.decisions, request.sweeps, request.choose, self.most_options(state), len(trace_names)
+                request.decisions, request.sweeps, request.choose, self.max_options(state), len(trace_names)
             )
-            with extremes_refused():
-                draws = self.call_kernel(state, record, rng)
+            with overflow_as_input_error():
+                draws = self.advance_compiled(state, record, rng)
             decisions, sweeps = record.made.tolist()
             if decisions:
                 break
@@ -191,7 +195,7 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         step = int(state.compiled.cursor.at[compiled.runtime.decision_record.STEP])
         return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(record))
 
-    def most_options(self, state: SamplerState[Compiled]) -> int:
+    def max_options(self, state: SamplerState[Compiled]) -> int:
         """Return the most options that one decision can have, which is how many rows the decision record needs."""
         return state.capacity
 
@@ -201,8 +205,8 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         Unless they can be rebuilt exactly, the caches are copied over, so that the results do not depend in a single
         bit on when the state grew.
         """
-        larger = self.allocate(self.latent_state(state), 2 * state.capacity)
-        if not self.exact_caches:
+        larger = self.build_compiled_state(self.latent_state(state), 2 * state.capacity)
+        if not self.caches_rebuild_exactly:
             copy_into(larger, state.compiled)
         state.compiled = larger
         state.capacity *= 2
@@ -217,7 +221,7 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
 
 
 @contextmanager
-def extremes_refused() -> Iterator[None]:
+def overflow_as_input_error() -> Iterator[None]:
     """Turn the FloatingPointError that compiled code raises on overflow into an InputError for the user."""
     try:
         yield
@@ -247,7 +251,9 @@ def copy_into(target: Any, source: object) -> None:
             copy_into(target_field, source_field)
 
 
-def checked(latent_state: Arrays, name: str, shape: tuple[int | None, ...], low: float, high: float) -> np.ndarray:
+def checked_array(
+    latent_state: Arrays, name: str, shape: tuple[int | None, ...], low: float, high: float
+) -> np.ndarray:
     """Return the latent state's array of this name, or raise InputError if its shape or range of values is wrong.
 
     A None in `shape` allows any length. The check is needed because a latent state may come from a damaged file, and

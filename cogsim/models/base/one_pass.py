@@ -11,7 +11,7 @@ import numpy as np
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, Progress, Request
 from cogsim.engine.series import Arrays
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 
 # What observing some rows returns: each trace's value after each row, and a function that explains the last row.
 TracesAndDecision = tuple[Arrays, Callable[[], Decision]]
@@ -52,7 +52,7 @@ class OnePass(Algorithm[State]):
 
     def rows_seen_in(self, core: Arrays) -> int:
         """Return how many rows a saved latent state has observed, after checking that the data have that many."""
-        return int(checked(core, "seen", (), 0, len(self.data)))
+        return int(checked_array(core, "seen", (), 0, len(self.data)))
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
         first = state.seen

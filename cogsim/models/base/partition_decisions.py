@@ -12,15 +12,15 @@ from cogsim.models.base import decisions
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-LEGEND = "Prior: the cluster's share of the other items, or α's. Fit: how well its items predict this one."
+REASSIGNMENT_LEGEND = "Prior: the cluster's share of the other items, or α's. Fit: how well its items predict this one."
 
 
-def reseated(
+def explain_reassignment(
     record: "DecisionRecord",
     name: str,
     noun: str = "cluster",
     where: str = "",
-    legend: str = LEGEND,
+    legend: str = REASSIGNMENT_LEGEND,
     coloured: bool = True,
     **details: Any,
 ) -> Decision:
@@ -38,9 +38,9 @@ def reseated(
     elif chose_new_cluster:
         outcome = f"It left {noun} {old + 1} to open {noun} {new + 1}."
     else:
-        reason = because(record, ids.index(old), step.chosen) if old in ids else ""
+        reason = reason_for_move(record, ids.index(old), step.chosen) if old in ids else ""
         outcome = f"It moved from {noun} {old + 1} to {noun} {new + 1}{reason}."
-    return decisions.gibbs(
+    return decisions.explain_gibbs_step(
         record,
         f"Reseat {name}{where}",
         [*(f"{noun} {k + 1}" for k in ids[:-1]), "new"],
@@ -51,8 +51,8 @@ def reseated(
     )
 
 
-def regrouped(
-    record: "DecisionRecord", noun: str = "cluster", where: str = "", skips_hopeless: bool = False, **details: Any
+def explain_split_merge(
+    record: "DecisionRecord", noun: str = "cluster", where: str = "", may_skip_allocation: bool = False, **details: Any
 ) -> Decision:
     """Explain the proposal in `record`, which was to split one cluster or to merge two.
 
@@ -61,18 +61,18 @@ def regrouped(
     """
     step = decisions.step_info(record)
     if step.is_split:
-        return decisions.metropolis(
+        return decisions.explain_metropolis_step(
             record, f"Split {noun} {step.cluster + 1}{where}?", "split", split=bool(step.chosen), **details
         )
     low, high = sorted((step.cluster + 1, step.second_cluster + 1))
-    merge = decisions.metropolis(record, f"Merge {noun}s {low} and {high}{where}?", "merge", **details)
+    merge = decisions.explain_metropolis_step(record, f"Merge {noun}s {low} and {high}{where}?", "merge", **details)
     log_prior, log_fit = merge.table[1, :2]
-    if skips_hopeless and compiled.samplers.mixture_gibbs.is_certain_to_be_rejected(log_prior, log_fit):
+    if may_skip_allocation and compiled.samplers.mixture_gibbs.is_certain_to_be_rejected(log_prior, log_fit):
         return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
     return merge
 
 
-def because(record: "DecisionRecord", old_option: int, new_option: int) -> str:
+def reason_for_move(record: "DecisionRecord", old_option: int, new_option: int) -> str:
     """Return a clause that says why an item changed cluster: a higher likelihood, a higher prior, or mere luck.
 
     The two options are rows of the record's table. The clause is empty if the user forced the move.

@@ -8,7 +8,9 @@ from cogsim.analysis import partitions
 from cogsim.engine.summary import AxisLabels, Result, Sample
 
 
-def grouping(draws: Callable[[], np.ndarray], items: AxisLabels, prefix: str = "") -> dict[str, Result]:
+def coassignment_and_partition(
+    draws: Callable[[], np.ndarray], items: AxisLabels, prefix: str = ""
+) -> dict[str, Result]:
     """Return two results from sampled partitions: P(same cluster) for each pair of items, and the best partition.
 
     `draws()` gives each item's cluster in each draw, as draws × items. The results are named "coassignment" and

@@ -12,18 +12,18 @@ Source: Tversky (1972). The equations for pairs and for larger sets are in elimi
 `GivenAspectsSampler` in samplers.py, and the views are in views.py.
 """
 
-from cogsim.models.choice.family import TESTS, VIEWS, of_choice
+from cogsim.models.choice.declarations import CHOICE_VIEWS, TEST_INPUTS, choice_model
 from cogsim.models.choice.params import AspectParams
-from cogsim.models.choice.samplers import GivenAspects
+from cogsim.models.choice.samplers import GivenAspectsSampler
 
-ASPECTS = of_choice(
+ASPECTS = choice_model(
     name="aspects",
     title="Elimination by aspects",
     about="Fits the weights of given aspects to paired choices, and predicts the choice from any set.",
     assumes="Choices followed elimination by aspects, and each weight had a Gamma(1, 1) prior.",
     citation="Tversky (1972), Psychological Review 79, 281-299",
     params=AspectParams,
-    build=GivenAspects,
-    views=VIEWS,
-    inputs={"aspects": "a row for each option, with 1 under every aspect that it has", **TESTS},
+    build=GivenAspectsSampler,
+    views=CHOICE_VIEWS,
+    inputs={"aspects": "a row for each option, with 1 under every aspect that it has", **TEST_INPUTS},
 )

@@ -13,12 +13,12 @@ elimination_by_aspects.py. The inference is `LatentAspectsSampler` in samplers.p
 
 from cogsim.engine.protocol import ModelView, Need
 from cogsim.models.choice import views
-from cogsim.models.choice.family import TESTS, VIEWS, of_choice
+from cogsim.models.choice.declarations import CHOICE_VIEWS, TEST_INPUTS, choice_model
 from cogsim.models.choice.params import LatentAspectParams
-from cogsim.models.choice.samplers import LatentAspects
+from cogsim.models.choice.samplers import LatentAspectsSampler
 from cogsim.models.features.views.ownership import count
 
-LATENT_ASPECTS = of_choice(
+LATENT_ASPECTS = choice_model(
     name="latent-aspects",
     title="Latent aspects",
     about="Finds the aspects that options share, however many there are, from paired choices alone.",
@@ -26,11 +26,11 @@ LATENT_ASPECTS = of_choice(
     "Gamma(1, 1) prior on each weight.",
     citation="Görür, Jäkel & Rasmussen (2006), ICML; Miller, Griffiths & Jordan (2008), UAI",
     params=LatentAspectParams,
-    build=LatentAspects,
+    build=LatentAspectsSampler,
     views=(
-        *VIEWS,
+        *CHOICE_VIEWS,
         ModelView("count", "Number of aspects", count),
-        ModelView("tree", "Tree", views.tree, Need("a tree", lambda setup: "tree" in setup.inputs)),
+        ModelView("tree", "Tree", views.tree_figure, Need("a tree", lambda setup: "tree" in setup.inputs)),
     ),
-    inputs={"tree": "a Newick tree over the options, with every leaf at depth 1", **TESTS},
+    inputs={"tree": "a Newick tree over the options, with every leaf at depth 1", **TEST_INPUTS},
 )

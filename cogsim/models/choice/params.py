@@ -6,7 +6,7 @@ from pydantic import Field
 
 from cogsim.engine.params import Control, Learn, Params, Weight
 
-LAPSE = "The chance of choosing at random."
+LAPSE_HELP = "The chance of choosing at random."
 Offer = Annotated[
     str,
     Control(
@@ -26,7 +26,7 @@ Episode = Annotated[
 class AspectParams(Params):
     """The parameters of elimination by given aspects: the lapse rate, and which choice the views show."""
 
-    lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE, "ε", (0, 0.5), log=False)] = 0.0
+    lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE_HELP, "ε", (0, 0.5), log=False)] = 0.0
     offer: Offer = "all"
     episode: Episode = 1
 
@@ -43,7 +43,9 @@ class LatentAspectParams(Params):
             (0.05, 20),
         ),
     ] = "learn"
-    lapse: Annotated[Annotated[float, Field(ge=1e-9, lt=1)] | Learn, Control("lapse", LAPSE, "ε", (0.001, 0.5))] = 0.01
+    lapse: Annotated[
+        Annotated[float, Field(ge=1e-9, lt=1)] | Learn, Control("lapse", LAPSE_HELP, "ε", (0.001, 0.5))
+    ] = 0.01
     split_merge: Annotated[
         int,
         Field(ge=0, le=1000),

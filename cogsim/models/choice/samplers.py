@@ -23,25 +23,31 @@ from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
-from cogsim.models.choice.elimination import deviance, from_sets, likeliest, pairwise, telling
+from cogsim.models.choice.elimination_by_aspects import (
+    deviance,
+    distinguishing_aspects,
+    maximum_likelihood_weights,
+    pair_choice_probabilities,
+    set_choice_probabilities,
+)
 from cogsim.models.choice.params import AspectParams, LatentAspectParams
-from cogsim.models.features.buffet import BuffetSampler, Mark
-from cogsim.models.features.draws import batches, best_of, ownership_results, some_of
+from cogsim.models.features.draws import batches, best_draw, evenly_spaced_draws, ownership_results
+from cogsim.models.features.sampler import FeatureParameter, FeatureSampler
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
-    from cogsim.compiled.likelihoods.elimination_by_aspects import Choices
-    from cogsim.compiled.priors.feature_priors import Sharing
+    from cogsim.compiled.likelihoods.elimination_by_aspects import EliminationByAspects
+    from cogsim.compiled.priors.feature_priors import FeaturePrior
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.feature_gibbs import Buffet
+    from cogsim.compiled.samplers.feature_gibbs import FeatureState
 
-MOST_ASPECTS = 500
-SET_DRAWS = 400  # how many draws of latent aspects are averaged to predict the choice from a set
+MAX_ASPECTS = 500
+DRAWS_FOR_SET_PREDICTIONS = 400  # how many draws of latent aspects are averaged to predict the choice from a set
 
-ChoiceState: TypeAlias = SamplerState["Buffet"]
+ChoiceState: TypeAlias = SamplerState["FeatureState"]
 
 
-class ChoiceSampler(BuffetSampler):
+class ChoiceSampler(FeatureSampler):
     """What the two models of choice share: reading the paired choices, and predicting choices from the draws.
 
     A draw holds 'ownership' (options × aspects), the aspects' 'weights', and the 'lapse' rate.
@@ -49,21 +55,21 @@ class ChoiceSampler(BuffetSampler):
 
     params: AspectParams | LatentAspectParams
     component_noun = "aspect"
-    stages = ("", "weights", "recombining aspects", "hyperparameters", "weights", "weights")
+    move_names = ("", "weights", "recombining aspects", "hyperparameters", "weights", "weights")
 
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams | LatentAspectParams) -> None:
         super().__init__(choices.as_choice_matrix(data), inputs, params)
         self.noun = "option"
         self.options = self.data.row_names
         self.wins = choices.wins_in(self.data)  # how often the row's option was chosen over the column's
-        self.revisions = 4 * len(self.options)  # further proposals to change a weight, in each sweep
+        self.extra_moves = 4 * len(self.options)  # further proposals to change a weight, in each sweep
         self.lapse = Hyperparameter("lapse", "ε", params.lapse, 0.02, "logit-normal", 1.0)
-        self.declare((self.lapse,), {"weights": Mark({}, 0, np.inf)})
-        self.sets, self.set_names = self._sets(inputs.get("test"))
-        self.held_out = self._counts(inputs["held-out"]) if "held-out" in inputs else None
-        self.offered = self._offered(params.offer)
+        self.declare_variables((self.lapse,), {"weights": FeatureParameter({}, 0, np.inf)})
+        self.test_sets, self.test_set_names = self._read_test_sets(inputs.get("test"))
+        self.held_out_wins = self._read_held_out_wins(inputs["held-out"]) if "held-out" in inputs else None
+        self.offered = self._read_offer(params.offer)
 
-    def _offered(self, offer: str) -> np.ndarray:
+    def _read_offer(self, offer: str) -> np.ndarray:
         """Return a boolean for each option, saying whether it is in `offer`, which is 'all' or a list of names."""
         names = [choices.normalise_name(option) for option in self.options]
         if offer.strip() == "all":
@@ -74,7 +80,7 @@ class ChoiceSampler(BuffetSampler):
             raise InputError(str(unknown_name_error("option", unknown[0], self.options)), "offer")
         return np.isin(names, asked)
 
-    def _sets(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
+    def _read_test_sets(self, test: Table | None) -> tuple[np.ndarray, tuple[str, ...]]:
         """Return the sets of options to choose from, as booleans (sets × options), and the names of the sets."""
         if test is None:
             return np.empty((0, len(self.options)), dtype=bool), ()
@@ -86,7 +92,7 @@ class ChoiceSampler(BuffetSampler):
             raise InputError(f"In {test.source}, row {name} offers nothing. Put 1 under each option.")
         return sets, test.row_names
 
-    def _counts(self, table: Table) -> np.ndarray:
+    def _read_held_out_wins(self, table: Table) -> np.ndarray:
         """Return the counts in a further table of paired choices, with the options in the same order as the data's."""
         pairs = choices.as_choice_matrix(table)
         order = choices.option_indices(pairs.row_names, self.options, f"those of {pairs.source}")
@@ -95,33 +101,33 @@ class ChoiceSampler(BuffetSampler):
     def aspect_name(self, aspect: int) -> str:
         return str(aspect + 1)
 
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> "Choices":
-        return compiled.likelihoods.elimination_by_aspects.Choices(
+    def compiled_likelihood(self, values: HyperparameterValues, capacity: int) -> "EliminationByAspects":
+        return compiled.likelihoods.elimination_by_aspects.EliminationByAspects(
             hyperparameters=values.record_of([self.lapse]),
             wins=np.array(self.wins, order="C"),
-            weight=np.zeros(capacity),
+            weights=np.zeros(capacity),
         )
 
-    def marks_in(self, likelihood: "Choices") -> Arrays:
-        return {"weights": likelihood.weight}
+    def feature_parameters_in(self, likelihood: "EliminationByAspects") -> Arrays:
+        return {"weights": likelihood.weights}
 
     def explain(self, record: "DecisionRecord") -> Decision:
         """Explain the last decision. A proposal to change a weight is handled here, and the rest by the base class."""
         step = decisions.step_info(record)
-        if step.move != compiled.priors.ibp.MARKS:
+        if step.move != compiled.priors.ibp.RESAMPLE_PARAMETERS:
             return super().explain(record)
         aspect = step.feature
         if aspect < 0:
-            return decisions.idle("Change a weight?", "There are no aspects.")
+            return decisions.explain_without_options("Change a weight?", "There are no aspects.")
         old, new = record.weights[:2]
         subject = f"Change the weight of aspect {self.aspect_name(aspect)} from {old:.3g} to {new:.3g}?"
-        decision = decisions.metropolis(record, subject, "change", features=(aspect,))
+        decision = decisions.explain_metropolis_step(record, subject, "change", features=(aspect,))
         return replace(decision, legend=f"{decision.legend} First all were rescaled, which changes no choice.")
 
-    def chances(self, draws: Arrays) -> np.ndarray:
+    def predict_pairs(self, draws: Arrays) -> np.ndarray:
         """Return the probability that the row's option is chosen over the column's, averaged over the draws."""
         sums = (
-            pairwise(batch["ownership"], batch["weights"], batch["lapse"]).sum(0)
+            pair_choice_probabilities(batch["ownership"], batch["weights"], batch["lapse"]).sum(0)
             for batch in batches(draws, len(self.options), "Predicting the choices")
         )
         return np.asarray(sum(sums)) / len(draws["weights"])
@@ -135,7 +141,7 @@ class ChoiceSampler(BuffetSampler):
 
         log_sum = np.full(wins.shape, -np.inf)
         for batch in batches(draws, len(self.options), "Predicting the choices"):
-            log_wins = xlogy(wins, pairwise(batch["ownership"], batch["weights"], batch["lapse"]))
+            log_wins = xlogy(wins, pair_choice_probabilities(batch["ownership"], batch["weights"], batch["lapse"]))
             log_sum = np.logaddexp(log_sum, np.logaddexp.reduce(log_wins + log_wins.transpose(0, 2, 1)))
         totals = wins + wins.T
         log_binomial_coefficient = gammaln(totals + 1) - gammaln(wins + 1) - gammaln(wins.T + 1)
@@ -147,33 +153,33 @@ class ChoiceSampler(BuffetSampler):
         """Yield simulated tables of paired choices, in which each pair is offered as often as it was in the data."""
         totals = np.triu(self.wins + self.wins.T).astype(int)
         for draw in sample.random_draws(rng):
-            won = rng.binomial(totals, pairwise(draw["ownership"], draw["weights"], draw["lapse"]))
+            won = rng.binomial(totals, pair_choice_probabilities(draw["ownership"], draw["weights"], draw["lapse"]))
             yield won + (totals - won).T
 
-    def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
+    def predict_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
         """Return the probability of choosing each option from each set, averaged over evenly spaced draws.
 
         The result is sets × options, as is `sets`, which marks the options that each set offers.
         """
         by_draw = [
-            from_sets(draw["ownership"] > 0, draw["weights"][None], draw["lapse"][None], sets)
-            for draw in some_of(draws, SET_DRAWS, "Predicting the choices")
+            set_choice_probabilities(draw["ownership"] > 0, draw["weights"][None], draw["lapse"][None], sets)
+            for draw in evenly_spaced_draws(draws, DRAWS_FOR_SET_PREDICTIONS, "Predicting the choices")
         ]
         return np.asarray(np.mean(by_draw, axis=0))
 
     def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:
         option_axis = ("option", self.options)
         draws = cache(sample.all_pooled)
-        results = {"choice_probabilities": Result(lambda: self.chances(draws()), option_axis, option_axis)}
-        if len(self.sets):
-            set_axis = ("set", self.set_names)
-            results["predictions"] = Result(lambda: self.from_sets(draws(), self.sets), set_axis, option_axis)
-        if (held_out := self.held_out) is not None:
+        results = {"choice_probabilities": Result(lambda: self.predict_pairs(draws()), option_axis, option_axis)}
+        if len(self.test_sets):
+            set_axis = ("set", self.test_set_names)
+            results["predictions"] = Result(lambda: self.predict_sets(draws(), self.test_sets), set_axis, option_axis)
+        if (held_out := self.held_out_wins) is not None:
             results["log_predictive"] = Result(lambda: self.log_predictive(draws(), held_out), option_axis, option_axis)
         return results | self.learnt_means(sample)
 
 
-class GivenAspects(ChoiceSampler):
+class GivenAspectsSampler(ChoiceSampler):
     """Inference for elimination by aspects when the aspects are given, so that only their weights are unknown.
 
     It finds the maximum-likelihood weights, and samples their posterior by Metropolis-Hastings.
@@ -189,23 +195,25 @@ class GivenAspects(ChoiceSampler):
         table = choices.in_option_order(inputs.get("aspects", choices.unique_aspects(self.options)), self.options)
         ownership = choices.booleans_in(table)
         names = np.array(table.column_names)
-        kept = telling(ownership, np.ones(len(ownership), dtype=bool))
-        if not 0 < len(kept) <= MOST_ASPECTS:
+        kept = distinguishing_aspects(ownership, np.ones(len(ownership), dtype=bool))
+        if not 0 < len(kept) <= MAX_ASPECTS:
             raise InputError(
-                f"{table.source} needs from 1 to {MOST_ASPECTS} aspects that some options have and some lack."
+                f"{table.source} needs from 1 to {MAX_ASPECTS} aspects that some options have and some lack."
             )
         if left_out := np.delete(names, kept).tolist():
             self.notes.append(f"Left out, since every option or none has it: {quoted_list(left_out)}.")
         if "aspects" not in inputs:
             self.notes.append("No aspects were given, so each option has one of its own: this is Bradley-Terry-Luce.")
-        self.has = ownership[:, kept]  # options × aspects
-        self.names: list[str] = names[kept].tolist()
+        self.given_ownership = ownership[:, kept]  # options × aspects
+        self.aspect_names: list[str] = names[kept].tolist()
         self.traces = {"log_joint": "log joint"}
         self._refuse_impossible_choices()
 
     def _refuse_impossible_choices(self) -> None:
         """Raise an InputError if the data hold a choice that has probability 0 whatever the weights are."""
-        is_impossible = pairwise(self.has, np.ones(len(self.names)), self.params.lapse) == 0
+        is_impossible = (
+            pair_choice_probabilities(self.given_ownership, np.ones(len(self.aspect_names)), self.params.lapse) == 0
+        )
         offending_pairs = np.argwhere(is_impossible & (self.wins > 0))
         if len(offending_pairs):
             winner, loser = offending_pairs[0]
@@ -216,50 +224,52 @@ class GivenAspects(ChoiceSampler):
             )
 
     def coordinates(self) -> Coordinates:
-        return {"item": self.options, "aspect": self.names}
+        return {"item": self.options, "aspect": self.aspect_names}
 
     @cached_property
-    def likeliest(self) -> np.ndarray:
+    def fitted_weights(self) -> np.ndarray:
         """The maximum-likelihood weights of the aspects, scaled so that the largest is 1."""
-        return likeliest(self.has, self.wins, self.params.lapse)
+        return maximum_likelihood_weights(self.given_ownership, self.wins, self.params.lapse)
 
     def aspect_name(self, aspect: int) -> str:
-        return str(self.names[aspect])
+        return str(self.aspect_names[aspect])
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """Return a first latent state, whose weights are the maximum-likelihood ones with some random noise."""
-        return self.opening(self.has, weights=(self.likeliest + 0.01) * rng.lognormal(0, 0.3, len(self.names)))
+        return self.initial_state(
+            self.given_ownership, weights=(self.fitted_weights + 0.01) * rng.lognormal(0, 0.3, len(self.aspect_names))
+        )
 
-    def plan(self, learnt: int) -> tuple[int, ...]:
+    def sweep_plan(self, learnt: int) -> tuple[int, ...]:
         """Return how many decisions of each kind a sweep makes, with none of the kinds that would change the aspects.
 
         `learnt` is the number of hyperparameters that are sampled.
         """
         # The second number is filled in by the compiled sampler, which proposes one change of weight for each aspect.
-        return 0, 0, 0, learnt, self.revisions, 0
+        return 0, 0, 0, learnt, self.extra_moves, 0
 
     def describe_next_decision(self, state: ChoiceState) -> str:
-        return f"weight move {state.compiled.cursor.at[0] + 1} of {len(self.names) + self.revisions}"
+        return f"weight move {state.compiled.cursor.at[0] + 1} of {len(self.aspect_names) + self.extra_moves}"
 
-    def from_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
+    def predict_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
         # Every draw has the same aspects, so the draws can be computed together, and more of them can be afforded.
-        weights, lapse = (evenly_spaced(draws[name], 10 * SET_DRAWS) for name in ("weights", "lapse"))
-        return from_sets(self.has, weights, lapse, sets)
+        weights, lapse = (evenly_spaced(draws[name], 10 * DRAWS_FOR_SET_PREDICTIONS) for name in ("weights", "lapse"))
+        return set_choice_probabilities(self.given_ownership, weights, lapse, sets)
 
     def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:
-        aspect_axis = ("aspect", self.names)
+        aspect_axis = ("aspect", self.aspect_names)
         option_axis = ("option", self.options)
-        fitted = cache(lambda: pairwise(self.has, self.likeliest, self.params.lapse))
+        fitted = cache(lambda: pair_choice_probabilities(self.given_ownership, self.fitted_weights, self.params.lapse))
         return {
             **super().summarise(state, sample),
-            "weights": Result(self.likeliest.copy, aspect_axis),
-            "weight_shares": Result(lambda: shares(sample.pooled("weights")).mean(0), aspect_axis),
+            "weights": Result(self.fitted_weights.copy, aspect_axis),
+            "weight_shares": Result(lambda: weight_shares(sample.pooled("weights")).mean(0), aspect_axis),
             "fitted_probabilities": Result(fitted, option_axis, option_axis),
             "deviance": Result(lambda: deviance(self.wins, fitted())),
         }
 
 
-class LatentAspects(ChoiceSampler):
+class LatentAspectsSampler(ChoiceSampler):
     """Inference for elimination by aspects when the aspects are unknown. It samples both them and their weights.
 
     The prior on the aspects is the Indian buffet process (Görür, Jäkel & Rasmussen 2006). If a tree over the options
@@ -273,11 +283,11 @@ class LatentAspects(ChoiceSampler):
         if "tree" in inputs:
             self.tree = trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
 
-    def sharing(self, latent_state: Arrays) -> "Sharing":
+    def feature_prior(self, latent_state: Arrays) -> "FeaturePrior":
         """Return the compiled prior on which options have which aspects: the tree's, if any, or else the plain IBP."""
         if self.tree:
-            return compiled.priors.feature_priors.on_tree(len(self.options), *self.tree)
-        return super().sharing(latent_state)
+            return compiled.priors.feature_priors.tree_prior(len(self.options), *self.tree)
+        return super().feature_prior(latent_state)
 
     def cell_legend(self, others: str) -> str:
         """Tell the user what the prior and the fit mean, in a decision about whether an option has an aspect.
@@ -294,20 +304,20 @@ class LatentAspects(ChoiceSampler):
         """
         ownership = np.eye(len(self.options))
         odds = (self.wins.sum(1) + 1) / (self.wins.sum(0) + 1)
-        return self.opening(ownership, weights=odds / odds.mean() * rng.lognormal(0, 0.3, len(ownership)))
+        return self.initial_state(ownership, weights=odds / odds.mean() * rng.lognormal(0, 0.3, len(ownership)))
 
     def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:
         draws = cache(sample.all_pooled)
-        best = cache(lambda: best_of(draws(), self.marks))
+        best = cache(lambda: best_draw(draws(), self.feature_parameters))
         return {
             **super().summarise(state, sample),
-            **k_posterior(sample, self.counted),
+            **k_posterior(sample, self.count_name),
             **ownership_results(draws, best, ("option", self.options), self.component_noun),
             "weights": Result(lambda: best()["weights"] / best()["weights"].max(initial=0), ("aspect", 1)),
-            "deviance": Result(lambda: deviance(self.wins, self.chances(draws()))),
+            "deviance": Result(lambda: deviance(self.wins, self.predict_pairs(draws()))),
         }
 
 
-def shares(weights: np.ndarray) -> np.ndarray:
+def weight_shares(weights: np.ndarray) -> np.ndarray:
     """Return each aspect's share of the total weight. The aspects lie along the last axis."""
     return np.asarray(weights / weights.sum(-1, keepdims=True))

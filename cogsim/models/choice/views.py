@@ -8,30 +8,30 @@ from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened_distinctly
-from cogsim.models.choice.elimination import Round, deviance, play_out
-from cogsim.models.choice.samplers import ChoiceSampler, ChoiceState, LatentAspects, shares
+from cogsim.models.choice.elimination_by_aspects import EliminationRound, deviance, eliminate_by_aspects
+from cogsim.models.choice.samplers import ChoiceSampler, ChoiceState, LatentAspectsSampler, weight_shares
 from cogsim.models.drawing.shared_views import box_outlines, line_segments, named_axis, reference_line, summary_caption
-from cogsim.models.features.draws import in_use
-from cogsim.parts.feature_likelihoods import alone
+from cogsim.models.features.draws import features_in_use
+from cogsim.parts.feature_likelihoods import as_batch_of_one
 
 NORMAL_QUANTILE = 1.959964  # 95% of a normal distribution lies within this many standard deviations of its mean
 
 
-def as_draws(scene: Scene[ChoiceSampler, ChoiceState]) -> Arrays:
+def draws_so_far(scene: Scene[ChoiceSampler, ChoiceState]) -> Arrays:
     """Return the draws from the posterior or, if none has been kept yet, the current state as the only draw."""
     if scene.summary:
         return scene.summary.sample.all_pooled()
-    return alone(scene.algorithm.current(scene.state))
+    return as_batch_of_one(scene.algorithm.current(scene.state))
 
 
-def predicted(scene: Scene[ChoiceSampler, ChoiceState]) -> np.ndarray:
+def predicted_pair_probabilities(scene: Scene[ChoiceSampler, ChoiceState]) -> np.ndarray:
     """Return the probability that the row's option is chosen over the column's, averaged over the posterior.
 
     If no draw has been kept yet, the probabilities are those of the current state.
     """
     if scene.summary:
         return np.asarray(scene.summary["choice_probabilities"])
-    return scene.algorithm.chances(as_draws(scene))
+    return scene.algorithm.predict_pairs(draws_so_far(scene))
 
 
 def wilson_interval(share: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,14 +45,14 @@ def wilson_interval(share: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, 
     return (centre - half_width) / (trials + z_squared), (centre + half_width) / (trials + z_squared)
 
 
-def fit(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+def fit_figure(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     """Plot the observed against the predicted share of choices, with one point for each pair of options.
 
     The share is that of the option that was chosen more often, and it has a 95% interval.
     """
     wins = scene.algorithm.wins
     options = scene.algorithm.options
-    probabilities = predicted(scene)
+    probabilities = predicted_pair_probabilities(scene)
     trials = wins + wins.T
     first, second = np.nonzero(np.triu(trials))
     winner, loser = np.where(wins[first, second] >= wins[second, first], [first, second], [second, first])
@@ -77,23 +77,23 @@ def fit(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     return Figure("Observed against predicted", x_axis, y_axis, marks, caption, names=options)
 
 
-def table(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+def choice_probabilities_figure(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     """Draw a heat map of the predicted probability that the row's option is chosen over the column's."""
     options = scene.algorithm.options
     x_axis = named_axis("option passed over", options)
     y_axis = named_axis("option chosen", options, downward=True)
-    marks = [Matrix(predicted(scene), "signed", label="probability")]
+    marks = [Matrix(predicted_pair_probabilities(scene), "signed", label="probability")]
     return Figure("Choice probabilities", x_axis, y_axis, marks, summary_caption(scene))
 
 
-def aspects(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+def aspects_figure(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     """Draw a grid of which options have which aspects in the current state, with a bar above for each one's weight."""
     model = scene.algorithm
-    ids, draw = in_use(model.current(scene.state), model.marks)
+    ids, draw = features_in_use(model.current(scene.state), model.feature_parameters)
     ownership = draw["ownership"] > 0
     columns = np.arange(len(ids))
     room_for_bars = 0.2 * len(model.options) + 0.6
-    weights = shares(draw["weights"])
+    weights = weight_shares(draw["weights"])
     tops = -0.6 - 0.6 * room_for_bars * weights / weights.max(initial=0)  # the y axis points down
     names = []
     for aspect, owners in zip(ids, ownership.sum(0), strict=True):
@@ -113,7 +113,7 @@ def aspects(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     return Figure("Aspects and weights", x_axis, y_axis, marks, scene.caption)
 
 
-def episode(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+def simulated_choice_figure(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     """Draw one simulated choice among the options on offer, showing each aspect drawn and the options that it drops.
 
     The simulation uses the current state's aspects and weights, and its seed is the parameter `episode`.
@@ -121,9 +121,9 @@ def episode(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     model = scene.algorithm
     draw = model.current(scene.state)
     rng = np.random.default_rng(model.params.episode)
-    rounds = list(play_out(draw["ownership"] > 0, draw["weights"], model.offered, rng))
+    rounds = list(eliminate_by_aspects(draw["ownership"] > 0, draw["weights"], model.offered, rng))
     rows = np.flatnonzero(model.offered)
-    remaining = [model.offered[rows], *(each.left[rows] for each in rounds)]  # at first, and after each round
+    remaining = [model.offered[rows], *(each.remaining[rows] for each in rounds)]  # at first, and after each round
     marks: list[Mark] = []
     for step, remains in enumerate(remaining):
         previous = max(step - 1, 0)
@@ -142,21 +142,23 @@ def episode(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     return Figure("One choice", x_axis, y_axis, marks, f"{scene.caption}; × is dropped")
 
 
-def round_labels(model: ChoiceSampler, rounds: list[Round]) -> list[str]:
+def round_labels(model: ChoiceSampler, rounds: list[EliminationRound]) -> list[str]:
     """Label each round of a simulated choice with the aspect drawn and its probability, as in 'aspect 3 (40%)'."""
     names = shortened_distinctly([model.aspect_name(each.aspect) for each in rounds], 11)
     labels = []
     for name, each in zip(names, rounds, strict=True):
         prefix = "aspect " if name.isdigit() else ""
-        labels.append(f"{prefix}{name} ({each.chance:.0%})")
+        labels.append(f"{prefix}{name} ({each.probability:.0%})")
     return labels
 
 
-def from_the_offer(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
+def offer_figure(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     """Draw a bar for each option's probability of being chosen from the set that the parameter `offer` names."""
     model = scene.algorithm
     rows = np.flatnonzero(model.offered)
-    by_set = cached_on_summary(scene.summary, "offer", lambda: model.from_sets(as_draws(scene), model.offered[None]))
+    by_set = cached_on_summary(
+        scene.summary, "offer", lambda: model.predict_sets(draws_so_far(scene), model.offered[None])
+    )
     probabilities = by_set[0, rows]
     x_axis = named_axis("option", [model.options[row] for row in rows])
     y_axis = Axis("probability", (0, 1.08 * probabilities.max()))
@@ -164,7 +166,7 @@ def from_the_offer(scene: Scene[ChoiceSampler, ChoiceState]) -> Figure:
     return Figure("Choice from the offer", x_axis, y_axis, marks, summary_caption(scene))
 
 
-def tree(scene: Scene[LatentAspects, ChoiceState]) -> Figure:
+def tree_figure(scene: Scene[LatentAspectsSampler, ChoiceState]) -> Figure:
     """Draw the tree over the options that the user gave, as a dendrogram with its leaves on the left."""
     assert scene.algorithm.tree is not None
     parents, lengths = scene.algorithm.tree

@@ -16,7 +16,7 @@ from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.models.clusters.density_estimates import DensityParams, gaussians, silverman
+from cogsim.models.clusters.density_estimates import DensityParams, gaussian_mixture_density, silverman_bandwidth
 
 SIZES = (5, 15, 50, 150, 500)  # the numbers of points in a sample
 REPEATS = 24  # how many samples are drawn at each size
@@ -31,7 +31,7 @@ ESTIMATORS = ("gaussian", "kernel", "mixture")
 ERROR_TERMS = ("squared bias", "variance")
 
 
-def errors_at(model: Model, params: DensityParams, size: int, bandwidth_factor: float = 1.0) -> np.ndarray:
+def bias_and_variance(model: Model, params: DensityParams, size: int, bandwidth_factor: float = 1.0) -> np.ndarray:
     """Return each estimator's integrated squared bias and variance on samples of `size` points, as estimators × 2.
 
         squared bias = ∫ (E estimate − truth)²,   variance = ∫ Var estimate
@@ -40,18 +40,20 @@ def errors_at(model: Model, params: DensityParams, size: int, bandwidth_factor: 
     `bandwidth_factor`.
     """
     means, sds, weights = TRUTHS[params.truth]
-    estimates = np.array([estimated(model, params, size, repeat) for repeat in range(REPEATS)])
+    estimates = np.array([estimates_from_sample(model, params, size, repeat) for repeat in range(REPEATS)])
     for repeat in range(REPEATS):  # the cached estimates used the automatic bandwidth, so the kernel's is redone
-        points = drawn(params.truth, size, repeat)
-        estimates[repeat, ESTIMATORS.index("kernel")] = gaussians(GRID, points, bandwidth_factor * silverman(points))
+        points = simulated_sample(params.truth, size, repeat)
+        estimates[repeat, ESTIMATORS.index("kernel")] = gaussian_mixture_density(
+            GRID, points, bandwidth_factor * silverman_bandwidth(points)
+        )
     variance = estimates.var(0, ddof=1)
     # The mean of so few estimates still has some of their variance in it, which is taken out.
-    squared_bias = (estimates.mean(0) - gaussians(GRID, means, sds, weights)) ** 2 - variance / REPEATS
+    squared_bias = (estimates.mean(0) - gaussian_mixture_density(GRID, means, sds, weights)) ** 2 - variance / REPEATS
     spacing = GRID[1] - GRID[0]
     return np.column_stack([np.maximum(squared_bias.sum(1), 0), variance.sum(1)]) * spacing
 
 
-def drawn(truth: str, size: int, repeat: int) -> np.ndarray:
+def simulated_sample(truth: str, size: int, repeat: int) -> np.ndarray:
     """Return `size` points from the true density of this name. The random seed depends on `size` and `repeat`."""
     means, sds, weights = TRUTHS[truth]
     rng = np.random.default_rng([size, repeat])
@@ -60,13 +62,13 @@ def drawn(truth: str, size: int, repeat: int) -> np.ndarray:
 
 
 @lru_cache(maxsize=4 * len(SIZES) * REPEATS)
-def estimated(model: Model, params: DensityParams, size: int, repeat: int) -> np.ndarray:
+def estimates_from_sample(model: Model, params: DensityParams, size: int, repeat: int) -> np.ndarray:
     """Run the density model on one simulated sample, and return its three estimates on the grid, as estimators × grid.
 
     Each sample's estimates are cached separately, so that no work is lost if the user interrupts the simulation.
     """
     progress.report("Simulating bias and variance", SIZES.index(size) * REPEATS + repeat, len(SIZES) * REPEATS)
-    data = Table(drawn(params.truth, size, repeat)[:, None], (Column("x"),))
+    data = Table(simulated_sample(params.truth, size, repeat)[:, None], (Column("x"),))
     test = Table(GRID[:, None], (Column("x"),))
     run = Run(Setup(model, data, params, {"test": test}, seed=repeat, chains=1))
     run.chain.run_to(sweep=SWEEPS)

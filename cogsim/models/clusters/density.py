@@ -20,13 +20,13 @@ import numpy as np
 from cogsim.engine.protocol import Model, ModelView, Scene
 from cogsim.figures import Figure, Mark
 from cogsim.models.clusters import bias_variance
-from cogsim.models.clusters.density_estimates import Densities, DensityParams, silverman
+from cogsim.models.clusters.density_estimates import DensityEstimates, DensityParams, silverman_bandwidth
 from cogsim.models.clusters.views import partitions, stimuli
 from cogsim.models.clusters.views.densities import LABELS, TONES, estimates, kernels
 from cogsim.models.drawing.shared_views import curve, height_axis, log_axis
 
 
-def errors(term: str, scene: Scene[Densities, object]) -> Figure:
+def draw_error_term(term: str, scene: Scene[DensityEstimates, object]) -> Figure:
     """Draw one term of each estimate's simulated error, "squared bias" or "variance", against the sample size.
 
     The simulation draws its own samples, which are not in the units of the user's data. So it takes the user's
@@ -34,9 +34,9 @@ def errors(term: str, scene: Scene[Densities, object]) -> Figure:
     """
     algorithm = scene.algorithm
     sizes = bias_variance.SIZES
-    params = DensityParams(alpha=algorithm.own.alpha, truth=algorithm.own.truth)
-    bandwidth_factor = algorithm.bandwidth / silverman(algorithm.points)
-    both_terms = np.array([bias_variance.errors_at(DENSITY, params, size, bandwidth_factor) for size in sizes])
+    params = DensityParams(alpha=algorithm.density_params.alpha, truth=algorithm.density_params.truth)
+    bandwidth_factor = algorithm.bandwidth / silverman_bandwidth(algorithm.points)
+    both_terms = np.array([bias_variance.bias_and_variance(DENSITY, params, size, bandwidth_factor) for size in sizes])
     heights = both_terms[:, :, bias_variance.ERROR_TERMS.index(term)]  # sizes × estimators
     marks: list[Mark] = []
     for name, values in zip(bias_variance.ESTIMATORS, heights.T, strict=True):
@@ -56,7 +56,7 @@ DENSITY = Model(
     citation="Austerweil, Gershman, Tenenbaum & Griffiths (2015), Fig. 9.1 and Box 1",
     stimuli="values",
     params=DensityParams,
-    build=Densities,
+    build=DensityEstimates,
     views=(
         ModelView("estimates", "Three estimates", estimates),
         ModelView(
@@ -64,10 +64,10 @@ DENSITY = Model(
             "The mixture's parts",
             lambda scene: replace(stimuli.clusters(scene), title="The mixture's parts"),
         ),
-        ModelView("bias", "Squared bias", partial(errors, "squared bias")),
-        ModelView("variance", "Variance", partial(errors, "variance")),
+        ModelView("bias", "Squared bias", partial(draw_error_term, "squared bias")),
+        ModelView("variance", "Variance", partial(draw_error_term, "variance")),
         ModelView("kernels", "A kernel on each point", kernels),
-        ModelView("count", "Number of clusters", partitions.count),
+        ModelView("count", "Number of clusters", partitions.cluster_count),
     ),
     inputs={"test": "values to give the densities at; without it, the data's own"},
     compiled_with="mixture",

@@ -14,9 +14,9 @@ from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
-from cogsim.models.clusters.params import Concentration, MixtureParams, Width
+from cogsim.models.clusters.params import ClusterWidth, Concentration, MixtureParams
 
-CELLS_AT_ONCE = (
+CELLS_PER_BATCH = (
     2**22
 )  # the most pairs of a point and a Gaussian that are evaluated together, which limits the memory used
 
@@ -35,7 +35,7 @@ class DensityParams(Params):
         ),
     ] = "auto"
     alpha: Concentration = 1.0
-    sigma0: Width = "learn"
+    sigma0: ClusterWidth = "learn"
     truth: Annotated[
         Literal["two-bumps", "one-bump"],
         Control(
@@ -44,14 +44,14 @@ class DensityParams(Params):
     ] = "two-bumps"
 
 
-def gaussians(
+def gaussian_mixture_density(
     x: np.ndarray, means: np.ndarray, sd: float | np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """Return the density of a mixture of Gaussians at each x:  Σₖ weightₖ · N(x | meanₖ, sdₖ²).
 
     `sd` is one standard deviation for all the Gaussians, or one for each. With no `weights`, they count equally.
     """
-    batch_size = 1 + CELLS_AT_ONCE // len(means)
+    batch_size = 1 + CELLS_PER_BATCH // len(means)
     batches = []
     for start in range(0, len(x), batch_size):
         with np.errstate(over="ignore"):
@@ -61,7 +61,7 @@ def gaussians(
     return np.concatenate(batches)
 
 
-def silverman(points: np.ndarray) -> float:
+def silverman_bandwidth(points: np.ndarray) -> float:
     """Return the bandwidth that Silverman's rule gives for n points:  h = 0.9 · min(sd, IQR / 1.34) · n^(−1/5).
 
     If their interquartile range (IQR) is 0, the standard deviation alone is used.
@@ -72,7 +72,7 @@ def silverman(points: np.ndarray) -> float:
     return float(0.9 * min(sd, sd_from_quartiles) * len(points) ** -0.2)
 
 
-class Densities(GibbsMixture):
+class DensityEstimates(GibbsMixture):
     """Estimates the density of one column of numbers in three ways: by one Gaussian, by kernels, and by the mixture.
 
     Only the mixture needs inference, so this is the mixture's Gibbs sampler, with the other two estimates added.
@@ -83,28 +83,30 @@ class Densities(GibbsMixture):
             raise InputError(f"density takes one column, and {data.source} has {len(data.columns)}. Ignore the others.")
         cells = data.numbers("density")
         self.points = cells[~np.isnan(cells)]
-        self.own = params  # `self.params` are those of the mixture
+        self.density_params = params  # `self.params` are those of the mixture
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
         super().__init__(continuous, inputs, MixtureParams(alpha=params.alpha, sigma0=params.sigma0))
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
-        self.bandwidth = silverman(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
+        self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 
-    def gaussian(self, x: np.ndarray) -> np.ndarray:
+    def gaussian_density(self, x: np.ndarray) -> np.ndarray:
         """Return the parametric estimate at each x: the density of one Gaussian with the points' mean and sd."""
-        return gaussians(x, np.array([self.mean]), self.sd)
+        return gaussian_mixture_density(x, np.array([self.mean]), self.sd)
 
-    def kernel(self, x: np.ndarray) -> np.ndarray:
+    def kernel_density(self, x: np.ndarray) -> np.ndarray:
         """Return the kernel density estimate at each x:  p(x) = (1/n) Σᵢ N(x | xᵢ, h²),  with bandwidth h."""
-        return gaussians(x, self.points, self.bandwidth)
+        return gaussian_mixture_density(x, self.points, self.bandwidth)
 
-    def mixture(self, sample: Sample, x: np.ndarray) -> np.ndarray:
+    def mixture_density(self, sample: Sample, x: np.ndarray) -> np.ndarray:
         """Return the CRP mixture's posterior predictive density at each x, averaged over the sampled partitions."""
         return np.where(np.isnan(x), np.nan, np.exp(self.predict(sample, x[:, None])))
 
     def resolved_params(self, state: GibbsMixtureState) -> dict[str, Any]:
-        of_mixture = {name: value for name, value in super().resolved_params(state).items() if name in dict(self.own)}
+        of_mixture = {
+            name: value for name, value in super().resolved_params(state).items() if name in dict(self.density_params)
+        }
         return of_mixture | {"bandwidth": self.bandwidth}
 
     def summarise(self, state: GibbsMixtureState, sample: Sample) -> Mapping[str, Result]:
@@ -114,9 +116,9 @@ class Densities(GibbsMixture):
         else:
             x, names = self.data.values[:, 0], self.data.row_names
         estimates: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-            "gaussian": self.gaussian,
-            "kernel": self.kernel,
-            "mixture": partial(self.mixture, sample),
+            "gaussian": self.gaussian_density,
+            "kernel": self.kernel_density,
+            "mixture": partial(self.mixture_density, sample),
         }
         results = {name: Result(partial(estimate, x), ("row", names)) for name, estimate in estimates.items()}
         of_mixture = super().summarise(state, sample)

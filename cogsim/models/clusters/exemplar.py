@@ -29,10 +29,10 @@ EXEMPLAR = Model(
     params=SimilarityParams,
     build=Exemplars,
     views=(
-        categories.DOTS,
+        categories.DOT_PATTERNS,
         ModelView("stimuli", "Stimuli", stimuli),
         categories.PREDICTIONS,
-        categories.CURVE,
+        categories.LEARNING_CURVE,
         ModelView("similarity", "Similarity", similarities),
     ),
     inputs={"test": "rows to predict the label of"},

@@ -20,11 +20,11 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import k_posterior
-from cogsim.models.clusters.labels import Task
+from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, Seated
+from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.parts.partition_priors import prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
     from cogsim.compiled.samplers.mixture_gibbs import MixtureState
 
-MOST_FROM_PRIOR = 2000  # with more items than this, a chain starts from a pilot run instead of from the prior
+MAX_ITEMS_WITHOUT_PILOT = 2000  # with more items than this, a chain starts from a pilot run instead of from the prior
 PILOT_ITEMS = 1000
 PILOT_SWEEPS = 12
 PILOT_PROPOSALS = 10  # split-merge proposals in each sweep of the pilot run
@@ -41,7 +41,7 @@ PILOT_NARROWING = 5  # the pilot run divides σ₀ by this
 GibbsMixtureState = SamplerState["MixtureState"]
 
 
-class GibbsMixture(Sampler["MixtureState"], Seated):
+class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
     """A Markov chain over the mixture's partitions, which reassigns one item at a time given all the others.
 
         P(zᵢ = k | z₋ᵢ, x) ∝ P(zᵢ = k | z₋ᵢ) · p(xᵢ | the other items in cluster k)
@@ -61,7 +61,7 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
         super().__init__(data, inputs, params)
         self.params = params
-        self.task = Task(data, inputs, params, self.notes)
+        self.task = CategoryTask(data, inputs, params, self.notes)
         self.data = self.task.trials
         self.source_rows = self.task.presented
         self.likelihood = TableLikelihood(self.data, params)
@@ -71,7 +71,7 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
             )
         self.notes += self.likelihood.notes()
         self.prior = prior_of(params)
-        self.watch("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
+        self.declare_traces("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.dimensions = {"assignment": ("item",)}
         self.draw_bytes = 4 * len(self.data)
 
@@ -80,18 +80,18 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
 
         With many items a chain would be slow to leave such a partition, so it starts from a short pilot run instead.
         """
-        if len(self.data) > MOST_FROM_PRIOR:
-            return self._after_pilot(rng)
-        return self._first_core(self.prior.draw(len(self.data), rng))
+        if len(self.data) > MAX_ITEMS_WITHOUT_PILOT:
+            return self._start_from_pilot_run(rng)
+        return self._initial_latent_state(self.prior.draw(len(self.data), rng))
 
-    def _first_core(self, assignment: np.ndarray) -> Arrays:
+    def _initial_latent_state(self, assignment: np.ndarray) -> Arrays:
         """Return a new chain's latent state, with this partition and with any imputed cells at their column's mean."""
         latent_state = {"assignment": assignment}
         if self.likelihood.gaussian.samples_missing_cells:
             latent_state["filled"] = self.likelihood.gaussian.with_imputed()
-        return {**latent_state, **self.at_the_start()}
+        return {**latent_state, **self.initial_cursor_and_values()}
 
-    def _after_pilot(self, rng: np.random.Generator) -> Arrays:
+    def _start_from_pilot_run(self, rng: np.random.Generator) -> Arrays:
         """Return a start for large data, by clustering a random subset of the items and then assigning the rest."""
         subset = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
@@ -100,28 +100,28 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
         width = self.likelihood.gaussian.sigma0_factor
         narrow = replace(width, setting=width.first_value / PILOT_NARROWING)
         pilot.hyperparameters = [narrow if each.name == width.name else each for each in pilot.hyperparameters]
-        pilot_assignment = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
+        pilot_assignment = pilot.run_pilot(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
 
         assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNASSIGNED, dtype=np.int32)
         assignment[subset] = partitions.relabel_consecutively(pilot_assignment)
         capacity = self.capacity_for(int(assignment.max()) + 1)
-        state = SamplerState(self.allocate(self._first_core(assignment), capacity), capacity)
-        latent_state = self.swept(state, 1, rng)
+        state = SamplerState(self.build_compiled_state(self._initial_latent_state(assignment), capacity), capacity)
+        latent_state = self.run_pilot(state, 1, rng)
         # The largest clusters are the ones that will last. They get the lowest ids, so that their colours all differ.
         return latent_state | {"assignment": partitions.relabel_by_size(latent_state["assignment"])}
 
     def slots_used(self, latent_state: Arrays) -> int:
-        return int(checked(latent_state, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
+        return int(checked_array(latent_state, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "MixtureState":
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "MixtureState":
         module = compiled.samplers.mixture_gibbs
         item_count = len(self.data)
-        values = self.values_for(latent_state)
+        values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler({module.PARTITION_PRIOR: self.prior.hyperparameters})
         clusters = self.likelihood.empty_clusters(self.likelihood.encoded, values, capacity)
         gaussian = self.likelihood.gaussian
         if gaussian.samples_missing_cells and gaussian.correlated:
-            imputed = checked(latent_state, "filled", (item_count, int(gaussian.observed.sum())), -np.inf, np.inf)
+            imputed = checked_array(latent_state, "filled", (item_count, int(gaussian.observed.sum())), -np.inf, np.inf)
             clusters.correlated.x[:] = imputed[:, gaussian.used[gaussian.observed]]
         split_merge_proposals = self.params.split_merge if item_count > 1 else 0
         return module.MixtureState(
@@ -129,7 +129,7 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
             prior=self.prior.compiled(values),
             clusters=clusters,
             slice_sampler=slice_sampler,
-            cursor=self.cursor_in(latent_state, item_count, split_merge_proposals, len(slice_sampler.learnt)),
+            cursor=self.restore_cursor(latent_state, item_count, split_merge_proposals, len(slice_sampler.learnt)),
             top=np.zeros(1, dtype=np.int64),
             log_priors=np.zeros(item_count + 1),
             cached_for=np.zeros(item_count + 1, dtype=np.int64),
@@ -137,13 +137,13 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
             sides=np.zeros(item_count, dtype=np.int64),
         )
 
-    def structure(self, compiled_state: "MixtureState") -> Arrays:
+    def latent_variables(self, compiled_state: "MixtureState") -> Arrays:
         variables: Arrays = {"assignment": compiled_state.assignment.astype(np.int32)}
         if self.likelihood.gaussian.samples_missing_cells:
             variables["filled"] = self.likelihood.gaussian.with_imputed(compiled_state.clusters.correlated.x)
         return variables
 
-    def call_kernel(self, state: GibbsMixtureState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def advance_compiled(self, state: GibbsMixtureState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         assignments = np.empty((record.sweeps, len(self.data)), dtype=np.int32)
         compiled.samplers.mixture_gibbs.advance(state.compiled, record, (assignments,), rng)
         return {"assignment": assignments[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
@@ -176,7 +176,7 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
             yield self.likelihood.replicate(draw["assignment"], draw, rng)
 
     def resolved_params(self, state: GibbsMixtureState) -> dict[str, Any]:
-        return self.likelihood.resolved(self.values(state), self.learnt_now(state))
+        return self.likelihood.resolved(self.values(state), self.learnt_values(state))
 
     def summarise(self, state: GibbsMixtureState, sample: Sample) -> Mapping[str, Result]:
         items = ("item", self.data.row_names)
@@ -187,19 +187,19 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
             "partition": Result(lambda: partitions.point_estimate(draws()), items),
             **self.learnt_means(sample),
             **self.task.test_results(partial(self.predict, sample)),
-            **self.task.order(),
+            **self.task.order_results(),
         }
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the data) for each further row in `queries`, averaging over the sampled partitions."""
         return self.likelihood.log_predictive(queries, self.prior, sample.pooled("assignment"), sample.all_pooled())
 
-    def log_joint(self, scene: Scene[object, GibbsMixtureState], queries: np.ndarray) -> np.ndarray:
+    def predict_in_scene(self, scene: Scene[object, GibbsMixtureState], queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the data) for each further row, from the draws that the scene's summary has kept."""
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 
-    def partition_on_show(self, scene: Scene[object, GibbsMixtureState]) -> Partition:
+    def partition_to_draw(self, scene: Scene[object, GibbsMixtureState]) -> Partition:
         compiled_state = scene.state.compiled
         imputed = compiled_state.clusters.correlated.x if self.likelihood.gaussian.samples_missing_cells else None
         values = self.values(scene.state)
@@ -209,9 +209,11 @@ class GibbsMixture(Sampler["MixtureState"], Seated):
         module = compiled.samplers.mixture_gibbs
         step = decisions.step_info(record)
         if step.move == module.REASSIGN:
-            return partition_decisions.reseated(record, self.data.item(step.item), items=(step.item,))
+            return partition_decisions.explain_reassignment(record, self.data.item(step.item), items=(step.item,))
         if step.move == module.SPLIT_MERGE:
-            return partition_decisions.regrouped(record, skips_hopeless=True, items=(step.item, step.second_item))
+            return partition_decisions.explain_split_merge(
+                record, may_skip_allocation=True, items=(step.item, step.second_item)
+            )
         if step.move == module.LEARN:
-            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-        return decisions.sweep_cut_short()
+            return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
+        return decisions.explain_sweep_cut_short()

@@ -43,7 +43,7 @@ from cogsim.models.clusters.views import approximations, categories, category_ma
 from cogsim.models.clusters.views.restaurant import restaurant
 
 
-def build(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
+def build_algorithm(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
     """Return the mixture's algorithm that `params.algorithm` names: Gibbs, exact, local MAP or the particle filter."""
     if params.algorithm in ("local-map", "particle"):
         return SequentialMixture(data, inputs, params)
@@ -63,20 +63,20 @@ MIXTURE = Model(
     citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000); Sanborn, Griffiths & Navarro (2010)",
     stimuli="points",
     params=MixtureParams,
-    build=build,
+    build=build_algorithm,
     views=(
-        categories.DOTS,
+        categories.DOT_PATTERNS,
         ModelView("clusters", "Clusters", stimuli.clusters),
         category_map.CATEGORIES,
         categories.PREDICTIONS,
-        categories.CURVE,
+        categories.LEARNING_CURVE,
         approximations.PARTICLES,
         approximations.BESIDE_EXACT,
         ModelView("coassignment", "Co-assignment", partitions.coassignment),
         ModelView("restaurant", "Restaurant", restaurant),
-        ModelView("count", "Number of clusters", partitions.count),
-        ModelView("matrix", "Data by cluster", partitions.matrix),
-        ModelView("estimate", "Best partition", stimuli.estimate),
+        ModelView("count", "Number of clusters", partitions.cluster_count),
+        ModelView("matrix", "Data by cluster", partitions.data_by_cluster),
+        ModelView("estimate", "Best partition", stimuli.best_partition),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     canvas_params={"sigma0": 1.0},

@@ -19,7 +19,7 @@ def coupling_probability(alpha: float) -> float:
 
 
 # The next five functions each say whether a parameter has any effect, and so whether the window shows it.
-def sampled(params: "MixtureParams", data: Table) -> bool:
+def uses_gibbs(params: "MixtureParams", data: Table) -> bool:
     return params.algorithm == "gibbs"
 
 
@@ -35,7 +35,7 @@ def has_categorical(params: Params, data: Table) -> bool:
     return any(column.is_categorical for column in data.columns)
 
 
-def labelled(params: Params, data: Table) -> bool:
+def has_label_column(params: Params, data: Table) -> bool:
     return data.label is not None
 
 
@@ -49,7 +49,7 @@ Concentration = Annotated[
         in_other_terms=lambda alpha: f"coupling c = {coupling_probability(alpha):.3g}",
     ),
 ]
-Width = Annotated[
+ClusterWidth = Annotated[
     Positive | PositiveNumbers | Auto | Learn,
     Control(
         "cluster width",
@@ -73,7 +73,7 @@ TrustInWidth = Annotated[
     Weight | Learn,
     Control("trust in width", "How many items σ₀ is worth.", "ν₀", slider=(0.5, 500), when=has_continuous),
 ]
-Centre = Annotated[
+ClusterCentre = Annotated[
     float | Numbers | Auto,
     Control("centre", "Where clusters are expected. 'auto' is each column's mean.", "μ₀", when=has_continuous),
 ]
@@ -81,7 +81,7 @@ TrustInCentre = Annotated[
     Weight | Learn,
     Control("trust in centre", "How many items μ₀ is worth.", "κ₀", slider=(0.001, 10), when=has_continuous),
 ]
-Method = Annotated[
+MixtureAlgorithmName = Annotated[
     Literal["gibbs", "exact", "local-map", "particle"],
     Control(
         "algorithm",
@@ -91,7 +91,7 @@ Method = Annotated[
         purpose="chooses algorithm",
     ),
 ]
-Particles = Annotated[
+ParticleCount = Annotated[
     int,
     Field(ge=1, le=10**6),
     Control("particles", "How many partitions are carried along.", when=uses_particles),
@@ -101,17 +101,19 @@ Particles = Annotated[
 class MixtureParams(Params):
     """The mixture's parameters: its algorithm, the CRP's α, the priors on the columns, and how the rows are shown."""
 
-    algorithm: Method = "gibbs"
-    particles: Particles = 100
+    algorithm: MixtureAlgorithmName = "gibbs"
+    particles: ParticleCount = 100
     alpha: Concentration = 1.0
     beta: LevelWeight = 1.0
     beta_label: Annotated[
         Weight | Auto,
-        Control("label weight", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=labelled),
+        Control(
+            "label weight", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=has_label_column
+        ),
     ] = "auto"
-    sigma0: Width = "auto"
+    sigma0: ClusterWidth = "auto"
     nu0: TrustInWidth = 4.0
-    mu0: Centre = "auto"
+    mu0: ClusterCentre = "auto"
     kappa0: TrustInCentre = 0.1
     covariance: Annotated[
         Literal["diagonal", "full"],
@@ -122,5 +124,5 @@ class MixtureParams(Params):
     split_merge: Annotated[
         int,
         Field(ge=0, le=1000),
-        Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=sampled),
+        Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=uses_gibbs),
     ] = 1

@@ -14,7 +14,9 @@ from cogsim.parts.hyperparameters import HyperparameterValues
 if TYPE_CHECKING:
     from cogsim.compiled.priors.partition import ExchangeablePrior
 
-SORTING_LABELS = 16_000  # the most draws × items from which the co-assignment view works out its order of the items
+MAX_ASSIGNMENTS_FOR_SORTING = (
+    16_000  # the most draws × items from which the co-assignment view works out its order of the items
+)
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,17 @@ class Partition:
     caption: str
     prior: "ExchangeablePrior | None" = None  # for a view of which cluster the next item would join
     values: HyperparameterValues | None = None  # the hyperparameters, for a view of what each cluster predicts
-    filled: np.ndarray | None = None  # the continuous cells, if the sampler has imputed those that are missing
-    chances: np.ndarray | None = None  # P(the next item joins each cluster), if there is no `prior` to give it
+    imputed: np.ndarray | None = None  # the continuous cells, if the sampler has imputed those that are missing
+    joining_probabilities: np.ndarray | None = (
+        None  # P(the next item joins each cluster), if there is no `prior` to give it
+    )
 
     def probability_of_joining(self, clusters: np.ndarray) -> np.ndarray:
         """Return the prior probability that one more item joins each of these clusters and, last, a new one."""
         sizes = np.bincount(self.assignment)
-        if self.chances is not None:
-            of_new_cluster = max(1 - self.chances[np.flatnonzero(sizes)].sum(), 0)
-            return np.asarray(np.r_[self.chances[clusters], of_new_cluster])
+        if self.joining_probabilities is not None:
+            of_new_cluster = max(1 - self.joining_probabilities[np.flatnonzero(sizes)].sum(), 0)
+            return np.asarray(np.r_[self.joining_probabilities[clusters], of_new_cluster])
         assert self.prior is not None
         in_use = np.count_nonzero(sizes)
         weights = np.r_[self.prior.weight_of_old_cluster(sizes[clusters]), self.prior.weight_of_new_cluster(in_use)]
@@ -45,41 +49,41 @@ class ShowsPartition(Protocol):
 
     data: Table
 
-    def partition_on_show(self, scene: Scene[Any, Any]) -> Partition:
+    def partition_to_draw(self, scene: Scene[Any, Any]) -> Partition:
         """Return the partition to draw, which is the current sample or, if there is none, the best partition."""
 
 
-class Partitioner(ShowsPartition, Protocol):
+class InfersPartitions(ShowsPartition, Protocol):
     """An algorithm that infers a posterior over partitions, and so can be drawn by the co-assignment view."""
 
     one_pass: bool
 
-    def together(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def coassignment_of(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
 
 
-class Seated(ABC):
+class SampledPartitionsMixin(ABC):
     """A mixin that gives views the partitions of a Markov chain whose draws hold each item's "assignment"."""
 
     @abstractmethod
-    def partition_on_show(self, scene: Scene[Any, Any]) -> Partition:
+    def partition_to_draw(self, scene: Scene[Any, Any]) -> Partition:
         """Return the chain's current partition, for a view to draw."""
 
     def partitions(self, scene: Scene[Any, Any]) -> np.ndarray:
         """Return the sampled partitions as draws × items or, if no draw has been kept yet, just the current one."""
         if scene.summary:
             return scene.summary.sample.pooled("assignment")
-        return self.partition_on_show(scene).assignment[None]
+        return self.partition_to_draw(scene).assignment[None]
 
-    def together(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def coassignment_of(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
-        return together_in(self.partitions(scene)[:, items])
+        return coassignment_in_draws(self.partitions(scene)[:, items])
 
 
-def together_in(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def coassignment_in_draws(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the co-assignment matrix of some sampled partitions (draws × items), and a partition to sort it by.
 
     The partition is the best one for only some of the draws, which is quicker to find.
     """
-    enough_to_sort_by = partitions.evenly_spaced(draws, SORTING_LABELS // max(draws.shape[1], 1))
+    enough_to_sort_by = partitions.evenly_spaced(draws, MAX_ASSIGNMENTS_FOR_SORTING // max(draws.shape[1], 1))
     return partitions.coassignment(draws), partitions.point_estimate(enough_to_sort_by)

@@ -21,11 +21,11 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import checked, extremes_refused
+from cogsim.models.base.markov_chain import checked_array, overflow_as_input_error
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
-from cogsim.models.clusters.labels import Task
+from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, together_in
+from cogsim.models.clusters.partition import Partition, coassignment_in_draws
 from cogsim.parts.column_likelihoods import EncodedRows
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior, prior_of
@@ -33,25 +33,25 @@ from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.mixture_particles import Swarm
+    from cogsim.compiled.samplers.mixture_particles import Particles
 
-MOST_NUMBERS = 2 * 10**8  # the most that all the particles' partitions and statistics may hold
-SPARE_ROOM = 4  # how many slots for clusters each particle has at least, beyond those that it uses
-FEWEST_SLOTS = 24  # over all the particles. With fewer, a single particle would take longer to grow than to learn
-WORK_A_CALL = 2**18  # particles × items, between opportunities for the user to cancel
-LOCAL_MAP = "Each item was placed once, in its most probable cluster (local MAP; Anderson, 1991)."
-FILTERED = "Items were placed in order by a particle filter with {} (Sanborn, Griffiths & Navarro, 2010)."
+MAX_NUMBERS_IN_MEMORY = 2 * 10**8  # the most that all the particles' partitions and statistics may hold
+SPARE_SLOTS = 4  # how many slots for clusters each particle has at least, beyond those that it uses
+MIN_TOTAL_SLOTS = 24  # over all the particles. With fewer, a single particle would take longer to grow than to learn
+ASSIGNMENTS_PER_CALL = 2**18  # particles × items, between opportunities for the user to cancel
+LOCAL_MAP_METHOD = "Each item was placed once, in its most probable cluster (local MAP; Anderson, 1991)."
+PARTICLE_FILTER_METHOD = "Items were placed in order by a particle filter with {} (Sanborn, Griffiths & Navarro, 2010)."
 
 
 @dataclass
-class Filter(OnePassState):
+class SequentialMixtureState(OnePassState):
     """The state of local MAP or of the particle filter: how many items it has seen, and each particle's partition."""
 
-    swarm: "Swarm"
-    blank: bool = True  # whether the compiled code has yet to compute the clusters' statistics
+    particles: "Particles"
+    caches_are_blank: bool = True  # whether the compiled code has yet to compute the clusters' statistics
 
 
-class Stimuli:
+class EncodedStimuli:
     """The likelihood, labels and encoded cells of the stimuli, none of which depends on the order of the trials."""
 
     def __init__(self, data: Table, params: MixtureParams) -> None:
@@ -59,15 +59,15 @@ class Stimuli:
         self.likelihood.check_for_algorithm_without_sampling(params.algorithm, params)
         self.notes = self.likelihood.notes()
         # Each row's label, as the index of a level, or -1 if it has none.
-        self.given = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
+        self.item_labels = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
         self.cells: EncodedRows | None = None  # they are encoded when compiled code first needs them
 
 
 # A study simulates thousands of learners who differ only in the order of their trials, so they share this work.
-shared_stimuli = lru_cache(maxsize=1)(Stimuli)
+shared_stimuli = lru_cache(maxsize=1)(EncodedStimuli)
 
 
-class SequentialMixture(OnePass[Filter]):
+class SequentialMixture(OnePass[SequentialMixtureState]):
     """The mixture as a learner that assigns each item to a cluster when it arrives, and never reassigns it.
 
         P(zₙ = k | xₙ, earlier z) ∝ P(zₙ = k | earlier z) · p(xₙ | cluster k's items)
@@ -83,28 +83,28 @@ class SequentialMixture(OnePass[Filter]):
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: DeclaredPrior | None = None) -> None:
         super().__init__(data, inputs, params)
         self.params = params
-        self.task = Task(data, inputs, params, self.notes)
+        self.task = CategoryTask(data, inputs, params, self.notes)
         self.prior = prior or prior_of(params)
         self.data = self.task.trials
         self.source_rows = self.task.presented
         unshuffled = params.model_copy(update={"shuffle": 0})
-        self._stimuli = shared_stimuli(data, unshuffled) if self.task.reordered else Stimuli(data, unshuffled)
+        self._stimuli = shared_stimuli(data, unshuffled) if self.task.is_reordered else EncodedStimuli(data, unshuffled)
         self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
-        self.greedy = params.algorithm == "local-map"
-        self.random = not self.greedy
-        if self.greedy:
-            self.particles = 1
+        self.is_local_map = params.algorithm == "local-map"
+        self.random = not self.is_local_map
+        if self.is_local_map:
+            self.particle_count = 1
             self.state_label = "Local MAP"
-            self.method = LOCAL_MAP
+            self.method = LOCAL_MAP_METHOD
         else:
-            self.particles = params.particles
-            self.state_label = plural(self.particles, "particle")
-            self.method = FILTERED.format(self.state_label)
-        self.events = ("birth",) if self.particles == 1 else ()
+            self.particle_count = params.particles
+            self.state_label = plural(self.particle_count, "particle")
+            self.method = PARTICLE_FILTER_METHOD.format(self.state_label)
+        self.events = ("birth",) if self.particle_count == 1 else ()
         self.notes += self._stimuli.notes
         self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
         self.dimensions = {"assignment": ("item",)}
-        self._check_room(SPARE_ROOM)
+        self._check_memory(SPARE_SLOTS)
 
     @cached_property
     def cells(self) -> EncodedRows:
@@ -120,61 +120,61 @@ class SequentialMixture(OnePass[Filter]):
     @cached_property
     def likelihood(self) -> TableLikelihood:
         """The likelihood of the trials in the order that they are shown, for predictions and views."""
-        return TableLikelihood(self.data, self.params) if self.task.reordered else self._stimuli.likelihood
+        return TableLikelihood(self.data, self.params) if self.task.is_reordered else self._stimuli.likelihood
 
-    def _check_room(self, slots: int) -> None:
+    def _check_memory(self, slots: int) -> None:
         """Raise InputError if the particles would take too much memory when each has room for this many clusters."""
         columns = len(self.data.columns)
         numbers_per_slot = columns * (2 * columns if self._stimuli.likelihood.gaussian.correlated else 6)
-        if self.particles * (len(self.data) + slots * numbers_per_slot) > MOST_NUMBERS:
-            raise InputError(f"{self.particles:,} particles would not fit in memory here. Use fewer.", "particles")
+        if self.particle_count * (len(self.data) + slots * numbers_per_slot) > MAX_NUMBERS_IN_MEMORY:
+            raise InputError(f"{self.particle_count:,} particles would not fit in memory here. Use fewer.", "particles")
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return {
             "seen": np.array(0),
-            "assignment": np.zeros((self.particles, 0), dtype=np.int32),
-            "shares": np.full(self.particles, 1 / self.particles),
-            "parents": np.arange(self.particles),
+            "assignment": np.zeros((self.particle_count, 0), dtype=np.int32),
+            "shares": np.full(self.particle_count, 1 / self.particle_count),
+            "parents": np.arange(self.particle_count),
             "log_predictives": np.zeros(0),
             "log_queries": np.zeros((0, len(self.task.levels))),
         }
 
-    def restore(self, latent_state: Arrays) -> Filter:
+    def restore(self, latent_state: Arrays) -> SequentialMixtureState:
         seen = self.rows_seen_in(latent_state)
-        count = self.particles
+        count = self.particle_count
         item_count, level_count = len(self.data), len(self.task.levels)
-        assigned = checked(latent_state, "assignment", (count, seen), 0, seen)
+        assigned = checked_array(latent_state, "assignment", (count, seen), 0, seen)
         if seen:  # clusters must be numbered by first appearance, so the highest id can rise by only 1 at each item
             rises = np.diff(np.maximum.accumulate(assigned, axis=1), prepend=-1)
-            checked({"assignment": rises}, "assignment", (count, seen), 0, 1)
-        slots = max(2 * int(assigned.max(initial=0)) + SPARE_ROOM, FEWEST_SLOTS // count)
-        self._check_room(slots)
+            checked_array({"assignment": rises}, "assignment", (count, seen), 0, 1)
+        slots = max(2 * int(assigned.max(initial=0)) + SPARE_SLOTS, MIN_TOTAL_SLOTS // count)
+        self._check_memory(slots)
 
         assignment = np.zeros((count, item_count), dtype=np.int32)
         assignment[:, :seen] = assigned
         log_predictives = np.zeros(item_count)
-        log_predictives[:seen] = checked(latent_state, "log_predictives", (seen,), -np.inf, np.inf)
+        log_predictives[:seen] = checked_array(latent_state, "log_predictives", (seen,), -np.inf, np.inf)
         log_by_label = np.zeros((item_count, level_count))
-        log_by_label[:seen] = checked(latent_state, "log_queries", (seen, level_count), -np.inf, np.inf)
-        particles = compiled.samplers.mixture_particles.Swarm(
+        log_by_label[:seen] = checked_array(latent_state, "log_queries", (seen, level_count), -np.inf, np.inf)
+        particles = compiled.samplers.mixture_particles.Particles(
             prior=self.prior.compiled_for_items_in_order(self.values),
-            greedy=self.greedy,
+            is_local_map=self.is_local_map,
             assignment=assignment,
-            shares=checked(latent_state, "shares", (count,), 0, 1).astype(float),
-            parents=checked(latent_state, "parents", (count,), 0, count - 1).astype(np.int64),
+            weights=checked_array(latent_state, "shares", (count,), 0, 1).astype(float),
+            ancestors=checked_array(latent_state, "parents", (count,), 0, count - 1).astype(np.int64),
             log_predictives=log_predictives,
-            log_queries=log_by_label,
-            given=self._stimuli.given[self.source_rows],
-            counts=np.zeros(count, dtype=np.int64),
-            fits=np.zeros((count, slots)),
+            log_predictives_by_label=log_by_label,
+            item_labels=self._stimuli.item_labels[self.source_rows],
+            cluster_counts=np.zeros(count, dtype=np.int64),
+            last_log_fits=np.zeros((count, slots)),
             clusters=self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * slots),
         )
-        return Filter(seen, particles)
+        return SequentialMixtureState(seen, particles)
 
-    def latent_state(self, state: Filter) -> Arrays:
-        return self._core_at(state.swarm, state.seen)
+    def latent_state(self, state: SequentialMixtureState) -> Arrays:
+        return self._latent_state_at(state.particles, state.seen)
 
-    def _core_at(self, particles: "Swarm", seen: int) -> Arrays:
+    def _latent_state_at(self, particles: "Particles", seen: int) -> Arrays:
         """Return the latent state of particles that have seen this many items.
 
         Saved runs know the particles' weights as "shares", and their ancestors as "parents".
@@ -182,62 +182,68 @@ class SequentialMixture(OnePass[Filter]):
         return {
             "seen": np.array(seen),
             "assignment": particles.assignment[:, :seen].copy(),
-            "shares": particles.shares.copy(),
-            "parents": particles.parents.copy(),
+            "shares": particles.weights.copy(),
+            "parents": particles.ancestors.copy(),
             "log_predictives": particles.log_predictives[:seen].copy(),
-            "log_queries": particles.log_queries[:seen].copy(),
+            "log_queries": particles.log_predictives_by_label[:seen].copy(),
         }
 
-    def observe_rows(self, state: Filter, first: int, rng: np.random.Generator) -> TracesAndDecision:
+    def observe_rows(self, state: SequentialMixtureState, first: int, rng: np.random.Generator) -> TracesAndDecision:
         done = first
         mean_cluster_counts = []
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
-            wanted = min(state.seen - done, 1 + WORK_A_CALL // self.particles)
+            wanted = min(state.seen - done, 1 + ASSIGNMENTS_PER_CALL // self.particle_count)
             record = compiled.runtime.decision_record.blank_record(
-                decisions=wanted, sweeps=wanted, forced=state.forced_option, options=state.swarm.fits.shape[1], traces=1
+                decisions=wanted,
+                sweeps=wanted,
+                forced=state.forced_option,
+                options=state.particles.last_log_fits.shape[1],
+                traces=1,
             )
-            with extremes_refused():
-                compiled.samplers.mixture_particles.take_in(state.swarm, done, state.blank, record, rng)
+            with overflow_as_input_error():
+                compiled.samplers.mixture_particles.filter_items(
+                    state.particles, done, state.caches_are_blank, record, rng
+                )
             made = int(record.made[compiled.runtime.decision_record.DECISIONS])
             done += made
             mean_cluster_counts.append(record.traces[:made, 0])
-            state.blank = False
+            state.caches_are_blank = False
             if made < wanted:
                 # A particle has run out of slots. The statistics will be rebuilt in the order that they were first
                 # counted, so the results do not depend on when this happens.
-                state.blank = True
-                state.swarm = self.restore(self._core_at(state.swarm, done)).swarm
+                state.caches_are_blank = True
+                state.particles = self.restore(self._latent_state_at(state.particles, done)).particles
 
-        particles = state.swarm
+        particles = state.particles
         traces = {
             "clusters": np.concatenate(mean_cluster_counts),
             "log_evidence": particles.log_predictives[:done].cumsum()[first:],
         }
         last = done - 1
-        log_by_label = particles.log_queries[last].copy()
-        if self.particles == 1:
+        log_by_label = particles.log_predictives_by_label[last].copy()
+        if self.particle_count == 1:
             return traces, partial(self._explain_choice, last, record, log_by_label)
-        weights, ancestors = particles.shares.copy(), particles.parents.copy()
+        weights, ancestors = particles.weights.copy(), particles.ancestors.copy()
         log_predictive = particles.log_predictives[last]
         return traces, partial(self._explain_resampling, last, weights, ancestors, log_predictive, log_by_label)
 
-    def responses(self, state: Filter) -> np.ndarray:
+    def responses(self, state: SequentialMixtureState) -> np.ndarray:
         """Return trials × categories: for each trial so far, the probability of each label before it was shown."""
-        return normalise_log_weights(state.swarm.log_queries[: state.seen])
+        return normalise_log_weights(state.particles.log_predictives_by_label[: state.seen])
 
     def _explain_choice(self, item: int, record: "DecisionRecord", log_by_label: np.ndarray) -> Decision:
         """Explain which cluster a single particle chose for the item, with each one's prior, likelihood and posterior.
 
         `log_by_label` has the log probability of the item with each label, which gives the learner's response.
         """
-        response = self.task.said(item, normalise_log_weights(log_by_label))
+        response = self.task.describe_response(item, normalise_log_weights(log_by_label))
         step = decisions.step_info(record)
         options, chosen = step.options, step.chosen
         log_prior, log_fit, _, log_weight = record.table[:options].T
         columns, table = decisions.bayes_table(log_prior, log_fit)
         action = f"{'opened' if chosen == options - 1 else 'joined'} {self.component_noun} {chosen + 1}"
-        if self.greedy and record.forced < 0:
+        if self.is_local_map and record.forced < 0:
             outcome = f"It {action}, its best option."
         else:
             outcome = f"It {action}. That had a chance of {decisions.percent(table[chosen, 2])}."
@@ -248,7 +254,7 @@ class SequentialMixture(OnePass[Filter]):
             table,
             chosen,
             outcome + response,
-            legend=f"{decisions.bayes_rule(table)} The choice is never revised.",
+            legend=f"{decisions.bayes_legend(table)} The choice is never revised.",
             log_probabilities=log_weight,
             groups=(*range(options - 1), None),
             items=(item,),
@@ -261,8 +267,8 @@ class SequentialMixture(OnePass[Filter]):
 
         `log_by_label` has the log probability of the item with each label, which gives the learner's response.
         """
-        response = self.task.said(item, normalise_log_weights(log_by_label))
-        return decisions.resampled(
+        response = self.task.describe_response(item, normalise_log_weights(log_by_label))
+        return decisions.explain_resampling(
             f"Place {self.data.item(item)}",
             weights,
             ancestors,
@@ -273,18 +279,20 @@ class SequentialMixture(OnePass[Filter]):
             items=(item,),
         )
 
-    def component_ids(self, state: Filter, item: int | None = None) -> np.ndarray:
-        assignment = state.swarm.assignment[0, : state.seen]
+    def component_ids(self, state: SequentialMixtureState, item: int | None = None) -> np.ndarray:
+        assignment = state.particles.assignment[0, : state.seen]
         return np.unique(assignment if item is None else assignment[item : item + 1])
 
-    def posterior_predictive(self, state: Filter, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(
+        self, state: SequentialMixtureState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
         while True:
-            yield self.likelihood.replicate(rng.choice(state.swarm.assignment), self.values, rng)
+            yield self.likelihood.replicate(rng.choice(state.particles.assignment), self.values, rng)
 
-    def resolved_params(self, state: Filter) -> dict[str, Any]:
+    def resolved_params(self, state: SequentialMixtureState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values)
 
-    def summarise(self, state: Filter, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: SequentialMixtureState, sample: Sample) -> Mapping[str, Result]:
         latent_state = self.latent_state(state)
         draws = latent_state["assignment"]  # particles × items
         responses = self.responses(state)
@@ -294,7 +302,7 @@ class SequentialMixture(OnePass[Filter]):
             "k_posterior": Result(lambda: partitions.count_posterior(draws.max(1, initial=-1) + 1), ("clusters", 0)),
             "partition": Result(lambda: partitions.point_estimate(draws), items),
         }
-        if not self.greedy:
+        if not self.is_local_map:
             results["log_evidence"] = Result(lambda: float(latent_state["log_predictives"].sum()))
         results |= self.task.test_results(partial(self.predict, draws))
         return results | self.task.trial_results(lambda: responses)
@@ -305,26 +313,28 @@ class SequentialMixture(OnePass[Filter]):
         values = {name: np.full(len(distinct), value) for name, value in self.values.items()}
         return self.likelihood.log_predictive(queries, self.prior, distinct, values, copies)
 
-    def log_joint(self, scene: Scene[object, Filter], queries: np.ndarray) -> np.ndarray:
+    def predict_in_scene(self, scene: Scene[object, SequentialMixtureState], queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the items so far) for each further row, averaged over the scene's particles."""
         return self.predict(self.partitions(scene), queries)
 
-    def exact_draws(self, state: Filter, rng: np.random.Generator, count: int) -> Arrays:
+    def exact_draws(self, state: SequentialMixtureState, rng: np.random.Generator, count: int) -> Arrays:
         """Return the partitions of `count` particles in random order, repeating the particles if there are too few."""
-        chosen = rng.permutation(np.arange(max(count, self.particles)))[:count] % self.particles
-        drawn = state.swarm.assignment[chosen][:, : state.seen]
+        chosen = rng.permutation(np.arange(max(count, self.particle_count)))[:count] % self.particle_count
+        drawn = state.particles.assignment[chosen][:, : state.seen]
         return {"clusters": drawn.max(1, initial=-1) + 1, "assignment": drawn}
 
-    def partitions(self, scene: Scene[object, Filter]) -> np.ndarray:
+    def partitions(self, scene: Scene[object, SequentialMixtureState]) -> np.ndarray:
         """Return each particle's partition of the items so far, as particles × items."""
-        return scene.state.swarm.assignment[:, : scene.state.seen]
+        return scene.state.particles.assignment[:, : scene.state.seen]
 
-    def partition_on_show(self, scene: Scene[object, Filter]) -> Partition:
+    def partition_to_draw(self, scene: Scene[object, SequentialMixtureState]) -> Partition:
         """Return the first particle's partition, for a view to draw."""
-        caption = scene.caption if self.particles == 1 else f"The first of {scene.caption}"
+        caption = scene.caption if self.particle_count == 1 else f"The first of {scene.caption}"
         assignment = self.partitions(scene)[0].astype(np.int64)
         return Partition(assignment, caption, self.prior.compiled(self.values), self.values)
 
-    def together(self, scene: Scene[object, Filter], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def coassignment_of(
+        self, scene: Scene[object, SequentialMixtureState], items: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
-        return together_in(self.partitions(scene)[:, items])
+        return coassignment_in_draws(self.partitions(scene)[:, items])

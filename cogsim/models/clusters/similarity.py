@@ -31,11 +31,11 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.base.presentation import Blocks, Shuffle
-from cogsim.models.clusters.labels import Task
+from cogsim.models.clusters.category_task import CategoryTask
 
-MOST_TRIALS = 20_000  # each trial is compared with all those before it
-CELLS_AT_ONCE = 2**15  # probes are compared with memory in batches of this size, which fit in the processor's cache
-FARTHEST = 1e100  # differences are capped at this, so that their squares cannot overflow
+MAX_TRIALS = 20_000  # each trial is compared with all those before it
+CELLS_PER_BATCH = 2**15  # probes are compared with memory in batches of this size, which fit in the processor's cache
+MAX_DIFFERENCE = 1e100  # differences are capped at this, so that their squares cannot overflow
 
 
 class SimilarityParams(Params):
@@ -80,23 +80,23 @@ class SimilarityLearner(StatelessOnePass):
             data = data.with_inferred_label()
             if data.label is not None:
                 self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
-        data = with_measurements(data)
+        data = with_numbers_as_continuous(data)
         self.params = params
-        self.task = Task(data, inputs, params, self.notes)
+        self.task = CategoryTask(data, inputs, params, self.notes)
         self.data = self.task.trials
         self.source_rows = self.task.presented
         features = self.task.features
         if self.task.label is None or not self.task.levels or not features:
             raise InputError(f"{data.source} needs features, and categories in a column with the role 'label'.")
-        if len(self.data) > MOST_TRIALS:
-            raise InputError(f"This model takes up to {MOST_TRIALS:,} trials, not {len(self.data):,}.", "blocks")
+        if len(self.data) > MAX_TRIALS:
+            raise InputError(f"This model takes up to {MAX_TRIALS:,} trials, not {len(self.data):,}.", "blocks")
 
         self.category = self.data.codes(self.task.label)[0]  # each trial's category, or -1 if it has no label
         # The levels of each categorical feature, by the index of its column.
         self.levels = {index: data.levels(index) for index in features if data.columns[index].is_categorical}
         self.x = self.coded(self.data.values)  # trials × axes
         axis_counts = [len(self.levels.get(index, ())) or 1 for index in features]
-        self.starts = np.cumsum([0, *axis_counts])[:-1]  # the index of each feature's first axis
+        self.first_axes = np.cumsum([0, *axis_counts])[:-1]  # the index of each feature's first axis
         self.sensitivity = self._sensitivity_for(data)
         if params.sensitivity == "auto" and len(self.levels) < len(features):
             self.notes.append("Set from the data, column by column: sensitivity.")
@@ -118,7 +118,7 @@ class SimilarityLearner(StatelessOnePass):
         """Return the coded exemplars or prototypes in memory after this many trials, their categories and names."""
 
     @abstractmethod
-    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the memories with which several probes are compared, when probe i comes after `seen[i]` trials.
 
         The three arrays are the coded memories (memories × axes, or probes × memories × axes if they change from trial
@@ -131,7 +131,7 @@ class SimilarityLearner(StatelessOnePass):
         """The most numbers that memory can hold, which decides how many probes are compared with it at once."""
 
     @abstractmethod
-    def learnt(self, category: str) -> str:
+    def describe_learning(self, category: str) -> str:
         """Say what happens to an item that turns out to be in this category, to complete the sentence "It ..."."""
 
     def coded(self, rows: np.ndarray) -> np.ndarray:
@@ -163,16 +163,16 @@ class SimilarityLearner(StatelessOnePass):
         r = 1 if self.params.distance == "city-block" else 2
         p = 2 if self.params.gradient == "gaussian" else 1
         # The differences are summed over each feature's axes, which leaves probes × stored × features.
-        differences = np.add.reduceat(np.abs(probes[:, None] - stored), self.starts, axis=2)
+        differences = np.add.reduceat(np.abs(probes[:, None] - stored), self.first_axes, axis=2)
         with np.errstate(over="ignore"):
-            differences = np.minimum(self.sensitivity * differences, FARTHEST)
+            differences = np.minimum(self.sensitivity * differences, MAX_DIFFERENCE)
         if np.isnan(differences).any():
             known = np.where(np.expand_dims(is_in_memory, -1), differences, np.nan)
-            differences = np.where(np.isnan(differences), typical(known, p), differences)
+            differences = np.where(np.isnan(differences), difference_for_missing_cells(known, p), differences)
         distances = np.linalg.norm(differences, r, axis=2)
         return np.where(is_in_memory, -(distances**p), -np.inf)
 
-    def log_support(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
+    def log_summed_similarity(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
         """Return the log of each coded probe's summed similarity to each category, as probes × categories.
 
             S(x, A) = Σ s(x, y), over A's exemplars y, or over its one prototype
@@ -180,24 +180,24 @@ class SimilarityLearner(StatelessOnePass):
         Memory is as it was after `seen` trials, which is one number for all the probes or a number for each.
         """
         log_sums = np.empty((len(probes), len(self.task.levels)))
-        batch_size = 1 + CELLS_AT_ONCE // self.memory_size
+        batch_size = 1 + CELLS_PER_BATCH // self.memory_size
         for start in range(0, len(probes), batch_size):
             progress.report()
             batch = slice(start, start + batch_size)
-            stored, categories, is_in_memory = self.memories(np.broadcast_to(seen, len(probes))[batch])
+            stored, categories, is_in_memory = self.memories_for_probes(np.broadcast_to(seen, len(probes))[batch])
             log_similarities = self.log_similarities(probes[batch], stored, is_in_memory)
             for k in range(log_sums.shape[1]):
                 log_sums[batch, k] = np.logaddexp.reduce(log_similarities[:, categories == k], axis=1)
         return log_sums
 
-    def chances(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
+    def category_probabilities(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
         """Return the probability of putting each coded probe in each category, after `seen` trials.
 
             P(A | x) = S(x, A)^γ / Σ S(x, B)^γ, over the categories B
 
         S is the summed similarity and γ is the determinism. With nothing in memory, all categories are equally likely.
         """
-        log_sums = self.log_support(probes, seen)
+        log_sums = self.log_summed_similarity(probes, seen)
         is_memory_empty = np.isinf(log_sums).all(1, keepdims=True)
         log_sums = np.where(is_memory_empty, 0.0, log_sums)
         with np.errstate(over="ignore"):
@@ -207,23 +207,25 @@ class SimilarityLearner(StatelessOnePass):
         """Return trials × categories: each label's probability before feedback, on trials `first` to `last` − 1."""
         uncached = first + np.flatnonzero(np.isnan(self._responses[first:last, 0]))
         if len(uncached):
-            self._responses[uncached] = self.chances(self.x[uncached], seen=uncached)
+            self._responses[uncached] = self.category_probabilities(self.x[uncached], seen=uncached)
         return self._responses[first:last].copy()
 
     def traces_for_rows(self, first: int, last: int) -> Arrays:
-        return {"error": self.task.errors(self.responses(first, last), first)}
+        return {"error": self.task.error_probabilities(self.responses(first, last), first)}
 
     def explain(self, row: int) -> Decision:
         probabilities = self.responses(row, row + 1)[0]
         category = self.category[row]
-        learning = self.learnt(self.task.names[category]) if category >= 0 else "has no label, so nothing is learnt"
+        learning = (
+            self.describe_learning(self.task.names[category]) if category >= 0 else "has no label, so nothing is learnt"
+        )
         return Decision(
             f"Classify {self.data.item(row)}",
             tuple(self.task.names),
             ("similarity", "response"),
-            np.column_stack([np.exp(self.log_support(self.x[[row]], row)[0]), probabilities]),
+            np.column_stack([np.exp(self.log_summed_similarity(self.x[[row]], row)[0]), probabilities]),
             None,
-            f"It {learning}.{self.task.said(row, probabilities)}",
+            f"It {learning}.{self.task.describe_response(row, probabilities)}",
             legend="Similarity: to what is in memory for that category. The response is its share, to the power γ.",
             groups=tuple(range(len(probabilities))),
             items=(row,),
@@ -234,14 +236,14 @@ class SimilarityLearner(StatelessOnePass):
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         seen = state.seen
-        predictions = self.task.predictions(lambda: self.chances(self.coded(self.task.test), seen))
+        predictions = self.task.predictions(lambda: self.category_probabilities(self.coded(self.task.test), seen))
         return predictions | self.task.trial_results(lambda: self.responses(0, seen))
 
     def posterior_predictive(
         self, state: OnePassState, sample: Sample, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
         """Yield copies of the trials in which each label is drawn from the learner's present response to that item."""
-        probabilities = self.chances(self.x, state.seen)
+        probabilities = self.category_probabilities(self.x, state.seen)
         while True:
             labels = np.take(self.task.levels, rng.multinomial(1, probabilities).argmax(1))
             yield self.data.with_cells(slice(None), self.task.label, labels).values
@@ -259,7 +261,7 @@ class Exemplars(SimilarityLearner):
         rows = np.flatnonzero(self.category[:seen] >= 0)
         return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
 
-    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = np.flatnonzero(self.category[: seen.max()] >= 0)
         return self.x[rows], self.category[rows], rows < seen[:, None]
 
@@ -267,7 +269,7 @@ class Exemplars(SimilarityLearner):
     def memory_size(self) -> int:
         return self.x.size
 
-    def learnt(self, category: str) -> str:
+    def describe_learning(self, category: str) -> str:
         return f"is stored as an exemplar of {category}"
 
 
@@ -281,7 +283,7 @@ class Prototypes(SimilarityLearner):
     """
 
     @cached_property
-    def courses(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def running_means(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each category, the indices of its trials, and its prototype after 0, 1, 2, … of those trials.
 
         A prototype is the mean of the coded members. It leaves out missing cells, and is NaN until there is a member.
@@ -296,23 +298,23 @@ class Prototypes(SimilarityLearner):
         return by_category
 
     def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        (prototypes,), categories, (has_members,) = self.memories(np.array([seen]))
+        (prototypes,), categories, (has_members,) = self.memories_for_probes(np.array([seen]))
         return prototypes[has_members], categories[has_members], [self.task.names[k] for k in categories[has_members]]
 
-    def memories(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        member_counts = [np.searchsorted(rows, seen) for rows, _ in self.courses]
-        prototypes = [means[counts] for (_, means), counts in zip(self.courses, member_counts, strict=True)]
+    def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        member_counts = [np.searchsorted(rows, seen) for rows, _ in self.running_means]
+        prototypes = [means[counts] for (_, means), counts in zip(self.running_means, member_counts, strict=True)]
         return np.stack(prototypes, axis=1), np.arange(len(prototypes)), np.column_stack(member_counts) > 0
 
     @property
     def memory_size(self) -> int:
         return len(self.task.levels) * self.x.shape[1]
 
-    def learnt(self, category: str) -> str:
+    def describe_learning(self, category: str) -> str:
         return f"is averaged into the prototype of {category}"
 
 
-def with_measurements(data: Table) -> Table:
+def with_numbers_as_continuous(data: Table) -> Table:
     """Return the table with any feature that was guessed to be categorical for having two numbers made continuous.
 
     Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers. Columns of 0 and 1 are left alone.
@@ -325,7 +327,7 @@ def with_measurements(data: Table) -> Table:
     return data
 
 
-def typical(differences: np.ndarray, power: int) -> np.ndarray:
+def difference_for_missing_cells(differences: np.ndarray, power: int) -> np.ndarray:
     """Return, for each probe and feature, the difference to use for a stored item whose cell is missing.
 
     `differences` is probes × stored items × features, with NaN where it is unknown. The result is the difference d

@@ -68,7 +68,7 @@ class Coin(StatelessOnePass):
         before = self.posterior_counts[row]
         after = self.posterior_counts[row + 1]
         if np.isnan(self.flips[row]):
-            return decisions.idle(subject, "It is missing, so nothing changes.", items=(row,))
+            return decisions.explain_without_options(subject, "It is missing, so nothing changes.", items=(row,))
         side = int(1 - self.flips[row])
         table = np.column_stack([self.prior_counts, self.counts[row], before / before.sum()])
         return Decision(

@@ -253,7 +253,7 @@ class HypothesisSpaceLearner(StatelessOnePass):
     def explain(self, row: int) -> Decision:
         subject = f"Take in {self.data.item(row, 'example')}"
         if not self.is_complete[row]:
-            return decisions.idle(subject, "It lacks x, y or its concept.", items=(row,))
+            return decisions.explain_without_options(subject, "It lacks x, y or its concept.", items=(row,))
         columns, table = decisions.bayes_table(self.log_posterior_over_spaces(row), self.log_predictives[row])
         outcome = f"The chance that concepts lie along the axes is {decisions.percent(table[0, 2])}."
         if len(self.examples(self.concepts[row], row + 1)) == 1:
@@ -265,7 +265,7 @@ class HypothesisSpaceLearner(StatelessOnePass):
             table,
             None,
             outcome,
-            legend=f"{decisions.bayes_rule(table)} Fit: its density, given the concept's earlier examples.",
+            legend=f"{decisions.bayes_legend(table)} Fit: its density, given the concept's earlier examples.",
             items=(row,),
         )
 

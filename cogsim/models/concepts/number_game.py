@@ -137,7 +137,9 @@ class NumberGame(StatelessOnePass):
 
     def explain(self, row: int) -> Decision:
         if np.isnan(self.examples[row]):
-            return decisions.idle(f"Take in {self.data.item(row, 'example')}", "It is missing.", items=(row,))
+            return decisions.explain_without_options(
+                f"Take in {self.data.item(row, 'example')}", "It is missing.", items=(row,)
+            )
         number = int(self.examples[row])
         before = self.posterior(row)[0]
         best = self.most_probable_hypotheses(row + 1)
@@ -155,7 +157,7 @@ class NumberGame(StatelessOnePass):
             None,
             f"The best hypothesis is now {self.names[best[0]]}, and all rules together have "
             f"{decisions.percent(after[: self.rule_count].sum())}.",
-            legend=f"{decisions.bayes_rule(table)} Prior: after the earlier examples. Fit: 1 ÷ its size, or 0.",
+            legend=f"{decisions.bayes_legend(table)} Prior: after the earlier examples. Fit: 1 ÷ its size, or 0.",
             items=(row,),
         )
 

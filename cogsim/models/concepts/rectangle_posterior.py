@@ -94,7 +94,9 @@ class RectangleLearner(StatelessOnePass):
             or f"The chance is now 50% at about {self.extents(row + 1).mean():.3g} beyond the examples."
         )
         if np.isnan(before).any():
-            return decisions.idle(subject, f"There were too few examples to predict it. {outlook}", items=(row,))
+            return decisions.explain_without_options(
+                subject, f"There were too few examples to predict it. {outlook}", items=(row,)
+            )
         distances = [self.distance_outside(row, dimension, value) for dimension, value in enumerate(self.x[row])]
         ranges = [side.range for side in self.sides(row)]
         return Decision(

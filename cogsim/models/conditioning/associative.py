@@ -23,9 +23,9 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
-from cogsim.models.conditioning.params import DeltaParams, KalmanParams
+from cogsim.models.conditioning.params import KalmanParams, RescorlaWagnerParams
 
-RUNAWAY = 10  # learning has diverged if a prediction is more than this many times the largest outcome
+DIVERGENCE_RATIO = 10  # learning has diverged if a prediction is more than this many times the largest outcome
 MAX_MAGNITUDE = 1e150  # a weight, gain or standard deviation that reaches this is taken to have overflowed
 
 
@@ -60,17 +60,17 @@ def kalman_covariance_update(
     return shrinkage @ covariance @ shrinkage.T + noise_variance * np.outer(gain, gain)
 
 
-class Associative(StatelessOnePass):
+class AssociativeLearner(StatelessOnePass):
     """A learner that moves each cue's weight by a gain times the prediction error. A subclass supplies the gains.
 
     Its data are one group's trials, with a column for each cue and a last column for the outcome, which is NaN on a
     test trial. Learning is deterministic, so the weights for all the trials are computed at once.
     """
 
-    reported: tuple[str, ...] = ("weights",)  # which of the `time_courses` are among the model's results
+    reported_time_courses: tuple[str, ...] = ("weights",)  # which of the `time_courses` are among the model's results
     method = "The weights were updated after each trial, from zero."
-    gain_is: str  # a sentence that tells the user how the gain is computed
-    culprit: str  # the parameter that the user is told to lower if the weights overflow
+    gain_legend: str  # a sentence that tells the user how the gain is computed
+    parameter_to_lower: str  # the parameter that the user is told to lower if the weights overflow
 
     def __init__(self, data: Table, params: Params) -> None:
         super().__init__(data, {}, params)
@@ -85,7 +85,7 @@ class Associative(StatelessOnePass):
         """
 
     @cached_property
-    def courses(self) -> Arrays:
+    def time_courses(self) -> Arrays:
         """The time course of learning: the arrays that `gains` returns, and the 'weights'. Each has a column per cue.
 
         'weights' has one row for before the first trial, and then one for after each trial.
@@ -99,19 +99,22 @@ class Associative(StatelessOnePass):
                 else:
                     weights[trial + 1] = rescorla_wagner_update(weights[trial], gain, x, y)
         if not all((np.abs(course) < MAX_MAGNITUDE).all() for course in courses.values()):
-            raise InputError(f"The weights grow without bound. Lower {self.culprit}, or scale the cues.", self.culprit)
+            raise InputError(
+                f"The weights grow without bound. Lower {self.parameter_to_lower}, or scale the cues.",
+                self.parameter_to_lower,
+            )
         return courses
 
-    def expectations(self, state: OnePassState) -> np.ndarray:
+    def expected_outcomes(self, state: OnePassState) -> np.ndarray:
         """Return w · x for each trial so far, using the weights as they were before that trial's outcome."""
-        return np.asarray((self.courses["weights"][: state.seen] * self.x[: state.seen]).sum(1))
+        return np.asarray((self.time_courses["weights"][: state.seen] * self.x[: state.seen]).sum(1))
 
     def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {}
 
     def explain(self, row: int) -> Decision:
-        before, after = self.courses["weights"][row : row + 2]
-        gain = self.courses["gains"][row]
+        before, after = self.time_courses["weights"][row : row + 2]
+        gain = self.time_courses["gains"][row]
         y = self.y[row]
         expected = before @ self.x[row]
         cues = np.flatnonzero((self.x[row] != 0) | (gain != 0))
@@ -123,7 +126,8 @@ class Associative(StatelessOnePass):
             np.column_stack([before, gain, after])[cues],
             None,
             f"The expected outcome was {expected:.3g}. {result}",
-            legend="The expectation sums the weights of the cues present. Each moves by gain × error. " + self.gain_is,
+            legend="The expectation sums the weights of the cues present. Each moves by gain × error. "
+            + self.gain_legend,
             groups=tuple(cues.tolist()),
         )
 
@@ -131,17 +135,17 @@ class Associative(StatelessOnePass):
         return {}  # `ConditioningExperiment` gathers the results of all the groups
 
 
-class RescorlaWagner(Associative):
+class RescorlaWagner(AssociativeLearner):
     """The Rescorla-Wagner learner:  w ← w + η x (y − w · x).
 
     Source: Rescorla & Wagner (1972). w holds the cues' weights, x their strengths and y the outcome. `params.rate` is
     the learning rate η.
     """
 
-    gain_is = "The gain is the rate × the cue."
-    culprit = "rate"
+    gain_legend = "The gain is the rate × the cue."
+    parameter_to_lower = "rate"
 
-    def __init__(self, data: Table, params: DeltaParams) -> None:
+    def __init__(self, data: Table, params: RescorlaWagnerParams) -> None:
         super().__init__(data, params)
         self.rate = params.rate
 
@@ -175,13 +179,13 @@ class RescorlaWagner(Associative):
         if len(np.unique(overshooting, axis=0)) < len(overshooting):
             return True
         try:
-            predictions = (self.courses["weights"][:-1] * self.x).sum(1)[has_outcome]
+            predictions = (self.time_courses["weights"][:-1] * self.x).sum(1)[has_outcome]
         except InputError:  # the weights overflowed
             return True
-        return bool(np.abs(predictions).max() > RUNAWAY * np.abs(self.y[has_outcome]).max())
+        return bool(np.abs(predictions).max() > DIVERGENCE_RATIO * np.abs(self.y[has_outcome]).max())
 
 
-def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
+def unstable_rate_error(learners: Sequence[RescorlaWagner]) -> InputError | None:
     """Return an error if learning diverges in any group of an experiment, and otherwise None.
 
     The groups share one learning rate, so the error names the largest rate that is stable for all of them.
@@ -199,7 +203,7 @@ def objection_to_rate(learners: Sequence[RescorlaWagner]) -> InputError | None:
     )
 
 
-class Kalman(Associative):
+class KalmanFilter(AssociativeLearner):
     """The Kalman filter, which keeps a Gaussian posterior over the cues' weights, with mean w and covariance Σ.
 
         k = Σx / (xᵀΣx + r),   w ← w + k (y − w · x),   Σ ← Σ − k xᵀΣ + q I
@@ -208,9 +212,9 @@ class Kalman(Associative):
     q is `diffusion`, and Σ starts at `prior_variance` times I.
     """
 
-    reported = ("weights", "weights_sd")
-    gain_is = "The gain is Σx ÷ (xᵀΣx + noise), so an absent cue can have one."
-    culprit = "prior_variance"
+    reported_time_courses = ("weights", "weights_sd")
+    gain_legend = "The gain is Σx ÷ (xᵀΣx + noise), so an absent cue can have one."
+    parameter_to_lower = "prior_variance"
 
     def __init__(self, data: Table, params: KalmanParams) -> None:
         super().__init__(data, params)

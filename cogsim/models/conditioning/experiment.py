@@ -18,7 +18,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import plural, quoted_list
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
-from cogsim.models.conditioning.associative import Associative, RescorlaWagner, objection_to_rate
+from cogsim.models.conditioning.associative import AssociativeLearner, RescorlaWagner, unstable_rate_error
 
 LearnerState = TypeVar("LearnerState", bound=OnePassState)
 LearnerParams = TypeVar("LearnerParams", bound=Params)
@@ -43,7 +43,7 @@ class ConditioningLearner(Protocol[LearnerState]):
 
     def advance(self, state: LearnerState, rng: np.random.Generator, request: Request) -> Progress: ...
 
-    def expectations(self, state: LearnerState) -> np.ndarray:
+    def expected_outcomes(self, state: LearnerState) -> np.ndarray:
         """Return the outcome that the learner expected on each trial so far, given the cues and the earlier trials."""
 
 
@@ -51,13 +51,13 @@ Learner = TypeVar("Learner", bound=ConditioningLearner[Any], covariant=True)
 
 
 @dataclass
-class Cohort(OnePassState):
+class ExperimentState(OnePassState):
     """The state of a conditioning experiment: the number of trials seen in all, and the state of each learner."""
 
-    states: list[OnePassState]  # one for each group
+    learner_states: list[OnePassState]  # one for each group
 
 
-class Experiment(OnePass[Cohort], Generic[Learner]):
+class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
     """The algorithm of every conditioning model. It gives each trial to its group's learner, and gathers the results.
 
     `learner` builds one group's learner from that group's trials and the parameters. `binary` is for a model in which
@@ -86,33 +86,37 @@ class Experiment(OnePass[Cohort], Generic[Learner]):
         self.slow_steps = self.learners[0].slow_steps
         self.method = self.learners[0].method
         self.notes += notes_on_design(self.trials, binary)
-        self.reason_to_refuse = objection_to_rate([each for each in self.learners if isinstance(each, RescorlaWagner)])
+        self.reason_to_refuse = unstable_rate_error(
+            [each for each in self.learners if isinstance(each, RescorlaWagner)]
+        )
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        return joined(0, [learner.start(rng) for learner in self.learners])
+        return combine_latent_states(0, [learner.start(rng) for learner in self.learners])
 
-    def restore(self, latent_state: Arrays) -> Cohort:
+    def restore(self, latent_state: Arrays) -> ExperimentState:
         seen = self.rows_seen_in(latent_state)
         states = []
         for group, learner in enumerate(self.learners):
             seen_by_group = np.array(np.searchsorted(self.trials.rows[group], seen))
             states.append(learner.restore(arrays_of_group(latent_state, group) | {"seen": seen_by_group}))
-        return Cohort(seen, states)
+        return ExperimentState(seen, states)
 
-    def latent_state(self, state: Cohort) -> Arrays:
-        learners_and_states = zip(self.learners, state.states, strict=True)
-        return joined(state.seen, [learner.latent_state(own_state) for learner, own_state in learners_and_states])
+    def latent_state(self, state: ExperimentState) -> Arrays:
+        learners_and_states = zip(self.learners, state.learner_states, strict=True)
+        return combine_latent_states(
+            state.seen, [learner.latent_state(own_state) for learner, own_state in learners_and_states]
+        )
 
-    def observe_rows(self, state: Cohort, first: int, rng: np.random.Generator) -> TracesAndDecision:
+    def observe_rows(self, state: ExperimentState, first: int, rng: np.random.Generator) -> TracesAndDecision:
         for group, consecutive_trials in groupby(self.trials.group[first : state.seen].tolist()):
             request = Request(decisions=len(list(consecutive_trials)), sweeps=1, choose=state.forced_option)
-            last_progress = self.learners[group].advance(state.states[group], rng, request)
+            last_progress = self.learners[group].advance(state.learner_states[group], rng, request)
         return {"prediction": self.predictions(state)[first:]}, partial(self._explain, last_progress, state.seen - 1)
 
     def _explain(self, learner_progress: Progress, row: int) -> Decision:
         """Return a learner's own explanation of a trial, with the row and colours that the whole experiment uses."""
         decision = replace(learner_progress.explain(), items=(row,))
-        if isinstance(self.learners[0], Associative):
+        if isinstance(self.learners[0], AssociativeLearner):
             return replace(decision, groups=tuple(self.cue_tone(cue) for cue in decision.groups if cue is not None))
         return decision
 
@@ -120,7 +124,9 @@ class Experiment(OnePass[Cohort], Generic[Learner]):
         """Return the number of a cue's colour in the figures. The groups take the first colours, and cues follow."""
         return len(self.trials.groups) + cue
 
-    def posterior_predictive(self, state: Cohort, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def posterior_predictive(
+        self, state: ExperimentState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
         """Yield copies of the data in which each outcome is drawn afresh, being 1 with the probability expected for it.
 
         Nothing is yielded unless the observed outcomes are the numbers 0 and 1.
@@ -132,19 +138,19 @@ class Experiment(OnePass[Cohort], Generic[Learner]):
         while True:
             yield self.data.with_cells(slice(None), self.trials.outcome, rng.binomial(1, probabilities)).values
 
-    def predictions(self, state: Cohort) -> np.ndarray:
+    def predictions(self, state: ExperimentState) -> np.ndarray:
         """Return the outcome that was expected on each trial so far, for all the groups, in the order of the data."""
         predictions = np.empty(state.seen)
-        for learner, own_state, rows in zip(self.learners, state.states, self.trials.rows, strict=True):
-            predictions[rows[: own_state.seen]] = learner.expectations(own_state)
+        for learner, own_state, rows in zip(self.learners, state.learner_states, self.trials.rows, strict=True):
+            predictions[rows[: own_state.seen]] = learner.expected_outcomes(own_state)
         return predictions
 
-    def summarise(self, state: Cohort, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: ExperimentState, sample: Sample) -> Mapping[str, Result]:
         predictions = self.predictions(state)
         trial_axis = ("trial", self.data.row_names)
         results = {"predictions": Result(lambda: predictions, trial_axis, foreseen=True)}
-        if isinstance(self.learners[0], Associative):
-            for name in self.learners[0].reported:
+        if isinstance(self.learners[0], AssociativeLearner):
+            for name in self.learners[0].reported_time_courses:
                 course = partial(self._time_course, name, state.seen)
                 results[name] = Result(course, trial_axis, ("cue", self.trials.cues))
         return results
@@ -153,8 +159,8 @@ class Experiment(OnePass[Cohort], Generic[Learner]):
         """Return a quantity such as 'weights' after each of the first `seen` trials, for all groups: trials × cues."""
         course = np.empty(self.trials.x.shape)
         for learner, rows in zip(self.learners, self.trials.rows, strict=True):
-            assert isinstance(learner, Associative)
-            course[rows] = learner.courses[name][1:]
+            assert isinstance(learner, AssociativeLearner)
+            course[rows] = learner.time_courses[name][1:]
         return course[:seen]
 
 
@@ -190,7 +196,7 @@ def notes_on_design(trials: Trials, binary: bool) -> list[str]:
     return notes + trials.doubts()
 
 
-def joined(seen: int, latent_states: list[Arrays]) -> Arrays:
+def combine_latent_states(seen: int, latent_states: list[Arrays]) -> Arrays:
     """Combine the latent states of the groups' learners into one, by putting each group's number before its keys.
 
     `seen` is the number of trials seen in all. The learners' own counts are left out, since they follow from it.

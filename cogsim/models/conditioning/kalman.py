@@ -16,7 +16,7 @@ from dataclasses import replace
 from functools import partial
 
 from cogsim.models.conditioning import associative, params
-from cogsim.models.conditioning.experiment import Experiment
+from cogsim.models.conditioning.experiment import ConditioningExperiment
 from cogsim.models.conditioning.rescorla_wagner import RESCORLA_WAGNER
 
 KALMAN = replace(
@@ -27,5 +27,5 @@ KALMAN = replace(
     assumes="Weights had a zero-mean Gaussian prior and a Gaussian random walk, and outcomes had Gaussian noise.",
     citation="Dayan & Kakade (2001), Advances in Neural Information Processing Systems 13",
     params=params.KalmanParams,
-    build=partial(Experiment, learner=associative.Kalman),
+    build=partial(ConditioningExperiment, learner=associative.KalmanFilter),
 )

@@ -16,9 +16,9 @@ from dataclasses import replace
 from functools import partial
 
 from cogsim.engine.protocol import ModelView
-from cogsim.models.conditioning import causes, params, views
-from cogsim.models.conditioning.experiment import Experiment
-from cogsim.models.conditioning.family import views_with
+from cogsim.models.conditioning import cause_learners, params, views
+from cogsim.models.conditioning.declarations import conditioning_views
+from cogsim.models.conditioning.experiment import ConditioningExperiment
 from cogsim.models.conditioning.rescorla_wagner import RESCORLA_WAGNER
 
 LATENT_CAUSE = replace(
@@ -30,7 +30,7 @@ LATENT_CAUSE = replace(
     "prior for each cause.",
     citation="Gershman, Blei & Niv (2010), Psychological Review 117, 197-209",
     params=params.LatentCauseParams,
-    build=partial(Experiment, learner=causes.latent_cause, binary=True),
-    views=views_with(ModelView("causes", "Causes by trial", views.causes)),
+    build=partial(ConditioningExperiment, learner=cause_learners.build_latent_cause_learner, binary=True),
+    views=conditioning_views(ModelView("causes", "Causes by trial", views.causes_figure)),
     compiled_with="mixture",
 )

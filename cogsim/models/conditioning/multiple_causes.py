@@ -17,8 +17,8 @@ per_trial_mcmc.py). experiment.py gives each group its own learner, and the view
 from dataclasses import replace
 from functools import partial
 
-from cogsim.models.conditioning import causes, params
-from cogsim.models.conditioning.experiment import Experiment
+from cogsim.models.conditioning import cause_learners, params
+from cogsim.models.conditioning.experiment import ConditioningExperiment
 from cogsim.models.conditioning.latent_cause import LATENT_CAUSE
 
 MULTIPLE_CAUSES = replace(
@@ -29,6 +29,6 @@ MULTIPLE_CAUSES = replace(
     assumes="Causes had an Indian buffet process prior, Bernoulli(φ) links to events, and a noisy-OR likelihood.",
     citation="After Courville, Daw & Touretzky (2006), Trends in Cognitive Sciences 10, 294-300",
     params=params.MultipleCauseParams,
-    build=partial(Experiment, learner=causes.MultipleCauses, binary=True),
+    build=partial(ConditioningExperiment, learner=cause_learners.MultipleCauseLearner, binary=True),
     compiled_with="features",
 )

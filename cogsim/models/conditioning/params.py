@@ -7,10 +7,10 @@ from pydantic import Field
 
 from cogsim.data.table import Table
 from cogsim.engine.params import Control, Params, Positive, Probability, Weight
-from cogsim.models.clusters.params import Method, MixtureParams, Particles
+from cogsim.models.clusters.params import MixtureAlgorithmName, MixtureParams, ParticleCount
 
 
-class DeltaParams(Params):
+class RescorlaWagnerParams(Params):
     """The parameters of the Rescorla-Wagner model, which has only a learning rate."""
 
     rate: Annotated[
@@ -35,7 +35,7 @@ class KalmanParams(Params):
     ] = 0.01
 
 
-def sampling(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:
+def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:
     """Return the control for how many samples are drawn on each trial. `when` says whether that has any effect."""
     return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
 
@@ -43,9 +43,9 @@ def sampling(when: Callable[[Any, Table], bool] = lambda params, data: True) -> 
 class LatentCauseParams(Params):
     """The parameters of the latent-cause model: its algorithm, and its priors on causes and on what they produce."""
 
-    algorithm: Method = "particle"
-    particles: Particles = 1000
-    samples: Annotated[int, Field(ge=1, le=10**6), sampling(lambda params, _: params.algorithm == "gibbs")] = 400
+    algorithm: MixtureAlgorithmName = "particle"
+    particles: ParticleCount = 1000
+    samples: Annotated[int, Field(ge=1, le=10**6), samples_control(lambda params, _: params.algorithm == "gibbs")] = 400
     alpha: Annotated[Weight, Control("concentration", "How readily a new cause is invoked.", "α", (0.01, 100))] = 1.0
     beta: Annotated[
         Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
@@ -66,7 +66,7 @@ class LatentCauseParams(Params):
 class MultipleCauseParams(Params):
     """The parameters of the multiple-causes model: its number of samples, its priors and its noisy-OR likelihood."""
 
-    samples: Annotated[int, Field(ge=1, le=10**6), sampling()] = 400
+    samples: Annotated[int, Field(ge=1, le=10**6), samples_control()] = 400
     alpha: Annotated[
         Weight, Control("causes a trial", "How many causes it expects to act on a trial.", "α", (0.05, 10))
     ] = 1.0

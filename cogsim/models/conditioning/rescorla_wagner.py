@@ -15,8 +15,8 @@ from functools import partial
 
 from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.conditioning import associative, params, views
-from cogsim.models.conditioning.experiment import Experiment
-from cogsim.models.conditioning.family import views_with
+from cogsim.models.conditioning.declarations import conditioning_views
+from cogsim.models.conditioning.experiment import ConditioningExperiment
 
 RESCORLA_WAGNER = Model(
     name="rescorla-wagner",
@@ -26,7 +26,7 @@ RESCORLA_WAGNER = Model(
     assumes="Weights began at 0, and moved on each trial by the learning rate times the prediction error.",
     citation="Rescorla & Wagner (1972), in Classical Conditioning II, 64-99",
     stimuli="trials",
-    params=params.DeltaParams,
-    build=partial(Experiment, learner=associative.RescorlaWagner),
-    views=views_with(ModelView("weights", "Weights", views.weights)),
+    params=params.RescorlaWagnerParams,
+    build=partial(ConditioningExperiment, learner=associative.RescorlaWagner),
+    views=conditioning_views(ModelView("weights", "Weights", views.weights_figure)),
 )

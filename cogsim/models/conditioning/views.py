@@ -8,25 +8,25 @@ from cogsim.data.domains.trials.conditioning import OUTCOME, Trials
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Band, Bars, Figure, Line, Mark, Matrix, Points, Text, padded_limits
 from cogsim.figures.marks import ColourScale
-from cogsim.models.conditioning.associative import Associative
-from cogsim.models.conditioning.causes import CauseLearner
-from cogsim.models.conditioning.experiment import Cohort, ConditioningLearner, Experiment
-from cogsim.models.conditioning.rethinking import Rethinking
+from cogsim.models.conditioning.associative import AssociativeLearner
+from cogsim.models.conditioning.cause_learners import CauseLearner
+from cogsim.models.conditioning.experiment import ConditioningExperiment, ConditioningLearner, ExperimentState
+from cogsim.models.conditioning.per_trial_mcmc import PerTrialMCMC
 from cogsim.models.drawing.shared_views import MAX_DOTTED, counting_axis, line_segments, named_axis, reference_line
 
-MOST_CAUSES = 12
-MOST_IN_KEY = 12
-RAREST = 0.02  # causes are shown as far as the last one that reaches this probability on some trial
+MAX_CAUSES_SHOWN = 12
+MAX_CUES_IN_KEY = 12
+MIN_CAUSE_PROBABILITY = 0.02  # causes are shown as far as the last one that reaches this probability on some trial
 
-AnyExperimentScene = Scene[Experiment[ConditioningLearner[Any]], Cohort]
+AnyExperimentScene = Scene[ConditioningExperiment[ConditioningLearner[Any]], ExperimentState]
 
 
-def layered(index: int, count: int) -> float:
+def overlapping_line_width(index: int, count: int) -> float:
     """Return the width of line number `index` of `count`. Later lines are thinner, so lines that coincide all show."""
     return 1.4 + 1.6 * min(count - 1 - index, 2)
 
 
-def responses(scene: AnyExperimentScene) -> Figure:
+def responses_figure(scene: AnyExperimentScene) -> Figure:
     """Draw each group's learning curves, which show the outcome that was expected on each trial.
 
     A line joins those of a group's trials that are in the same phase and have the same cues. Tests are hollow points.
@@ -60,7 +60,7 @@ def learning_curves(trials: Trials, group: int, expected: np.ndarray, highlighte
     # Each curve ends with the index -1, which picks the NaN that is appended below, and so breaks the line.
     curves = [np.r_[np.flatnonzero(curve_of_trial == curve), -1] for curve in np.unique(curve_of_trial)]
     path = np.concatenate([np.empty(0, int), *curves])
-    width = layered(group, len(trials.groups))
+    width = overlapping_line_width(group, len(trials.groups))
     size = width + 2 if len(all_rows) <= MAX_DOTTED else 1.5
     is_test = np.isnan(trials.y[rows])
     is_highlighted = np.isin(rows, highlighted_rows)
@@ -72,7 +72,7 @@ def learning_curves(trials: Trials, group: int, expected: np.ndarray, highlighte
     ]
 
 
-def tests(scene: AnyExperimentScene) -> Figure:
+def tests_figure(scene: AnyExperimentScene) -> Figure:
     """Draw a bar for the expected outcome on each test trial that has been reached, in its group's colour."""
     trials = scene.algorithm.trials
     expected = scene.algorithm.predictions(scene.state)
@@ -102,7 +102,7 @@ def names_of_tests(trials: Trials, rows: np.ndarray) -> list[str]:
     ]
 
 
-def end_to_end(trials: Trials, y_limits: tuple[float, float]) -> tuple[np.ndarray, Axis, list[Mark]]:
+def lay_out_groups(trials: Trials, y_limits: tuple[float, float]) -> tuple[np.ndarray, Axis, list[Mark]]:
     """Lay the groups' trials along one x axis, group after group.
 
     Return the number of trials before each group (and, last, the total), the axis, and the lines between the groups.
@@ -117,48 +117,54 @@ def end_to_end(trials: Trials, y_limits: tuple[float, float]) -> tuple[np.ndarra
     return starts, Axis("trials, group after group", (0.5, x_axis.limits[1]), ticks), borders
 
 
-def weights(scene: Scene[Experiment[Associative], Cohort]) -> Figure:
+def weights_figure(scene: Scene[ConditioningExperiment[AssociativeLearner], ExperimentState]) -> Figure:
     """Draw each cue's weight over the trials, group after group. The Kalman filter's have bands of ± 1 sd."""
     experiment = scene.algorithm
-    has_bands = "weights_sd" in experiment.learners[0].courses
+    has_bands = "weights_sd" in experiment.learners[0].time_courses
     extremes = [
-        learner.courses["weights"] + side * learner.courses.get("weights_sd", 0)
+        learner.time_courses["weights"] + side * learner.time_courses.get("weights_sd", 0)
         for learner in experiment.learners
         for side in (-1, 1)
     ]
     y_axis = Axis("weight", padded_limits(np.r_[np.concatenate(extremes).ravel(), 0, 1], 0.05))
-    starts, x_axis, borders = end_to_end(experiment.trials, y_axis.limits)
+    starts, x_axis, borders = lay_out_groups(experiment.trials, y_axis.limits)
     marks: list[Mark] = []
-    for learner, state, start in zip(experiment.learners, scene.state.states, starts, strict=False):
+    for learner, state, start in zip(experiment.learners, scene.state.learner_states, starts, strict=False):
         if not state.seen:
             continue
         x = start + np.r_[0.5, 1 : state.seen + 1]
         cues_of_group = np.flatnonzero(learner.x.any(0)).tolist()
         for index, cue in enumerate(cues_of_group):
-            mean = learner.courses["weights"][: state.seen + 1, cue]
-            marks.append(Line(x, mean, layered(index, len(cues_of_group)), tone=experiment.cue_tone(cue)))
+            mean = learner.time_courses["weights"][: state.seen + 1, cue]
+            marks.append(
+                Line(x, mean, overlapping_line_width(index, len(cues_of_group)), tone=experiment.cue_tone(cue))
+            )
             if has_bands:
-                sd = learner.courses["weights_sd"][: state.seen + 1, cue]
+                sd = learner.time_courses["weights_sd"][: state.seen + 1, cue]
                 marks.insert(0, Band(x, mean - sd, mean + sd, tone=experiment.cue_tone(cue)))
     key = [
         Line(np.empty(0), np.empty(0), 1.4, tone=experiment.cue_tone(cue), label=name)
-        for cue, name in enumerate(experiment.trials.cues[:MOST_IN_KEY])
+        for cue, name in enumerate(experiment.trials.cues[:MAX_CUES_IN_KEY])
     ]
     caption = f"{scene.caption}; bands are ± 1 sd" if has_bands else scene.caption
     return Figure("Weights", x_axis, y_axis, [*marks, *borders, *key], caption)
 
 
-def causes(scene: Scene[Experiment[CauseLearner[Any]], Cohort]) -> Figure:
+def causes_figure(scene: Scene[ConditioningExperiment[CauseLearner[Any]], ExperimentState]) -> Figure:
     """Draw a heat map of the probability of each hidden cause on each trial, with rings on the causes of the tests.
 
     A learner that runs a Markov chain keeps only its last sample, so its map shows the causes in that sample.
     """
     trials = scene.algorithm.trials
     learners = scene.algorithm.learners
-    by_group = [learner.causes(state) for learner, state in zip(learners, scene.state.states, strict=True)]
-    count = max(int(np.flatnonzero(each.max(1, initial=0) >= RAREST).max(initial=0)) + 1 for each in by_group)
-    shown = min(count, MOST_CAUSES)
-    if isinstance(learners[0], Rethinking):
+    by_group = [
+        learner.causes_by_trial(state) for learner, state in zip(learners, scene.state.learner_states, strict=True)
+    ]
+    count = max(
+        int(np.flatnonzero(each.max(1, initial=0) >= MIN_CAUSE_PROBABILITY).max(initial=0)) + 1 for each in by_group
+    )
+    shown = min(count, MAX_CAUSES_SHOWN)
+    if isinstance(learners[0], PerTrialMCMC):
         y_label = "cause that acts"
         scale_label = ""
         ring_label = "a test's cause"
@@ -168,34 +174,34 @@ def causes(scene: Scene[Experiment[CauseLearner[Any]], Cohort]) -> Figure:
         scale_label = "P(cause)"
         ring_label = "a test's likeliest cause"
         caption = scene.caption
-    if count > MOST_CAUSES:
-        y_label += f" (the first {MOST_CAUSES})"
+    if count > MAX_CAUSES_SHOWN:
+        y_label += f" (the first {MAX_CAUSES_SHOWN})"
     y_axis = named_axis(y_label, [str(k + 1) for k in range(shown)], downward=True)
-    starts, x_axis, borders = end_to_end(trials, y_axis.limits)
+    starts, x_axis, borders = lay_out_groups(trials, y_axis.limits)
     cells = np.full((shown, starts[-1]), np.nan)
     for probabilities, start in zip(by_group, starts, strict=False):
         cells[:, start : start + probabilities.shape[1]] = np.pad(probabilities, ((0, shown), (0, 0)))[:shown]
     is_likeliest = (cells == cells.max(0)) & (cells > 0)
-    marks = [by_trial(trials, cells, scale_label), *borders, *ringed_tests(trials, is_likeliest, ring_label)]
+    marks = [trial_heat_map(trials, cells, scale_label), *borders, *rings_on_tests(trials, is_likeliest, ring_label)]
     return Figure("Causes by trial", x_axis, y_axis, marks, caption, names=trials.names)
 
 
-def design(scene: AnyExperimentScene) -> Figure:
+def design_figure(scene: AnyExperimentScene) -> Figure:
     """Draw the experiment's design as a grid that shows which cues, and whether the outcome, occur on each trial."""
     trials = scene.algorithm.trials
     order = np.concatenate(trials.rows)
     cells = np.column_stack([trials.x, trials.y])[order].T  # events × trials
     y_axis = named_axis("event", [*trials.cues, OUTCOME], downward=True, before=0.2)
-    _, x_axis, borders = end_to_end(trials, y_axis.limits)
+    _, x_axis, borders = lay_out_groups(trials, y_axis.limits)
     between_rows = np.arange(1, len(cells)) - 0.5
     current = np.flatnonzero(np.isin(order, scene.items))
     is_outcome_row = np.arange(len(cells)) == len(trials.cues)
     is_binary = np.isin(np.nan_to_num(cells), (0, 1)).all()
     marks = [
-        by_trial(trials, cells, "" if is_binary else "strength"),
+        trial_heat_map(trials, cells, "" if is_binary else "strength"),
         Line(*line_segments(0.5, between_rows, len(order) + 0.5, between_rows), 2, tone="paper"),
         *borders,
-        *ringed_tests(trials, np.isnan(cells) & is_outcome_row[:, None], "test: its outcome is hidden"),
+        *rings_on_tests(trials, np.isnan(cells) & is_outcome_row[:, None], "test: its outcome is hidden"),
         Points(
             current + 1.0, np.full(len(current), -0.6), size=4, tone="focus", label="this trial" if len(current) else ""
         ),
@@ -203,7 +209,7 @@ def design(scene: AnyExperimentScene) -> Figure:
     return Figure("Design", x_axis, y_axis, marks, "Filled where the event is present", names=trials.names)
 
 
-def ringed_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:
+def rings_on_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:
     """Return a ring, in its group's colour, for each marked cell of a heat map that lies on a test trial.
 
     `marked` is the heat map's rows × trials, with the trials group after group. `label` names the rings in the key.
@@ -218,7 +224,7 @@ def ringed_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:
     ]
 
 
-def by_trial(trials: Trials, cells: np.ndarray, label: str) -> Matrix:
+def trial_heat_map(trials: Trials, cells: np.ndarray, label: str) -> Matrix:
     """Return a heat map of `cells`, which has a column for each trial, group after group. `label` names its scale."""
     extent = (0.5, cells.shape[1] + 0.5, -0.5, len(cells) - 0.5)
     top = float(np.fmax.reduce(np.abs(cells).ravel(), initial=1))

@@ -13,7 +13,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures.palette import category_tone
 from cogsim.models.base import decisions
-from cogsim.models.features.draws import best_of
+from cogsim.models.features.draws import best_draw
 from cogsim.models.features.gibbs import GibbsFeaturesState
 from cogsim.models.features.labelled import LabelledFeatures
 from cogsim.models.features.params import CategoryParams
@@ -35,9 +35,9 @@ class CategoryFeatures(LabelledFeatures):
         assignment = partitions.relabel_by_first_appearance(np.where(self.labels < 0, guessed, self.labels))
         return super().start(rng) | {"assignment": assignment}
 
-    def sharing(self, latent_state: Arrays) -> "compiled.priors.feature_priors.Sharing":
+    def feature_prior(self, latent_state: Arrays) -> "compiled.priors.feature_priors.FeaturePrior":
         crp = ChineseRestaurantProcess(concentration("concentration", "γ", self.params.concentration))
-        return compiled.priors.feature_priors.in_groups(
+        return compiled.priors.feature_priors.grouped_prior(
             assignment=latent_state["assignment"],
             cohesion=self.params.cohesion,
             group_prior=crp.compiled_alone(),
@@ -51,7 +51,7 @@ class CategoryFeatures(LabelledFeatures):
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
-        if step.move != compiled.priors.ibp.RESEAT:
+        if step.move != compiled.priors.ibp.REASSIGN_GROUP:
             return super().explain(record)
         ids = record.ids[: step.options].tolist()  # the last option is a new category
         if ids[step.chosen] == step.previous:
@@ -60,7 +60,7 @@ class CategoryFeatures(LabelledFeatures):
             verb = "opened"
         else:
             verb = "joined"
-        return decisions.gibbs(
+        return decisions.explain_gibbs_step(
             record,
             f"The category of {self.data.item(step.item, self.noun)}",
             [*(f"category {category + 1}" for category in ids[:-1]), "new"],
@@ -70,7 +70,7 @@ class CategoryFeatures(LabelledFeatures):
             items=(step.item,),
         )
 
-    def label_chances(self, assignments: np.ndarray) -> np.ndarray:
+    def label_probabilities(self, assignments: np.ndarray) -> np.ndarray:
         """Predict each item's label from the other labels in its category, averaged over these draws of the partition.
 
         A label's probability is in proportion to β plus the number of other members that have it. The result is
@@ -89,14 +89,14 @@ class CategoryFeatures(LabelledFeatures):
         items = (self.noun, self.data.row_names)
         assignments = cache(lambda: sample.pooled("assignment"))
         partition = cache(lambda: partitions.point_estimate(assignments()))
-        ownership = cache(lambda: best_of(sample.all_pooled(), self.marks)["ownership"])
+        ownership = cache(lambda: best_draw(sample.all_pooled(), self.feature_parameters)["ownership"])
         return {
             **super().summarise(state, sample),
             "coassignment": Result(lambda: partitions.coassignment(assignments()), items, items, pairwise=True),
             "partition": Result(partition, items),
             "profiles": Result(lambda: profiles(ownership(), partition()), ("category", 0), ("feature", 1)),
             "diagnosticity": Result(lambda: diagnosticity(ownership(), partition()), ("feature", 1)),
-            **self.predictions(lambda: self.label_chances(assignments())),
+            **self.prediction_results(lambda: self.label_probabilities(assignments())),
         }
 
 

@@ -16,11 +16,11 @@ categories.py sets up the sampler and computes its results, and views/labels.py 
 
 from cogsim.engine.protocol import ModelView
 from cogsim.models.features.categories import CategoryFeatures
-from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, REBUILT, of_features
+from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, RECONSTRUCTION, feature_model
 from cogsim.models.features.params import CategoryParams
 from cogsim.models.features.views import labels
 
-CATEGORY_FEATURES = of_features(
+CATEGORY_FEATURES = feature_model(
     name="category-features",
     title="Category features",
     about="Finds categories and features together, and so which features tell the categories apart.",
@@ -31,12 +31,12 @@ CATEGORY_FEATURES = of_features(
     params=CategoryParams,
     build=CategoryFeatures,
     views=(
-        ModelView("members", "Objects by category", labels.members),
+        ModelView("members", "Objects by category", labels.objects_by_category),
         IMAGES,
-        ModelView("profiles", "What tells them apart", labels.profile),
+        ModelView("profiles", "What tells them apart", labels.category_profiles),
         LABELS,
         OWNERSHIP,
-        REBUILT,
+        RECONSTRUCTION,
         COUNT,
         BEST,
     ),

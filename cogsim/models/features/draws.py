@@ -17,22 +17,22 @@ from cogsim.engine.summary import AxisLabels, Result
 BATCH_CELLS = 2**22  # roughly the most numbers that are worked on at once
 
 
-def slots_up_to_last(is_used: np.ndarray) -> int:
+def slots_needed(is_used: np.ndarray) -> int:
     """Return how many slots there are up to and including the last one that is in use."""
     return int(np.flatnonzero(is_used).max(initial=-1)) + 1
 
 
-def picked(draws: Arrays, index: int | np.integer | slice | np.ndarray) -> Arrays:
+def select_draws(draws: Arrays, index: int | np.integer | slice | np.ndarray) -> Arrays:
     """Index every array by its first axis. One number gives one draw, and a slice or an array gives several."""
     return {name: array[index] for name, array in draws.items()}
 
 
-def some_of(draws: Arrays, max_draws: int, task: str) -> Iterator[Arrays]:
+def evenly_spaced_draws(draws: Arrays, max_draws: int, task: str) -> Iterator[Arrays]:
     """Yield up to `max_draws` evenly spaced draws, one at a time, and report progress under the name `task`."""
     chosen = evenly_spaced(np.arange(len(draws["ownership"])), max_draws)
     for done, index in enumerate(chosen):
         progress.report(task, done, len(chosen))
-        yield picked(draws, index)
+        yield select_draws(draws, index)
 
 
 def with_features(draw: Arrays, feature_parameters: Collection[str], slots: np.ndarray) -> Arrays:
@@ -40,7 +40,7 @@ def with_features(draw: Arrays, feature_parameters: Collection[str], slots: np.n
     return draw | {"ownership": draw["ownership"][:, slots]} | {name: draw[name][slots] for name in feature_parameters}
 
 
-def in_use(draw: Arrays, feature_parameters: Collection[str]) -> tuple[np.ndarray, Arrays]:
+def features_in_use(draw: Arrays, feature_parameters: Collection[str]) -> tuple[np.ndarray, Arrays]:
     """Return the ids of the features that have an owner, and the draw with only those features.
 
     `feature_parameters` names the draw's arrays, other than Z, that have an entry for each feature.
@@ -54,14 +54,14 @@ def left_ordered(draw: Arrays, feature_parameters: Collection[str]) -> Arrays:
 
     Each column of Z is read as a binary number, with the first item as its highest digit, and the largest comes first.
     """
-    _, draw = in_use(draw, feature_parameters)
+    _, draw = features_in_use(draw, feature_parameters)
     order = np.lexsort(1 - draw["ownership"][::-1]) if draw["ownership"].size else np.arange(0)
     return with_features(draw, feature_parameters, order)
 
 
-def best_of(draws: Arrays, feature_parameters: Collection[str]) -> Arrays:
+def best_draw(draws: Arrays, feature_parameters: Collection[str]) -> Arrays:
     """Return the draw that has the highest log joint probability, with its features in left-ordered form."""
-    return left_ordered(picked(draws, np.argmax(draws["log_joint"])), feature_parameters)
+    return left_ordered(select_draws(draws, np.argmax(draws["log_joint"])), feature_parameters)
 
 
 def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
@@ -73,7 +73,7 @@ def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
     size = 1 + BATCH_CELLS // ((1 + items + slots) * (1 + pixels + slots))
     for start in range(0, count, size):
         progress.report(task, start, count)
-        yield picked(draws, slice(start, start + size))
+        yield select_draws(draws, slice(start, start + size))
 
 
 def ownership_results(

@@ -32,19 +32,19 @@ class ExplainedSampler(Protocol):
 def explain(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
     """Explain the last decision, if it is of a kind that the feature samplers share. Each explains its own others."""
     step = decisions.step_info(record)
-    if step.move == compiled.priors.ibp.CELL:
+    if step.move == compiled.priors.ibp.RESAMPLE_CELL:
         return explain_cell(record, sampler)
-    if step.move == compiled.priors.ibp.SINGLES:
+    if step.move == compiled.priors.ibp.RESAMPLE_SINGLETONS:
         return explain_singletons(record, sampler)
-    if step.move == compiled.priors.ibp.BIRTH:
+    if step.move == compiled.priors.ibp.BIRTH_OR_DEATH:
         return explain_birth_or_death(record, sampler)
-    if step.move == compiled.priors.ibp.MARKS:
+    if step.move == compiled.priors.ibp.RESAMPLE_PARAMETERS:
         return explain_new_image(record)
     if step.move == compiled.priors.ibp.RECOMBINE:
         return explain_recombination(record, sampler.component_noun)
     if step.move == compiled.priors.ibp.LEARN:
-        return decisions.redrawn(record, sampler.hyperparameters[step.hyperparameter])
-    return decisions.sweep_cut_short()
+        return decisions.explain_slice_sampling(record, sampler.hyperparameters[step.hyperparameter])
+    return decisions.explain_sweep_cut_short()
 
 
 def explain_cell(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
@@ -52,7 +52,7 @@ def explain_cell(record: "DecisionRecord", sampler: ExplainedSampler) -> Decisio
     step = decisions.step_info(record)
     feature = f"{sampler.component_noun} {step.feature + 1}"
     verb = CELL_VERBS[step.previous, step.chosen]
-    return decisions.gibbs(
+    return decisions.explain_gibbs_step(
         record,
         f"Does {sampler.data.item(step.item, sampler.noun)} have {feature}?",
         ("lacks it", "has it"),
@@ -68,7 +68,7 @@ def explain_singletons(record: "DecisionRecord", sampler: ExplainedSampler) -> D
     """Explain the Gibbs step that drew how many features an item owns that no other item does."""
     step = decisions.step_info(record)
     rate = "a rate that is less in a large category" if sampler.grouped else "α ÷ N"
-    return decisions.gibbs(
+    return decisions.explain_gibbs_step(
         record,
         f"New features for {sampler.data.item(step.item, sampler.noun)}",
         [f"{count} new" for count in range(step.options)],
@@ -85,12 +85,14 @@ def explain_birth_or_death(record: "DecisionRecord", sampler: ExplainedSampler) 
     items = (step.item,) if step.item == step.second_item else (step.item, step.second_item)
     names = " and ".join(sampler.data.item(item, sampler.noun) for item in items)
     if step.feature < 0:
-        return decisions.idle(f"Delete one of the {noun}s of just {names}?", "There is none.", items=items)
+        return decisions.explain_without_options(
+            f"Delete one of the {noun}s of just {names}?", "There is none.", items=items
+        )
     if step.is_birth:
         verb, subject = "add", f"A new {noun} for just {names}?"
     else:
         verb, subject = "delete", f"Delete {noun} {step.feature + 1}, of just {names}?"
-    return decisions.metropolis(record, subject, verb, items=items, features=(step.feature,))
+    return decisions.explain_metropolis_step(record, subject, verb, items=items, features=(step.feature,))
 
 
 def explain_new_image(record: "DecisionRecord") -> Decision:
@@ -115,7 +117,9 @@ def explain_recombination(record: "DecisionRecord", noun: str) -> Decision:
     """
     step = decisions.step_info(record)
     if step.feature < 0:
-        return decisions.idle(f"Recombine {noun}s?", f"There are too few {noun}s for the move that was drawn.")
+        return decisions.explain_without_options(
+            f"Recombine {noun}s?", f"There are too few {noun}s for the move that was drawn."
+        )
     feature = f"{noun} {step.feature + 1}"
     partners = [k for k in (step.second_feature, step.third_feature) if k >= 0]
     numbers = " and ".join(str(k + 1) for k in partners)
@@ -137,6 +141,8 @@ def explain_recombination(record: "DecisionRecord", noun: str) -> Decision:
         subject = f"Flip {others} for the owners of {feature}?"
     features = (step.feature, *partners)
     if not step.options:
-        return decisions.idle(subject, "Their owners do not allow this move, so nothing changed.", features=features)
+        return decisions.explain_without_options(
+            subject, "Their owners do not allow this move, so nothing changed.", features=features
+        )
     is_accepted_split = verb in ("extract", "detach") and bool(partners) and bool(step.chosen)
-    return decisions.metropolis(record, subject, verb, features=features, split=is_accepted_split)
+    return decisions.explain_metropolis_step(record, subject, verb, features=features, split=is_accepted_split)

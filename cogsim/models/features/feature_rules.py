@@ -12,12 +12,12 @@ computes its results, and views/labels.py draws the rule.
 """
 
 from cogsim.engine.protocol import ModelView
-from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, REBUILT, of_features
+from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, RECONSTRUCTION, feature_model
 from cogsim.models.features.params import RuleParams
 from cogsim.models.features.rules import FeatureRules
 from cogsim.models.features.views import labels
 
-FEATURE_RULES = of_features(
+FEATURE_RULES = feature_model(
     name="feature-rules",
     title="Rules over features",
     about="Finds the parts of labelled objects, and a short rule over those parts that gives the label.",
@@ -27,5 +27,5 @@ FEATURE_RULES = of_features(
     stimuli="labelled images",
     params=RuleParams,
     build=FeatureRules,
-    views=(ModelView("rule", "The rule", labels.wording), IMAGES, LABELS, OWNERSHIP, REBUILT, COUNT, BEST),
+    views=(ModelView("rule", "The rule", labels.rule), IMAGES, LABELS, OWNERSHIP, RECONSTRUCTION, COUNT, BEST),
 )

@@ -43,27 +43,29 @@ from cogsim.models.features.family import (
     BEST,
     COUNT,
     IMAGES,
-    LABELLED,
+    NEEDS_LABEL,
     OWNERSHIP,
-    REBUILT,
+    RECONSTRUCTION,
     TEST,
-    TEST_ROWS,
-    of_features,
+    TEST_INPUT,
+    feature_model,
 )
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
-from cogsim.models.features.particles import FeatureFilter
+from cogsim.models.features.particles import FeatureParticleFilter
 from cogsim.models.features.views import galleries, ownership
 from cogsim.models.features.views.galleries import FeatureScene
 
 
 def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:
     if params.algorithm == "particle":
-        return FeatureFilter(data, inputs, params)
+        return FeatureParticleFilter(data, inputs, params)
     return GibbsFeatures(data, inputs, params)
 
 
-def as_parts(setup: SetupLike, scene: FeatureScene, views: Sequence[str]) -> tuple[Table, Inputs, Mapping[str, Any]]:
+def features_as_stimuli(
+    setup: SetupLike, scene: FeatureScene, views: Sequence[str]
+) -> tuple[Table, Inputs, Mapping[str, Any]]:
     """Make stimuli for the category hierarchy: a table of each item's features in the best sample, and its label.
 
     As a `Handover` must, it also returns further inputs and parameters, of which there are none.
@@ -81,7 +83,7 @@ def as_parts(setup: SetupLike, scene: FeatureScene, views: Sequence[str]) -> tup
     return Table(cells, columns, data.names[: len(owned)], source=f"the features of {data.source}"), {}, {}
 
 
-def of_modality(key: str) -> tuple[ModelView, ModelView]:
+def modality_views(key: str) -> tuple[ModelView, ModelView]:
     """Return the views of the feature images and the reconstructions in a further modality, such as 'modality 2'."""
     needs_input = Need(f"the input '{key}'", lambda setup: key in setup.inputs)
     name, title = key.replace(" ", "-"), key.capitalize()
@@ -94,7 +96,7 @@ def of_modality(key: str) -> tuple[ModelView, ModelView]:
 
 
 BUFFET = ModelView("buffet", "Buffet", ownership.buffet)
-FEATURES = of_features(
+FEATURES = feature_model(
     name="features",
     title="Latent features (IBP)",
     about="Finds the parts that images or objects are made of, however many there are.",
@@ -106,24 +108,24 @@ FEATURES = of_features(
     build=build,
     views=(
         IMAGES,
-        *of_modality("modality"),
+        *modality_views("modality"),
         TEST,
-        REBUILT,
+        RECONSTRUCTION,
         OWNERSHIP,
         BUFFET,
         COUNT,
         BEST,
-        ModelView("rivals", "Beside PCA and ICA", galleries.rivals),
-        *of_modality("modality 2"),
-        *of_modality("modality 3"),
+        ModelView("rivals", "Beside PCA and ICA", galleries.beside_pca_and_ica),
+        *modality_views("modality 2"),
+        *modality_views("modality 3"),
     ),
-    inputs={**TEST_ROWS, "modality": "the same items through another sense; it can be given several times"},
+    inputs={**TEST_INPUT, "modality": "the same items through another sense; it can be given several times"},
     repeatable=("modality",),
     handover=Handover(
         "Use these parts in a hierarchy",
         "Take the features that were found, and the labels, to Category hierarchy.",
         "category-hierarchy",
-        as_parts,
-        LABELLED,
+        features_as_stimuli,
+        NEEDS_LABEL,
     ),
 )

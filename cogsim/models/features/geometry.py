@@ -9,57 +9,59 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Geometry(NamedTuple):
+class PlacementGeometry(NamedTuple):
     """Tables of where each allowed pose and shift takes each pixel. `TransformedLikelihood` has the same fields."""
 
-    source: np.ndarray  # poses × pixels: which of the feature's pixels each pixel of a pose shows
-    moved: np.ndarray  # shifts × pixels: where in the image each pixel of a pose lands
-    unscaled: int  # how many poses, from the first, are at the feature's own size
+    pose_sources: np.ndarray  # poses × pixels: which of the feature's pixels each pixel of a pose shows
+    shift_targets: np.ndarray  # shifts × pixels: where in the image each pixel of a pose lands
+    unscaled_poses: int  # how many poses, from the first, are at the feature's own size
 
     @classmethod
-    def of(cls, shape: tuple[int, int], shifts: bool, turns: bool, sizes: int) -> "Geometry":
+    def for_images(cls, shape: tuple[int, int], shifts: bool, turns: bool, sizes: int) -> "PlacementGeometry":
         """Build the tables for images of this shape: with any shift, with quarter turns, and at 1 to `sizes` times."""
         sides = np.array(shape)
         cells = np.argwhere(np.ones(shape))  # the row and column of each pixel
         centre = sides // 2
         sources = []
         for size in range(1, sizes + 1):
-            enlarged = flat((cells - centre) // size + centre, sides).reshape(shape)
+            enlarged = flat_index((cells - centre) // size + centre, sides).reshape(shape)
             sources += [np.rot90(enlarged, turn).ravel() for turn in range(4 if turns else 1)]
         offsets = cells if shifts else cells[:1]
-        targets = [flat(cells + offset, sides) for offset in offsets]
+        targets = [flat_index(cells + offset, sides) for offset in offsets]
         return cls(np.array(sources, dtype=np.int16), np.array(targets, dtype=np.int16), len(sources) // sizes)
 
     @property
-    def placements(self) -> int:
-        return len(self.source) * len(self.moved)
+    def placement_count(self) -> int:
+        return len(self.pose_sources) * len(self.shift_targets)
 
-    def placed(self, pictures: np.ndarray, placements: np.ndarray) -> np.ndarray:
+    def place(self, pictures: np.ndarray, placements: np.ndarray) -> np.ndarray:
         """Return an image for each of these placements. `pictures` is one picture for them all, or one for each."""
-        pose, shift = np.divmod(placements, len(self.moved))
-        posed = np.take_along_axis(np.atleast_2d(pictures), self.source[pose], axis=1)
+        pose, shift = np.divmod(placements, len(self.shift_targets))
+        posed = np.take_along_axis(np.atleast_2d(pictures), self.pose_sources[pose], axis=1)
         placed = np.empty_like(posed)
-        np.put_along_axis(placed, self.moved[shift], posed, axis=1)
+        np.put_along_axis(placed, self.shift_targets[shift], posed, axis=1)
         return placed
 
-    def compensated(self, placements: np.ndarray, roll: tuple[int, ...], shape: tuple[int, int]) -> np.ndarray:
+    def placements_after_roll(
+        self, placements: np.ndarray, roll: tuple[int, ...], shape: tuple[int, int]
+    ) -> np.ndarray:
         """Return placements that show a picture just where these did, after it has been rolled within its own frame.
 
         `roll` is how many pixels the picture has moved down and across. The placements must be at its own size.
         """
         down, across = roll
-        turn, shift = np.divmod(placements, len(self.moved))
+        turn, shift = np.divmod(placements, len(self.shift_targets))
         roll_at_each_turn = np.array([(down, across), (-across, down), (-down, -across), (across, -down)])
-        undoing_shifts = flat(-roll_at_each_turn, np.array(shape))
-        return np.asarray(turn * len(self.moved) + self.moved[undoing_shifts[turn], shift])
+        undoing_shifts = flat_index(-roll_at_each_turn, np.array(shape))
+        return np.asarray(turn * len(self.shift_targets) + self.shift_targets[undoing_shifts[turn], shift])
 
 
-def flat(cells: np.ndarray, sides: np.ndarray) -> np.ndarray:
+def flat_index(cells: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """Turn (row, column) pairs into indices in a flattened image of this height and width, wrapping at the edges."""
     return np.asarray(cells % sides @ [sides[1], 1])
 
 
-def centred(mask: np.ndarray) -> tuple[int, ...]:
+def centring_roll(mask: np.ndarray) -> tuple[int, ...]:
     """Return how far to roll a mask, down and across, to bring the pixels that it covers nearest to the centre.
 
     Along an axis where it spans over two thirds of the frame, no position is clearly best, and the roll is 0.

@@ -16,35 +16,40 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.models.base.labelling import without_label
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
-from cogsim.models.features.buffet import BuffetSampler, Mark
-from cogsim.models.features.draws import in_use
-from cogsim.models.features.params import PartParams
-from cogsim.models.features.senses import STIMULI, Features, Senses
-from cogsim.parts.feature_likelihoods import NoisyOr
+from cogsim.models.features.draws import features_in_use
+from cogsim.models.features.modalities import STIMULI, FeatureSample, Modalities
+from cogsim.models.features.params import BaseFeatureParams
+from cogsim.models.features.sampler import FeatureParameter, FeatureSampler
+from cogsim.parts.feature_likelihoods import NoisyOrModality
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
-GibbsFeaturesState = SamplerState["compiled.samplers.feature_gibbs.Buffet[compiled.likelihoods.multimodal.Senses]"]
+GibbsFeaturesState = SamplerState[
+    "compiled.samplers.feature_gibbs.FeatureState[compiled.likelihoods.multimodal.MultimodalLikelihood]"
+]
 
-MOST_FROM_PRIOR = 30  # the most items for which a chain starts from a draw of the prior
+MAX_ITEMS_FROM_PRIOR = 30  # the most items for which a chain starts from a draw of the prior
 # A pilot run is a short run that finds a starting point. These limit its sweeps, and the rows and cells that it visits.
 PILOT_SWEEPS, PILOT_ROWS, PILOT_CELLS = 400, 6000, 500_000
 
 
-class GibbsFeatures(BuffetSampler["compiled.likelihoods.multimodal.Senses", PartParams]):
+class GibbsFeatures(FeatureSampler["compiled.likelihoods.multimodal.MultimodalLikelihood", BaseFeatureParams]):
     """A Markov chain over latent features under the IBP, with a linear-Gaussian or noisy-OR likelihood per modality."""
 
-    def __init__(self, data: Table, inputs: Inputs, params: PartParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: BaseFeatureParams) -> None:
         notes: list[str] = []
         super().__init__(without_label(data, notes), inputs, params)
         self.notes += notes
-        self.senses = Senses(self.data, inputs, params, self.notes)
-        hyperparameters, feature_parameters = self.further()
-        self.declare((*self.senses.hyperparameters, *hyperparameters), self.senses.marks | feature_parameters)
+        self.modalities = Modalities(self.data, inputs, params, self.notes)
+        hyperparameters, feature_parameters = self.extra_variables()
+        self.declare_variables(
+            (*self.modalities.hyperparameters, *hyperparameters),
+            self.modalities.feature_parameters | feature_parameters,
+        )
 
     def coordinates(self) -> Coordinates:
-        return {**super().coordinates(), "pixel": self.senses.pixel_names}
+        return {**super().coordinates(), "pixel": self.modalities.pixel_names}
 
-    def further(self) -> tuple[tuple[Hyperparameter, ...], dict[str, Mark]]:
+    def extra_variables(self) -> tuple[tuple[Hyperparameter, ...], dict[str, FeatureParameter]]:
         """Return any hyperparameters and feature parameters that a subclass adds to those of the modalities.
 
         The constructor calls it once, so a subclass may also set itself up here.
@@ -53,11 +58,11 @@ class GibbsFeatures(BuffetSampler["compiled.likelihoods.multimodal.Senses", Part
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """Start from a draw of the prior or, where a chain would get stuck from there, from the end of a pilot run."""
-        if self.senses.proximity:
-            return self.after_pilot(np.arange(len(self.data)), rng)
-        if background := self.senses.modalities[STIMULI].background():
+        if self.modalities.proximity:
+            return self.pilot_state(np.arange(len(self.data)), rng)
+        if background := self.modalities.by_key[STIMULI].background_level():
             return self._start_without_background(background, rng)
-        if len(self.data) > MOST_FROM_PRIOR:
+        if len(self.data) > MAX_ITEMS_FROM_PRIOR:
             return self._start_from_half_the_items(rng)
         return self._start_from_prior(rng)
 
@@ -66,8 +71,8 @@ class GibbsFeatures(BuffetSampler["compiled.likelihoods.multimodal.Senses", Part
 
         A strong background would otherwise dwarf the features.
         """
-        found = self.after_pilot(np.arange(len(self.data)), rng, background)
-        images = {name: np.pad(found[name], ((1, 0), (0, 0))) for name in self.senses.marks}
+        found = self.pilot_state(np.arange(len(self.data)), rng, background)
+        images = {name: np.pad(found[name], ((1, 0), (0, 0))) for name in self.modalities.feature_parameters}
         return found | images | {"ownership": np.pad(found["ownership"], ((0, 0), (1, 0)), constant_values=1)}
 
     def _start_from_half_the_items(self, rng: np.random.Generator) -> Arrays:
@@ -77,52 +82,61 @@ class GibbsFeatures(BuffetSampler["compiled.likelihoods.multimodal.Senses", Part
         """
         items = len(self.data)
         half = np.sort(rng.permutation(items)[: items // 2])
-        found = self.after_pilot(half, rng)
+        found = self.pilot_state(half, rng)
         ownership = np.zeros((items, found["ownership"].shape[1]), dtype=np.uint8)
         ownership[half] = found["ownership"]
         return found | {"ownership": ownership}
 
     def _start_from_prior(self, rng: np.random.Generator) -> Arrays:
         """Draw Z from the Indian buffet process, and each pixel of any binary feature images from Bernoulli(φ)."""
-        ownership = compiled.priors.ibp.draw_ownership(len(self.data), self.alpha.first_value, rng)
-        densities = [each.phi.first_value for each in self.senses.of_kind(NoisyOr) for _ in each.data.columns]
-        images = {name: rng.random((ownership.shape[1], len(densities))) < densities for name in self.senses.marks}
-        return self.opening(ownership, **images)
+        ownership = compiled.priors.ibp.draw_from_ibp(len(self.data), self.alpha.first_value, rng)
+        densities = [
+            each.phi.first_value for each in self.modalities.of_kind(NoisyOrModality) for _ in each.data.columns
+        ]
+        images = {
+            name: rng.random((ownership.shape[1], len(densities))) < densities
+            for name in self.modalities.feature_parameters
+        }
+        return self.initial_state(ownership, **images)
 
-    def after_pilot(self, rows: np.ndarray, rng: np.random.Generator, background: float = 0.0) -> Arrays:
+    def pilot_state(self, rows: np.ndarray, rng: np.random.Generator, background: float = 0.0) -> Arrays:
         """Make a short run on these rows, with `background` subtracted from the stimuli, and return its latent state.
 
         The run has no labels, categories or proximity bias. Its features are renumbered from 0, because the views
         colour features by id, and high ids would repeat the colours.
         """
-        tables = {key: replace(each.data, names=()).with_rows(rows) for key, each in self.senses.modalities.items()}
+        tables = {key: replace(each.data, names=()).with_rows(rows) for key, each in self.modalities.by_key.items()}
         data = tables.pop(STIMULI)
         # The further modalities' likelihoods are named, since these rows alone could look binary when the rest do not.
-        kinds = ",".join(self.senses.kinds[1:]) or "auto"
+        kinds = ",".join(self.modalities.kinds[1:]) or "auto"
         params = self.params.model_copy(update={"proximity": 0.0, "modality_likelihoods": kinds})
         pilot = GibbsFeatures(replace(data, values=data.values - background), tables, params)
         sweeps = max(2, min(PILOT_SWEEPS, PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
-        _, latent_state = in_use(pilot.swept(pilot.restore(pilot.start(rng)), sweeps, rng), self.senses.marks)
+        _, latent_state = features_in_use(
+            pilot.run_pilot(pilot.restore(pilot.start(rng)), sweeps, rng), self.modalities.feature_parameters
+        )
         return latent_state
 
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> "compiled.likelihoods.multimodal.Senses":
-        return self.senses.blank(values, capacity)
+    def compiled_likelihood(
+        self, values: HyperparameterValues, capacity: int
+    ) -> "compiled.likelihoods.multimodal.MultimodalLikelihood":
+        return self.modalities.compiled_likelihood(values, capacity)
 
-    def marks_in(self, likelihood: "compiled.likelihoods.multimodal.Senses") -> Arrays:
-        return {"images": likelihood.binary.image, "roles": likelihood.rule.roles}
+    def feature_parameters_in(self, likelihood: "compiled.likelihoods.multimodal.MultimodalLikelihood") -> Arrays:
+        return {"images": likelihood.binary.images, "roles": likelihood.rule.roles}
 
-    def features_of(self, draw: Arrays, key: str = STIMULI) -> Features:
+    def features_of(self, draw: Arrays, key: str = STIMULI) -> FeatureSample:
         """Return one draw's features, as they appear in the modality with this key."""
-        return self.senses.features_of(draw, key)
+        return self.modalities.features_of(draw, key)
 
     def posterior_predictive(
         self, state: GibbsFeaturesState, sample: Sample, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        return (self.senses.modalities[STIMULI].replica(draw, rng) for draw in sample.random_draws(rng))
+        return (self.modalities.by_key[STIMULI].simulate_data(draw, rng) for draw in sample.random_draws(rng))
 
     def summarise(self, state: GibbsFeaturesState, sample: Sample) -> Mapping[str, Result]:
         return {
-            **k_posterior(sample, self.counted),
-            **self.senses.results(sample.all_pooled, self.noun),
+            **k_posterior(sample, self.count_name),
+            **self.modalities.results(sample.all_pooled, self.noun),
             **self.learnt_means(sample),
         }

@@ -8,26 +8,28 @@ from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
 from cogsim.errors import unknown_name_error
 
-KINDS = ("linear-gaussian", "noisy-or")
+LIKELIHOOD_NAMES = ("linear-gaussian", "noisy-or")
 
 
-def gaussian(params: "PartParams | TransformedParams", data: Table) -> bool:
+def has_gaussian_noise(params: "BaseFeatureParams | TransformedParams", data: Table) -> bool:
     """Whether the likelihood has Gaussian noise, so that σx and σy apply."""
     return params.likelihood != "noisy-or"
 
 
-def binary(params: "PartParams | TransformedParams", data: Table) -> bool:
+def uses_noisy_or(params: "BaseFeatureParams | TransformedParams", data: Table) -> bool:
     return params.likelihood == "noisy-or"
 
 
-def sampled(params: Params, data: Table) -> bool:
+def uses_gibbs(params: Params, data: Table) -> bool:
     """Whether the algorithm is Gibbs sampling, as it always is in a model that offers no choice of algorithm."""
     return bool(getattr(params, "algorithm", "gibbs") == "gibbs")
 
 
-def of_the_data(label: str, help_text: str, symbol: str) -> Control:
+def scale_control(label: str, help_text: str, symbol: str) -> Control:
     """Return the control for a standard deviation that is in the data's own units, such as σx."""
-    return Control(label, f"{help_text} 'auto' is the data's root mean square.", symbol, "around", when=gaussian)
+    return Control(
+        label, f"{help_text} 'auto' is the data's root mean square.", symbol, "around", when=has_gaussian_noise
+    )
 
 
 Alpha = Annotated[
@@ -36,16 +38,19 @@ Alpha = Annotated[
         "features per item", "How many features it expects an item to have. Learnt under Gamma(1, 1).", "α", (0.05, 20)
     ),
 ]
-Noise = Annotated[Positive | Auto | Learn, of_the_data("pixel noise", "The noise's standard deviation.", "σx")]
+Noise = Annotated[Positive | Auto | Learn, scale_control("pixel noise", "The noise's standard deviation.", "σx")]
 Strength = Annotated[
-    Positive | Auto | Learn, of_the_data("feature strength", "The standard deviation of a feature's pixels.", "σy")
+    Positive | Auto | Learn, scale_control("feature strength", "The standard deviation of a feature's pixels.", "σy")
 ]
 Efficacy = Annotated[
     Probability | Learn,
-    Control("efficacy", "The chance that a feature turns its pixel on.", "λ", (0.5, 0.995), log=False, when=binary),
+    Control(
+        "efficacy", "The chance that a feature turns its pixel on.", "λ", (0.5, 0.995), log=False, when=uses_noisy_or
+    ),
 ]
 Leak = Annotated[
-    Probability | Learn, Control("leak", "The chance that a pixel is on for no reason.", "ε", (0.001, 0.5), when=binary)
+    Probability | Learn,
+    Control("leak", "The chance that a pixel is on for no reason.", "ε", (0.001, 0.5), when=uses_noisy_or),
 ]
 Density = Annotated[
     Probability | Learn,
@@ -61,11 +66,11 @@ Density = Annotated[
 Recombinations = Annotated[
     int,
     Field(ge=0, le=1000),
-    Control("recombining moves", "Proposals a sweep to split, merge or exchange whole features.", when=sampled),
+    Control("recombining moves", "Proposals a sweep to split, merge or exchange whole features.", when=uses_gibbs),
 ]
 
 
-class PartParams(Params):
+class BaseFeatureParams(Params):
     """The parameters of the IBP and of the two likelihoods, which all the models of untransformed features have."""
 
     alpha: Alpha = 1.0
@@ -83,7 +88,7 @@ class PartParams(Params):
     split_merge: Recombinations = 15
 
 
-class FeatureParams(PartParams):
+class FeatureParams(BaseFeatureParams):
     """The parameters of the latent feature model, which adds an Ising prior, a particle filter and more modalities."""
 
     proximity: Annotated[
@@ -95,7 +100,7 @@ class FeatureParams(PartParams):
             "J",
             (0, 2),
             log=False,
-            when=lambda params, data: binary(params, data) and data.picture_shape is not None,
+            when=lambda params, data: uses_noisy_or(params, data) and data.picture_shape is not None,
         ),
     ] = 0.0
     algorithm: Annotated[
@@ -113,7 +118,7 @@ class FeatureParams(PartParams):
         Control(
             "particles",
             "How many sets of features are carried along.",
-            when=lambda params, data: not sampled(params, data),
+            when=lambda params, data: not uses_gibbs(params, data),
         ),
     ] = 200
     modality_likelihoods: Annotated[
@@ -122,21 +127,21 @@ class FeatureParams(PartParams):
             "likelihoods of further modalities",
             "One, or a list with one for each. 'auto' is noisy-or for 0s and 1s. File ▸ Further input adds a modality.",
             live=False,
-            suggestions=("auto", *KINDS),
+            suggestions=("auto", *LIKELIHOOD_NAMES),
         ),
     ] = "auto"
 
     @field_validator("modality_likelihoods")
     @classmethod
-    def _known(cls, words: str) -> str:
-        known = ("auto", *KINDS)
+    def _check_likelihood_names(cls, words: str) -> str:
+        known = ("auto", *LIKELIHOOD_NAMES)
         for word in map(str.strip, words.split(",")):
             if word not in known:
                 raise unknown_name_error("word in modality_likelihoods", word, known)
         return words
 
 
-class Grouping(Params):
+class CategoryPriorParams(Params):
     """The parameters of the prior over categories, their rates of owning features, and their labels."""
 
     concentration: Annotated[
@@ -163,11 +168,11 @@ class Grouping(Params):
     ] = 0.01
 
 
-class CategoryParams(PartParams, Grouping):
+class CategoryParams(BaseFeatureParams, CategoryPriorParams):
     """The parameters of the model that learns categories and features together."""
 
 
-class Wording(Params):
+class RulePriorParams(Params):
     """The parameters of the prior over rules, and of how a rule gives the labels."""
 
     lapse: Annotated[
@@ -191,7 +196,7 @@ class Wording(Params):
     ] = "auto"
 
 
-class RuleParams(PartParams, Wording):
+class RuleParams(BaseFeatureParams, RulePriorParams):
     """The parameters of the model that learns features and a rule over them together."""
 
 

@@ -15,11 +15,11 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
-from cogsim.models.features.buffet import Mark
-from cogsim.models.features.draws import best_of
+from cogsim.models.features.draws import best_draw
 from cogsim.models.features.gibbs import GibbsFeaturesState
-from cogsim.models.features.labelled import GIVE_A_LABEL, LabelledFeatures
+from cogsim.models.features.labelled import HOW_TO_GIVE_A_LABEL, LabelledFeatures
 from cogsim.models.features.params import RuleParams
+from cogsim.models.features.sampler import FeatureParameter
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
@@ -27,8 +27,14 @@ if TYPE_CHECKING:
 
 ROLES = 3
 ABSENT, HAS, LACKS = range(ROLES)  # the same as in compiled/likelihoods/label_rule.py, which would import numba
-REVISIONS_A_TERM = 10  # how many moves on the rule a sweep makes, for each of the rule's terms
-AGREEING = ("1", "yes", "true", "y", "member")  # labels that the rule is taken to give, unless the user names one
+MOVES_PER_TERM = 10  # how many moves on the rule a sweep makes, for each of the rule's terms
+POSITIVE_LABELS = (
+    "1",
+    "yes",
+    "true",
+    "y",
+    "member",
+)  # labels that the rule is taken to give, unless the user names one
 
 
 class FeatureRules(LabelledFeatures):
@@ -36,46 +42,50 @@ class FeatureRules(LabelledFeatures):
 
     params: RuleParams
 
-    def further(self) -> tuple[tuple[Hyperparameter, ...], dict[str, Mark]]:
+    def extra_variables(self) -> tuple[tuple[Hyperparameter, ...], dict[str, FeatureParameter]]:
         """Decide which label the rule gives, and return the rule's variables: the lapse, and each feature's roles."""
-        self.member = self._label_of_rule()
+        self.positive_label = self._label_of_rule()
         # For each item, 1 if it has that label, 0 if it has the other, and -1 if it has none.
-        self.members = np.where(self.labels < 0, -1, self.labels == self.levels.index(self.member))
-        self.revisions = REVISIONS_A_TERM * self.params.terms
-        self.notes.append(f"The rule is for the label '{self.member}'.")
+        self.is_positive = np.where(self.labels < 0, -1, self.labels == self.levels.index(self.positive_label))
+        self.extra_moves = MOVES_PER_TERM * self.params.terms
+        self.notes.append(f"The rule is for the label '{self.positive_label}'.")
         self.lapse = Hyperparameter("lapse", "lapse", self.params.lapse, 0.05, "logit-normal", 0.8)
-        return (self.lapse,), {"roles": Mark({"term": self.params.terms}, ABSENT, LACKS)}
+        return (self.lapse,), {"roles": FeatureParameter({"term": self.params.terms}, ABSENT, LACKS)}
 
     def _label_of_rule(self) -> str:
         """Return the label that an object has when the rule is true of it. There must be one or two labels in all."""
         if not self.levels or len(self.levels) > 2:
             found = f"has the labels {quoted_list(self.levels)}" if self.levels else "has none"
-            raise InputError(f"A rule needs a label with two levels, but {self.data.source} {found}. {GIVE_A_LABEL}")
+            raise InputError(
+                f"A rule needs a label with two levels, but {self.data.source} {found}. {HOW_TO_GIVE_A_LABEL}"
+            )
         if self.params.category == "auto":
-            return next((level for level in self.levels if level.lower() in AGREEING), self.levels[0])
+            return next((level for level in self.levels if level.lower() in POSITIVE_LABELS), self.levels[0])
         if self.params.category not in self.levels:
             raise InputError(str(unknown_name_error("label", self.params.category, self.levels)), "category")
         return self.params.category
 
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> "compiled.likelihoods.multimodal.Senses":
-        rule = compiled.likelihoods.label_rule.Rule(
+    def compiled_likelihood(
+        self, values: HyperparameterValues, capacity: int
+    ) -> "compiled.likelihoods.multimodal.MultimodalLikelihood":
+        rule = compiled.likelihoods.label_rule.LabelRule(
             hyperparameters=values.record_of([self.lapse]),
-            literal=self.params.literal,
-            labels=self.members.astype(np.int64),
+            literal_probability=self.params.literal,
+            labels=self.is_positive.astype(np.int64),
             roles=np.zeros((capacity, self.params.terms), dtype=np.uint8),
         )
-        return self.senses.blank(values, capacity, rule)
+        return self.modalities.compiled_likelihood(values, capacity, rule)
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
-        if step.move != compiled.priors.ibp.REVISE:
+        if step.move != compiled.priors.ibp.EXTRA_MOVE:
             return super().explain(record)
         features = (step.feature, step.second_feature)[: step.count]
         if not features:
-            return decisions.idle("Reword the rule?", "There are no features to make it of.")
+            return decisions.explain_without_options("Reword the rule?", "There are no features to make it of.")
         options = [describe_roles(features, option) for option in range(step.options)]
         noun = "Features" if len(features) > 1 else "Feature"
-        return decisions.gibbs(
+        return decisions.explain_gibbs_step(
             record,
             f"{noun} {' and '.join(str(k + 1) for k in features)} in term {step.term + 1} of the rule",
             options,
@@ -85,19 +95,21 @@ class FeatureRules(LabelledFeatures):
         )
 
     def summarise(self, state: GibbsFeaturesState, sample: Sample) -> Mapping[str, Result]:
-        best_roles = cache(lambda: best_of(sample.all_pooled(), self.marks)["roles"])
+        best_roles = cache(lambda: best_draw(sample.all_pooled(), self.feature_parameters)["roles"])
 
         def label_probabilities() -> np.ndarray:
             lapse = sample.pooled("lapse")[:, None]
-            is_true = holds(sample.pooled("ownership"), sample.pooled("roles"))
+            is_true = rule_is_true(sample.pooled("ownership"), sample.pooled("roles"))
             positive = np.where(is_true, 1 - lapse, lapse).mean(0)
-            return np.column_stack([positive if level == self.member else 1 - positive for level in self.levels])
+            return np.column_stack(
+                [positive if level == self.positive_label else 1 - positive for level in self.levels]
+            )
 
         return {
             **super().summarise(state, sample),
-            "rule": Result(lambda: in_words(best_roles())),
-            "rule_terms": Result(lambda: signs(terms_of(best_roles())), ("term", 1), ("feature", 1)),
-            **self.predictions(label_probabilities),
+            "rule": Result(lambda: rule_in_words(best_roles())),
+            "rule_terms": Result(lambda: terms_as_signs(distinct_terms(best_roles())), ("term", 1), ("feature", 1)),
+            **self.prediction_results(label_probabilities),
         }
 
 
@@ -115,7 +127,7 @@ def describe_roles(features: Sequence[int], option: int) -> str:
     return "neither" if len(features) > 1 else "leave it out"
 
 
-def holds(ownership: np.ndarray, roles: np.ndarray) -> np.ndarray:
+def rule_is_true(ownership: np.ndarray, roles: np.ndarray) -> np.ndarray:
     """Return whether the rule is true of each item, which it is if the item satisfies every literal of some term.
 
     `ownership` is items × features, and `roles` is features × terms. Both may have an axis of draws before those.
@@ -126,20 +138,20 @@ def holds(ownership: np.ndarray, roles: np.ndarray) -> np.ndarray:
     return np.asarray(((satisfied == literals) & (literals > 0)).any(-1))
 
 
-def terms_of(roles: np.ndarray) -> np.ndarray:
+def distinct_terms(roles: np.ndarray) -> np.ndarray:
     """Turn a rule's roles (features × terms) into its terms (terms × features), leaving out repeated and empty ones."""
     return np.unique(roles.T[roles.any(0)], axis=0)[::-1] if roles.any() else roles.T[:0]
 
 
-def signs(terms: np.ndarray) -> np.ndarray:
+def terms_as_signs(terms: np.ndarray) -> np.ndarray:
     """Recode a rule's terms as 1 for a feature that must be had, -1 for one that must be lacked, and otherwise 0."""
     return (terms == HAS).astype(int) - (terms == LACKS)
 
 
-def in_words(roles: np.ndarray) -> str:
+def rule_in_words(roles: np.ndarray) -> str:
     """Write a rule out, such as 'feature 1 and not feature 3, or feature 2'. A rule with no terms is 'never'."""
     terms = []
-    for term in terms_of(roles):
+    for term in distinct_terms(roles):
         required = [f"feature {k + 1}" for k in np.flatnonzero(term == HAS)]
         forbidden = [f"not feature {k + 1}" for k in np.flatnonzero(term == LACKS)]
         terms.append(" and ".join(required + forbidden))

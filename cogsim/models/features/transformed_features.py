@@ -14,12 +14,21 @@ draws the figures.
 """
 
 from cogsim.engine.protocol import ModelView
-from cogsim.models.features.family import BEST, COUNT, IMAGES, OWNERSHIP, REBUILT, TEST, TEST_ROWS, of_features
+from cogsim.models.features.family import (
+    BEST,
+    COUNT,
+    IMAGES,
+    OWNERSHIP,
+    RECONSTRUCTION,
+    TEST,
+    TEST_INPUT,
+    feature_model,
+)
 from cogsim.models.features.params import TransformedParams
 from cogsim.models.features.transformed import TransformedFeatures
 from cogsim.models.features.views import galleries
 
-TRANSFORMED_FEATURES = of_features(
+TRANSFORMED_FEATURES = feature_model(
     name="transformed-features",
     title="Transformed features",
     about="Finds parts that move, turn, grow or hide one another from image to image.",
@@ -33,11 +42,11 @@ TRANSFORMED_FEATURES = of_features(
         ModelView("placements", "Placed features", galleries.placements),
         TEST,
         OWNERSHIP,
-        REBUILT,
+        RECONSTRUCTION,
         COUNT,
         BEST,
     ),
-    inputs=TEST_ROWS,
+    inputs=TEST_INPUT,
     canvas_params={},
     compiled_with="transformed-features",
 )

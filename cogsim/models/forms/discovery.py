@@ -17,7 +17,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.figures.short_names import shortened
 from cogsim.models.base.greedy_search import GreedySearch, SearchStep
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.forms import search_moves
 from cogsim.models.forms.data_preparation import prepare_scorer
@@ -81,7 +81,7 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
         return arrays
 
     def restore(self, core: Arrays) -> DiscoveryState:
-        state = DiscoveryState(*checked(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
+        state = DiscoveryState(*checked_array(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
         for name in (GROWING, *(form.name for form in self.forms)):
             if fit := graph_from_arrays(core, name, len(self.data)):
                 state.fits[name] = fit

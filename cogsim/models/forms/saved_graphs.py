@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogsim.engine.series import Arrays
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.forms.scoring import SCORE_TERMS, FittedGraph
 from cogsim.models.forms.structural_forms import ClusterGraph
 
@@ -30,12 +30,14 @@ def graph_from_arrays(arrays: Arrays, name: str, objects: int) -> FittedGraph | 
     """
     if not arrays[f"{name} graph"].size:
         return None
-    integers = checked(arrays, f"{name} graph", (None,), 0, objects**2).astype(int)
+    integers = checked_array(arrays, f"{name} graph", (None,), 0, objects**2).astype(int)
     nodes, rows, directed, within = integers[:4].tolist()
     assignments = integers[4 : 4 + objects]
     edge_ends = integers[4 + objects :]
-    checked({"nodes": integers[4:]}, "nodes", (None,), 0, nodes - 1)
-    reals = checked(arrays, f"{name} values", (len(SCORE_TERMS) + objects + len(edge_ends) // 2 + 1,), -1e300, 1e300)
+    checked_array({"nodes": integers[4:]}, "nodes", (None,), 0, nodes - 1)
+    reals = checked_array(
+        arrays, f"{name} values", (len(SCORE_TERMS) + objects + len(edge_ends) // 2 + 1,), -1e300, 1e300
+    )
     graph = ClusterGraph(assignments, edge_ends.reshape(-1, 2), np.arange(nodes), rows)
     return FittedGraph(
         graph, reals[: len(SCORE_TERMS)].copy(), reals[len(SCORE_TERMS) :].copy(), bool(directed), bool(within)

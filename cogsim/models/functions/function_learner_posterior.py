@@ -241,7 +241,7 @@ class FunctionLearner(DisplayLearner[OnePassState], StatelessOnePass):
             None,
             f"It expected {expected:.4g} and saw {self.y[point]:.4g}. It now favours "
             f"{KIND_NAMES[table[:, 2].argmax()]}.",
-            legend=f"{decisions.bayes_rule(table)} Prior: from the trials before. Fit: the density of this y.",
+            legend=f"{decisions.bayes_legend(table)} Prior: from the trials before. Fit: the density of this y.",
             groups=tuple(range(len(KIND_NAMES))),
             items=(row,),
         )

@@ -15,7 +15,7 @@ from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.base.one_pass import OnePassState, TracesAndDecision
 from cogsim.models.functions import hyperparameter_learning
 from cogsim.models.functions.gp_params import GaussianProcessParams
@@ -63,11 +63,11 @@ class GaussianProcessRegression(FunctionLearningAlgorithm[GaussianProcessState])
         return {"seen": np.array(0), "hyperparameters": values}
 
     def restore(self, core: Arrays) -> GaussianProcessState:
-        values = checked(core, "hyperparameters", self.hyperparameters.initial_values.shape, -np.inf, np.inf).astype(
-            float
-        )
+        values = checked_array(
+            core, "hyperparameters", self.hyperparameters.initial_values.shape, -np.inf, np.inf
+        ).astype(float)
         scales = values[self.hyperparameters.is_learnt & ~self.hyperparameters.mask_of("mean")]
-        checked({"hyperparameters": scales}, "hyperparameters", (None,), np.finfo(float).tiny, np.inf)
+        checked_array({"hyperparameters": scales}, "hyperparameters", (None,), np.finfo(float).tiny, np.inf)
         seen = self.rows_seen_in(core)
         point_count = len(self.y)
         return GaussianProcessState(

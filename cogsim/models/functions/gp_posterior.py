@@ -76,9 +76,11 @@ class GaussianProcessPrior:
         compiled.priors.gp_covariance.fill_matrix(self.factors, x, x, True, buffer, np.empty((2, len(x))))
         cholesky = buffer[: len(x), : len(x)]
         cholesky[np.diag_indices(len(x))] += self.noise_variance
-        if not compiled.runtime.lapack.factor(cholesky):
+        if not compiled.runtime.lapack.factorise_cholesky(cholesky):
             raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise")
-        return GaussianProcessPosterior(self, x, cholesky, compiled.runtime.lapack.solve(cholesky, y - self.mean))
+        return GaussianProcessPosterior(
+            self, x, cholesky, compiled.runtime.lapack.solve_triangular(cholesky, y - self.mean)
+        )
 
     def extend_cholesky(self, x: np.ndarray, y: float, cholesky: np.ndarray, standardised_errors: np.ndarray) -> None:
         """Add one training point, in place, to the Cholesky factor L of K + σ² I and to the errors L⁻¹ (y − m).
@@ -88,7 +90,7 @@ class GaussianProcessPrior:
         n = len(x) - 1
         row = cholesky[n, : n + 1]
         row[:] = self.kernel_matrix(x[n:], x)[0]
-        whitened = compiled.runtime.lapack.solve(cholesky[:n, :n], row[:n])
+        whitened = compiled.runtime.lapack.solve_triangular(cholesky[:n, :n], row[:n])
         row[n] = np.sqrt(max(row[n] - whitened @ whitened, 0.0) + self.noise_variance)
         standardised_errors[n] = (y - self.mean - whitened @ standardised_errors[:n]) / row[n]
 
@@ -165,7 +167,9 @@ class GaussianProcessPosterior(FunctionPosterior):
             progress.report()
             batch = slice(start, start + batch_size)
             # Each row is L⁻¹ k* for one point.
-            whitened = compiled.runtime.lapack.solve(self.cholesky, self.prior.kernel_matrix(points[batch], self.x))
+            whitened = compiled.runtime.lapack.solve_triangular(
+                self.cholesky, self.prior.kernel_matrix(points[batch], self.x)
+            )
             if counts is not None:
                 whitened = np.where(np.arange(len(self.x)) < counts[batch, None], whitened, 0.0)
             mean[batch] += whitened @ self.standardised_errors
@@ -178,7 +182,7 @@ class GaussianProcessPosterior(FunctionPosterior):
         It uses the symmetric square root of the covariance, because that root changes least as points are added.
         """
         normals = rng.standard_normal((count, len(points)))
-        whitened = compiled.runtime.lapack.solve(self.cholesky, self.prior.kernel_matrix(points, self.x)).T
+        whitened = compiled.runtime.lapack.solve_triangular(self.cholesky, self.prior.kernel_matrix(points, self.x)).T
         eigenvalues, eigenvectors = np.linalg.eigh(self.prior.kernel_matrix(points) - whitened.T @ whitened)
         mean = self.prior.mean + self.standardised_errors @ whitened
         return mean + normals @ (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))) @ eigenvectors.T

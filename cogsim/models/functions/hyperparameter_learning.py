@@ -66,11 +66,11 @@ class HyperparameterObjective:
         loss = position @ gradient / 2 - posterior.log_evidence - self.log_unit
         if not with_gradient:
             return loss, gradient
-        weights = compiled.runtime.lapack.solve(
+        weights = compiled.runtime.lapack.solve_triangular(
             posterior.cholesky, posterior.standardised_errors.copy(), transposed=True
         )
         inverse = self._buffer  # it holds the Cholesky factor, which the next line turns into C⁻¹
-        compiled.runtime.lapack.invert(inverse)
+        compiled.runtime.lapack.invert_from_cholesky(inverse)
         for index, entry in enumerate(self.entries):
             if entry == MEAN_ENTRY:
                 gradient[index] -= weights.sum() * self.hyperparameters.y_scale
@@ -82,7 +82,7 @@ class HyperparameterObjective:
             )
             change = (above.noise_variance - below.noise_variance) * (weights @ weights - np.trace(inverse)) / 2
             if entry != NOISE_ENTRY:
-                change += compiled.priors.gp_covariance.evidence_change(
+                change += compiled.priors.gp_covariance.log_evidence_change(
                     above.factors, below.factors, x, weights, inverse, np.empty((4, len(x)))
                 )
             gradient[index] -= change / (2 * DIFFERENCE_STEP)

@@ -136,7 +136,9 @@ class FunctionLearningAlgorithm(OnePass[State]):
     def explain_skipped_row(self, row: int) -> Decision:
         """Return the decision for a row that is skipped, because it has no y or is outside the training range."""
         why = "is outside the training range" if row in self.held_out_rows else "has no y"
-        return decisions.idle(self.decision_subject(row), f"It {why}, so nothing changes.", items=(row,))
+        return decisions.explain_without_options(
+            self.decision_subject(row), f"It {why}, so nothing changes.", items=(row,)
+        )
 
     def results_at_test_rows(self, predict: FunctionPredictor) -> dict[str, Result]:
         """Return the results 'mean' and 'sd', which `predict` computes at the test rows when they are first needed.

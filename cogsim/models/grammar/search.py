@@ -23,7 +23,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base.greedy_search import GreedySearch, SearchStep
 from cogsim.models.base.labelling import without_label
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.grammar.decomposition import Decomposition
 from cogsim.models.grammar.fitting import StructureFitter
@@ -166,9 +166,9 @@ class GrammarSearch(GreedySearch[GrammarSearchState]):
         return {"seed": np.array(state.seed), "scores": state.scores.copy()}
 
     def restore(self, core: Arrays) -> GrammarSearchState:
-        scores = checked(core, "scores", (None, 2), -1e300, 1e300)
+        scores = checked_array(core, "scores", (None, 2), -1e300, 1e300)
         return GrammarSearchState(
-            len(scores), int(checked(core, "seed", (), 0, 2**31)), scores, self.plan_search(scores)
+            len(scores), int(checked_array(core, "seed", (), 0, 2**31)), scores, self.plan_search(scores)
         )
 
     def plan_search(self, scores: np.ndarray) -> GrammarSearchPlan:

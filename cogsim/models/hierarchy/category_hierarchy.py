@@ -21,17 +21,19 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.hierarchy import views
 from cogsim.models.hierarchy.params import HierarchyParams
-from cogsim.models.hierarchy.sampler import CategoryHierarchy
+from cogsim.models.hierarchy.sampler import CategoryHierarchySampler
 
 
-def lacks_a_label(data: Table) -> bool:
+def has_unlabelled_rows(data: Table) -> bool:
     """True if the table has a label column in which some row is blank. Such rows serve as test rows."""
     return data.label is not None and bool(np.isnan(data.values[:, data.label]).any())
 
 
-TESTED = Need("test rows", lambda setup: "test" in setup.inputs or lacks_a_label(setup.data.with_inferred_label()))
-MARKED = Need("test rows with labels", lambda setup: "test" in setup.inputs)
-BRANCHED = Need("tree=true", lambda setup: setup.params.tree)
+NEEDS_TEST_ROWS = Need(
+    "test rows", lambda setup: "test" in setup.inputs or has_unlabelled_rows(setup.data.with_inferred_label())
+)
+NEEDS_LABELLED_TEST_ROWS = Need("test rows with labels", lambda setup: "test" in setup.inputs)
+NEEDS_SUPERCLASSES = Need("tree=true", lambda setup: setup.params.tree)
 CATEGORY_HIERARCHY = Model(
     name="category-hierarchy",
     title="Category hierarchy",
@@ -42,14 +44,14 @@ CATEGORY_HIERARCHY = Model(
     citation="Salakhutdinov, Tenenbaum & Torralba (2012), Advances in Neural Information Processing Systems 24",
     stimuli="objects",
     params=HierarchyParams,
-    build=CategoryHierarchy,
+    build=CategoryHierarchySampler,
     views=(
         ModelView("tree", "Categories in their tree", views.tree),
         ModelView("topics", "Topics", views.topics),
-        ModelView("together", "Sharing a superclass", views.together, BRANCHED),
-        ModelView("accuracy", "Accuracy", views.accuracy, MARKED),
-        ModelView("predictions", "Test rows", views.predictions, TESTED),
-        ModelView("count", "Number of superclasses", views.count, BRANCHED),
+        ModelView("together", "Sharing a superclass", views.superclass_coassignment, NEEDS_SUPERCLASSES),
+        ModelView("accuracy", "Accuracy", views.accuracy, NEEDS_LABELLED_TEST_ROWS),
+        ModelView("predictions", "Test rows", views.predictions, NEEDS_TEST_ROWS),
+        ModelView("count", "Number of superclasses", views.number_of_superclasses, NEEDS_SUPERCLASSES),
     ),
     inputs={"test": "objects to predict the category of; with their labels, the accuracy is found"},
     compiled_with="category-hierarchy",

@@ -13,7 +13,7 @@ from cogsim.models.base.query_rows import match_test_columns
 from cogsim.models.hierarchy.params import HierarchyParams
 
 
-class Objects:
+class CategorisedObjects:
     """The training objects with their categories, and any test objects, each as a bag of parts.
 
     A bag is a count of each part. In a table, the parts are the columns other than the label. In an image, a part is
@@ -47,15 +47,15 @@ class Objects:
         if holds_images(data):
             self.codebook, self.bags = codebook_of(data, params.shapes, params.regions)
         else:
-            self.bags = self.bags_in(self.cells, notes)
+            self.bags = self.count_parts(self.cells, notes)
         if not 0 < self.bags.sum() <= MAX_TOKENS:
             raise InputError(f"{data.source} has {self.bags.sum():,.0f} parts. It needs from 1 to {MAX_TOKENS:,}.")
         self.corpus = self._as_corpus()
 
         self.test: Table | None = None
-        self.answers = np.empty(0, int)  # each test object's true category, or -1; empty if they have no labels
+        self.test_categories = np.empty(0, int)  # each test object's true category, or -1; empty if they have no labels
         if test is not None:
-            self.take_test(test, notes)
+            self.set_test_objects(test, notes)
 
     def _as_corpus(self) -> Corpus:
         """Return the training objects as a corpus for a topic model, with objects as documents and parts as words."""
@@ -64,7 +64,7 @@ class Objects:
         vocabulary = self.codebook.names if self.codebook else self.cells.column_names
         return Corpus(self.table, None, vocabulary, parts.astype(np.uint32), objects.astype(np.uint32), noun="part")
 
-    def bags_in(self, cells: Table, notes: list[str]) -> np.ndarray:
+    def count_parts(self, cells: Table, notes: list[str]) -> np.ndarray:
         """Count the parts in each row of a table that has no label column, and return them as objects × parts."""
         if self.codebook:
             return self.codebook.bags(cells).astype(int)
@@ -73,20 +73,20 @@ class Objects:
             notes.append(f"{plural(missing, 'missing cell')} in {cells.source}: left out of the bags, as a 0 is.")
         return np.nan_to_num(counts).astype(int)
 
-    def take_test(self, test: Table, notes: list[str]) -> None:
+    def set_test_objects(self, test: Table, notes: list[str]) -> None:
         """Store the test objects as bags of parts. If the table has labels, store those as their true categories."""
         heading = self.table.columns[self.table.label or 0].name
         label = test.column_names.index(heading) if heading in test.column_names else test.label
         self.test = replace(
             match_test_columns(test, self.table, self.columns, notes), image_shape=self.table.image_shape
         )
-        self.test_bags = self.bags_in(self.test, notes)
+        self.test_bags = self.count_parts(self.test, notes)
         if self.test_bags.sum() > MAX_TOKENS:
             raise InputError(f"{test.source} has more than {MAX_TOKENS:,} parts.")
         texts = [] if label is None else [test.text(row, label) for row in range(len(test))]
-        self.answers = np.array([self.names.index(text) if text in self.names else -1 for text in texts], int)
+        self.test_categories = np.array([self.names.index(text) if text in self.names else -1 for text in texts], int)
 
     @property
-    def offered(self) -> np.ndarray:
+    def tested_categories(self) -> np.ndarray:
         """The indices of the categories that at least one test object is labelled with."""
-        return np.unique(self.answers[self.answers >= 0])
+        return np.unique(self.test_categories[self.test_categories >= 0])

@@ -8,15 +8,15 @@ from cogsim.data.domains.patches import holds_images
 from cogsim.data.table import Table
 from cogsim.engine.params import Control, Learn, Params, Weight
 
-WIDE = (0.01, 100)  # the range of the slider for a concentration
+WIDE_SLIDER_RANGE = (0.01, 100)  # the range of the slider for a concentration
 
 
-def in_a_tree(params: "HierarchyParams", data: Table) -> bool:
+def has_superclasses(params: "HierarchyParams", data: Table) -> bool:
     """True if the model has superclasses, so that the parameters about them apply."""
     return params.tree
 
 
-def pictured(params: "HierarchyParams", data: Table) -> bool:
+def has_images(params: "HierarchyParams", data: Table) -> bool:
     """True if the stimuli are images, so that the parameters for cutting them into parts apply."""
     return holds_images(data)
 
@@ -36,25 +36,31 @@ class HierarchyParams(Params):
             "new superclasses",
             "How readily a category starts a superclass. If learnt, its prior is Gamma(1, 1).",
             "α",
-            WIDE,
-            when=in_a_tree,
+            WIDE_SLIDER_RANGE,
+            when=has_superclasses,
         ),
     ] = 1.0
     alpha_object: Annotated[
         Weight | Learn,
-        Control("objects follow", "How closely an object's topics follow its category's.", "α₁", WIDE),
+        Control("objects follow", "How closely an object's topics follow its category's.", "α₁", WIDE_SLIDER_RANGE),
     ] = "learn"
     alpha_category: Annotated[
         Weight | Learn,
-        Control("categories follow", "How closely a category's topics follow those above it.", "α₂", WIDE),
+        Control("categories follow", "How closely a category's topics follow those above it.", "α₂", WIDE_SLIDER_RANGE),
     ] = "learn"
     alpha_superclass: Annotated[
         Weight | Learn,
         Control(
-            "superclasses follow", "How closely a superclass's topics follow the root's.", "α₃", WIDE, when=in_a_tree
+            "superclasses follow",
+            "How closely a superclass's topics follow the root's.",
+            "α₃",
+            WIDE_SLIDER_RANGE,
+            when=has_superclasses,
         ),
     ] = "learn"
-    gamma: Annotated[Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE)] = 3.0
+    gamma: Annotated[
+        Weight | Learn, Control("new topics", "How readily the root makes a topic.", "γ", WIDE_SLIDER_RANGE)
+    ] = 3.0
     eta: Annotated[
         Weight | Learn,
         Control(
@@ -67,7 +73,7 @@ class HierarchyParams(Params):
     shapes: Annotated[
         int,
         Field(ge=1, le=500),
-        Control("shapes of patch", "How many shapes the images' patches are sorted into.", live=False, when=pictured),
+        Control("shapes of patch", "How many shapes the images' patches are sorted into.", live=False, when=has_images),
     ] = 24
     regions: Annotated[
         int,
@@ -76,6 +82,6 @@ class HierarchyParams(Params):
             "regions a side",
             "How many regions an image has along each side. A part is one shape in one region.",
             live=False,
-            when=pictured,
+            when=has_images,
         ),
     ] = 3

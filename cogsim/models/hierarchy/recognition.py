@@ -7,14 +7,14 @@ from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.summary import Sample
 from cogsim.models.drawing.topics import topic_word_counts
-from cogsim.models.hierarchy.objects import Objects
+from cogsim.models.hierarchy.objects import CategorisedObjects
 
-PREDICTING_DRAWS = 40  # the limit on the draws that a prediction is averaged over
-CELLS_AT_ONCE = 2 * 10**6  # the test objects × categories × topics that are computed at a time
-AMONG_ALL = "model, among all categories"  # the key of the accuracy when every category is a possible answer
+MAX_PREDICTION_DRAWS = 40  # the limit on the draws that a prediction is averaged over
+CELLS_PER_BATCH = 2 * 10**6  # the test objects × categories × topics that are computed at a time
+AMONG_ALL_CATEGORIES = "model, among all categories"  # the key of the accuracy when every category is a possible answer
 
 
-def log_fits(objects: Objects, sample: Sample) -> np.ndarray:
+def log_predictive_by_category(objects: CategorisedObjects, sample: Sample) -> np.ndarray:
     """Return log p(test object | category), averaged over draws from the posterior, as test objects × categories.
 
     In each draw, every topic is fixed at its posterior mean. A test object's parts are taken in a random order, which
@@ -27,7 +27,7 @@ def log_fits(objects: Objects, sample: Sample) -> np.ndarray:
         its_parts[: bag.sum()] = rng.permutation(np.arange(len(bag)).repeat(bag))
 
     names = ("token_topics", "weights", "eta", "alpha_object")
-    draws = list(zip(*(evenly_spaced(sample.pooled(name), PREDICTING_DRAWS) for name in names), strict=True))
+    draws = list(zip(*(evenly_spaced(sample.pooled(name), MAX_PREDICTION_DRAWS) for name in names), strict=True))
     log_predictives = []
     for done, (token_topics, weights, eta, alpha) in enumerate(draws):
         progress.report("Predicting", done, len(draws))
@@ -35,12 +35,12 @@ def log_fits(objects: Objects, sample: Sample) -> np.ndarray:
         part_counts = topic_word_counts(objects.corpus, token_topics, weights.shape[1] + 1) + eta
         topics = part_counts / part_counts.sum(1, keepdims=True)
         prior_counts = alpha * np.column_stack([weights, np.maximum(1 - weights.sum(1, dtype=float), 0)])
-        batches = np.array_split(parts, 1 + len(parts) * prior_counts.size // CELLS_AT_ONCE)
-        log_predictives.append(np.vstack([log_bags(batch, topics, prior_counts) for batch in batches]))
+        batches = np.array_split(parts, 1 + len(parts) * prior_counts.size // CELLS_PER_BATCH)
+        log_predictives.append(np.vstack([log_bag_probabilities(batch, topics, prior_counts) for batch in batches]))
     return np.asarray(log_sum_exp(np.array(log_predictives), 0) - np.log(len(draws)))
 
 
-def log_bags(parts: np.ndarray, topics: np.ndarray, prior_counts: np.ndarray) -> np.ndarray:
+def log_bag_probabilities(parts: np.ndarray, topics: np.ndarray, prior_counts: np.ndarray) -> np.ndarray:
     """Return the approximate log probability of each bag of parts under each category, as bags × categories.
 
         P(next part) = Σₖ cₖ P(part | topic k) / Σₖ cₖ
@@ -60,7 +60,7 @@ def log_bags(parts: np.ndarray, topics: np.ndarray, prior_counts: np.ndarray) ->
     return total
 
 
-def accuracies(objects: Objects, probabilities: np.ndarray) -> dict[str, float]:
+def accuracies(objects: CategorisedObjects, probabilities: np.ndarray) -> dict[str, float]:
     """Return the share of the labelled test objects that are classified correctly, by the model and by some baselines.
 
     `probabilities` is the model's prediction, as test objects × categories. The baselines are the nearest neighbour by
@@ -68,8 +68,8 @@ def accuracies(objects: Objects, probabilities: np.ndarray) -> dict[str, float]:
     categories that occur in the test objects, except for a last entry, in which the model chooses among all.
     """
     assert objects.test is not None
-    has_answer = objects.answers >= 0
-    tested = objects.offered
+    has_answer = objects.test_categories >= 0
+    tested = objects.tested_categories
     is_candidate = np.isin(objects.categories, tested)
 
     def category_of_nearest(training: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ def accuracies(objects: Objects, probabilities: np.ndarray) -> dict[str, float]:
         return np.asarray(bags / np.maximum(np.linalg.norm(bags, axis=1, keepdims=True), 1))
 
     def accuracy(guesses: np.ndarray) -> float:
-        return float((guesses == objects.answers)[has_answer].mean())
+        return float((guesses == objects.test_categories)[has_answer].mean())
 
     by_method = {
         "model": accuracy(tested[probabilities[:, tested].argmax(1)]),
@@ -90,4 +90,4 @@ def accuracies(objects: Objects, probabilities: np.ndarray) -> dict[str, float]:
     if objects.codebook:
         training_pixels, test_pixels = np.nan_to_num(objects.cells.values), np.nan_to_num(objects.test.values)
         by_method["nearest by pixels"] = accuracy(category_of_nearest(training_pixels, test_pixels))
-    return by_method | {"chance": 1 / len(tested), AMONG_ALL: accuracy(probabilities.argmax(1))}
+    return by_method | {"chance": 1 / len(tested), AMONG_ALL_CATEGORIES: accuracy(probabilities.argmax(1))}

@@ -19,25 +19,25 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Sampler, SamplerState, checked
-from cogsim.models.base.partition_results import grouping, k_posterior
-from cogsim.models.hierarchy.objects import Objects
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
+from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
+from cogsim.models.hierarchy.objects import CategorisedObjects
 from cogsim.models.hierarchy.params import HierarchyParams
-from cogsim.models.hierarchy.recognition import accuracies, log_fits
+from cogsim.models.hierarchy.recognition import accuracies, log_predictive_by_category
 from cogsim.parts.hyperparameters import Hyperparameter
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.category_hierarchy import Lineage
+    from cogsim.compiled.samplers.category_hierarchy import CategoryHierarchyState
 
-ChainState = SamplerState["Lineage"]
+ChainState = SamplerState["CategoryHierarchyState"]
 
 PILOT_SWEEPS = 50
-MOST_CATEGORIES = 2000
+MAX_CATEGORIES = 2000
 
 
-class CategoryHierarchy(Sampler["Lineage"]):
+class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
     """Gibbs sampling of the category hierarchy, by direct assignment (Teh, Jordan, Beal & Blei 2006).
 
     A sweep draws a topic for each token, which is one occurrence of a part in an object:
@@ -57,22 +57,22 @@ class CategoryHierarchy(Sampler["Lineage"]):
 
     component_noun = "superclass"
     events = ("birth", "death")
-    exact_caches = True
-    measured = ("topics",)
+    caches_rebuild_exactly = True
+    extra_traces = ("topics",)
     method = "Topics, table counts, superclasses and weights were sampled by Gibbs sampling, with direct assignment."
 
     def __init__(self, data: Table, inputs: Inputs, params: HierarchyParams) -> None:
         super().__init__(data, inputs, params)
-        self.objects = Objects(data, inputs.get("test"), params, self.notes)
+        self.objects = CategorisedObjects(data, inputs.get("test"), params, self.notes)
         self.data = self.objects.table
         self.corpus = self.objects.corpus
         self.source_rows = self.objects.rows if len(self.data) < len(data) else None
-        self.tree = params.tree
-        self.count = len(self.objects.names)
-        self.node_count = 2 * self.count + 1
-        self.tokens = len(self.corpus.words)
-        if self.count > MOST_CATEGORIES:
-            raise InputError(f"{data.source} has {self.count:,} categories, and may have {MOST_CATEGORIES:,}.")
+        self.has_superclasses = params.tree
+        self.category_count = len(self.objects.names)
+        self.node_count = 2 * self.category_count + 1
+        self.token_count = len(self.corpus.words)
+        if self.category_count > MAX_CATEGORIES:
+            raise InputError(f"{data.source} has {self.category_count:,} categories, and may have {MAX_CATEGORIES:,}.")
 
         # The flat model has no use for these two, so they are never learnt in it.
         alpha_superclass = params.alpha_superclass if params.tree else None
@@ -88,18 +88,18 @@ class CategoryHierarchy(Sampler["Lineage"]):
         self.root_prior = ChineseRestaurantProcess(Hyperparameter("gamma", "γ", params.gamma, 3.0))
         self.tree_prior = ChineseRestaurantProcess(concentration("alpha", "α", alpha))
         priors = self.object_prior, self.category_prior, self.superclass_prior, self.root_prior, self.tree_prior
-        self.watch("superclasses", (self.eta, *(prior.alpha for prior in priors)))
+        self.declare_traces("superclasses", (self.eta, *(prior.alpha for prior in priors)))
 
         traces = {**self.traces, "log_joint": "log joint given weights", "topics": "number of topics"}
-        if not self.tree:
+        if not self.has_superclasses:
             del traces["superclasses"]
         self.traces = traces
-        self.draw_bytes = 4 * self.tokens + 260 * self.count
+        self.draw_bytes = 4 * self.token_count + 260 * self.category_count
         self.dimensions = {"token_topics": ("token",), "superclass": ("category",), "weights": ("category", "topic")}
         self.ranges = {
             **self.ranges,
-            "token_topics": (0, self.tokens),
-            "superclass": (0, self.count),
+            "token_topics": (0, self.token_count),
+            "superclass": (0, self.category_count),
             "weights": (0, 1.01),
         }
 
@@ -111,40 +111,46 @@ class CategoryHierarchy(Sampler["Lineage"]):
 
         The pilot begins with random topics, under which all the categories would look alike.
         """
-        topics = partitions.relabel_consecutively(rng.integers(0, 1 + int(2 * np.log(self.tokens)), self.tokens))
+        topics = partitions.relabel_consecutively(
+            rng.integers(0, 1 + int(2 * np.log(self.token_count)), self.token_count)
+        )
         topic_count = topics.max() + 1
         shape = self.node_count, topic_count
         equal_weight = 1 / (topic_count + 1)
         state = self.restore(
             {
                 "token_topics": topics,
-                "superclass": np.arange(self.count) if self.tree else np.full(self.count, self.count),
+                "superclass": np.arange(self.category_count)
+                if self.has_superclasses
+                else np.full(self.category_count, self.category_count),
                 "weights": np.full(shape, equal_weight),
                 "guests": np.zeros(shape),
                 "tables": np.zeros(shape),
                 "spare": np.full(self.node_count, equal_weight),
-                **self.at_the_start(),
+                **self.initial_cursor_and_values(),
             }
         )
         for _ in range(PILOT_SWEEPS):
             # No category may change its superclass. This is set for each sweep, as enlarging the state resets the plan.
-            state.compiled.cursor.plan[compiled.samplers.category_hierarchy.PLACE] = 0
-            self.swept(state, 1, rng)
+            state.compiled.cursor.plan[compiled.samplers.category_hierarchy.CHOOSE_SUPERCLASS] = 0
+            self.run_pilot(state, 1, rng)
         return self.latent_state(state)
 
     def slots_used(self, latent_state: Arrays) -> int:
-        slots = int(checked(latent_state, "token_topics", (self.tokens,), 0, self.tokens).max()) + 1
-        lowest, highest = (0, self.count - 1) if self.tree else (self.count, self.count)
-        checked(latent_state, "superclass", (self.count,), lowest, highest)
-        checked(latent_state, "spare", (self.node_count,), 0, 1.01)
-        checked(latent_state, "weights", (self.node_count, slots), 0, 1.01)
-        checked(latent_state, "guests", (self.node_count, slots), 0, self.tokens)
-        checked(latent_state, "tables", (self.node_count, slots), 0, self.tokens)
+        slots = int(checked_array(latent_state, "token_topics", (self.token_count,), 0, self.token_count).max()) + 1
+        lowest, highest = (
+            (0, self.category_count - 1) if self.has_superclasses else (self.category_count, self.category_count)
+        )
+        checked_array(latent_state, "superclass", (self.category_count,), lowest, highest)
+        checked_array(latent_state, "spare", (self.node_count,), 0, 1.01)
+        checked_array(latent_state, "weights", (self.node_count, slots), 0, 1.01)
+        checked_array(latent_state, "guests", (self.node_count, slots), 0, self.token_count)
+        checked_array(latent_state, "tables", (self.node_count, slots), 0, self.token_count)
         return slots
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "Lineage":
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "CategoryHierarchyState":
         corpus = self.corpus
-        values = self.values_for(latent_state)
+        values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler(
             {
                 compiled.samplers.category_hierarchy.OBJECT_PRIOR: self.object_prior.hyperparameters,
@@ -155,10 +161,10 @@ class CategoryHierarchy(Sampler["Lineage"]):
             }
         )
         move_counts = (
-            self.tokens,  # draw each token's topic
+            self.token_count,  # draw each token's topic
             1,  # draw the tables of the objects and the categories
-            self.count if self.tree else 0,  # draw each category's superclass
-            1 if self.tree else 0,  # draw the tables of the superclasses
+            self.category_count if self.has_superclasses else 0,  # draw each category's superclass
+            1 if self.has_superclasses else 0,  # draw the tables of the superclasses
             len(slice_sampler.learnt),
             1,  # draw the weights
         )
@@ -166,14 +172,14 @@ class CategoryHierarchy(Sampler["Lineage"]):
         def padded_to_capacity(by_topic: np.ndarray) -> np.ndarray:
             return np.pad(by_topic, ((0, 0), (0, capacity - by_topic.shape[1])))
 
-        return compiled.samplers.category_hierarchy.Lineage(
+        return compiled.samplers.category_hierarchy.CategoryHierarchyState(
             assignment=latent_state["token_topics"].astype(np.int64),
-            owners=corpus.token_documents,
+            token_objects=corpus.token_documents,
             categories=self.objects.categories.astype(np.int64),
-            parents=latent_state["superclass"].astype(np.int64) + self.count,
+            parents=latent_state["superclass"].astype(np.int64) + self.category_count,
             weights=padded_to_capacity(latent_state["weights"]).astype(float),
-            spare=latent_state["spare"].astype(float),
-            guests=padded_to_capacity(latent_state["guests"]).astype(np.int64),
+            unused_weights=latent_state["spare"].astype(float),
+            customers=padded_to_capacity(latent_state["guests"]).astype(np.int64),
             tables=padded_to_capacity(latent_state["tables"]).astype(np.int64),
             topics=compiled.likelihoods.topics.empty_topics(
                 corpus.words, len(corpus.vocabulary), values.record_of([self.eta]), capacity
@@ -184,81 +190,81 @@ class CategoryHierarchy(Sampler["Lineage"]):
             root_prior=self.root_prior.compiled_alone(values),
             tree_prior=self.tree_prior.compiled_alone(values),
             slice_sampler=slice_sampler,
-            cursor=self.cursor_in(latent_state, *move_counts),
+            cursor=self.restore_cursor(latent_state, *move_counts),
             top=np.zeros(1, dtype=np.int64),
-            bags=np.zeros((len(self.data), capacity), dtype=np.int64),
-            lengths=np.diff(corpus.first_token).astype(np.int64),
-            children=np.zeros(self.node_count, dtype=np.int64),
+            object_topic_counts=np.zeros((len(self.data), capacity), dtype=np.int64),
+            object_sizes=np.diff(corpus.first_token).astype(np.int64),
+            child_counts=np.zeros(self.node_count, dtype=np.int64),
         )
 
-    def structure(self, compiled_state: "Lineage") -> Arrays:
+    def latent_variables(self, compiled_state: "CategoryHierarchyState") -> Arrays:
         slots = compiled_state.assignment.max() + 1
         return {
             "token_topics": compiled_state.assignment.astype(np.int32),
-            "superclass": compiled_state.parents - self.count,
-            "spare": compiled_state.spare.copy(),
+            "superclass": compiled_state.parents - self.category_count,
+            "spare": compiled_state.unused_weights.copy(),
             "weights": compiled_state.weights[:, :slots].copy(),
-            "guests": compiled_state.guests[:, :slots].copy(),
+            "guests": compiled_state.customers[:, :slots].copy(),
             "tables": compiled_state.tables[:, :slots].copy(),
         }
 
-    def most_options(self, state: ChainState) -> int:
-        return max(state.capacity, self.count + 1)
+    def max_options(self, state: ChainState) -> int:
+        return max(state.capacity, self.category_count + 1)
 
-    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
-        topics = np.empty((record.sweeps, self.tokens), dtype=np.int32)
-        parents = np.empty((record.sweeps, self.count), dtype=np.int32)
-        weights = np.empty((record.sweeps, self.count, state.capacity), dtype=np.float32)
+    def advance_compiled(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+        topics = np.empty((record.sweeps, self.token_count), dtype=np.int32)
+        parents = np.empty((record.sweeps, self.category_count), dtype=np.int32)
+        weights = np.empty((record.sweeps, self.category_count, state.capacity), dtype=np.float32)
         compiled.samplers.category_hierarchy.advance(state.compiled, record, (topics, parents, weights), rng)
         sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
         topics = topics[:sweeps].copy()
         weights = weights[:sweeps, :, : topics.max(initial=0) + 1].copy()
-        return {"token_topics": topics, "superclass": parents[:sweeps] - self.count, "weights": weights}
+        return {"token_topics": topics, "superclass": parents[:sweeps] - self.category_count, "weights": weights}
 
     def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at
-        if move == compiled.samplers.category_hierarchy.RESEAT:
-            return f"part {index + 1:,} of {self.tokens:,}"
-        if move == compiled.samplers.category_hierarchy.PLACE:
-            return f"category {index + 1:,} of {self.count:,}"
+        if move == compiled.samplers.category_hierarchy.REASSIGN:
+            return f"part {index + 1:,} of {self.token_count:,}"
+        if move == compiled.samplers.category_hierarchy.CHOOSE_SUPERCLASS:
+            return f"category {index + 1:,} of {self.category_count:,}"
         if move == compiled.samplers.category_hierarchy.LEARN:
             return "hyperparameters"
-        return "the weights" if move == compiled.samplers.category_hierarchy.WEIGH else "the tables"
+        return "the weights" if move == compiled.samplers.category_hierarchy.SAMPLE_WEIGHTS else "the tables"
 
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         parents = state.compiled.parents
         if item is not None:
             parents = parents[self.objects.categories[[item]]]
         root = self.node_count - 1
-        return np.unique(parents[parents < root]) - self.count
+        return np.unique(parents[parents < root]) - self.category_count
 
     def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         _, move, index = state.compiled.cursor.at.tolist()
-        if move != compiled.samplers.category_hierarchy.RESEAT:
+        if move != compiled.samplers.category_hierarchy.REASSIGN:
             return 0
-        stop_at = self.tokens - 1
+        stop_at = self.token_count - 1
         if event == "item" and index <= self.corpus.first_token[item]:
             stop_at = min(self.corpus.first_token[item], stop_at)
         return int(stop_at - index)
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
-        if step.move == compiled.samplers.category_hierarchy.RESEAT:
+        if step.move == compiled.samplers.category_hierarchy.REASSIGN:
             return self._explain_topic(record, step.item)
-        if step.move == compiled.samplers.category_hierarchy.PLACE:
+        if step.move == compiled.samplers.category_hierarchy.CHOOSE_SUPERCLASS:
             return self._explain_superclass(record, step.item, step.count)
-        if step.move == compiled.samplers.category_hierarchy.COUNT:
+        if step.move == compiled.samplers.category_hierarchy.CATEGORY_TABLES:
             return explain_table_counts("categories", step.count)
-        if step.move == compiled.samplers.category_hierarchy.COUNT_ABOVE:
+        if step.move == compiled.samplers.category_hierarchy.SUPERCLASS_TABLES:
             return explain_table_counts("superclasses", step.count)
-        if step.move == compiled.samplers.category_hierarchy.WEIGH:
-            return decisions.idle(
+        if step.move == compiled.samplers.category_hierarchy.SAMPLE_WEIGHTS:
+            return decisions.explain_without_options(
                 "Redraw the weights",
                 "From the root down, each node's weights are drawn from its tables and the weights above it.",
             )
         if step.move == compiled.samplers.category_hierarchy.LEARN:
-            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-        return decisions.sweep_cut_short()
+            return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
+        return decisions.explain_sweep_cut_short()
 
     def _explain_topic(self, record: "DecisionRecord", token: int) -> Decision:
         """Explain the choice of a topic for one occurrence of a part."""
@@ -268,7 +274,9 @@ class CategoryHierarchy(Sampler["Lineage"]):
             "Prior: the object's other parts in the topic, plus α₁ times its category's weight on it. "
             "Fit: the chance of this part in the topic."
         )
-        return partition_decisions.reseated(record, name, "topic", legend=legend, coloured=False, items=(item,))
+        return partition_decisions.explain_reassignment(
+            record, name, "topic", legend=legend, coloured=False, items=(item,)
+        )
 
     def _explain_superclass(self, record: "DecisionRecord", category: int, tables: int) -> Decision:
         """Explain the choice of a superclass for one category, which has this many tables."""
@@ -278,22 +286,24 @@ class CategoryHierarchy(Sampler["Lineage"]):
         )
         first_object = int(np.flatnonzero(self.objects.categories == category)[0])
         name = f"'{self.objects.names[category]}'"
-        return partition_decisions.reseated(record, name, "superclass", legend=legend, items=(first_object,))
+        return partition_decisions.explain_reassignment(
+            record, name, "superclass", legend=legend, items=(first_object,)
+        )
 
     def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         objects = self.objects
         results: dict[str, Result] = {}
-        if self.tree:
+        if self.has_superclasses:
             results |= k_posterior(sample, "superclasses")
-            results |= grouping(partial(sample.pooled, "superclass"), ("category", objects.names))
+            results |= coassignment_and_partition(partial(sample.pooled, "superclass"), ("category", objects.names))
         if objects.test is not None:
-            probabilities = cache(lambda: normalise_log_weights(log_fits(objects, sample)))
+            probabilities = cache(lambda: normalise_log_weights(log_predictive_by_category(objects, sample)))
             results["predictions"] = Result(
                 lambda: dict(zip(objects.names, probabilities().T, strict=True)),
                 ("row", objects.test.row_names),
                 ("P", objects.names),
             )
-            if len(objects.offered):
+            if len(objects.tested_categories):
                 results["accuracy"] = Result(lambda: accuracies(objects, probabilities()))
         results["topics"] = Result(lambda: float(sample.traces["topics"].mean()))
         return results | self.learnt_means(sample)
@@ -302,4 +312,4 @@ class CategoryHierarchy(Sampler["Lineage"]):
 def explain_table_counts(nodes: str, tables: int) -> Decision:
     """Explain the step that draws how many tables the `nodes`, "categories" or "superclasses", have in all."""
     outcome = f"The {nodes} have {plural(tables, 'table')}: the times that they took a topic from above."
-    return decisions.idle(f"Count the tables of the {nodes}", outcome)
+    return decisions.explain_without_options(f"Count the tables of the {nodes}", outcome)

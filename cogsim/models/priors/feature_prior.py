@@ -24,13 +24,13 @@ from cogsim.engine.protocol import Inputs, Model, ModelView, Need
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import plural
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.features.views import ownership
-from cogsim.models.priors import drawing
-from cogsim.models.priors.drawing import Customers, Drawing, Drawn, Draws, widened
+from cogsim.models.priors import prior_simulation
+from cogsim.models.priors.prior_simulation import Customers, Draws, PriorSimulation, PriorSimulationState, pad_columns
 
 
-class OwnershipParams(Params):
+class FeaturePriorParams(Params):
     """The parameters of the prior over feature ownership, and how many customers and draws to simulate."""
 
     process: Annotated[
@@ -42,7 +42,7 @@ class OwnershipParams(Params):
         Field(ge=1e-6, le=50),
         Control("features per item", "How many an item has, in the limit.", "α", (0.05, 20)),
     ] = 2.0
-    components: Annotated[int, Field(ge=1, le=1024), drawing.components("finite")] = 8
+    components: Annotated[int, Field(ge=1, le=1024), prior_simulation.components_control("finite")] = 8
     customers: Customers = 8
     draws: Draws = 1000
 
@@ -85,17 +85,17 @@ def finite_buffet_rule(
     return BuffetVisit(probabilities, taken, untasted * prior_count / (n + prior_count), new)
 
 
-class Ownerships(Drawing[np.ndarray]):
+class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
     """Simulates draws from the Indian buffet process or its finite form, one customer at a time.
 
     Besides the counts, the state keeps the first draw's 'ownership' matrix, which is customers × features. Features
     are numbered in the order in which they are first taken, even in the finite model.
     """
 
-    counted = "features"
+    plural_noun = "features"
     infinite_process_name = "Indian buffet"
 
-    def __init__(self, data: Table, inputs: Inputs, params: OwnershipParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: FeaturePriorParams) -> None:
         components = params.components if params.process == "finite" else None
         super().__init__(inputs, params, customers=params.customers, draws=params.draws, components=components)
         self.params = params
@@ -104,17 +104,17 @@ class Ownerships(Drawing[np.ndarray]):
         counts = np.zeros((self.draw_count, 0), dtype=np.int32)
         return {"seen": np.array(0), "counts": counts, "ownership": np.zeros((len(self.data), 0), dtype=np.uint8)}
 
-    def current(self, state: Drawn) -> Arrays:
+    def current(self, state: PriorSimulationState) -> Arrays:
         """Return the state's arrays, from which the views of features read the first draw's 'ownership' matrix."""
         return state.arrays
 
-    def restore(self, latent_state: Arrays) -> Drawn:
+    def restore(self, latent_state: Arrays) -> PriorSimulationState:
         seen = self.rows_seen_in(latent_state)
-        counts = checked(latent_state, "counts", (self.draw_count, None), 0, seen)
-        ownership = checked(latent_state, "ownership", (len(self.data), counts.shape[1]), 0, 1)
-        return Drawn(seen, {"counts": counts, "ownership": ownership})
+        counts = checked_array(latent_state, "counts", (self.draw_count, None), 0, seen)
+        ownership = checked_array(latent_state, "ownership", (len(self.data), counts.shape[1]), 0, 1)
+        return PriorSimulationState(seen, {"counts": counts, "ownership": ownership})
 
-    def serve(
+    def add_customer(
         self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
     ) -> tuple[Arrays, np.ndarray]:
         """Let one more customer take dishes in every draw. Return the new arrays, and a table about the first draw.
@@ -133,13 +133,13 @@ class Ownerships(Drawing[np.ndarray]):
         width = int(dishes_after.max())
         dishes = np.arange(width)
         is_new = (dishes_before[:, None] <= dishes) & (dishes < dishes_after[:, None])
-        taken = widened(visit.taken, width) | is_new
-        ownership = widened(arrays["ownership"], width)
+        taken = pad_columns(visit.taken, width) | is_new
+        ownership = pad_columns(arrays["ownership"], width)
         ownership[earlier_customers] = taken[0]
 
         old_rows = np.column_stack([counts[0], visit.probabilities[0], visit.taken[0]])[: dishes_before[0]]
         table = np.vstack([old_rows, [0, visit.expected_new[0], visit.new[0]]])
-        return {"counts": widened(counts, width) + taken, "ownership": ownership}, table
+        return {"counts": pad_columns(counts, width) + taken, "ownership": ownership}, table
 
     def explain(self, earlier_customers: int, step: np.ndarray) -> Decision:
         old_features = range(len(step) - 1)
@@ -163,7 +163,7 @@ class Ownerships(Drawing[np.ndarray]):
             items=(earlier_customers,),
         )
 
-    def known(self, customers: int, components: int | None) -> np.ndarray:
+    def exact_count_distribution(self, customers: int, components: int | None) -> np.ndarray:
         """Return the exact prior probability that N customers take 0, 1, 2… different dishes between them.
 
         In the Indian buffet process (`components` is None) the number is Poisson, with mean α (1 + 1/2 + … + 1/N). In a
@@ -183,7 +183,7 @@ class Ownerships(Drawing[np.ndarray]):
         log_binomial_coefficient = log_k_factorial[-1] - log_k_factorial - log_k_factorial[::-1]
         return np.asarray(np.exp(log_binomial_coefficient + k * log_used + (components - k) * log_unused))
 
-    def first_draw(self, arrays: Arrays) -> dict[str, Result]:
+    def first_draw_results(self, arrays: Arrays) -> dict[str, Result]:
         z = arrays["ownership"]
         return {"ownership": Result(lambda: z[:, z.any(0)].astype(int), ("customer", 1), ("feature", 1))}
 
@@ -200,14 +200,14 @@ FEATURE_PRIOR = Model(
     assumes="Ownership was drawn from the prior alone.",
     citation="Griffiths & Ghahramani (2011), Journal of Machine Learning Research 12, 1185-1224",
     stimuli="none",
-    params=OwnershipParams,
-    build=Ownerships,
+    params=FeaturePriorParams,
+    build=FeaturePriorSimulation,
     views=(
         ModelView(
             "buffet", "Buffet", ownership.buffet, Need("process=ibp", lambda setup: setup.params.process == "ibp")
         ),
         ModelView("ownership", "Ownership", ownership.ownership),
-        ModelView("count", "Number of features", drawing.count),
-        ModelView("limit", "As K grows", drawing.limit),
+        ModelView("count", "Number of features", prior_simulation.count_distribution_figure),
+        ModelView("limit", "As K grows", prior_simulation.infinite_limit_figure),
     ),
 )

@@ -31,22 +31,22 @@ from cogsim.engine.summary import Result
 from cogsim.figures import Figure, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.models.base.decisions import percent
-from cogsim.models.base.markov_chain import checked
+from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.clusters.partition import Partition
 from cogsim.models.clusters.views.restaurant import restaurant
 from cogsim.models.drawing.shared_views import counting_axis, height_axis
-from cogsim.models.priors import drawing
-from cogsim.models.priors.drawing import Customers, Drawing, Drawn, Draws, widened
+from cogsim.models.priors import prior_simulation
+from cogsim.models.priors.prior_simulation import Customers, Draws, PriorSimulation, PriorSimulationState, pad_columns
 from cogsim.parts.partition_priors import prior_of
 
 if TYPE_CHECKING:
     from cogsim.compiled.priors.partition import ExchangeablePrior
 
 MIN_STICKS_SHOWN = 8
-MOST_STICKS = 30
+MAX_STICKS_SHOWN = 30
 
 
-class PartitionParams(Params):
+class PartitionPriorParams(Params):
     """The parameters of the prior over partitions, and how many customers and draws to simulate."""
 
     process: Annotated[
@@ -58,7 +58,7 @@ class PartitionParams(Params):
     alpha: Annotated[
         float, Field(ge=1e-6, le=100), Control("concentration", "How readily a new cluster opens.", "α", (0.05, 50))
     ] = 2.0
-    components: Annotated[int, Field(ge=1, le=1024), drawing.components("dirichlet")] = 5
+    components: Annotated[int, Field(ge=1, le=1024), prior_simulation.components_control("dirichlet")] = 5
     customers: Customers = 20
     draws: Draws = 1000
 
@@ -115,17 +115,17 @@ def free_tables(sizes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     return np.setdiff1d(np.flatnonzero(probabilities), np.flatnonzero(sizes))
 
 
-class Partitions(Drawing[TableChoice]):
+class PartitionPriorSimulation(PriorSimulation[TableChoice]):
     """Simulates draws of a partition from the prior, by seating one customer at a time.
 
     Besides the counts, the state keeps the first draw's 'assignment' of customers to tables. With stick-breaking it
     also keeps the 'sticks', which are the pieces that have been broken off so far in every draw.
     """
 
-    counted = "clusters"
+    plural_noun = "clusters"
     infinite_process_name = "Chinese restaurant"
 
-    def __init__(self, data: Table, inputs: Inputs, params: PartitionParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: PartitionPriorParams) -> None:
         components = params.components if params.process == "dirichlet" else None
         super().__init__(inputs, params, customers=params.customers, draws=params.draws, components=components)
         self.params = params
@@ -138,16 +138,16 @@ class Partitions(Drawing[TableChoice]):
             "assignment": np.zeros(0, int),
         }
 
-    def restore(self, latent_state: Arrays) -> Drawn:
+    def restore(self, latent_state: Arrays) -> PriorSimulationState:
         seen = self.rows_seen_in(latent_state)
-        counts = checked(latent_state, "counts", (self.draw_count, None), 0, seen)
+        counts = checked_array(latent_state, "counts", (self.draw_count, None), 0, seen)
         table_count = counts.shape[1]
         piece_count = table_count if self.params.process == "stick-breaking" else 0
-        pieces = checked(latent_state, "sticks", (len(counts), piece_count), 0, 1)
-        assignment = checked(latent_state, "assignment", (seen,), 0, table_count - 1)
-        return Drawn(seen, {"counts": counts, "sticks": pieces, "assignment": assignment})
+        pieces = checked_array(latent_state, "sticks", (len(counts), piece_count), 0, 1)
+        assignment = checked_array(latent_state, "assignment", (seen,), 0, table_count - 1)
+        return PriorSimulationState(seen, {"counts": counts, "sticks": pieces, "assignment": assignment})
 
-    def serve(
+    def add_customer(
         self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
     ) -> tuple[Arrays, TableChoice]:
         counts = arrays["counts"]
@@ -158,13 +158,13 @@ class Partitions(Drawing[TableChoice]):
             pieces = stick_breaking(pieces, points, self.params.alpha, rng)
             probabilities = pieces
         else:
-            probabilities = self.seats(counts, earlier_customers)
+            probabilities = self.table_probabilities(counts, earlier_customers)
         chosen = np.minimum((probabilities.cumsum(1) <= points[:, None]).sum(1), probabilities.shape[1] - 1)
         if forced_option is not None:
             options = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], probabilities[0])]
             chosen[0] = options[forced_option]
         step = TableChoice(counts[0], probabilities[0], int(chosen[0]))
-        counts = widened(counts, max(chosen.max() + 1, pieces.shape[1]))
+        counts = pad_columns(counts, max(chosen.max() + 1, pieces.shape[1]))
         counts[np.arange(len(chosen)), chosen] += 1
         return {"counts": counts, "sticks": pieces, "assignment": np.r_[arrays["assignment"], chosen[0]]}, step
 
@@ -175,7 +175,7 @@ class Partitions(Drawing[TableChoice]):
             return FiniteDirichlet(self.params.alpha, self.components)
         return prior_of(self.params).compiled()
 
-    def seats(self, counts: np.ndarray, customers: int) -> np.ndarray:
+    def table_probabilities(self, counts: np.ndarray, customers: int) -> np.ndarray:
         """Return the probability that the next customer joins each table, under the CRP or the finite Dirichlet.
 
         `counts` holds the tables' sizes after this many customers. Both it and the result are draws × tables. In each
@@ -183,7 +183,7 @@ class Partitions(Drawing[TableChoice]):
         """
         tables = np.count_nonzero(counts, axis=1)
         weights = np.where(counts > 0, self.prior.weight_of_old_cluster(counts), 0.0)
-        weights = widened(weights, counts.shape[1] + 1)
+        weights = pad_columns(weights, counts.shape[1] + 1)
         weights[np.arange(len(counts)), tables] = self.prior.weight_of_new_cluster(tables)
         return np.asarray(weights[:, : self.components] / self.prior.total_weight(customers, tables[:, None]))
 
@@ -213,7 +213,7 @@ class Partitions(Drawing[TableChoice]):
             items=(earlier_customers,),
         )
 
-    def known(self, customers: int, components: int | None) -> np.ndarray:
+    def exact_count_distribution(self, customers: int, components: int | None) -> np.ndarray:
         """Return the exact prior probability that this many customers occupy 0, 1, 2… tables.
 
         It is built up one customer at a time, since each either opens a table or leaves their number unchanged.
@@ -229,17 +229,17 @@ class Partitions(Drawing[TableChoice]):
             probabilities = np.r_[probabilities - opened, 0] + np.r_[0, opened]
         return probabilities
 
-    def first_draw(self, arrays: Arrays) -> dict[str, Result]:
+    def first_draw_results(self, arrays: Arrays) -> dict[str, Result]:
         return {"partition": Result(lambda: relabel_by_first_appearance(arrays["assignment"]), ("customer", 1))}
 
-    def partition_on_show(self, scene: Scene[object, Drawn]) -> Partition:
+    def partition_to_draw(self, scene: Scene[object, PriorSimulationState]) -> Partition:
         """Return the first draw's partition for the restaurant view, with the next customer's probabilities."""
         arrays = scene.state.arrays
         if self.params.process == "stick-breaking":
             probabilities = arrays["sticks"][0]
         else:
-            probabilities = self.seats(arrays["counts"][:1], scene.state.seen)[0]
-        return Partition(arrays["assignment"], scene.caption, chances=probabilities)
+            probabilities = self.table_probabilities(arrays["counts"][:1], scene.state.seen)[0]
+        return Partition(arrays["assignment"], scene.caption, joining_probabilities=probabilities)
 
 
 # For each process, the sentences that tell the user where a table's probability comes from.
@@ -251,11 +251,11 @@ LEGENDS = {
 }
 
 
-def sticks(scene: Scene[Partitions, Drawn]) -> Figure:
+def sticks_figure(scene: Scene[PartitionPriorSimulation, PriorSimulationState]) -> Figure:
     """Draw a bar for each piece of the first draw's stick, and a point for the share of the customers who are on it."""
     counts = scene.state.arrays["counts"][0]
     up_to_last_occupied = int(np.flatnonzero(counts).max(initial=0)) + 1
-    shown = min(max(up_to_last_occupied, MIN_STICKS_SHOWN), MOST_STICKS, len(counts))
+    shown = min(max(up_to_last_occupied, MIN_STICKS_SHOWN), MAX_STICKS_SHOWN, len(counts))
     pieces = scene.state.arrays["sticks"][0, :shown]
     x = np.arange(shown) + 1.0
     bars = boxes(x - 0.4, np.zeros(len(pieces)), x + 0.4, pieces)
@@ -267,7 +267,7 @@ def sticks(scene: Scene[Partitions, Drawn]) -> Figure:
     return Figure("Stick-breaking", x_axis, y_axis, marks, scene.caption)
 
 
-BROKEN = Need("process=stick-breaking", lambda setup: setup.params.process == "stick-breaking")
+NEEDS_STICK_BREAKING = Need("process=stick-breaking", lambda setup: setup.params.process == "stick-breaking")
 PARTITION_PRIOR = Model(
     name="partition-prior",
     title="Partitions",
@@ -276,12 +276,12 @@ PARTITION_PRIOR = Model(
     assumes="Partitions were drawn from the prior alone.",
     citation="Aldous (1985); Sethuraman (1994); Neal (2000)",
     stimuli="none",
-    params=PartitionParams,
-    build=Partitions,
+    params=PartitionPriorParams,
+    build=PartitionPriorSimulation,
     views=(
         ModelView("restaurant", "Restaurant", restaurant),
-        ModelView("sticks", "Stick-breaking", sticks, BROKEN),
-        ModelView("count", "Number of clusters", drawing.count),
-        ModelView("limit", "As K grows", drawing.limit),
+        ModelView("sticks", "Stick-breaking", sticks_figure, NEEDS_STICK_BREAKING),
+        ModelView("count", "Number of clusters", prior_simulation.count_distribution_figure),
+        ModelView("limit", "As K grows", prior_simulation.infinite_limit_figure),
     ),
 )

@@ -16,15 +16,15 @@ compiled/samplers/crosscat.py. crosscat_imputation.py predicts missing cells, an
 from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.clusters.views import categories
 from cogsim.models.structures import params
-from cogsim.models.structures.crosscat_sampler import CrossCat
+from cogsim.models.structures.crosscat_imputation import partly_missing_columns
+from cogsim.models.structures.crosscat_sampler import CrossCatSampler
 from cogsim.models.structures.family import FAMILY
-from cogsim.models.structures.gaps import partly_missing
 from cogsim.models.structures.views import crosscat
 
 
-def has_gaps(setup: SetupLike) -> bool:
+def has_cells_to_impute(setup: SetupLike) -> bool:
     """True if some column has both missing and observed cells, so that there is something to impute."""
-    return bool(partly_missing(setup.data))
+    return bool(partly_missing_columns(setup.data))
 
 
 CROSSCAT = Model(
@@ -36,14 +36,14 @@ CROSSCAT = Model(
     "Categorical columns had a symmetric Dirichlet(β) prior, and continuous ones a normal-inverse-χ² prior.",
     citation="Shafto, Kemp, Mansinghka & Tenenbaum (2011), Cognition 120, 1-25",
     stimuli="cells",
-    params=params.CrossParams,
-    build=CrossCat,
+    params=params.CrossCatParams,
+    build=CrossCatSampler,
     views=(
-        ModelView("views", "The table, by view", crosscat.split_table),
+        ModelView("views", "The table, by view", crosscat.table_by_view),
         ModelView("dependence", "Dependence", crosscat.dependence),
-        ModelView("missing", "Missing cells", crosscat.missing_cells, Need("a missing cell", has_gaps)),
+        ModelView("missing", "Missing cells", crosscat.missing_cells, Need("a missing cell", has_cells_to_impute)),
         categories.PREDICTIONS,
-        ModelView("count", "Number of views", crosscat.count),
+        ModelView("count", "Number of views", crosscat.number_of_views),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     compiled_with="crosscat",

@@ -21,36 +21,36 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import SMALLEST_CAPACITY, Sampler, SamplerState, checked, decisions_until
+from cogsim.models.base.markov_chain import MIN_CAPACITY, Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import k_posterior
-from cogsim.models.clusters.labels import Task
-from cogsim.models.structures.gaps import Gaps
-from cogsim.models.structures.params import CrossParams
+from cogsim.models.clusters.category_task import CategoryTask
+from cogsim.models.structures.crosscat_imputation import CrossCatImputer
+from cogsim.models.structures.params import CrossCatParams
 from cogsim.parts.column_likelihoods import EncodedRows
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration, prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.crosscat import Crossed
+    from cogsim.compiled.samplers.crosscat import CrossCatState
 
-ChainState = SamplerState["Crossed"]
+ChainState = SamplerState["CrossCatState"]
 
-MOST_COLUMNS = 5000
-MOST_TALLIES = 10**8  # the limit on rows × levels, where the levels are summed over all the columns
-MOST_FROM_PRIOR = 100  # a table with more rows than this starts from a pilot run on some of its rows
-PILOT_SHRINKING = 2.5  # the table has this many times as many rows as its pilot
-LARGEST_PILOT = 1000  # rows
-PILOT_ROWS = 10_000  # how many times a pilot reassigns a row in each view, over all its sweeps
+MAX_COLUMNS = 5000
+MAX_ROWS_TIMES_LEVELS = 10**8  # the limit on rows × levels, where the levels are summed over all the columns
+MAX_ROWS_WITHOUT_PILOT = 100  # a table with more rows than this starts from a pilot run on some of its rows
+ROWS_PER_PILOT_ROW = 2.5  # the table has this many times as many rows as its pilot
+MAX_PILOT_ROWS = 1000  # rows
+PILOT_REASSIGNMENTS = 10_000  # how many times a pilot reassigns a row in each view, over all its sweeps
 PILOT_PROPOSALS = 8  # the pilot's setting of `split_merge`
-CELLS_A_CALL = 10**7  # the cells × draws of one compiled call for predictions; the user can cancel only between calls
+CELLS_PER_CALL = 10**7  # the cells × draws of one compiled call for predictions; the user can cancel only between calls
 COLUMN_LEGEND = (
     "Prior: the view's share of the other columns, or αᵥ's. Fit: how well its clusters account for this column. "
     "A new view's clusters are drawn from the prior."
 )
 
 
-class CrossCat(Sampler["Crossed"]):
+class CrossCatSampler(Sampler["CrossCatState"]):
     """Collapsed Gibbs sampling of CrossCat's views, and of the partition of the rows in each view.
 
     A sweep reassigns each row within each view, as in a mixture (Neal 2000, algorithm 3), and proposes splits or merges
@@ -66,26 +66,26 @@ class CrossCat(Sampler["Crossed"]):
 
     component_noun = "view"
     events = ("birth", "death", "split")
-    exact_caches = True
+    caches_rebuild_exactly = True
     method = (
         "Rows were sampled by collapsed Gibbs sampling (Neal, 2000, algorithm 3) and columns by his algorithm 8, with "
         "any split-merge proposals, for clusters and for views, allocated sequentially."
     )
 
-    def __init__(self, data: Table, inputs: Inputs, params: CrossParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: CrossCatParams) -> None:
         super().__init__(data, inputs, params)
         check_size(data)
         self.params = params
-        self.task = Task(data, inputs, None, self.notes)
+        self.task = CategoryTask(data, inputs, None, self.notes)
         self.likelihood = TableLikelihood(data, params)
         self.notes += self.likelihood.notes()
         self.row_prior = prior_of(params)
         self.column_prior = ChineseRestaurantProcess(concentration("alpha_views", "αᵥ", params.alpha_views))
         prior_hyperparameters = *self.row_prior.hyperparameters, *self.column_prior.hyperparameters
-        self.watch("views", (*self.likelihood.hyperparameters, *prior_hyperparameters))
+        self.declare_traces("views", (*self.likelihood.hyperparameters, *prior_hyperparameters))
         self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
         self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
-        self.draw_bytes = 4 * (len(data.columns) + SMALLEST_CAPACITY * len(data))
+        self.draw_bytes = 4 * (len(data.columns) + MIN_CAPACITY * len(data))
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "column": self.data.column_names}
@@ -96,11 +96,11 @@ class CrossCat(Sampler["Crossed"]):
         return column_affinities(self.data.values, [column.is_categorical for column in self.data.columns])
 
     @cached_property
-    def gaps(self) -> Gaps:
-        return Gaps(self.likelihood)
+    def imputer(self) -> CrossCatImputer:
+        return CrossCatImputer(self.likelihood)
 
     @cached_property
-    def stores(self) -> tuple[Any, ...]:
+    def column_stores(self) -> tuple[Any, ...]:
         """The table's cells, in one `ColumnStore` for each kind of column, from which a view's columns are loaded."""
         return self.likelihood.stores()
 
@@ -109,46 +109,48 @@ class CrossCat(Sampler["Crossed"]):
 
         With many rows, views seldom split or merge, so a chain would be slow to find them.
         """
-        if len(self.data) > MOST_FROM_PRIOR:
-            return self._after_pilot(rng)
+        if len(self.data) > MAX_ROWS_WITHOUT_PILOT:
+            return self._start_from_pilot(rng)
         views = self.column_prior.draw(len(self.data.columns), rng)
         row_partitions = np.array([self.row_prior.draw(len(self.data), rng) for _ in range(views.max() + 1)])
-        return {"column_views": views, "partitions": row_partitions, **self.at_the_start()}
+        return {"column_views": views, "partitions": row_partitions, **self.initial_cursor_and_values()}
 
-    def _after_pilot(self, rng: np.random.Generator) -> Arrays:
+    def _start_from_pilot(self, rng: np.random.Generator) -> Arrays:
         """Return a latent state to start from, found by a pilot run on a random subset of the rows.
 
         The pilot may itself start from a smaller pilot. One sweep of the whole table then assigns the other rows.
         """
-        pilot_size = min(int(len(self.data) / PILOT_SHRINKING), LARGEST_PILOT)
+        pilot_size = min(int(len(self.data) / ROWS_PER_PILOT_ROW), MAX_PILOT_ROWS)
         pilot_rows = np.sort(rng.choice(len(self.data), pilot_size, replace=False))
         pilot_params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
-        pilot = CrossCat(self.data.with_rows(pilot_rows), {}, pilot_params)
+        pilot = CrossCatSampler(self.data.with_rows(pilot_rows), {}, pilot_params)
         pilot.affinity = self.affinity
-        found = pilot.swept(pilot.restore(pilot.start(rng)), PILOT_ROWS // pilot_size, rng)
+        found = pilot.run_pilot(pilot.restore(pilot.start(rng)), PILOT_REASSIGNMENTS // pilot_size, rng)
 
         used_views, views = np.unique(found["column_views"], return_inverse=True)
         row_partitions = np.full((len(used_views), len(self.data)), compiled.likelihoods.clusters.UNASSIGNED)
         row_partitions[:, pilot_rows] = found["partitions"][used_views]
-        latent_state = {"column_views": views, "partitions": row_partitions, **self.at_the_start()}
+        latent_state = {"column_views": views, "partitions": row_partitions, **self.initial_cursor_and_values()}
         capacity = self.capacity_for(len(used_views))
-        return self.swept(SamplerState(self.allocate(latent_state, capacity), capacity), 1, rng)
+        return self.run_pilot(SamplerState(self.build_compiled_state(latent_state, capacity), capacity), 1, rng)
 
     def slots_used(self, latent_state: Arrays) -> int:
-        used = len(checked(latent_state, "partitions", (None, len(self.data)), 0, len(self.data)))
-        checked(latent_state, "column_views", (len(self.data.columns),), 0, used - 1)
+        used = len(checked_array(latent_state, "partitions", (None, len(self.data)), 0, len(self.data)))
+        checked_array(latent_state, "column_views", (len(self.data.columns),), 0, used - 1)
         return used
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "Crossed":
-        return self._state(latent_state, capacity, self.likelihood.encoded, self.stores)
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "CrossCatState":
+        return self._build_compiled_state(latent_state, capacity, self.likelihood.encoded, self.column_stores)
 
-    def _state(self, latent_state: Arrays, capacity: int, rows: EncodedRows, stores: tuple[Any, ...]) -> "Crossed":
+    def _build_compiled_state(
+        self, latent_state: Arrays, capacity: int, rows: EncodedRows, stores: tuple[Any, ...]
+    ) -> "CrossCatState":
         """Build a compiled state with room for `capacity` views.
 
         `rows` and `stores` hold the same cells, by row and by column: those of the data, and then of any test rows.
         """
         items, columns = self.data.values.shape
-        values = self.values_for(latent_state)
+        values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler(
             {
                 compiled.samplers.crosscat.ROW_PRIOR: self.row_prior.hyperparameters,
@@ -162,38 +164,41 @@ class CrossCat(Sampler["Crossed"]):
         row_partitions[: len(latent_state["partitions"])] = latent_state["partitions"]
         view_proposals = self.params.split_merge if columns > 1 else 0
         # The numbers of the first two moves depend on the number of views, so the compiled code fills them in.
-        cursor = self.cursor_in(latent_state, 0, 0, columns, view_proposals, len(slice_sampler.learnt))
+        cursor = self.restore_cursor(latent_state, 0, 0, columns, view_proposals, len(slice_sampler.learnt))
         integer_zeros = partial(np.zeros, dtype=np.int64)
-        return compiled.samplers.crosscat.Crossed(
-            views=latent_state["column_views"].astype(np.int64),
-            partitions=row_partitions,
-            widths=integer_zeros(capacity),
+        return compiled.samplers.crosscat.CrossCatState(
+            column_views=latent_state["column_views"].astype(np.int64),
+            row_partitions=row_partitions,
+            view_sizes=integer_zeros(capacity),
             row_prior=self.row_prior.compiled(values),
             column_prior=self.column_prior.compiled(values),
-            table=compiled.likelihoods.clusters.ColumnSubsets(memory, *stores),
+            column_subsets=compiled.likelihoods.clusters.ColumnSubsets(memory, *stores),
             slice_sampler=slice_sampler,
             cursor=cursor,
-            proposals=self.params.split_merge if items > 1 else 0,
-            loaded=np.full(1, compiled.samplers.crosscat.NO_VIEW),
+            proposals_per_view=self.params.split_merge if items > 1 else 0,
+            loaded_view=np.full(1, compiled.samplers.crosscat.NO_VIEW),
             affinity=self.affinity,
             top=integer_zeros(1),
             log_priors=np.zeros(items + 1),
             cached_for=integer_zeros(items + 1),
             members=integer_zeros(items),
             sides=integer_zeros(cluster_slots),
-            listed=integer_zeros((3, columns)),
-            trial=integer_zeros((2, items)),
-            chances=np.zeros(cluster_slots),
+            column_lists=integer_zeros((3, columns)),
+            proposed_partitions=integer_zeros((2, items)),
+            log_weights=np.zeros(cluster_slots),
         )
 
-    def most_options(self, state: ChainState) -> int:
+    def max_options(self, state: ChainState) -> int:
         return max(state.capacity, len(self.data) + 1)
 
-    def structure(self, compiled_state: "Crossed") -> Arrays:
-        row_partitions = compiled_state.partitions[: compiled_state.views.max() + 1]
-        return {"column_views": compiled_state.views.astype(np.int32), "partitions": row_partitions.astype(np.int32)}
+    def latent_variables(self, compiled_state: "CrossCatState") -> Arrays:
+        row_partitions = compiled_state.row_partitions[: compiled_state.column_views.max() + 1]
+        return {
+            "column_views": compiled_state.column_views.astype(np.int32),
+            "partitions": row_partitions.astype(np.int32),
+        }
 
-    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def advance_compiled(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         views = np.empty((record.sweeps, len(self.data.columns)), dtype=np.int32)
         row_partitions = np.zeros((record.sweeps, state.capacity, len(self.data)), dtype=np.int32)
         compiled.samplers.crosscat.advance(state.compiled, record, (views, row_partitions), rng)
@@ -213,7 +218,7 @@ class CrossCat(Sampler["Crossed"]):
         return "hyperparameters" if move == compiled.samplers.crosscat.LEARN else "split or merge"
 
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
-        return np.unique(state.compiled.views)
+        return np.unique(state.compiled.column_views)
 
     def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         _, move, index = state.compiled.cursor.at.tolist()
@@ -225,7 +230,7 @@ class CrossCat(Sampler["Crossed"]):
         return decisions_until(state, -1)
 
     def resolved_params(self, state: ChainState) -> dict[str, Any]:
-        return self.likelihood.resolved(self.values(state), self.learnt_now(state))
+        return self.likelihood.resolved(self.values(state), self.learnt_values(state))
 
     def posterior_predictive(self, state: ChainState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.random_draws(rng):
@@ -235,21 +240,21 @@ class CrossCat(Sampler["Crossed"]):
                 cells[:, in_view] = self.likelihood.replicate(draw["partitions"][view], draw, rng)[:, in_view]
             yield cells
 
-    def _drawn(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, Arrays]:
+    def _pooled_draws(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, Arrays]:
         """Return the pooled draws of the columns' views, of the rows' partitions, and of every array by name."""
         draws = sample.all_pooled()
         return draws["column_views"], draws["partitions"], draws
 
     def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
         """Return log p(row | the data) for each new row in `queries`, with the probability averaged over the draws."""
-        views, row_partitions, draws = self._drawn(sample)
-        values = self.values_in(draws)
-        latent_state = {"column_views": views[0], "partitions": row_partitions[0], **self.at_the_start()}
-        compiled_state = self._state(
+        views, row_partitions, draws = self._pooled_draws(sample)
+        values = self.values_in_draws(draws)
+        latent_state = {"column_views": views[0], "partitions": row_partitions[0], **self.initial_cursor_and_values()}
+        compiled_state = self._build_compiled_state(
             latent_state, row_partitions.shape[1], self.likelihood.encode(queries), self.likelihood.stores(queries)
         )
         log_total = np.full(len(queries), -np.inf)
-        batch_size = 1 + CELLS_A_CALL // (self.data.values.size + 8 * queries.size)
+        batch_size = 1 + CELLS_PER_CALL // (self.data.values.size + 8 * queries.size)
         for start in range(0, len(views), batch_size):
             progress.report("Predicting", start, len(views))
             batch = slice(start, start + batch_size)
@@ -274,11 +279,11 @@ class CrossCat(Sampler["Crossed"]):
             ),
             **k_posterior(sample, "views"),
             "column_partition": Result(best_views, columns),
-            "row_partitions": Result(lambda: best_within(sample, best_views()), items, ("view", 0)),
+            "row_partitions": Result(lambda: best_row_partitions(sample, best_views()), items, ("view", 0)),
         }
-        if self.gaps.columns:
-            moments = cache(lambda: self.gaps.expected(*self._drawn(sample)))
-            headings = "column", self.gaps.headings
+        if self.imputer.columns:
+            moments = cache(lambda: self.imputer.posterior_moments(*self._pooled_draws(sample)))
+            headings = "column", self.imputer.headings
             results["imputed"] = Result(lambda: moments()[0], items, headings)
             results["imputed_sd"] = Result(lambda: moments()[1], items, headings)
         return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))
@@ -289,38 +294,40 @@ class CrossCat(Sampler["Crossed"]):
         first, second = step.item, step.second_item
         where = f" in view {step.within + 1}"
         if step.move == compiled.samplers.mixture_gibbs.REASSIGN:
-            return partition_decisions.reseated(record, self.data.item(first), where=where, items=(first,))
+            return partition_decisions.explain_reassignment(record, self.data.item(first), where=where, items=(first,))
         if step.move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
-            return partition_decisions.regrouped(record, where=where, skips_hopeless=True, items=(first, second))
+            return partition_decisions.explain_split_merge(
+                record, where=where, may_skip_allocation=True, items=(first, second)
+            )
         if step.move == compiled.samplers.crosscat.MOVE_COLUMN:
             name = f"the column '{self.data.columns[first].name}'"
-            return partition_decisions.reseated(
+            return partition_decisions.explain_reassignment(
                 record, name, "view", legend=COLUMN_LEGEND, coloured=False, features=(first,)
             )
-        if step.move == compiled.samplers.crosscat.REGROUP:
-            decision = partition_decisions.regrouped(record, "view", features=(first, second))
+        if step.move == compiled.samplers.crosscat.SPLIT_MERGE_VIEWS:
+            decision = partition_decisions.explain_split_merge(record, "view", features=(first, second))
             return replace(
                 decision, legend=f"{decision.legend} The fit is an estimate, from assigning the rows afresh."
             )
         if step.move == compiled.samplers.crosscat.LEARN:
-            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-        return decisions.sweep_cut_short()
+            return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
+        return decisions.explain_sweep_cut_short()
 
 
 def check_size(data: Table) -> None:
     """Raise an `InputError` if the table has too many columns for CrossCat, or if its statistics would be too large."""
     levels = sum(
         len(data.levels(index)) + 1 if column.is_categorical else 5  # a continuous column keeps five numbers
-        for index, column in enumerate(data.columns[:MOST_COLUMNS])
+        for index, column in enumerate(data.columns[:MAX_COLUMNS])
     )
-    if len(data.columns) > MOST_COLUMNS or len(data) * levels > MOST_TALLIES:
+    if len(data.columns) > MAX_COLUMNS or len(data) * levels > MAX_ROWS_TIMES_LEVELS:
         raise InputError(
-            f"crosscat takes {MOST_COLUMNS:,} columns, and {MOST_TALLIES:,} rows × levels. {data.source} has "
+            f"crosscat takes {MAX_COLUMNS:,} columns, and {MAX_ROWS_TIMES_LEVELS:,} rows × levels. {data.source} has "
             f"{len(data.columns):,} and {len(data) * levels:,}. Ignore some columns, such as those of free text."
         )
 
 
-def best_within(sample: Sample, column_partition: np.ndarray) -> np.ndarray:
+def best_row_partitions(sample: Sample, column_partition: np.ndarray) -> np.ndarray:
     """Return a point estimate of the partition of the rows for each view of `column_partition`, as items × views.
 
     Views differ from draw to draw, so each estimate is made from the partitions that the view's columns had. The

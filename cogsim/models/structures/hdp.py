@@ -23,13 +23,13 @@ from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.views import hdp
 
 
-def in_a_plane(setup: SetupLike) -> bool:
+def has_two_continuous_columns(setup: SetupLike) -> bool:
     """True if the stimuli are items in categories with exactly two continuous columns, so that a map can be drawn."""
     return setup.kind == "categories" and [column.is_categorical for column in setup.data.columns].count(False) == 2
 
 
-DOCUMENTS = Need("documents", lambda setup: setup.kind == "documents")
-ITEMS = Need("items with a category", lambda setup: setup.kind != "documents")
+NEEDS_DOCUMENTS = Need("documents", lambda setup: setup.kind == "documents")
+NEEDS_ITEMS = Need("items with a category", lambda setup: setup.kind != "documents")
 HDP = Model(
     name="hdp",
     title="Shared clusters (HDP)",
@@ -39,17 +39,22 @@ HDP = Model(
     "A cluster's columns had the conjugate priors of the mixture, and a topic a symmetric Dirichlet(η) prior.",
     citation="Teh, Jordan, Beal & Blei (2006), JASA 101, 1566-1581; Griffiths, Canini, Sanborn & Navarro (2007)",
     stimuli="categories",
-    params=params.SharedParams,
-    build=hdp_sampler.build,
+    params=params.HDPParams,
+    build=hdp_sampler.build_sampler,
     views=(
-        ModelView("clusters", "Shared clusters", hdp.clusters, ITEMS),
-        ModelView("topics", "Topics", hdp.topics, DOCUMENTS),
-        ModelView("franchise", "Franchise", hdp.restaurants),
-        ModelView("categories", "Categories", category_map.of_a_mixture, Need("two continuous columns", in_a_plane)),
+        ModelView("clusters", "Shared clusters", hdp.clusters, NEEDS_ITEMS),
+        ModelView("topics", "Topics", hdp.topics, NEEDS_DOCUMENTS),
+        ModelView("franchise", "Franchise", hdp.franchise),
+        ModelView(
+            "categories",
+            "Categories",
+            category_map.mixture_categories,
+            Need("two continuous columns", has_two_continuous_columns),
+        ),
         categories.PREDICTIONS,
         ModelView("sharing", "Sharing", hdp.sharing),
-        ModelView("count", "Number of clusters or topics", hdp.count),
-        replace(COASSIGNMENT, needs=ITEMS),
+        ModelView("count", "Number of clusters or topics", hdp.number_of_components),
+        replace(COASSIGNMENT, needs=NEEDS_ITEMS),
     ),
     inputs={"test": "rows to predict the category of"},
     canvas_params={"sigma0": 1.0},

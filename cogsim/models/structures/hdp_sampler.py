@@ -22,12 +22,12 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
-from cogsim.models.base.partition_results import grouping, k_posterior
-from cogsim.models.clusters.labels import Task
-from cogsim.models.clusters.partition import Partition, Seated
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
+from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
+from cogsim.models.clusters.category_task import CategoryTask
+from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.models.drawing.topics import top_words, topic_word_counts
-from cogsim.models.structures.params import SharedParams
+from cogsim.models.structures.params import HDPParams
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
 from cogsim.parts.table_likelihood import TableLikelihood
@@ -36,15 +36,15 @@ if TYPE_CHECKING:
     from cogsim.compiled.likelihoods.clusters import Clusters
     from cogsim.compiled.likelihoods.topics import Topics
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.hdp import Shared
+    from cogsim.compiled.samplers.hdp import HDPState
 
-ChainState = SamplerState["Shared"]
+ChainState = SamplerState["HDPState"]
 
-FITS_A_CALL = 10**6  # the likelihoods that one compiled call computes; the user can cancel only between calls
-MOST_COMPARED = 100  # the groups' overlap uses this many draws, or more if there are few customers
+LIKELIHOODS_PER_CALL = 10**6  # the likelihoods that one compiled call computes; the user can cancel only between calls
+OVERLAP_DRAWS = 100  # the groups' overlap uses this many draws, or more if there are few customers
 
 
-class Franchised(Sampler["Shared"]):
+class HDPSampler(Sampler["HDPState"]):
     """Collapsed Gibbs sampling of the hierarchical Dirichlet process, in the Chinese restaurant franchise.
 
     Each customer belongs to a group and sits at one of its tables, and each table has a dish. A subclass says what
@@ -66,10 +66,10 @@ class Franchised(Sampler["Shared"]):
     groups: np.ndarray  # each customer's group
     group_names: Sequence[str]
     group_noun: str  # "category" or "document"
-    drawn: str  # the key of the customers' dishes, in the latent state and in the draws
+    dish_key: str  # the key of the customers' dishes, in the latent state and in the draws
 
-    def set_up(
-        self, params: SharedParams, hyperparameters: Sequence[Hyperparameter], dish_key: str, customer_axis: str
+    def declare_priors_and_draws(
+        self, params: HDPParams, hyperparameters: Sequence[Hyperparameter], dish_key: str, customer_axis: str
     ) -> None:
         """Declare the priors, the traces and the draws. A subclass calls this once it has set `groups`.
 
@@ -78,18 +78,20 @@ class Franchised(Sampler["Shared"]):
         """
         self.table_prior = ChineseRestaurantProcess(concentration("alpha", "α", params.alpha))
         self.dish_prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
-        self.watch(f"{self.component_noun}s", (*hyperparameters, self.table_prior.alpha, self.dish_prior.alpha))
-        self.drawn = dish_key
+        self.declare_traces(
+            f"{self.component_noun}s", (*hyperparameters, self.table_prior.alpha, self.dish_prior.alpha)
+        )
+        self.dish_key = dish_key
         self.draw_bytes = 4 * len(self.groups) + 256
         self.ranges = {**self.ranges, dish_key: (0, len(self.groups)), "tables": (0, len(self.groups))}
         self.dimensions = {dish_key: (customer_axis,), "tables": (self.component_noun,)}
 
     @abstractmethod
-    def dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Clusters | Topics", float]:
+    def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Clusters | Topics", float]:
         """Return `capacity` empty clusters or topics, and the constant that their log likelihood leaves out."""
 
     @abstractmethod
-    def customer(self, index: int) -> tuple[str, int]:
+    def describe_customer(self, index: int) -> tuple[str, int]:
         """Return what to call the item or word token with this index on screen, and the row of the data it is in."""
 
     def start(self, rng: np.random.Generator) -> Arrays:
@@ -100,12 +102,12 @@ class Franchised(Sampler["Shared"]):
         customers = len(self.groups)
         dishes = partitions.relabel_consecutively(rng.integers(0, 1 + int(2 * np.log(customers)), customers))
         tables = np.unique(self.groups * customers + dishes.astype(np.int64), return_inverse=True)[1]
-        return {self.drawn: dishes, "seats": tables.astype(np.int32), **self.at_the_start()}
+        return {self.dish_key: dishes, "seats": tables.astype(np.int32), **self.initial_cursor_and_values()}
 
     def slots_used(self, latent_state: Arrays) -> int:
         customers = len(self.groups)
-        dishes = checked(latent_state, self.drawn, (customers,), 0, customers)
-        tables = checked(latent_state, "seats", (customers,), 0, customers - 1).astype(int)
+        dishes = checked_array(latent_state, self.dish_key, (customers,), 0, customers)
+        tables = checked_array(latent_state, "seats", (customers,), 0, customers - 1).astype(int)
         # Everyone at a table must have the same dish and group, so each is compared with one customer of that table.
         one_at_table = np.zeros(customers, int)
         one_at_table[tables] = np.arange(customers)
@@ -113,18 +115,18 @@ class Franchised(Sampler["Shared"]):
             raise InputError("The saved run is damaged: its 'seats' do not fit its data.")
         return int(dishes.max()) + 1
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "Shared":
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "HDPState":
         customers = len(self.groups)
-        values = self.values_for(latent_state)
+        values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler(
             {
                 compiled.samplers.hdp.TABLE_PRIOR: self.table_prior.hyperparameters,
                 compiled.samplers.hdp.DISH_PRIOR: self.dish_prior.hyperparameters,
             }
         )
-        dishes, log_constant = self.dishes(values, capacity)
-        return compiled.samplers.hdp.Shared(
-            assignment=latent_state[self.drawn].astype(np.int64),
+        dishes, log_constant = self.empty_dishes(values, capacity)
+        return compiled.samplers.hdp.HDPState(
+            assignment=latent_state[self.dish_key].astype(np.int64),
             groups=self.groups,
             franchise=compiled.priors.chinese_restaurant_franchise.empty_franchise(
                 latent_state["seats"], len(self.group_names), capacity
@@ -134,54 +136,56 @@ class Franchised(Sampler["Shared"]):
             dishes=dishes,
             log_constant=log_constant,
             slice_sampler=slice_sampler,
-            cursor=self.cursor_in(latent_state, customers, customers, len(slice_sampler.learnt)),
+            cursor=self.restore_cursor(latent_state, customers, customers, len(slice_sampler.learnt)),
             top=np.zeros(1, dtype=np.int64),
-            neighbours=np.zeros(customers + 1, dtype=np.int64),
-            heads=np.zeros(customers, dtype=np.int64),
+            next_at_table=np.zeros(customers + 1, dtype=np.int64),
+            first_at_table=np.zeros(customers, dtype=np.int64),
         )
 
-    def structure(self, compiled_state: "Shared") -> Arrays:
+    def latent_variables(self, compiled_state: "HDPState") -> Arrays:
         return {
-            self.drawn: compiled_state.assignment.astype(np.int32),
+            self.dish_key: compiled_state.assignment.astype(np.int32),
             "seats": compiled_state.franchise.table_of.copy(),
         }
 
-    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def advance_compiled(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         dishes = np.empty((record.sweeps, len(self.groups)), dtype=np.int32)
         table_counts = np.empty((record.sweeps, state.capacity), dtype=np.int32)
         compiled.samplers.hdp.advance(state.compiled, record, (dishes, table_counts), rng)
         sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
         dishes = dishes[:sweeps].copy()
-        return {self.drawn: dishes, "tables": table_counts[:sweeps, : dishes.max(initial=0) + 1].copy()}
+        return {self.dish_key: dishes, "tables": table_counts[:sweeps, : dishes.max(initial=0) + 1].copy()}
 
     def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at
-        if move == compiled.samplers.hdp.RESEAT:
+        if move == compiled.samplers.hdp.REASSIGN:
             return f"customer {index + 1:,} of {len(self.groups):,}"
-        return "the tables' dishes" if move == compiled.samplers.hdp.REORDER else "hyperparameters"
+        return "the tables' dishes" if move == compiled.samplers.hdp.CHOOSE_DISH else "hyperparameters"
 
-    def turn_of(self, item: int) -> slice:
+    def customers_of_row(self, item: int) -> slice:
         """Return the customers that come from this row of the data: the item itself, or a document's word tokens."""
         return slice(item, item + 1)
 
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         dishes = state.compiled.assignment
         if item is not None:
-            dishes = dishes[self.turn_of(item)]
+            dishes = dishes[self.customers_of_row(item)]
         return np.flatnonzero(np.bincount(dishes))
 
     def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         _, move, _ = state.compiled.cursor.at
-        if move == compiled.samplers.hdp.RESEAT and event == "item":
-            return decisions_until(state, self.turn_of(item).start)
+        if move == compiled.samplers.hdp.REASSIGN and event == "item":
+            return decisions_until(state, self.customers_of_row(item).start)
         return 0
 
-    def eaten(self, dishes: np.ndarray, dish_count: int) -> np.ndarray:
+    def customer_counts(self, dishes: np.ndarray, dish_count: int) -> np.ndarray:
         """Count the customers of each group who have each dish, given each one's dish. Returns groups × dishes."""
         cells = self.groups * dish_count + dishes
         return np.bincount(cells, minlength=len(self.group_names) * dish_count).reshape(-1, dish_count)
 
-    def next_dish(self, dishes: np.ndarray, table_counts: np.ndarray, alpha: float, gamma: float) -> np.ndarray:
+    def next_dish_probabilities(
+        self, dishes: np.ndarray, table_counts: np.ndarray, alpha: float, gamma: float
+    ) -> np.ndarray:
         """Return the prior probability that the next customer of group j has dish k, as groups × (dishes + 1).
 
             P(k) = (nⱼₖ + α βₖ) / (nⱼ + α),   βₖ = mₖ / (m + γ)
@@ -189,26 +193,26 @@ class Franchised(Sampler["Shared"]):
         nⱼₖ is counted from `dishes`, which has each customer's dish, and `table_counts` has each dish's number of
         tables, mₖ. The last column is for a new dish, whose β is γ / (m + γ).
         """
-        counts = self.eaten(dishes, len(table_counts) + 1)
+        counts = self.customer_counts(dishes, len(table_counts) + 1)
         alpha_beta = alpha * np.r_[table_counts, gamma] / (table_counts.sum() + gamma)
         return np.asarray((counts + alpha_beta) / (counts.sum(1) + alpha)[:, None])
 
-    def chances_in(self, sample: Sample, draws: np.ndarray) -> np.ndarray:
+    def dish_probabilities_in_draws(self, sample: Sample, draws: np.ndarray) -> np.ndarray:
         """Return `next_dish_probabilities` for each of the draws with these indices, as draws × groups × dishes."""
-        arguments = (sample.pooled(name)[draws] for name in (self.drawn, "tables", "alpha", "gamma"))
-        return np.array([self.next_dish(*draw) for draw in zip(*arguments, strict=True)])
+        arguments = (sample.pooled(name)[draws] for name in (self.dish_key, "tables", "alpha", "gamma"))
+        return np.array([self.next_dish_probabilities(*draw) for draw in zip(*arguments, strict=True)])
 
-    def overlap(self, sample: Sample) -> np.ndarray:
+    def group_overlap(self, sample: Sample) -> np.ndarray:
         """Return how much each pair of groups shares its clusters or topics, as groups × groups.
 
         An entry is the posterior probability that two customers, one picked at random from each group, have one dish.
         """
         dish_count = sample.pooled("tables").shape[1]
-        draws = partitions.evenly_spaced(sample.pooled(self.drawn), max(MOST_COMPARED, 10**5 // len(self.groups)))
+        draws = partitions.evenly_spaced(sample.pooled(self.dish_key), max(OVERLAP_DRAWS, 10**5 // len(self.groups)))
         total = np.zeros((len(self.group_names), len(self.group_names)))
         for done, dishes in enumerate(draws):
             progress.report("Comparing groups", done, len(draws))
-            counts = self.eaten(dishes, dish_count)
+            counts = self.customer_counts(dishes, dish_count)
             shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
             total += shares @ shares.T
         return total / len(draws)
@@ -216,8 +220,8 @@ class Franchised(Sampler["Shared"]):
     def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         groups = self.group_noun, self.group_names
         return {
-            **k_posterior(sample, self.counted),
-            "overlap": Result(partial(self.overlap, sample), groups, groups, True),
+            **k_posterior(sample, self.count_name),
+            "overlap": Result(partial(self.group_overlap, sample), groups, groups, True),
             **self.learnt_means(sample),
         }
 
@@ -225,29 +229,29 @@ class Franchised(Sampler["Shared"]):
         """Explain the last decision. Its `features` hold the customer concerned, and its `items` that one's row."""
         step = decisions.step_info(record)
         if step.move == compiled.samplers.hdp.LEARN:
-            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
+            return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
         if step.move > compiled.samplers.hdp.LEARN:
-            return decisions.sweep_cut_short()
-        name, row = self.customer(step.item)
+            return decisions.explain_sweep_cut_short()
+        name, row = self.describe_customer(step.item)
         noun = self.component_noun
-        if step.move == compiled.samplers.hdp.RESEAT:
+        if step.move == compiled.samplers.hdp.REASSIGN:
             legend = (
                 f"Prior: the {noun}'s customers in this {self.group_noun}, and α times its share of all tables. "
                 "Fit: how well its customers, in every group, predict this one."
             )
-            decision = partition_decisions.reseated(
+            decision = partition_decisions.explain_reassignment(
                 record, name, noun, legend=legend, items=(row,), features=(step.item,)
             )
             verb = "opened" if step.opened_table else "joined"
             return replace(decision, outcome=f"{decision.outcome} It {verb} a table.")
         legend = f"Prior: the {noun}'s share of the other tables, or γ's. Fit: how well it predicts the whole table."
-        decision = partition_decisions.reseated(
+        decision = partition_decisions.explain_reassignment(
             record, f"the table of {name}", noun, legend=legend, items=(row,), features=(step.item,)
         )
         return replace(decision, subject=f"A dish for the table of {name} ({plural(step.count, 'customer')})")
 
 
-class SharedClusters(Franchised, Seated):
+class HDPClusterSampler(HDPSampler, SampledPartitionsMixin):
     """The HDP as a model of categories that share clusters (Griffiths, Canini, Sanborn & Navarro 2007).
 
     A customer is an item, its group is its category, and a dish is a cluster of a mixture over the other columns.
@@ -257,7 +261,7 @@ class SharedClusters(Franchised, Seated):
     component_noun = "cluster"
     group_noun = "category"
 
-    def __init__(self, data: Table, inputs: Inputs, params: SharedParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: HDPParams) -> None:
         super().__init__(data, inputs, params)
         self.data = data = data.with_inferred_label()
         label = data.label
@@ -269,23 +273,23 @@ class SharedClusters(Franchised, Seated):
         if len(unlabelled):
             cell = data.cell_name(unlabelled[0], label)
             raise InputError(f"{cell} is empty. Give it a category, or make it a test row.")
-        self.task = Task(data, inputs, None, self.notes)
+        self.task = CategoryTask(data, inputs, None, self.notes)
         self.groups = data.codes(label)[0].astype(np.int64)
         self.group_names = self.task.names
         self.likelihood = TableLikelihood(data.without_columns([label]), params)
         self.notes += self.likelihood.notes()
-        self.set_up(params, self.likelihood.hyperparameters, "assignment", "item")
+        self.declare_priors_and_draws(params, self.likelihood.hyperparameters, "assignment", "item")
 
-    def dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Clusters", float]:
+    def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Clusters", float]:
         rows = self.likelihood.encoded
         clusters = self.likelihood.empty_clusters(rows, values, capacity, may_correlate=False)
         return clusters, float(rows.log_jacobians.sum())
 
-    def customer(self, index: int) -> tuple[str, int]:
+    def describe_customer(self, index: int) -> tuple[str, int]:
         return self.data.item(index), index
 
     def resolved_params(self, state: ChainState) -> dict[str, Any]:
-        return self.likelihood.resolved(self.values(state), self.learnt_now(state))
+        return self.likelihood.resolved(self.values(state), self.learnt_values(state))
 
     def posterior_predictive(self, state: ChainState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.random_draws(rng):
@@ -304,47 +308,49 @@ class SharedClusters(Franchised, Seated):
         categories = len(self.group_names)
         rows = queries[::categories, self.task.features]
         dishes = sample.pooled("assignment")
-        drawn_values = self.values_in(sample.all_pooled())
+        drawn_values = self.values_in_draws(sample.all_pooled())
         slots = sample.pooled("tables").shape[1] + 1  # the last stands for a new cluster
         values = HyperparameterValues(self.hyperparameters)
         clusters = self.likelihood.empty_clusters(self.likelihood.encode(rows), values, slots + 1, may_correlate=False)
         log_total = np.full((len(rows), categories), -np.inf)
-        batch_size = 1 + FITS_A_CALL // (len(self.data) + slots * len(rows))
+        batch_size = 1 + LIKELIHOODS_PER_CALL // (len(self.data) + slots * len(rows))
         for start in range(0, len(dishes), batch_size):
             progress.report("Predicting", start, len(dishes))
             batch = np.arange(start, min(start + batch_size, len(dishes)))
             log_likelihoods = np.empty((len(batch), slots, len(rows)))
-            compiled.samplers.hdp.log_fits(
+            compiled.samplers.hdp.log_predictives_by_dish(
                 clusters, values.array, dishes[batch].astype(np.int64), drawn_values[batch], log_likelihoods
             )
             largest = log_likelihoods.max((0, 1))  # is taken out of each row's sum, so that it does not underflow
             with np.errstate(divide="ignore"):
                 # The axes are d for draws, g for categories, k for clusters and q for rows.
-                sums = np.einsum("dgk,dkq->qg", self.chances_in(sample, batch), np.exp(log_likelihoods - largest))
+                sums = np.einsum(
+                    "dgk,dkq->qg", self.dish_probabilities_in_draws(sample, batch), np.exp(log_likelihoods - largest)
+                )
                 log_sums = np.log(sums)
             log_total = np.logaddexp(log_total, log_sums + largest[:, None])
         log_category_weights = np.log(np.bincount(self.groups, minlength=categories) + 1.0)
         return np.ravel(log_total + log_category_weights - log_sum_exp(log_category_weights) - np.log(len(dishes)))
 
-    def log_joint(self, scene: Scene[Self, ChainState], queries: np.ndarray) -> np.ndarray:
+    def predict_in_scene(self, scene: Scene[Self, ChainState], queries: np.ndarray) -> np.ndarray:
         """Return the log joint probability of each new row's category and features. The scene must have a summary."""
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 
     def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         return {
-            **grouping(partial(sample.pooled, "assignment"), ("item", self.data.row_names)),
+            **coassignment_and_partition(partial(sample.pooled, "assignment"), ("item", self.data.row_names)),
             **super().summarise(state, sample),
             **self.task.test_results(partial(self.predict, sample)),
         }
 
-    def partition_on_show(self, scene: Scene[Self, ChainState]) -> Partition:
+    def partition_to_draw(self, scene: Scene[Self, ChainState]) -> Partition:
         values = self.values(scene.state)
         assignment = scene.state.compiled.assignment.copy()
         return Partition(assignment, scene.caption, self.dish_prior.compiled(values), values)
 
 
-class SharedTopics(Franchised):
+class HDPTopicSampler(HDPSampler):
     """The HDP as a model of documents that share topics (Teh, Jordan, Beal & Blei 2006).
 
     A customer is a word token, its group is its document, and a dish is a topic: a distribution over the words that
@@ -354,7 +360,7 @@ class SharedTopics(Franchised):
     component_noun = "topic"
     group_noun = "document"
 
-    def __init__(self, data: Table, inputs: Inputs, params: SharedParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: HDPParams) -> None:
         super().__init__(data, inputs, params)
         if inputs:
             raise InputError(f"Test rows are for items with a category, and {data.source} was taken as documents.")
@@ -367,19 +373,19 @@ class SharedTopics(Franchised):
         if len(data.columns) > 3:
             self.notes.append("The rows were taken as documents. For categories, give a column the role 'label'.")
         self.eta = Hyperparameter("eta", "η", params.eta, 0.1)
-        self.set_up(params, [self.eta], "token_topics", "token")
+        self.declare_priors_and_draws(params, [self.eta], "token_topics", "token")
 
-    def dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Topics", float]:
+    def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Topics", float]:
         topics = compiled.likelihoods.topics.empty_topics(
             self.corpus.words, len(self.corpus.vocabulary), values.record_of([self.eta]), capacity
         )
         return topics, 0.0
 
-    def customer(self, index: int) -> tuple[str, int]:
+    def describe_customer(self, index: int) -> tuple[str, int]:
         document = int(self.groups[index])
         return f"'{self.corpus.vocabulary[self.corpus.words[index]]}' in {self.corpus.name(document)}", document
 
-    def turn_of(self, item: int) -> slice:
+    def customers_of_row(self, item: int) -> slice:
         return slice(*self.corpus.first_token[item : item + 2])
 
     def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
@@ -390,8 +396,8 @@ class SharedTopics(Franchised):
         @cache
         def best_counts() -> tuple[np.ndarray, np.ndarray]:
             """Count the best draw's tokens, as topics × words and as documents × topics, the largest topic first."""
-            topics = partitions.relabel_by_size(sample.best(self.drawn))
-            return topic_word_counts(corpus, topics, topics.max() + 1), self.eaten(topics, topics.max() + 1)
+            topics = partitions.relabel_by_size(sample.best(self.dish_key))
+            return topic_word_counts(corpus, topics, topics.max() + 1), self.customer_counts(topics, topics.max() + 1)
 
         def list_top_words() -> str:
             return "\n".join(
@@ -408,8 +414,8 @@ class SharedTopics(Franchised):
         }
 
 
-def build(data: Table, inputs: Inputs, params: SharedParams) -> Franchised:
+def build_sampler(data: Table, inputs: Inputs, params: HDPParams) -> HDPSampler:
     """Return the sampler that suits the stimuli: of topics for documents, or of clusters for items in categories."""
     if is_documents(data):
-        return SharedTopics(data, inputs, params)
-    return SharedClusters(data, inputs, params)
+        return HDPTopicSampler(data, inputs, params)
+    return HDPClusterSampler(data, inputs, params)

@@ -16,10 +16,10 @@ views/irm.py and views/irm_graph.py.
 from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
-from cogsim.models.structures.irm_sampler import InfiniteRelational, schema_of
+from cogsim.models.structures.irm_sampler import IRMSampler, schema_of
 from cogsim.models.structures.views import irm, irm_graph
 
-FURTHER_RELATION = Need("a further relation", lambda setup: bool(setup.inputs))
+NEEDS_FURTHER_RELATION = Need("a further relation", lambda setup: bool(setup.inputs))
 IRM = Model(
     name="irm",
     title="Relations (IRM)",
@@ -29,14 +29,14 @@ IRM = Model(
     "Beta(β, β) probability of a link or, for counts, a Poisson rate under a gamma prior.",
     citation="Kemp, Tenenbaum, Griffiths, Yamada & Ueda (2006), AAAI",
     stimuli="relations",
-    params=params.RelationalParams,
-    build=InfiniteRelational,
+    params=params.IRMParams,
+    build=IRMSampler,
     schema_of=schema_of,
     views=(
         ModelView("blocks", "Blocks", irm.blocks),
-        ModelView("further", "Further relations", irm.further, FURTHER_RELATION),
-        ModelView("graph", "Graph of clusters", irm_graph.graph),
-        ModelView("links", "Predicted links", irm.links),
+        ModelView("further", "Further relations", irm.further_relations, NEEDS_FURTHER_RELATION),
+        ModelView("graph", "Graph of clusters", irm_graph.cluster_graph),
+        ModelView("links", "Predicted links", irm.predicted_links),
         COASSIGNMENT,
     ),
     inputs={"relation": "a further matrix or list of tuples, about some of the same things"},

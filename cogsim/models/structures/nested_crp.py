@@ -17,7 +17,7 @@ compiled/samplers/nested_crp.py. The views are in views/nested_crp.py.
 from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
-from cogsim.models.structures.nested_crp_sampler import NestedTopics
+from cogsim.models.structures.nested_crp_sampler import NestedCRPSampler
 from cogsim.models.structures.views import nested_crp
 
 NESTED_CRP = Model(
@@ -29,14 +29,14 @@ NESTED_CRP = Model(
     "path. A node's topic had a symmetric Dirichlet(η) prior over the words that occur.",
     citation="Blei, Griffiths & Jordan (2010), Journal of the ACM 57(2)",
     stimuli="documents",
-    params=params.NestedParams,
-    build=NestedTopics,
+    params=params.NestedCRPParams,
+    build=NestedCRPSampler,
     views=(
         ModelView("tree", "Tree", nested_crp.tree),
-        ModelView("nodes", "Top words or features", nested_crp.nodes),
-        ModelView("path", "One item's path", nested_crp.path),
+        ModelView("nodes", "Top words or features", nested_crp.words_by_node),
+        ModelView("path", "One item's path", nested_crp.item_path),
         COASSIGNMENT,
-        ModelView("count", "Number of leaves", nested_crp.count),
+        ModelView("count", "Number of leaves", nested_crp.number_of_leaves),
     ),
     compiled_with="nested-crp",
 )

@@ -21,24 +21,24 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
-from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
-from cogsim.models.base.partition_results import grouping, k_posterior
-from cogsim.models.clusters.partition import Partition, Seated
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
+from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
+from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.models.drawing.topics import top_words, topic_word_counts
-from cogsim.models.structures.params import NestedParams
+from cogsim.models.structures.params import NestedCRPParams
 from cogsim.parts.hyperparameters import Hyperparameter
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.nested_crp import Tree
+    from cogsim.compiled.samplers.nested_crp import NestedCRPState
 
-ChainState = SamplerState["Tree"]
+ChainState = SamplerState["NestedCRPState"]
 
-WAITING = -1  # fills the path of a document that the first sweep has not yet put into the tree
+NOT_IN_TREE = -1  # fills the path of a document that the first sweep has not yet put into the tree
 # At the start, each level above the leaves gets only this fraction of its expected share of a document's words. A word
 # that began too near the root would split up the nodes of that level.
-SURELY_GENERAL = 0.75
+STARTING_SHARE_FACTOR = 0.75
 PATH_LEGEND = (
     "Prior: at each node, the share of documents that took that branch, or γ's. Fit: how well the topics on the path "
     "predict this one's words, each at its present level."
@@ -51,7 +51,7 @@ LEVEL_LEGEND = "Prior: how this document's other words share the levels. Fit: th
 
 
 @dataclass(frozen=True, eq=False)
-class Taxonomy:
+class TopicTree:
     """The tree of topics in one state of the nested CRP, with the counts that its results and views need."""
 
     corpus: Corpus
@@ -59,40 +59,44 @@ class Taxonomy:
     levels: np.ndarray  # each token's level
 
     @cached_property
-    def entered(self) -> np.ndarray:
+    def paths_in_tree(self) -> np.ndarray:
         """The paths of the documents that are in the tree, which after the first sweep is all of them."""
-        return self.paths[self.paths[:, 0] != WAITING]
+        return self.paths[self.paths[:, 0] != NOT_IN_TREE]
 
     @cached_property
-    def tallies(self) -> np.ndarray:
+    def word_counts(self) -> np.ndarray:
         """How many tokens of each word are assigned to each node, as nodes × vocabulary."""
         token_nodes = self.paths[self.corpus.token_documents, self.levels]
         return topic_word_counts(self.corpus, token_nodes, self.paths.max() + 1)
 
     @cached_property
-    def passing(self) -> np.ndarray:
+    def document_counts(self) -> np.ndarray:
         """For each node, the number of documents whose path goes through it."""
-        return np.bincount(self.entered.ravel())
+        return np.bincount(self.paths_in_tree.ravel())
 
-    def branches(self) -> list[tuple[int, ...]]:
+    def distinct_paths(self) -> list[tuple[int, ...]]:
         """Return each distinct path from the root to a leaf, sorted so that paths with a common ancestor adjoin."""
-        return sorted(set(map(tuple, self.entered.tolist())))
+        return sorted(set(map(tuple, self.paths_in_tree.tolist())))
 
-    def words(self, node: int, max_words: int) -> list[str]:
+    def commonest_words(self, node: int, max_words: int) -> list[str]:
         """Return the commonest words of the node's topic."""
-        return top_words(self.corpus, self.tallies[node], max_words)
+        return top_words(self.corpus, self.word_counts[node], max_words)
 
     def outline(self) -> str:
         """Return the tree as indented text, with a line for each node: its number, its documents and its top words."""
-        paths_to_nodes = dict.fromkeys(path[: level + 1] for path in self.branches() for level in range(len(path)))
+        paths_to_nodes = dict.fromkeys(
+            path[: level + 1] for path in self.distinct_paths() for level in range(len(path))
+        )
         lines = []
         for *ancestors, node in paths_to_nodes:
             indent = "  " * len(ancestors)
-            lines.append(f"{indent}{node + 1} ({self.passing[node]}): {', '.join(self.words(node, 6))}")
+            lines.append(
+                f"{indent}{node + 1} ({self.document_counts[node]}): {', '.join(self.commonest_words(node, 6))}"
+            )
         return "\n".join(lines)
 
 
-class NestedTopics(Sampler["Tree"], Seated):
+class NestedCRPSampler(Sampler["NestedCRPState"], SampledPartitionsMixin):
     """Collapsed Gibbs sampling of the nested CRP's tree of topics (Blei, Griffiths & Jordan 2010).
 
     A sweep draws a path for each document in `data`, and then a level for each word token:
@@ -108,13 +112,13 @@ class NestedTopics(Sampler["Tree"], Seated):
 
     component_noun = "node"
     events = ("birth", "death", "split")
-    exact_caches = True
+    caches_rebuild_exactly = True
     method = (
         "Paths, the levels of words and the parents of whole branches were sampled by collapsed Gibbs sampling, "
         "with any split-merge proposals for leaves allocated sequentially."
     )
 
-    def __init__(self, data: Table, inputs: Inputs, params: NestedParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: NestedCRPParams) -> None:
         super().__init__(data, inputs, params)
         self.params = params
         self.corpus = corpus_in(data, params.tidy)
@@ -124,11 +128,11 @@ class NestedTopics(Sampler["Tree"], Seated):
 
         depth = params.depth
         eta = params.eta
-        self.etas = np.ones(depth)  # each level's η, as a multiple of the root's
+        self.relative_etas = np.ones(depth)  # each level's η, as a multiple of the root's
         if isinstance(eta, tuple):
             if len(eta) != depth or not all(1e-12 <= each <= 1e9 for each in eta):
                 raise InputError(f"eta must list {depth} numbers from 1e-12 to 1e9, one for each level.", "eta")
-            self.etas = np.array(eta) / eta[0]
+            self.relative_etas = np.array(eta) / eta[0]
             eta = eta[0]
         self.eta = Hyperparameter("eta", "η", eta, 0.1)
 
@@ -136,14 +140,14 @@ class NestedTopics(Sampler["Tree"], Seated):
         # that level's row of `stick_weights` times `level_weight`. A symmetric Dirichlet prior is a special case.
         if params.levels == "dirichlet":
             self.level_weight = Hyperparameter("alpha", "α", params.alpha, 10.0, argument="weight")
-            self.sticks = np.column_stack([np.ones(depth), np.arange(depth)[::-1]])
+            self.stick_weights = np.column_stack([np.ones(depth), np.arange(depth)[::-1]])
         else:
             self.level_weight = Hyperparameter("stiffness", "π", params.stiffness, 100.0, argument="weight")
             above_leaves = [(params.share, 1 - params.share)] * (depth - 1)
-            self.sticks = np.array([*above_leaves, (1, 0)])
+            self.stick_weights = np.array([*above_leaves, (1, 0)])
 
         self.prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
-        self.watch("leaves", (self.eta, self.level_weight, self.prior.alpha))
+        self.declare_traces("leaves", (self.eta, self.level_weight, self.prior.alpha))
         self.ranges = {**self.ranges, "paths": (0, np.inf), "levels": (0, depth - 1)}
         self.dimensions = {"assignment": ("item",), "paths": ("item", "level"), "levels": ("token",)}
         self.draw_bytes = 4 * (depth + 1) * len(self.data) + len(self.corpus.words)
@@ -154,7 +158,7 @@ class NestedTopics(Sampler["Tree"], Seated):
         That saves many sweeps, compared with starting from random levels.
         """
         words, documents, first_token = self.corpus.words, self.corpus.token_documents, self.corpus.first_token
-        stop_probabilities = self.sticks[:, 0] / self.sticks.sum(1)
+        stop_probabilities = self.stick_weights[:, 0] / self.stick_weights.sum(1)
         level_shares = stop_probabilities * np.r_[1, np.cumprod(1 - stop_probabilities)[:-1]]
         is_first_in_document = np.r_[True, (np.diff(words) != 0) | (np.diff(documents) != 0)]
         document_frequencies = np.bincount(words[is_first_in_document])
@@ -163,26 +167,26 @@ class NestedTopics(Sampler["Tree"], Seated):
         order = np.lexsort((-generality, documents))
         ranks = np.argsort(order) - first_token[documents] + rng.random(len(order))
         quantiles = ranks / np.diff(first_token)[documents]
-        levels = np.searchsorted(SURELY_GENERAL * np.cumsum(level_shares)[:-1], quantiles)
-        paths = np.full((len(self.data), self.params.depth), WAITING, dtype=np.int32)
-        return {"paths": paths, "levels": levels.astype(np.uint8), **self.at_the_start()}
+        levels = np.searchsorted(STARTING_SHARE_FACTOR * np.cumsum(level_shares)[:-1], quantiles)
+        paths = np.full((len(self.data), self.params.depth), NOT_IN_TREE, dtype=np.int32)
+        return {"paths": paths, "levels": levels.astype(np.uint8), **self.initial_cursor_and_values()}
 
     def slots_used(self, latent_state: Arrays) -> int:
         depth = self.params.depth
-        _, move, index = self.cursor_in(latent_state).at
-        paths = checked(latent_state, "paths", (len(self.data), depth), WAITING, depth * (len(self.data) + 1))
-        checked(latent_state, "levels", (len(self.corpus.words),), 0, depth - 1)
-        is_outside = paths[:, 0] == WAITING
+        _, move, index = self.restore_cursor(latent_state).at
+        paths = checked_array(latent_state, "paths", (len(self.data), depth), NOT_IN_TREE, depth * (len(self.data) + 1))
+        checked_array(latent_state, "levels", (len(self.corpus.words),), 0, depth - 1)
+        is_outside = paths[:, 0] == NOT_IN_TREE
         visited = index if move == compiled.samplers.nested_crp.PATH else len(paths)  # these must be in the tree
-        if not is_tree(paths[~is_outside]) or (paths[is_outside] != WAITING).any() or is_outside[:visited].any():
+        if not is_tree(paths[~is_outside]) or (paths[is_outside] != NOT_IN_TREE).any() or is_outside[:visited].any():
             raise InputError("The saved run is damaged: its 'paths' are not a tree.")
         return int(paths.max()) + 1 + depth
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "Tree":
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "NestedCRPState":
         corpus = self.corpus
         depth = self.params.depth
         documents, tokens, vocabulary = len(self.data), len(corpus.words), len(corpus.vocabulary)
-        values = self.values_for(latent_state)
+        values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler(
             {
                 compiled.samplers.nested_crp.LEVEL_PRIOR: [self.level_weight],
@@ -192,42 +196,42 @@ class NestedTopics(Sampler["Tree"], Seated):
         max_grafts = (depth - 2) * documents
         move_counts = documents, tokens, max_grafts, self.params.split_merge, len(slice_sampler.learnt)
         integer_zeros = partial(np.zeros, dtype=np.int64)
-        return compiled.samplers.nested_crp.Tree(
+        return compiled.samplers.nested_crp.NestedCRPState(
             paths=latent_state["paths"].astype(np.int64),
             levels=latent_state["levels"].astype(np.uint8),
             documents=compiled.samplers.nested_crp.Documents(
-                first_token=corpus.first_token, owners=corpus.token_documents
+                first_token=corpus.first_token, token_documents=corpus.token_documents
             ),
             topics=compiled.likelihoods.topics.empty_topics(
                 corpus.words, vocabulary, values.record_of([self.eta]), capacity
             ),
-            sticks=self.sticks,
-            etas=self.etas,
+            sticks=self.stick_weights,
+            level_eta_scales=self.relative_etas,
             level_prior=values.record_of([self.level_weight]),
             prior=self.prior.compiled_alone(values),
             slice_sampler=slice_sampler,
-            cursor=self.cursor_in(latent_state, *move_counts),
-            built=integer_zeros(1),
-            passing=integer_zeros(capacity),
+            cursor=self.restore_cursor(latent_state, *move_counts),
+            is_counted=integer_zeros(1),
+            node_sizes=integer_zeros(capacity),
             parents=integer_zeros(capacity),
-            depths=integer_zeros(capacity),
-            at_level=integer_zeros((documents, depth)),
-            scores=np.zeros((capacity, 2)),
-            met=integer_zeros(capacity),
-            party=integer_zeros(documents),
-            leaves=integer_zeros(documents),
+            node_levels=integer_zeros(capacity),
+            level_counts=integer_zeros((documents, depth)),
+            path_scores=np.zeros((capacity, 2)),
+            node_seen=integer_zeros(capacity),
+            moving_documents=integer_zeros(documents),
+            moving_leaves=integer_zeros(documents),
             members=integer_zeros(documents),
             sides=integer_zeros(documents),
             bags=np.zeros((2, tokens), dtype=np.uint32),
-            bounds=integer_zeros((2, depth + 1)),
-            repeats=np.zeros((depth, vocabulary), dtype=np.uint32),
-            afresh=np.zeros(depth + 1),
+            bag_bounds=integer_zeros((2, depth + 1)),
+            bag_word_counts=np.zeros((depth, vocabulary), dtype=np.uint32),
+            log_fit_of_new_nodes=np.zeros(depth + 1),
         )
 
-    def structure(self, compiled_state: "Tree") -> Arrays:
+    def latent_variables(self, compiled_state: "NestedCRPState") -> Arrays:
         return {"paths": compiled_state.paths.astype(np.int32), "levels": compiled_state.levels.copy()}
 
-    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def advance_compiled(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         paths = np.empty((record.sweeps, *state.compiled.paths.shape), dtype=np.int32)
         levels = np.empty((record.sweeps, len(self.corpus.words)), dtype=np.uint8)
         compiled.samplers.nested_crp.advance(state.compiled, record, (paths, levels), rng)
@@ -241,13 +245,13 @@ class NestedTopics(Sampler["Tree"], Seated):
             return f"path {index + 1:,} of {len(self.data):,}"
         if move == compiled.samplers.nested_crp.LEVEL:
             return f"{self.corpus.noun} {index + 1:,} of {len(self.corpus.words):,}"
-        if move == compiled.samplers.nested_crp.GRAFT:
+        if move == compiled.samplers.nested_crp.MOVE_SUBTREE:
             return "grafting"
         return "split or merge" if move == compiled.samplers.nested_crp.SPLIT_MERGE else "hyperparameters"
 
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         paths = state.compiled.paths
-        return np.setdiff1d(paths if item is None else paths[item], WAITING)
+        return np.setdiff1d(paths if item is None else paths[item], NOT_IN_TREE)
 
     def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
         _, move, _ = state.compiled.cursor.at
@@ -257,14 +261,14 @@ class NestedTopics(Sampler["Tree"], Seated):
             return decisions_until(state, -1)
         return 0
 
-    def taxonomy(self, state: ChainState) -> Taxonomy:
+    def topic_tree(self, state: ChainState) -> TopicTree:
         """Return a copy of the tree of topics that the chain has in this state."""
-        return Taxonomy(self.corpus, state.compiled.paths.copy(), state.compiled.levels.copy())
+        return TopicTree(self.corpus, state.compiled.paths.copy(), state.compiled.levels.copy())
 
     def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         items = "item", self.data.row_names
         words = self.corpus.noun, self.corpus.vocabulary
-        best_tree = cache(lambda: Taxonomy(self.corpus, sample.best("paths"), sample.best("levels")))
+        best_tree = cache(lambda: TopicTree(self.corpus, sample.best("paths"), sample.best("levels")))
 
         def level_partitions() -> np.ndarray:
             """Return a point estimate of the partition of the documents at each level, as documents × levels."""
@@ -278,7 +282,7 @@ class NestedTopics(Sampler["Tree"], Seated):
             return np.column_stack(sums) / np.bincount(self.corpus.words)[:, None]
 
         return {
-            **grouping(partial(sample.pooled, "assignment"), items),
+            **coassignment_and_partition(partial(sample.pooled, "assignment"), items),
             **k_posterior(sample, "leaves"),
             "level_partitions": Result(level_partitions, items, ("level", 0)),
             "word_levels": Result(word_levels, words, ("level", 0)),
@@ -288,8 +292,8 @@ class NestedTopics(Sampler["Tree"], Seated):
             **self.learnt_means(sample),
         }
 
-    def partition_on_show(self, scene: Scene[Self, ChainState]) -> Partition:
-        return Partition(self.taxonomy(scene.state).entered[:, -1], scene.caption)
+    def partition_to_draw(self, scene: Scene[Self, ChainState]) -> Partition:
+        return Partition(self.topic_tree(scene.state).paths_in_tree[:, -1], scene.caption)
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
@@ -297,21 +301,23 @@ class NestedTopics(Sampler["Tree"], Seated):
             return self._explain_path(record)
         if step.move == compiled.samplers.nested_crp.LEVEL:
             return self._explain_level(record)
-        if step.move == compiled.samplers.nested_crp.GRAFT:
+        if step.move == compiled.samplers.nested_crp.MOVE_SUBTREE:
             return self._explain_graft(record)
         if step.move == compiled.samplers.nested_crp.SPLIT_MERGE:
             if step.options:
-                return partition_decisions.regrouped(record, "node", items=(step.item, step.second_item))
-            return decisions.idle("Split or merge leaves?", "The document that was drawn is alone under its parent.")
+                return partition_decisions.explain_split_merge(record, "node", items=(step.item, step.second_item))
+            return decisions.explain_without_options(
+                "Split or merge leaves?", "The document that was drawn is alone under its parent."
+            )
         if step.move == compiled.samplers.nested_crp.LEARN:
-            return decisions.redrawn(record, self.hyperparameters[step.hyperparameter])
-        return decisions.sweep_cut_short()
+            return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
+        return decisions.explain_sweep_cut_short()
 
     def _explain_path(self, record: "DecisionRecord") -> Decision:
         """Explain the choice of a path for one document."""
         step = decisions.step_info(record)
         document, old_leaf, new_leaf = step.item, step.previous, step.cluster
-        names, leaves = trails(record, self.params.depth)
+        names, leaves = describe_path_options(record, self.params.depth)
         is_new_branch = leaves[step.chosen] is None
         if new_leaf == old_leaf:
             outcome = f"It stayed {'alone at' if is_new_branch else 'at'} leaf {new_leaf + 1}."
@@ -321,7 +327,9 @@ class NestedTopics(Sampler["Tree"], Seated):
         else:
             outcome = f"It joined leaf {new_leaf + 1}."
         subject = f"A path for {self.corpus.name(document)}"
-        return decisions.gibbs(record, subject, names, outcome, PATH_LEGEND, groups=leaves, items=(document,))
+        return decisions.explain_gibbs_step(
+            record, subject, names, outcome, PATH_LEGEND, groups=leaves, items=(document,)
+        )
 
     def _explain_level(self, record: "DecisionRecord") -> Decision:
         """Explain the choice of a level for one word token."""
@@ -335,7 +343,9 @@ class NestedTopics(Sampler["Tree"], Seated):
         else:
             outcome = f"'{word}' moved from {names[step.previous]} to {names[step.chosen]}."
         subject = f"Place '{word}' of {self.corpus.name(document)}"
-        return decisions.gibbs(record, subject, names, outcome, LEVEL_LEGEND, items=(document,), features=(token,))
+        return decisions.explain_gibbs_step(
+            record, subject, names, outcome, LEVEL_LEGEND, items=(document,), features=(token,)
+        )
 
     def _explain_graft(self, record: "DecisionRecord") -> Decision:
         """Explain the choice of a parent for one node, which takes its whole branch with it."""
@@ -345,9 +355,9 @@ class NestedTopics(Sampler["Tree"], Seated):
             change = f"stayed under node {old_parent + 1}"
         else:
             change = f"moved from under node {old_parent + 1} to node {new_parent + 1}"
-        names, _ = trails(record, step.level)
+        names, _ = describe_path_options(record, step.level)
         outcome = f"Node {node + 1}, with all that is below it, {change}."
-        return decisions.gibbs(record, f"A parent for node {node + 1}", names, outcome, GRAFT_LEGEND)
+        return decisions.explain_gibbs_step(record, f"A parent for node {node + 1}", names, outcome, GRAFT_LEGEND)
 
 
 def is_tree(paths: np.ndarray) -> bool:
@@ -357,7 +367,7 @@ def is_tree(paths: np.ndarray) -> bool:
     return bool(has_one_link_each and not paths[:, 0].any() and (paths[:, 1:] > 0).all())
 
 
-def trails(record: "DecisionRecord", path_length: int) -> tuple[list[str], tuple[int | None, ...]]:
+def describe_path_options(record: "DecisionRecord", path_length: int) -> tuple[list[str], tuple[int | None, ...]]:
     """Describe the options of a decision among paths that have `path_length` nodes, counting the root.
 
     Returns two sequences. The first names each option by its nodes below the root, as in '2 › 5' or '2 › new'. The

@@ -13,19 +13,19 @@ from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
 from cogsim.errors import InputError
 from cogsim.models.clusters.params import (
-    Centre,
+    ClusterCentre,
+    ClusterWidth,
     Concentration,
     LevelWeight,
     TrustInCentre,
     TrustInWidth,
-    Width,
     has_categorical,
     has_continuous,
 )
 
-WIDE = (0.01, 100)  # the range of the slider for a concentration or a prior weight
-Proposals = Annotated[int, Field(ge=0, le=1000)]  # how many split-merge proposals a sweep makes
-Tidy = Annotated[
+WIDE_SLIDER_RANGE = (0.01, 100)  # the range of the slider for a concentration or a prior weight
+ProposalCount = Annotated[int, Field(ge=0, le=1000)]  # how many split-merge proposals a sweep makes
+TidyWords = Annotated[
     bool,
     Control(
         "tidy words",
@@ -36,10 +36,10 @@ Tidy = Annotated[
 ]
 
 
-def relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[["RelationalParams", Table], bool]:
+def when_relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[["IRMParams", Table], bool]:
     """Return a condition for showing a parameter, which holds if the stimuli are a relation that passes `wanted`."""
 
-    def when(params: "RelationalParams", data: Table) -> bool:
+    def when(params: "IRMParams", data: Table) -> bool:
         try:
             return wanted(relations.schema_of((data,), params.same_type, params.absent).relations[0])
         except InputError:
@@ -48,11 +48,11 @@ def relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[["Rela
     return when
 
 
-has_counts = relation_is(lambda relation: not relation.binary)
-has_slices = relation_is(lambda relation: relation.cells.ndim > 2)
+has_counts = when_relation_is(lambda relation: not relation.binary)
+has_slices = when_relation_is(lambda relation: relation.cells.ndim > 2)
 
 
-class RelationalParams(Params):
+class IRMParams(Params):
     """The parameters of the infinite relational model (irm.py)."""
 
     alpha: Concentration = 1.0
@@ -62,7 +62,7 @@ class RelationalParams(Params):
             "link weight",
             "How many links, and as many gaps, each block is imagined to have. Small values favour clean blocks.",
             "β",
-            WIDE,
+            WIDE_SLIDER_RANGE,
         ),
     ] = "learn"
     same_type: Annotated[
@@ -99,12 +99,12 @@ class RelationalParams(Params):
             "shape of rates",
             "The shape of the gamma prior on a block's rate. Small values let blocks differ.",
             "",
-            WIDE,
+            WIDE_SLIDER_RANGE,
             when=has_counts,
         ),
     ] = 1.0
     split_merge: Annotated[
-        Proposals,
+        ProposalCount,
         Control("split-merge moves", "How many times a sweep each type proposes to split a cluster, or to merge two."),
     ] = 1
     slices: Annotated[
@@ -119,21 +119,26 @@ class RelationalParams(Params):
     ] = ""
 
 
-class CrossParams(Params):
+class CrossCatParams(Params):
     """The parameters of CrossCat (crosscat.py). Its columns have the same priors as those of the mixture model."""
 
     alpha_views: Annotated[
         Weight | Learn,
-        Control("new views", "How readily a column opens a new view. If learnt, its prior is Gamma(1, 1).", "αᵥ", WIDE),
+        Control(
+            "new views",
+            "How readily a column opens a new view. If learnt, its prior is Gamma(1, 1).",
+            "αᵥ",
+            WIDE_SLIDER_RANGE,
+        ),
     ] = 1.0
     alpha: Concentration = 1.0
     beta: LevelWeight = 1.0
-    sigma0: Width = "auto"
+    sigma0: ClusterWidth = "auto"
     nu0: TrustInWidth = 4.0
-    mu0: Centre = "auto"
+    mu0: ClusterCentre = "auto"
     kappa0: TrustInCentre = 0.1
     split_merge: Annotated[
-        Proposals,
+        ProposalCount,
         Control(
             "split-merge moves",
             "How many times a sweep it proposes to split or merge each view's clusters, and the views themselves.",
@@ -141,7 +146,7 @@ class CrossParams(Params):
     ] = 1
 
 
-class NestedParams(Params):
+class NestedCRPParams(Params):
     """The parameters of the nested Chinese restaurant process (nested_crp.py)."""
 
     depth: Annotated[
@@ -150,7 +155,10 @@ class NestedParams(Params):
     gamma: Annotated[
         Weight | Learn,
         Control(
-            "branching", "How readily a document begins a new branch. If learnt, its prior is Gamma(1, 1).", "γ", WIDE
+            "branching",
+            "How readily a document begins a new branch. If learnt, its prior is Gamma(1, 1).",
+            "γ",
+            WIDE_SLIDER_RANGE,
         ),
     ] = 1.0
     eta: Annotated[
@@ -173,7 +181,7 @@ class NestedParams(Params):
             "level weight",
             "How many words a document is imagined to have at each level. Large values even the levels out.",
             "α",
-            WIDE,
+            WIDE_SLIDER_RANGE,
             when=lambda params, _: params.levels == "dirichlet",
         ),
     ] = 10.0
@@ -199,15 +207,15 @@ class NestedParams(Params):
         ),
     ] = 100.0
     split_merge: Annotated[
-        Proposals,
+        ProposalCount,
         Control(
             "split-merge moves", "How many times a sweep it proposes to split a leaf, or to merge two of one parent."
         ),
     ] = 1
-    tidy: Tidy = True
+    tidy: TidyWords = True
 
 
-def for_items(declared: Any, applies: Callable[[Params, Table], bool]) -> Any:
+def shown_only_for_items(declared: Any, applies: Callable[[Params, Table], bool]) -> Any:
     """Return a copy of a mixture parameter's annotation, for an HDP parameter that documents have no use for.
 
     The parameter is shown only if the stimuli are items in categories, and `applies` holds for their columns other than
@@ -225,7 +233,7 @@ def for_items(declared: Any, applies: Callable[[Params, Table], bool]) -> Any:
     return Annotated[value_type, replace(control, when=when)]
 
 
-class SharedParams(Params):
+class HDPParams(Params):
     """The parameters of the hierarchical Dirichlet process (hdp.py), for documents and for items in categories."""
 
     alpha: Annotated[
@@ -235,7 +243,7 @@ class SharedParams(Params):
             "How readily an item or a word opens a new table in its own category or document. "
             "If learnt, its prior is Gamma(1, 1).",
             "α",
-            WIDE,
+            WIDE_SLIDER_RANGE,
         ),
     ] = 1.0
     gamma: Annotated[
@@ -245,7 +253,7 @@ class SharedParams(Params):
             "How readily a table starts a new cluster or topic, rather than share one. "
             "If learnt, its prior is Gamma(1, 1).",
             "γ",
-            WIDE,
+            WIDE_SLIDER_RANGE,
         ),
     ] = 1.0
     eta: Annotated[
@@ -258,12 +266,12 @@ class SharedParams(Params):
             when=lambda _, data: is_documents(data),
         ),
     ] = 0.1
-    tidy: Tidy = True
-    beta: for_items(LevelWeight, has_categorical) = 1.0  # type: ignore[valid-type]
-    sigma0: for_items(Width, has_continuous) = "auto"  # type: ignore[valid-type]
-    nu0: for_items(TrustInWidth, has_continuous) = 4.0  # type: ignore[valid-type]
-    mu0: for_items(Centre, has_continuous) = "auto"  # type: ignore[valid-type]
-    kappa0: for_items(TrustInCentre, has_continuous) = 0.1  # type: ignore[valid-type]
+    tidy: TidyWords = True
+    beta: shown_only_for_items(LevelWeight, has_categorical) = 1.0  # type: ignore[valid-type]
+    sigma0: shown_only_for_items(ClusterWidth, has_continuous) = "auto"  # type: ignore[valid-type]
+    nu0: shown_only_for_items(TrustInWidth, has_continuous) = 4.0  # type: ignore[valid-type]
+    mu0: shown_only_for_items(ClusterCentre, has_continuous) = "auto"  # type: ignore[valid-type]
+    kappa0: shown_only_for_items(TrustInCentre, has_continuous) = 0.1  # type: ignore[valid-type]
 
 
 class SegmentationParams(Params):
@@ -306,7 +314,7 @@ class SegmentationParams(Params):
             "ending weight",
             "How many words are imagined beforehand, half of which end an utterance.",
             "ρ",
-            WIDE,
+            WIDE_SLIDER_RANGE,
             when=lambda params, _: params.order == 1,
         ),
     ] = 2.0

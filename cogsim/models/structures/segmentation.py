@@ -17,11 +17,11 @@ from cogsim.data.io.formats.running_text import text_column
 from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.structures import params
 from cogsim.models.structures.family import FAMILY
-from cogsim.models.structures.segmentation_sampler import Segmentation
+from cogsim.models.structures.segmentation_sampler import SegmentationSampler
 from cogsim.models.structures.views import segmentation
 
 
-def is_spaced(setup: SetupLike) -> bool:
+def has_spaces(setup: SetupLike) -> bool:
     """True if the text has any spaces, which mark the true words that a segmentation is scored against."""
     return any(" " in text for text in text_column(setup.data) or ())
 
@@ -36,12 +36,12 @@ SEGMENTATION = Model(
     citation="Goldwater, Griffiths & Johnson (2009), Cognition 112, 21-54",
     stimuli="utterances",
     params=params.SegmentationParams,
-    build=Segmentation,
+    build=SegmentationSampler,
     views=(
-        ModelView("text", "Boundaries", segmentation.text),
+        ModelView("text", "Boundaries", segmentation.sampled_boundaries),
         ModelView("lexicon", "Lexicon", segmentation.lexicon),
-        ModelView("scores", "Scores", segmentation.scores, Need("spaces between the true words", is_spaced)),
-        ModelView("boundaries", "Chance of a boundary", segmentation.posterior),
+        ModelView("scores", "Scores", segmentation.scores, Need("spaces between the true words", has_spaces)),
+        ModelView("boundaries", "Chance of a boundary", segmentation.boundary_probabilities),
     ),
     compiled_with="segmentation",
 )

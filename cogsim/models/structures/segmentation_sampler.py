@@ -22,19 +22,19 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.figures.short_names import shortened
 from cogsim.models.base import decisions
-from cogsim.models.base.markov_chain import Sampler, SamplerState, checked, decisions_until
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.structures.params import SegmentationParams
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.segmentation import Bigrams, Listener, Speech, Unigrams
+    from cogsim.compiled.samplers.segmentation import BigramLexicon, SegmentationState, Speech, UnigramLexicon
 
-ChainState = SamplerState["Listener"]
+ChainState = SamplerState["SegmentationState"]
 
 # What 'auto' stands for in the unigram and the bigram model, from Goldwater, Griffiths & Johnson (2009).
-USUAL = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}
-SCORED = ("token", "boundary", "lexicon")
+DEFAULTS_BY_ORDER = {1: {"alpha": 20.0, "stop": 0.5}, 2: {"alpha": 3000.0, "stop": 0.2}}
+SCORED_UNITS = ("token", "boundary", "lexicon")
 MEASURES = ("precision", "recall", "f")
 OUTCOMES = {  # by whether there was a boundary, and whether there is one now
     (False, False): "It stays one word",
@@ -44,7 +44,7 @@ OUTCOMES = {  # by whether there was a boundary, and whether there is one now
 }
 
 
-class Segmentation(Sampler["Listener"]):
+class SegmentationSampler(Sampler["SegmentationState"]):
     """Collapsed Gibbs sampling of word boundaries, with annealing (Goldwater, Griffiths & Johnson 2009).
 
     A sweep visits each site between two symbols of an utterance in `data`. It chooses between one word w and the two
@@ -60,24 +60,26 @@ class Segmentation(Sampler["Listener"]):
     """
 
     component_noun = "word"
-    measured = ("tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
+    extra_traces = ("tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
 
     def __init__(self, data: Table, inputs: Inputs, params: SegmentationParams) -> None:
         super().__init__(data, inputs, params)
         self.params = params
         self.speech = utterances_in(data)
-        self.settings = dict(USUAL[params.order])  # "alpha" and "stop", with numbers in place of 'auto'
+        self.resolved_settings = dict(
+            DEFAULTS_BY_ORDER[params.order]
+        )  # "alpha" and "stop", with numbers in place of 'auto'
         if params.alpha != "auto":
-            self.settings["alpha"] = params.alpha
+            self.resolved_settings["alpha"] = params.alpha
         if params.stop != "auto":
-            self.settings["stop"] = params.stop
-        self.cooling = params.cooling if params.anneal else 0
+            self.resolved_settings["stop"] = params.stop
+        self.cooling_sweeps = params.cooling if params.anneal else 0
         self.notes += running_text.unused_columns_notes(data, running_text.text_column(data) or [])
-        self.spaced = bool(self.speech.true_ends[self.speech.boundary_sites].any())
-        if not self.spaced:
+        self.has_spaces = bool(self.speech.true_ends[self.speech.boundary_sites].any())
+        if not self.has_spaces:
             self.notes.append("The text has no spaces, so the scores take each utterance to be one word.")
-        self.watch("types", ())
-        score_trace = {"token_f": "token F"} if self.spaced else {}
+        self.declare_traces("types", ())
+        score_trace = {"token_f": "token F"} if self.has_spaces else {}
         self.traces = {**score_trace, "types": "words in the lexicon", "log_joint": "log joint"}
         self.ranges = {**self.ranges, "boundaries": (0, 1)}
         self.dimensions = {"boundaries": ("place",)}
@@ -87,7 +89,7 @@ class Segmentation(Sampler["Listener"]):
         )
 
     @cached_property
-    def true_words(self) -> np.ndarray:
+    def is_true_word(self) -> np.ndarray:
         """For the id of every possible word, 1 if it is a word of the text as the user spaced it, and otherwise 0."""
         is_true = np.zeros(self.speech.spans.max() + 1, np.uint8)
         _, _, words = self.speech.words_in(self.speech.true_ends)
@@ -97,7 +99,7 @@ class Segmentation(Sampler["Listener"]):
     @cached_property
     def true_lexicon(self) -> Counter[str]:
         """The words of the text as the user spaced it, each with its number of uses."""
-        return self.lexicon(self.speech.true_ends)
+        return self.lexicon_of(self.speech.true_ends)
 
     def log_base_weights(self) -> np.ndarray:
         """Return log(α P₀(w)), the weight of coining a given word w, for each length L that a word could have.
@@ -107,7 +109,7 @@ class Segmentation(Sampler["Listener"]):
         where S is the size of the alphabet and p# is the parameter `stop`. In the bigram model these are halved, and
         the other half of P₀ goes to the pause between utterances, which counts as a word of length 0.
         """
-        alpha, stop = self.settings["alpha"], self.settings["stop"]
+        alpha, stop = self.resolved_settings["alpha"], self.resolved_settings["stop"]
         alphabet_size = self.speech.codes.max()  # one of the codes, which start at 0, is the separator's
         lengths = np.arange(self.speech.symbols_to_end.max() + 1)
         log_base = np.log(stop) + (lengths - 1) * np.log1p(-stop) - lengths * np.log(alphabet_size)
@@ -115,37 +117,37 @@ class Segmentation(Sampler["Listener"]):
         return np.asarray(np.r_[0, log_base[1:]] + np.log(total_weight))
 
     @cached_property
-    def heard(self) -> "Speech":
+    def compiled_speech(self) -> "Speech":
         """The utterances, the weights of new words and the true words, in the form that the compiled sampler reads."""
         speech = self.speech
         log_weights = self.log_base_weights()
         # A long word's weight would underflow, so it is raised to a floor, and the difference is kept as a log.
-        floored = np.maximum(log_weights, compiled.samplers.segmentation.FAINTEST)
+        floored = np.maximum(log_weights, compiled.samplers.segmentation.MIN_LOG_BASE_WEIGHT)
         firsts, lasts, _ = speech.words_in(speech.true_ends)
         true_lengths = np.zeros(len(speech.text), np.int32)
         true_lengths[lasts] = lasts - firsts + 1
         return compiled.samplers.segmentation.Speech(
-            blank=speech.is_separator,
-            places=speech.boundary_sites,
+            is_separator=speech.is_separator,
+            boundary_sites=speech.boundary_sites,
             first_span=speech.first_span,
             spans=speech.spans,
-            base=np.exp(floored),
-            log_rest=log_weights - floored,
+            base_weights=np.exp(floored),
+            log_floor_corrections=log_weights - floored,
             true_lengths=true_lengths,
-            true_words=self.true_words,
-            true_tokens=len(lasts),
+            is_true_word=self.is_true_word,
+            true_token_count=len(lasts),
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """Start with boundaries at random and, in the bigram model, with every word token at a table of its own."""
         boundaries = (rng.random(len(self.speech.boundary_sites)) < 0.5).astype(np.uint8)
-        latent_state = {"boundaries": boundaries, "age": np.array(0), **self.at_the_start()}
+        latent_state = {"boundaries": boundaries, "age": np.array(0), **self.initial_cursor_and_values()}
         if self.params.order == 2:
-            tables = np.where(self._customers(boundaries), np.arange(len(self.speech.text)), -1)
+            tables = np.where(self._needs_table(boundaries), np.arange(len(self.speech.text)), -1)
             latent_state["seats"] = tables.astype(np.int32)
         return latent_state
 
-    def _customers(self, boundaries: np.ndarray) -> np.ndarray:
+    def _needs_table(self, boundaries: np.ndarray) -> np.ndarray:
         """Return, for each symbol, whether it ends a token that needs a table in the bigram model.
 
         Every word needs one, and so does every pause between utterances, except the one that opens the text.
@@ -155,59 +157,66 @@ class Segmentation(Sampler["Listener"]):
     def slots_used(self, latent_state: Arrays) -> int:
         return 0  # every possible word has its own counts from the start, so the arrays never need to grow
 
-    def _empty_word_model(self, latent_state: Arrays, boundaries: np.ndarray) -> "Unigrams | Bigrams":
+    def _empty_word_model(self, latent_state: Arrays, boundaries: np.ndarray) -> "UnigramLexicon | BigramLexicon":
         """Return the compiled unigram or bigram model, with no words counted yet."""
-        possible_words = len(self.true_words)
-        word_prior = ChineseRestaurantProcess(concentration("alpha", "α", self.settings["alpha"])).compiled_alone()
+        possible_words = len(self.is_true_word)
+        word_prior = ChineseRestaurantProcess(
+            concentration("alpha", "α", self.resolved_settings["alpha"])
+        ).compiled_alone()
         if self.params.order == 1:
-            return compiled.samplers.segmentation.Unigrams(
+            return compiled.samplers.segmentation.UnigramLexicon(
                 prior=word_prior,
                 rho=self.params.rho,
-                uses=np.zeros(possible_words, np.int32),
+                word_counts=np.zeros(possible_words, np.int32),
                 totals=np.zeros(2, np.int64),
             )
         symbols = len(self.speech.text)
-        tables = checked(latent_state, "seats", (symbols,), -1, symbols - 1)
-        if ((tables >= 0) != self._customers(boundaries)).any():
+        tables = checked_array(latent_state, "seats", (symbols,), -1, symbols - 1)
+        if ((tables >= 0) != self._needs_table(boundaries)).any():
             raise InputError("The saved run is damaged: its 'seats' do not fit its words.")
         context_prior = ChineseRestaurantProcess(concentration("alpha_context", "α₁", self.params.alpha_context))
-        return compiled.samplers.segmentation.Bigrams(
+        return compiled.samplers.segmentation.BigramLexicon(
             dish_prior=word_prior,
             table_prior=context_prior.compiled_alone(),
             franchise=compiled.priors.chinese_restaurant_franchise.empty_franchise(
                 tables, possible_words, possible_words
             ),
-            said=np.zeros((2, 4), np.int64),
-            lengths=np.zeros((2, 4), np.int64),
-            eaten=np.zeros(3),
-            seatings=np.zeros((2, 8)),
+            phrases=np.zeros((2, 4), np.int64),
+            phrase_lengths=np.zeros((2, 4), np.int64),
+            bigram_counts=np.zeros(3),
+            cumulative_weights=np.zeros((2, 8)),
         )
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "Listener":
-        boundaries = checked(latent_state, "boundaries", self.speech.boundary_sites.shape, 0, 1)
-        max_age = self.cooling + 1 if self.params.anneal else 0  # the count stops one sweep after the cooling ends
-        return compiled.samplers.segmentation.Listener(
-            speech=self.heard,
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "SegmentationState":
+        boundaries = checked_array(latent_state, "boundaries", self.speech.boundary_sites.shape, 0, 1)
+        max_age = (
+            self.cooling_sweeps + 1 if self.params.anneal else 0
+        )  # the count stops one sweep after the cooling ends
+        return compiled.samplers.segmentation.SegmentationState(
+            speech=self.compiled_speech,
             ends=self.speech.ends_of(boundaries),
             lexicon=self._empty_word_model(latent_state, boundaries),
-            slice_sampler=self.values_for(latent_state).slice_sampler({}),
-            cursor=self.cursor_in(latent_state, len(boundaries)),
-            age=np.array([min(int(checked(latent_state, "age", (), 0, 2**62)), max_age)]),
-            cooling=self.cooling,
-            built=np.zeros(1, np.int64),
-            met=np.zeros(len(self.true_words), np.uint8),
-            lasts=np.zeros(len(self.speech.text), np.int64),
-            words=np.zeros(len(self.speech.text), np.int64),
+            slice_sampler=self.values_in_latent_state(latent_state).slice_sampler({}),
+            cursor=self.restore_cursor(latent_state, len(boundaries)),
+            sweeps_annealed=np.array([min(int(checked_array(latent_state, "age", (), 0, 2**62)), max_age)]),
+            annealing_length=self.cooling_sweeps,
+            is_counted=np.zeros(1, np.int64),
+            word_seen=np.zeros(len(self.is_true_word), np.uint8),
+            token_ends=np.zeros(len(self.speech.text), np.int64),
+            token_words=np.zeros(len(self.speech.text), np.int64),
         )
 
-    def structure(self, compiled_state: "Listener") -> Arrays:
-        arrays = {"boundaries": compiled_state.ends[self.speech.boundary_sites], "age": np.array(compiled_state.age[0])}
+    def latent_variables(self, compiled_state: "SegmentationState") -> Arrays:
+        arrays = {
+            "boundaries": compiled_state.ends[self.speech.boundary_sites],
+            "age": np.array(compiled_state.sweeps_annealed[0]),
+        }
         word_model = compiled_state.lexicon
-        if isinstance(word_model, compiled.samplers.segmentation.Bigrams):
+        if isinstance(word_model, compiled.samplers.segmentation.BigramLexicon):
             arrays["seats"] = word_model.franchise.table_of.copy()
         return arrays
 
-    def call_kernel(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
+    def advance_compiled(self, state: ChainState, record: "DecisionRecord", rng: np.random.Generator) -> Arrays:
         boundaries = np.empty((record.sweeps, len(self.speech.boundary_sites)), dtype=np.uint8)
         compiled.samplers.segmentation.advance(state.compiled, record, (boundaries,), rng)
         return {"boundaries": boundaries[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
@@ -215,8 +224,8 @@ class Segmentation(Sampler["Listener"]):
     def describe_next_decision(self, state: ChainState) -> str:
         _, _, index = state.compiled.cursor.at
         description = f"boundary {index + 1:,} of {len(self.speech.boundary_sites):,}"
-        if state.compiled.age[0] < self.cooling:
-            description += f", T = {1 / state.compiled.coolness():.3g}"
+        if state.compiled.sweeps_annealed[0] < self.cooling_sweeps:
+            description += f", T = {1 / state.compiled.inverse_temperature():.3g}"
         return description
 
     def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
@@ -225,38 +234,38 @@ class Segmentation(Sampler["Listener"]):
         return decisions_until(state, int(first_site))
 
     def resolved_params(self, state: ChainState) -> dict[str, Any]:
-        return dict(self.settings)
+        return dict(self.resolved_settings)
 
     def warm_up_sweeps(self, latent_state: Arrays) -> int:
-        return max(0, self.cooling - int(latent_state["age"]))
+        return max(0, self.cooling_sweeps - int(latent_state["age"]))
 
     def warnings(self, state: ChainState) -> list[str]:
-        if self.cooling and state.compiled.age[0] <= self.cooling:
-            sweeps = self.cooling
+        if self.cooling_sweeps and state.compiled.sweeps_annealed[0] <= self.cooling_sweeps:
+            sweeps = self.cooling_sweeps
             return [f"The chains cool for {sweeps:,} sweeps. Until that is over, results are not the posterior's."]
         return []
 
-    def lexicon(self, ends: np.ndarray) -> Counter[str]:
+    def lexicon_of(self, ends: np.ndarray) -> Counter[str]:
         """Return the words of a segmentation, each with its number of uses. `ends` has a 1 where each word ends."""
         firsts, lasts, words = self.speech.words_in(ends)
         _, first_uses, counts = np.unique(words, return_index=True, return_counts=True)
         spellings = (self.speech.text[firsts[token] : lasts[token] + 1] for token in first_uses.tolist())
         return Counter(dict(zip(spellings, counts.tolist(), strict=True)))
 
-    def counts_for(self, ends: np.ndarray) -> Arrays:
+    def score_counts(self, ends: np.ndarray) -> Arrays:
         """Count one segmentation's word tokens and types, and its correct tokens, boundaries and types, for `scores`.
 
         `ends` has a 1 where each word ends. The sampler records the same counts as traces after each sweep.
         """
         firsts, lasts, words = self.speech.words_in(ends)
         types = np.unique(words)
-        is_correct_token = self.heard.true_lengths[lasts] == lasts - firsts + 1
+        is_correct_token = self.compiled_speech.true_lengths[lasts] == lasts - firsts + 1
         return {
             "tokens": np.array(len(words)),
             "types": np.array(len(types)),
             "right_tokens": is_correct_token.sum(),
             "right_boundaries": (ends & self.speech.true_ends)[self.speech.boundary_sites].sum(),
-            "right_types": self.true_words[types].sum(),
+            "right_types": self.is_true_word[types].sum(),
         }
 
     def scores(self, traces: Arrays) -> dict[str, float]:
@@ -271,7 +280,7 @@ class Segmentation(Sampler["Listener"]):
         counts: dict[str, tuple[np.ndarray, np.ndarray, int]] = {
             "token": (traces["right_tokens"], traces["tokens"], true_tokens),
             "boundary": (traces["right_boundaries"], traces["tokens"] - utterances, true_tokens - utterances),
-            "lexicon": (traces["right_types"], traces["types"], int(self.true_words.sum())),
+            "lexicon": (traces["right_types"], traces["types"], int(self.is_true_word.sum())),
         }
         return {
             f"{unit}_{measure}": float(np.mean(correct / np.maximum(denominator, 0.5)))
@@ -293,11 +302,11 @@ class Segmentation(Sampler["Listener"]):
         def score_result(key: str) -> Result:
             return Result(lambda: scores()[key])
 
-        score_keys = (f"{unit}_{measure}" for unit in SCORED for measure in MEASURES)
+        score_keys = (f"{unit}_{measure}" for unit in SCORED_UNITS for measure in MEASURES)
         return {
             "boundaries": Result(lambda: sample.pooled("boundaries").mean(0), ("place", 1)),
             **{key: score_result(key) for key in score_keys},
-            "lexicon": Result(lambda: dict(self.lexicon(best_ends()).most_common())),
+            "lexicon": Result(lambda: dict(self.lexicon_of(best_ends()).most_common())),
             "segmented": Result(lambda: self.spaced_rows(best_ends()), ("item", self.data.row_names)),
         }
 
@@ -309,7 +318,7 @@ class Segmentation(Sampler["Listener"]):
         """
         step = decisions.step_info(record)
         if step.move != compiled.samplers.segmentation.BOUNDARY:
-            return decisions.sweep_cut_short()
+            return decisions.explain_sweep_cut_short()
         first, site, last = step.first_symbol, step.boundary, step.last_symbol
         left = shortened(self.speech.text[first : site + 1], 20)
         right = shortened(self.speech.text[site + 1 : last + 1], 20)
@@ -325,7 +334,7 @@ class Segmentation(Sampler["Listener"]):
             )
         else:
             legend = "Words: the chance of each after the one before, and of the word that follows them."
-        if log_words.max() < -decisions.LARGEST_LOG:  # both probabilities are too small to show
+        if log_words.max() < -decisions.MAX_LOG_FIT:  # both probabilities are too small to show
             log_words = log_words - log_words.max()
             legend += " They are given relative to the better."
         table["words"] = np.exp(log_words)

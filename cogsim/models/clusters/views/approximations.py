@@ -14,35 +14,35 @@ from cogsim.engine.summary import cached_on_summary
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Shapes, Text
 from cogsim.figures.marks import boxes
-from cogsim.models.clusters.exact import ExactMixture, Posterior, Sums
+from cogsim.models.clusters.exact import ExactMixture, PartitionPosterior, SubsetSums
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.models.clusters.sequential import Filter, SequentialMixture
+from cogsim.models.clusters.sequential import SequentialMixture, SequentialMixtureState
 from cogsim.models.drawing.pictures import message_figure
 from cogsim.models.drawing.shared_views import grouped_bars, line_segments, named_axis, summary_caption
 
-MOST_PARTICLES = 30  # how many particles are drawn
+MAX_PARTICLES = 30  # how many particles are drawn
 MAX_NUMBERED_CELLS = 160  # up to this many particles × items, each cell shows its cluster's number
-MOST_ITEMS = 12  # with more, the exact posterior would take too long to compute for a view
-MOST_PARTITIONS = 6  # how many partitions are compared
-MOST_DRAWS = 4000  # how many of the approximate algorithm's draws are counted
+MAX_ITEMS = 12  # with more, the exact posterior would take too long to compute for a view
+MAX_PARTITIONS = 6  # how many partitions are compared
+MAX_DRAWS = 4000  # how many of the approximate algorithm's draws are counted
 EXACT_DRAWS = 400  # how many draws are taken from the exact posterior, to find its likeliest partitions
 
 ApproximateMixture = GibbsMixture | SequentialMixture
 PartitionKey = tuple[int, ...]  # each item's cluster, with the clusters numbered by first appearance
 
 
-def particles(scene: Scene[SequentialMixture, Filter]) -> Figure:
+def particles(scene: Scene[SequentialMixture, SequentialMixtureState]) -> Figure:
     """Draw the particle filter with a row for each particle.
 
     From the left are a bar for its weight at the last item, lines to the copies that resampling made of it, and its
     present partition, in which each item is coloured by its cluster.
     """
-    state = scene.state.swarm
+    state = scene.state.particles
     seen = scene.state.seen
     names = scene.algorithm.data.row_names
-    count = min(len(state.shares), MOST_PARTICLES)
+    count = min(len(state.weights), MAX_PARTICLES)
     rows = np.arange(count)
-    weights, ancestors = state.shares[:count], state.parents[:count]
+    weights, ancestors = state.weights[:count], state.ancestors[:count]
     cells = np.full((count, len(names)), np.nan)
     cells[:, :seen] = state.assignment[:count, :seen]
 
@@ -51,7 +51,7 @@ def particles(scene: Scene[SequentialMixture, Filter]) -> Figure:
     lines_start, lines_end = -0.5 - 0.9 * panel_width, -0.5 - 0.05 * panel_width
     bar_lengths = panel_width * weights / weights.max(initial=1e-300)
     bars = boxes(bars_end - bar_lengths, rows - 0.4, np.array(bars_end), rows + 0.4)
-    survived = np.isin(rows, state.parents)
+    survived = np.isin(rows, state.ancestors)
     copies = rows[ancestors < count]  # the particles whose ancestor is among those drawn
     marks: list[Mark] = [
         Matrix(cells, "ids"),
@@ -64,14 +64,14 @@ def particles(scene: Scene[SequentialMixture, Filter]) -> Figure:
         row, column = np.indices((count, seen)).reshape(2, -1)
         numbers = [str(int(k) + 1) for k in cells[row, column]]
         marks.append(Text(column, row, numbers, max_size=(0.9, 0.9), tone="paper"))
-    subset_note = f" ({count} of {len(state.shares):,})" if count < len(state.shares) else ""
+    subset_note = f" ({count} of {len(state.weights):,})" if count < len(state.weights) else ""
     x = named_axis("item, coloured by its cluster", names, before=2.05 * panel_width)
     y = named_axis(f"particle{subset_note}", [str(row + 1) for row in rows], downward=True)
     return Figure("Particles", x, y, marks, scene.caption)
 
 
 @lru_cache(maxsize=2)
-def exact_twin(algorithm: ApproximateMixture) -> tuple[ExactMixture, Sums]:
+def exact_counterpart(algorithm: ApproximateMixture) -> tuple[ExactMixture, SubsetSums]:
     """Return the exact algorithm for the same trials and parameters as this one, and a state that caches its sums."""
     params = algorithm.params.changed({"algorithm": "exact", "blocks": 1, "shuffle": 0})
     exact = ExactMixture(algorithm.data, {}, params)
@@ -87,14 +87,14 @@ def likeliest_partitions(scene: Scene[ApproximateMixture, Any]) -> Figure:
     """Draw two bars for each of the likeliest partitions: its exact probability, and its frequency among the draws."""
     title = "Beside the exact posterior"
     try:
-        exact, sums = exact_twin(scene.algorithm)
+        exact, sums = exact_counterpart(scene.algorithm)
     except InputError as error:
         return replace(message_figure("There is no exact posterior."), title=title, caption=str(error))
     draws = scene.algorithm.partitions(scene)
-    counts = count_partitions(evenly_spaced(draws, MOST_DRAWS))
+    counts = count_partitions(evenly_spaced(draws, MAX_DRAWS))
     total = counts.total()
     probabilities = probabilities_of_candidates(exact.posterior(sums, draws.shape[1]), counts)
-    shown = sorted(probabilities, key=lambda each: -max(probabilities[each], counts[each] / total))[:MOST_PARTITIONS]
+    shown = sorted(probabilities, key=lambda each: -max(probabilities[each], counts[each] / total))[:MAX_PARTITIONS]
 
     name: str = scene.algorithm.params.algorithm
     if total > 1:
@@ -118,12 +118,14 @@ def count_partitions(draws: np.ndarray) -> Counter[PartitionKey]:
     return counts
 
 
-def probabilities_of_candidates(posterior: Posterior, counts: Counter[PartitionKey]) -> dict[PartitionKey, float]:
+def probabilities_of_candidates(
+    posterior: PartitionPosterior, counts: Counter[PartitionKey]
+) -> dict[PartitionKey, float]:
     """Return the exact probability of each partition that is common in `counts` or under the exact posterior."""
     candidates = set(map(tuple, posterior.draws(np.random.default_rng(0), EXACT_DRAWS).tolist()))
-    candidates |= {partition for partition, _ in counts.most_common(MOST_PARTITIONS)}
+    candidates |= {partition for partition, _ in counts.most_common(MAX_PARTITIONS)}
     candidates.discard(())  # the partition of no items, before a learner's first trial
-    return {partition: np.exp(posterior.log_chance(np.array(partition))) for partition in sorted(candidates)}
+    return {partition: np.exp(posterior.log_probability(np.array(partition))) for partition in sorted(candidates)}
 
 
 PARTICLES = ModelView(
@@ -134,7 +136,7 @@ BESIDE_EXACT = ModelView(
     "Beside exact",
     beside_exact,
     Need(
-        f"at most {MOST_ITEMS} items, and another algorithm than exact",
-        lambda setup: len(setup.data) * setup.params.blocks <= MOST_ITEMS and setup.params.algorithm != "exact",
+        f"at most {MAX_ITEMS} items, and another algorithm than exact",
+        lambda setup: len(setup.data) * setup.params.blocks <= MAX_ITEMS and setup.params.algorithm != "exact",
     ),
 )

@@ -10,23 +10,23 @@ from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
 from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded_limits
+from cogsim.models.clusters.category_task import CategoryLearner, CategoryTask, GenerativeCategoryLearner
 from cogsim.models.clusters.exact import ExactMixture
-from cogsim.models.clusters.labels import CategoryLearner, GenerativeCategoryLearner, Task
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.views.categories import label_tones
-from cogsim.models.clusters.views.plane import Flat, flattened
+from cogsim.models.clusters.views.categories import category_tones
+from cogsim.models.clusters.views.scatter_positions import ScatterLayout, scatter_layout
 from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import named_axis, named_points, summary_caption
 from cogsim.parts.table_likelihood import TableLikelihood
 
-GRID = 40  # the map's cells along each side
-MOST_SHADED = 600  # with more items than this, the map is left out
-MOST_SHADED_EXACTLY = 12  # the same limit for the exact mixture, which is much slower
-Chances = Callable[[np.ndarray], np.ndarray]  # given whole rows, it returns P(category | row) as rows × categories
+GRID_SIZE = 40  # the map's cells along each side
+MAX_ITEMS_FOR_MAP = 600  # with more items than this, the map is left out
+MAX_ITEMS_FOR_EXACT_MAP = 12  # the same limit for the exact mixture, which is much slower
+Classifier = Callable[[np.ndarray], np.ndarray]  # given whole rows, it returns P(category | row) as rows × categories
 
 
 @lru_cache(maxsize=2)
-def page_for(task: Task) -> Flat:
+def layout_of_task(task: CategoryTask) -> ScatterLayout:
     """Return the positions of the task's trials in a scatter plot, which are based on their features alone.
 
     If just one column is continuous, that is the x axis, and the y axis has a line for each category.
@@ -36,16 +36,18 @@ def page_for(task: Task) -> Flat:
     continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
     if len(continuous) != 1:
         unlabelled = data.with_cells(slice(None), label, np.nan)
-        return flattened(TableLikelihood(unlabelled, MixtureParams()))
+        return scatter_layout(TableLikelihood(unlabelled, MixtureParams()))
     index = continuous[0]
     column = data.columns[index]
     x, y = data.values[:, index], data.codes(label)[0] + 1.0
     axes = Axis(column.name, padded_limits(x, 0.12, column.span)), named_axis("category", ["none", *task.names])
-    return Flat(x, y, incomplete=np.isnan(x), axes=axes, plane=np.eye(1), origin=np.zeros(1), canvas=(index, None))
+    return ScatterLayout(
+        x, y, incomplete=np.isnan(x), axes=axes, matrix=np.eye(1), origin=np.zeros(1), canvas=(index, None)
+    )
 
 
-def drawn(
-    scene: Scene[CategoryLearner, object], seen: int, classify: Chances | None, show_prototypes: bool = False
+def draw_categories(
+    scene: Scene[CategoryLearner, object], seen: int, classify: Classifier | None, show_prototypes: bool = False
 ) -> Figure:
     """Draw the stimuli as points, with the first `seen` trials coloured by category and the rest hollow.
 
@@ -53,15 +55,15 @@ def drawn(
     adds a ring at the mean of each category.
     """
     task = scene.algorithm.task
-    layout = page_for(task)
+    layout = layout_of_task(task)
     marks: list[Mark] = []
     if classify and seen:
-        marks += cached_on_summary(scene.summary, surface, lambda: surface(task, classify))
+        marks += cached_on_summary(scene.summary, probability_map, lambda: probability_map(task, classify))
     learnt_categories = np.where(np.arange(len(layout.x)) < seen, task.trials.codes(task.label or 0)[0], -1)
     if len(rows := np.flatnonzero(learnt_categories < 0)):
         x, y = layout.x[rows], layout.y[rows]
         marks.append(Points(x, y, items=rows, size=7, hollow=True, tone="muted", label="not learnt"))
-    for k, (name, tone) in enumerate(zip(task.names, label_tones(scene), strict=True)):
+    for k, (name, tone) in enumerate(zip(task.names, category_tones(scene), strict=True)):
         if len(rows := np.flatnonzero(learnt_categories == k)):
             x, y = layout.x[rows], layout.y[rows]
             marks.append(Points(x, y, items=rows, size=7, tone=tone, label=name))
@@ -76,40 +78,45 @@ def drawn(
     return Figure("Categories", *layout.axes, marks, caption, names=task.trials.row_names, canvas=layout.canvas)
 
 
-def surface(task: Task, classify: Chances) -> list[Mark]:
+def probability_map(task: CategoryTask, classify: Classifier) -> list[Mark]:
     """Return a mark that shades the scatter plot by the probability that `classify` gives the first category.
 
     There is no mark unless the plot's two axes are the task's only features, and the items are few enough.
     """
-    layout = page_for(task)
-    if list(layout.canvas or ()) != task.features or len(layout.x) > MOST_SHADED or not task.levels:
+    layout = layout_of_task(task)
+    if list(layout.canvas or ()) != task.features or len(layout.x) > MAX_ITEMS_FOR_MAP or not task.levels:
         return []
-    x, y = (axis.centres(GRID) for axis in layout.axes)
-    rows = np.full((GRID**2, len(task.trials.columns)), np.nan)
+    x, y = (axis.centres(GRID_SIZE) for axis in layout.axes)
+    rows = np.full((GRID_SIZE**2, len(task.trials.columns)), np.nan)
     rows[:, task.features] = np.stack(np.meshgrid(x, y), 2).reshape(-1, 2)
     extent = (*layout.axes[0].limits, *layout.axes[1].limits)
-    return [Matrix(classify(rows)[:, 0].reshape(GRID, GRID), "wash", extent=extent, label=f"P({task.names[0]})")]
+    return [
+        Matrix(classify(rows)[:, 0].reshape(GRID_SIZE, GRID_SIZE), "wash", extent=extent, label=f"P({task.names[0]})")
+    ]
 
 
-def of_a_mixture(scene: Scene[GenerativeCategoryLearner, Any]) -> Figure:
+def mixture_categories(scene: Scene[GenerativeCategoryLearner, Any]) -> Figure:
     """Draw the stimuli coloured by category, over a map of P(category | features) under a mixture model."""
     algorithm = scene.algorithm
     seen = scene.state.seen if algorithm.one_pass else len(algorithm.data)
 
     def classify(rows: np.ndarray) -> np.ndarray:
-        log_joints = algorithm.log_joint(scene, algorithm.task.with_each_label(rows))
+        log_joints = algorithm.predict_in_scene(scene, algorithm.task.with_each_label(rows))
         return normalise_log_weights(log_joints.reshape(len(rows), -1))
 
-    is_too_slow = isinstance(algorithm, ExactMixture) and seen > MOST_SHADED_EXACTLY
-    return drawn(scene, seen, classify if scene.summary and not is_too_slow else None)
+    is_too_slow = isinstance(algorithm, ExactMixture) and seen > MAX_ITEMS_FOR_EXACT_MAP
+    return draw_categories(scene, seen, classify if scene.summary and not is_too_slow else None)
 
 
-def in_a_plane(setup: SetupLike) -> bool:
+def has_label_and_two_dimensions(setup: SetupLike) -> bool:
     """Return whether the data have a label and exactly two continuous columns, which the map of categories needs."""
     continuous = [column for column in setup.data.columns if not column.is_categorical]
     return setup.data.label is not None and len(continuous) == 2
 
 
 CATEGORIES = ModelView(
-    "categories", "Categories", of_a_mixture, Need("a label, and two continuous columns", in_a_plane)
+    "categories",
+    "Categories",
+    mixture_categories,
+    Need("a label, and two continuous columns", has_label_and_two_dimensions),
 )

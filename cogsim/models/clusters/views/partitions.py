@@ -9,7 +9,7 @@ from cogsim.engine.protocol import Scene
 from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Figure, Line, Mark, Matrix, Points, Shapes
 from cogsim.figures.marks import boxes
-from cogsim.models.clusters.partition import Partitioner
+from cogsim.models.clusters.partition import InfersPartitions
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import (
     box_outlines,
@@ -20,23 +20,23 @@ from cogsim.models.drawing.shared_views import (
     summary_caption,
 )
 
-MOST_COMPARED = 400  # the most items in the co-assignment view
+MAX_COMPARED = 400  # the most items in the co-assignment view
 
 
-def count(scene: MixtureScene) -> Figure:
+def cluster_count(scene: MixtureScene) -> Figure:
     """Draw the posterior on the number of clusters and, for a Markov chain, mark the number that it has now."""
     if scene.algorithm.one_pass:
         return count_figure(scene, "clusters", None)
-    assignment = scene.algorithm.partition_on_show(scene).assignment
+    assignment = scene.algorithm.partition_to_draw(scene).assignment
     return count_figure(scene, "clusters", int(np.count_nonzero(np.bincount(assignment))))
 
 
-def coassignment(scene: Scene[Partitioner, object]) -> Figure:
+def coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
     """Draw the posterior probability that each pair of items shares a cluster. It is redrawn only for a new summary."""
-    return cached_on_summary(scene.summary, coassignment, lambda: shared_clusters(scene))
+    return cached_on_summary(scene.summary, coassignment, lambda: draw_coassignment(scene))
 
 
-def shared_clusters(scene: Scene[Partitioner, object]) -> Figure:
+def draw_coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
     """Draw the matrix of P(two items share a cluster), with the items sorted by their best partition.
 
     If there are too many items, it shows a subset in which each cluster is represented in proportion to its size.
@@ -45,9 +45,9 @@ def shared_clusters(scene: Scene[Partitioner, object]) -> Figure:
     if scene.summary is not None and not algorithm.one_pass:
         assignment = scene.summary.sample.draws["assignment"][0, -1]
     else:
-        assignment = algorithm.partition_on_show(scene).assignment
-    items = np.sort(evenly_spaced(np.argsort(assignment, kind="stable"), MOST_COMPARED))
-    probabilities, partition = algorithm.together(scene, items)
+        assignment = algorithm.partition_to_draw(scene).assignment
+    items = np.sort(evenly_spaced(np.argsort(assignment, kind="stable"), MAX_COMPARED))
+    probabilities, partition = algorithm.coassignment_of(scene, items)
     order = np.argsort(partition, kind="stable")
     items = items[order]
     names = [algorithm.data.row_names[item] for item in items]
@@ -60,25 +60,25 @@ def shared_clusters(scene: Scene[Partitioner, object]) -> Figure:
     return Figure("Co-assignment", x, y, [cells], summary_caption(scene), names=algorithm.data.row_names)
 
 
-def rescaled(values: np.ndarray) -> tuple[np.ndarray, str]:
+def rescale_columns(values: np.ndarray) -> tuple[np.ndarray, str]:
     """Return the values with each column rescaled to run from 0 to 1, and a label for the colour key that says so."""
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     shades = (values - low) / np.where(high > low, high - low, 1.0)
     return shades, "value" if np.array_equal(shades, values, equal_nan=True) else "value, rescaled"
 
 
-def matrix(scene: MixtureScene) -> Figure:
+def data_by_cluster(scene: MixtureScene) -> Figure:
     """Draw the data as a matrix with a row for each item, sorted by cluster.
 
     Any items that a learner has not yet seen come last, in their own order, and are pale.
     """
     data = scene.algorithm.data
-    partition = scene.algorithm.partition_on_show(scene)
+    partition = scene.algorithm.partition_to_draw(scene)
     seen, width = len(partition.assignment), len(data.columns)
     items = np.r_[np.argsort(partition.assignment, kind="stable"), seen : len(data)]
     cluster_of_row = np.sort(partition.assignment)
     values = data.values[items]
-    shades, key_label = rescaled(values)
+    shades, key_label = rescale_columns(values)
     strip_width = 0.05 * width
     borders = np.flatnonzero(np.diff(cluster_of_row)) + 0.5
     focus_rows = np.flatnonzero(np.isin(items, scene.items))
@@ -93,7 +93,7 @@ def matrix(scene: MixtureScene) -> Figure:
         marks.insert(1, Shapes(boxes(-0.5, seen - 0.5, width - 0.5, len(data) - 0.5), 0.75, False, tone="paper"))
         y_label = "item (pale: to come)"
     missing = np.argwhere(np.isnan(shades))
-    if len(missing) > 0 and len(items) <= MOST_COMPARED:  # with more items, the rings would hide the rows
+    if len(missing) > 0 and len(items) <= MAX_COMPARED:  # with more items, the rings would hide the rows
         marks.append(Points(missing[:, 1], missing[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = named_axis("column", data.column_names, before=strip_width)
     y = named_axis(y_label, [data.row_names[item] for item in items], downward=True)

@@ -16,14 +16,14 @@ from cogsim.models.clusters.partition import Partition, ShowsPartition
 from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import best_grid, focus_rings
 
-MOST_NAMED = 16  # customers' names are shown only if there are at most this many customers
-MOST_NAMED_AT_A_TABLE = 12
-LONGEST_NAMED = 5  # and only if no name has more letters than this
-MOST_TABLES = 35
-MOST_GUESTS = 200  # at one table. More than this could not be told apart
+MAX_NAMED = 16  # customers' names are shown only if there are at most this many customers
+MAX_NAMED_AT_A_TABLE = 12
+MAX_NAME_LENGTH = 5  # and only if no name has more letters than this
+MAX_TABLES = 35
+MAX_CUSTOMERS = 200  # at one table. More than this could not be told apart
 TABLE_RADIUS = 0.22
 SEAT_RADIUS = 0.31
-LETTER = 0.09  # the width of one letter of a customer's name
+LETTER_WIDTH = 0.09  # the width of one letter of a customer's name
 GOLDEN_ANGLE = 2.399963  # in radians
 
 
@@ -42,20 +42,20 @@ class TableGrid:
 
 def restaurant(scene: Scene[ShowsPartition, object]) -> Figure:
     """Draw the partition as customers around tables, with the probability that the next customer sits at each table."""
-    partition = scene.algorithm.partition_on_show(scene)
+    partition = scene.algorithm.partition_to_draw(scene)
     names = scene.algorithm.data.row_names
     sizes = np.bincount(partition.assignment)
-    clusters = np.sort(indices_of_largest(sizes, MOST_TABLES))  # those that are drawn
-    letters = max(map(len, names[:MOST_NAMED]))
-    shows_names = len(names) <= MOST_NAMED and letters <= LONGEST_NAMED
+    clusters = np.sort(indices_of_largest(sizes, MAX_TABLES))  # those that are drawn
+    letters = max(map(len, names[:MAX_NAMED]))
+    shows_names = len(names) <= MAX_NAMED and letters <= MAX_NAME_LENGTH
     grid = arrange_tables(len(clusters) + 1, letters if shows_names else None)
 
     x, y, angles = np.full((3, len(names)), np.nan)  # of each customer. They stay NaN for one who is not drawn
     marks: list[Mark] = []
     for table, k in enumerate(clusters.tolist()):
         customers = np.flatnonzero(partition.assignment == k)
-        customers = np.union1d(customers[:MOST_GUESTS], np.intersect1d(customers, scene.items))
-        angle, radius = seats(len(customers))
+        customers = np.union1d(customers[:MAX_CUSTOMERS], np.intersect1d(customers, scene.items))
+        angle, radius = customer_positions(len(customers))
         x[customers] = grid.x[table] + radius * np.sin(angle)
         y[customers] = grid.y[table] + radius * np.cos(angle)
         angles[customers] = angle
@@ -73,11 +73,11 @@ def restaurant(scene: Scene[ShowsPartition, object]) -> Figure:
     rings, *focus_names = focus_rings(as_algorithm_scene(scene), x, y, dot_size + 5, leftward=np.sin(angles) < -1e-9)
     marks.append(rings)
     if shows_names:
-        named = shown[sizes[partition.assignment[shown]] <= MOST_NAMED_AT_A_TABLE]
-        name_x = x[named] + (0.09 + LETTER * letters / 2) * np.clip(1.5 * np.sin(angles[named]), -1, 1)
+        named = shown[sizes[partition.assignment[shown]] <= MAX_NAMED_AT_A_TABLE]
+        name_x = x[named] + (0.09 + LETTER_WIDTH * letters / 2) * np.clip(1.5 * np.sin(angles[named]), -1, 1)
         name_y = y[named] + 0.17 * np.cos(angles[named])
         texts = [names[customer] for customer in named]
-        marks.append(Text(name_x, name_y, texts, max_size=(LETTER * letters, 0.16), tone="muted"))
+        marks.append(Text(name_x, name_y, texts, max_size=(LETTER_WIDTH * letters, 0.16), tone="muted"))
     else:
         marks += focus_names
 
@@ -93,7 +93,7 @@ def arrange_tables(count: int, name_letters: int | None) -> TableGrid:
     if name_letters is None:
         width, reach = 1.0, 0.46
     else:
-        width, reach = 1.05 + 2 * LETTER * name_letters, 0.63
+        width, reach = 1.05 + 2 * LETTER_WIDTH * name_letters, 0.63
     height = 2 * reach + 0.4
     column, row, column_count, row_count = best_grid(count, width / height, 1.8)
     return TableGrid(width * column, -height * row, width, height, reach, column_count, row_count)
@@ -102,7 +102,7 @@ def arrange_tables(count: int, name_letters: int | None) -> TableGrid:
 def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) -> list[Mark]:
     """Return text marks for these clusters' tables and the empty one: size, name, and P(the next customer joins)."""
     sizes = np.bincount(partition.assignment)[clusters]
-    weights = [*map(str, sizes), "α" if partition.chances is None else ""]
+    weights = [*map(str, sizes), "α" if partition.joining_probabilities is None else ""]
     titles = [*(f"cluster {k + 1}" for k in clusters), "new"]
     probabilities = [
         f"next: {probability:.2f}" if probability >= 0.01 else f"next: {probability:.1g}"
@@ -115,7 +115,7 @@ def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) 
     ]
 
 
-def seats(customers: int) -> tuple[np.ndarray, np.ndarray]:
+def customer_positions(customers: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the angle of each of this many customers around a table, and the distance of each from its centre.
 
     Up to 20 sit in one ring. Any more are packed in a spiral, like the seeds of a sunflower.

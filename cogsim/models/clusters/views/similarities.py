@@ -11,16 +11,16 @@ from cogsim.models.clusters.similarity import Prototypes, SimilarityLearner
 from cogsim.models.clusters.views import category_map
 from cogsim.models.drawing.shared_views import id_strip, named_axis
 
-MOST_COMPARED = 60  # the most rows, and the most columns, in the matrix of similarities
+MAX_COMPARED = 60  # the most rows, and the most columns, in the matrix of similarities
 
 
 def stimuli(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
     """Draw the stimuli coloured by category, over a map of the learner's responses, with a ring at any prototype."""
     learner, seen = scene.algorithm, scene.state.seen
-    figure = category_map.drawn(
+    figure = category_map.draw_categories(
         scene,
         seen,
-        lambda rows: learner.chances(learner.coded(rows), seen),
+        lambda rows: learner.category_probabilities(learner.coded(rows), seen),
         show_prototypes=isinstance(learner, Prototypes),
     )
     return replace(figure, title="Stimuli", caption=scene.caption)
@@ -35,11 +35,11 @@ def similarities(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
     task = learner.task
     stored, categories, names = learner.memory(scene.state.seen)
     distinct = first_appearances(np.column_stack([categories, np.nan_to_num(stored)]))
-    shown = distinct[np.argsort(categories[distinct], kind="stable")][:MOST_COMPARED]
+    shown = distinct[np.argsort(categories[distinct], kind="stable")][:MAX_COMPARED]
     if len(task.test):
-        probes, probe_names = task.test[:MOST_COMPARED], task.test_names[:MOST_COMPARED]
+        probes, probe_names = task.test[:MAX_COMPARED], task.test_names[:MAX_COMPARED]
     else:
-        trials = first_appearances(task.presented)[:MOST_COMPARED]
+        trials = first_appearances(task.presented)[:MAX_COMPARED]
         probes, probe_names = learner.data.values[trials], tuple(learner.data.row_names[trial] for trial in trials)
     cells = np.exp([learner.log_similarities(probe[None], stored)[0, shown] for probe in learner.coded(probes)]).T
     strip_width = 0.05 * len(probe_names)

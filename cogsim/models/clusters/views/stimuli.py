@@ -9,22 +9,22 @@ from cogsim import compiled
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded_limits
 from cogsim.figures.figure import round_step
 from cogsim.models.clusters.partition import Partition
-from cogsim.models.clusters.views.plane import flattened
+from cogsim.models.clusters.views.scatter_positions import scatter_layout
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import NO_DRAWS, named_points
 from cogsim.parts.table_likelihood import TableLikelihood
 
 TITLE = "Stimuli and clusters"
-MOST_CONTOURED = 24  # the most clusters whose predictive distributions are drawn
+MAX_CLUSTERS_DRAWN = 24  # the most clusters whose predictive distributions are drawn
 # How far below its peak the log density is at each contour. For a Gaussian these are at 1 and 2 standard deviations.
-DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
-CROWD = 1000  # with more items than this, the points are small and the contours are drawn over them
+CONTOUR_LOG_DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
+MANY_ITEMS = 1000  # with more items than this, the points are small and the contours are drawn over them
 ANGLES = np.r_[np.linspace(0, 2 * np.pi, 49), np.nan]  # the NaN breaks the line between one contour and the next
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 
 @dataclass(frozen=True)
-class Predictive:
+class ClusterPredictive:
     """One cluster's predictive distribution for the continuous columns, which is Student's t, in standardised units."""
 
     centre: np.ndarray
@@ -35,21 +35,21 @@ class Predictive:
 
 def clusters(scene: MixtureScene) -> Figure:
     """Draw the stimuli coloured by their present clusters, in a figure where the user can drag an item to another."""
-    return replace(draw(scene, scene.algorithm.partition_on_show(scene)), draggable=True)
+    return replace(draw_partition(scene, scene.algorithm.partition_to_draw(scene)), draggable=True)
 
 
-def estimate(scene: MixtureScene) -> Figure:
+def best_partition(scene: MixtureScene) -> Figure:
     """Draw the stimuli coloured by the best partition or, until a draw has been kept, by the current one."""
-    partition = scene.algorithm.partition_on_show(scene)
+    partition = scene.algorithm.partition_to_draw(scene)
     if scene.summary:
-        best = recoloured(scene.summary["partition"], partition.assignment)
+        best = match_cluster_ids(scene.summary["partition"], partition.assignment)
         partition = replace(partition, assignment=best, caption=scene.summary.caption)
     else:
         partition = replace(partition, caption=f"{partition.caption}; {NO_DRAWS}")
-    return replace(draw(scene, partition), title="Best partition")
+    return replace(draw_partition(scene, partition), title="Best partition")
 
 
-def recoloured(partition: np.ndarray, reference: np.ndarray) -> np.ndarray:
+def match_cluster_ids(partition: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Return the partition with its clusters renumbered, so that a colour means the same as it does in `reference`.
 
     Each cluster takes the id of the reference's cluster that it most overlaps or, if that id is taken, another one.
@@ -64,18 +64,18 @@ def recoloured(partition: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return np.array(lookup, int)[partition]
 
 
-def draw(scene: MixtureScene, partition: Partition) -> Figure:
+def draw_partition(scene: MixtureScene, partition: Partition) -> Figure:
     """Draw the stimuli coloured by this partition, as a scatter plot with contours or, for one column, as densities."""
     likelihood = scene.algorithm.likelihood
     if len(likelihood.gaussian.columns) == 1:
-        return on_a_line(scene, partition, likelihood)
-    layout = flattened(likelihood)
+        return draw_one_column(scene, partition, likelihood)
+    layout = scatter_layout(likelihood)
     marks = item_marks(partition, layout.x, layout.y, layout.incomplete)
     marks += named_points(scene, layout.x, layout.y, layout.axes)
-    distributions = predictives(partition, likelihood) if likelihood.gaussian.columns else {}
-    outlines = {k: layout.origin + contours(predictive, layout.plane) for k, predictive in distributions.items()}
+    distributions = cluster_predictives(partition, likelihood) if likelihood.gaussian.columns else {}
+    outlines = {k: layout.origin + contours(predictive, layout.matrix) for k, predictive in distributions.items()}
     if outlines:
-        if len(layout.x) <= CROWD:  # under the points, each in its cluster's colour
+        if len(layout.x) <= MANY_ITEMS:  # under the points, each in its cluster's colour
             marks[:0] = [line for k, outline in outlines.items() for line in contour_lines(outline, tone=k)]
         else:  # over the points, and all in one colour, since so many points would hide lines of their own colour
             marks[1:1] = contour_lines(np.hstack(list(outlines.values())), tone="ink")
@@ -97,9 +97,9 @@ def point_size(count: int) -> float:
     """Return the size of the points in a plot of this many items. The more there are, the smaller they are."""
     if count <= 100:
         return 7.0
-    if count <= CROWD:
+    if count <= MANY_ITEMS:
         return 5.0
-    return 3.0 if count <= 3 * CROWD else 2.0
+    return 3.0 if count <= 3 * MANY_ITEMS else 2.0
 
 
 def item_marks(partition: Partition, x: np.ndarray, y: np.ndarray, incomplete: np.ndarray) -> list[Mark]:
@@ -121,7 +121,7 @@ def item_marks(partition: Partition, x: np.ndarray, y: np.ndarray, incomplete: n
     return marks
 
 
-def on_a_line(scene: MixtureScene, partition: Partition, likelihood: TableLikelihood) -> Figure:
+def draw_one_column(scene: MixtureScene, partition: Partition, likelihood: TableLikelihood) -> Figure:
     """Draw data with one continuous column: each cluster's weighted density and their sum, above the items."""
     gaussian = likelihood.gaussian
     index, centre, unit = gaussian.columns[0], gaussian.centre[0], gaussian.unit[0]
@@ -133,20 +133,20 @@ def on_a_line(scene: MixtureScene, partition: Partition, likelihood: TableLikeli
     weights = partition.probability_of_joining(np.arange(new_cluster))
     marks: list[Mark] = []
     total = np.zeros(len(grid))
-    for k, predictive in predictives(partition, likelihood, all_clusters=True).items():
+    for k, predictive in cluster_predictives(partition, likelihood, all_clusters=True).items():
         density = weights[k] * student_t_density(predictive, (grid - centre) / unit) / unit
         total += density
-        if k < new_cluster and len(marks) < MOST_CONTOURED:
+        if k < new_cluster and len(marks) < MAX_CLUSTERS_DRAWN:
             marks.append(Line(grid, density, tone=k))
     marks.append(Line(grid, total, width=1.6, label="density of the next item"))
     top = 1.1 * total.max() or 1.0
-    x, y = np.where(np.isnan(values), centre, values), strip_under(top, len(values))
+    x, y = np.where(np.isnan(values), centre, values), strip_heights(top, len(values))
     axes = Axis(column.name, limits), density_axis(top)
     marks += item_marks(partition, x, y, np.isnan(values)) + named_points(scene, x, y, axes)
     return Figure(TITLE, *axes, marks, partition.caption, names=likelihood.data.row_names, canvas=(index, None))
 
 
-def student_t_density(predictive: Predictive, x: np.ndarray) -> np.ndarray:
+def student_t_density(predictive: ClusterPredictive, x: np.ndarray) -> np.ndarray:
     """Return a cluster's predictive density for a single continuous column, at each standardised x."""
     nu, root = predictive.nu[0], predictive.root[0, 0]
     log_peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(math.sqrt(math.pi) * root)
@@ -154,7 +154,7 @@ def student_t_density(predictive: Predictive, x: np.ndarray) -> np.ndarray:
     return np.asarray(np.exp(log_peak - (nu + 1) / 2 * np.log1p(squares)))
 
 
-def strip_under(top: float, count: int) -> np.ndarray:
+def strip_heights(top: float, count: int) -> np.ndarray:
     """Return a height for each of `count` points, in a strip below the zero of a density axis that reaches to `top`.
 
     The heights are scattered by the golden ratio, so that neighbouring points do not hide one another.
@@ -171,7 +171,9 @@ def density_axis(top: float) -> Axis:
     return Axis("density", (-0.18 * top, top), ticks)
 
 
-def predictives(partition: Partition, likelihood: TableLikelihood, all_clusters: bool = False) -> dict[int, Predictive]:
+def cluster_predictives(
+    partition: Partition, likelihood: TableLikelihood, all_clusters: bool = False
+) -> dict[int, ClusterPredictive]:
     """Return the predictive distributions of the partition's largest clusters, by id, leaving out any of one item.
 
     With `all_clusters` it returns every cluster's, followed by a new cluster's under the next id after theirs.
@@ -180,15 +182,15 @@ def predictives(partition: Partition, likelihood: TableLikelihood, all_clusters:
     gaussian = likelihood.gaussian
     sizes = np.bincount(partition.assignment)
     statistics = likelihood.empty_clusters(likelihood.encoded, partition.values, len(sizes) + 1)
-    if partition.filled is not None:
-        statistics.correlated.x[:] = partition.filled
+    if partition.imputed is not None:
+        statistics.correlated.x[:] = partition.imputed
     compiled.likelihoods.clusters.fill(statistics, partition.assignment.astype(np.int64))
 
     largest_first = np.argsort(-sizes, kind="stable").tolist()
     if all_clusters:
         wanted = [*(k for k in largest_first if sizes[k] > 0), len(sizes)]
     else:
-        wanted = [k for k in largest_first if sizes[k] > 1][:MOST_CONTOURED]
+        wanted = [k for k in largest_first if sizes[k] > 1][:MAX_CLUSTERS_DRAWN]
     kappa0, nu0, sigma0_factor = (partition.values[name] for name in ("kappa0", "nu0", "sigma0_factor"))
     used = gaussian.used
     distributions = {}
@@ -206,21 +208,21 @@ def predictives(partition: Partition, likelihood: TableLikelihood, all_clusters:
             centre[used] = by_column["centre"]
             nu[used] = nu0 + by_column["n"]
             root[used, used] = by_column["precision"] ** -0.5
-        distributions[k] = Predictive(centre, root, nu, independent=not gaussian.correlated)
+        distributions[k] = ClusterPredictive(centre, root, nu, independent=not gaussian.correlated)
     return distributions
 
 
-def contours(predictive: Predictive, projection: np.ndarray) -> np.ndarray:
+def contours(predictive: ClusterPredictive, projection: np.ndarray) -> np.ndarray:
     """Return the inner and outer contours of a cluster's predictive density, as 2 × points × (x, y). Each ends in NaN.
 
     `projection` maps the standardised columns to the plot. If it has more than two of them and they are independent,
     the contours are approximate, since the projected product of t distributions is treated as a bivariate t.
     """
     if predictive.independent and len(projection) == 2:
-        offsets = np.sign(CIRCLE) * np.sqrt(np.expm1(2 * DROPS * CIRCLE**2 / (predictive.nu + 1)))
+        offsets = np.sign(CIRCLE) * np.sqrt(np.expm1(2 * CONTOUR_LOG_DROPS * CIRCLE**2 / (predictive.nu + 1)))
         return (predictive.centre + offsets @ predictive.root.T) @ projection
     nu = predictive.nu.mean()
     projected_root = projection.T @ (predictive.root * np.sqrt(nu / predictive.nu))
     directions, lengths, _ = np.linalg.svd(projected_root, full_matrices=False)
-    radii = np.sqrt(np.expm1(2 * DROPS / (nu + 2)))
+    radii = np.sqrt(np.expm1(2 * CONTOUR_LOG_DROPS / (nu + 2)))
     return predictive.centre @ projection + radii * CIRCLE * lengths @ directions.T

@@ -18,43 +18,43 @@ from cogsim.figures import Figure, Matrix, Tone
 from cogsim.figures.short_names import shortened
 from cogsim.models.drawing.pictures import PictureRow, gallery, picture_rows_figure
 from cogsim.models.drawing.shared_views import NO_DRAWS, page_of_rows
-from cogsim.models.features.draws import in_use
+from cogsim.models.features.draws import features_in_use
 from cogsim.models.features.gibbs import GibbsFeatures
-from cogsim.models.features.particles import FeatureFilter
-from cogsim.models.features.senses import STIMULI, Features
+from cogsim.models.features.modalities import STIMULI, FeatureSample
+from cogsim.models.features.particles import FeatureParticleFilter
 from cogsim.models.features.transformed import TransformedFeatures, TransformedState
 
-MOST_PICTURES = 24  # in a gallery
-MOST_ON_A_SHELF = 8  # the most pictures in each row of the comparison with PCA and ICA
+MAX_PICTURES = 24  # in a gallery
+MAX_COMPONENTS = 8  # the most pictures in each row of the comparison with PCA and ICA
 MAX_LONG_LABELS = 8  # with more pictures than this, a label has no room for the word "feature"
 PAIRS_SHOWN = 12  # how many items one page shows beside their reconstructions
 
 # A scene of any algorithm that finds feature images. Each has its own type of state, which is only handed back to it.
-FeatureScene = Scene[GibbsFeatures | FeatureFilter | TransformedFeatures, Any]
+FeatureScene = Scene[GibbsFeatures | FeatureParticleFilter | TransformedFeatures, Any]
 
 
-def current(scene: FeatureScene, key: str = STIMULI) -> Features:
+def current_features(scene: FeatureScene, key: str = STIMULI) -> FeatureSample:
     """Return the features of the sample that is on show, as they appear in the modality with this key."""
     return scene.algorithm.features_of(scene.algorithm.current(scene.state), key)
 
 
-def table_of(scene: FeatureScene, key: str) -> Table:
+def modality_data(scene: FeatureScene, key: str) -> Table:
     """Return the data of the modality with this key."""
     if isinstance(scene.algorithm, TransformedFeatures):  # it has only the stimuli
         return scene.algorithm.data
-    return scene.algorithm.senses.modalities[key].data
+    return scene.algorithm.modalities.by_key[key].data
 
 
 def images(scene: FeatureScene, key: str = STIMULI) -> Figure:
     """Draw the feature images of the sample that is on show."""
-    features = current(scene, key)
-    data = table_of(scene, key)
+    features = current_features(scene, key)
+    data = modality_data(scene, key)
     caption = f"The best of {scene.caption}" if scene.algorithm.one_pass else scene.caption
     figure = feature_gallery(data, features.ownership, features.images, features.ids, caption)
     return figure if key == STIMULI else replace(figure, title=f"Features in {data.source}")
 
 
-def best(scene: FeatureScene) -> Figure:
+def best_images(scene: FeatureScene) -> Figure:
     """Draw the feature images of the best sample so far, or of the present one until a sample has been kept.
 
     The best may come from any chain, so its features get letters, and not the numbers and colours of the chain on show.
@@ -70,7 +70,7 @@ def best_sample_caption(summary: Summary) -> str:
     return summary.caption.replace("Posterior:", "Best sample of")
 
 
-def commonest(ownership: np.ndarray, max_features: int) -> np.ndarray:
+def commonest_features(ownership: np.ndarray, max_features: int) -> np.ndarray:
     """Return the indices of the `max_features` columns of Z that have the most owners, in increasing order of index."""
     return np.sort(np.argsort(-ownership.sum(0, dtype=int), kind="stable")[:max_features])
 
@@ -83,7 +83,7 @@ def feature_gallery(
     The features are numbered and coloured by their `ids`. Without ids, they are lettered and grey.
     """
     owners = ownership.sum(0)
-    shown = commonest(ownership, MOST_PICTURES)
+    shown = commonest_features(ownership, MAX_PICTURES)
     if len(shown) < len(owners):
         caption += f"; the {len(shown)} commonest of {len(owners)}"
     elif len(shown):
@@ -105,9 +105,9 @@ def beside_the_data(scene: FeatureScene, data: Table, rows: np.ndarray, pictures
 
 def reconstruction(scene: FeatureScene, key: str = STIMULI) -> Figure:
     """Draw a page of items, each beside what the features of the sample on show predict for it."""
-    data = table_of(scene, key)
+    data = modality_data(scene, key)
     rows, page_note = page_of_rows(scene, PAIRS_SHOWN if data.picture_shape else PAIRS_SHOWN // 2)
-    figure = beside_the_data(scene, data, rows, current(scene, key).rebuilt(rows), "rebuilt")
+    figure = beside_the_data(scene, data, rows, current_features(scene, key).reconstruct(rows), "rebuilt")
     title = "Reconstructions" if key == STIMULI else f"Reconstructions of {data.source}"
     return replace(figure, title=title, caption=scene.caption + page_note)
 
@@ -116,8 +116,8 @@ def placements(scene: Scene[TransformedFeatures, TransformedState]) -> Figure:
     """Draw a page of images, each beside the features that it has placed, which are shown in their own colours."""
     algorithm = scene.algorithm
     rows, page_note = page_of_rows(scene, PAIRS_SHOWN)
-    ids, draw = in_use(algorithm.current(scene.state), algorithm.marks)
-    _, front = algorithm.layers(draw, rows)
+    ids, draw = features_in_use(algorithm.current(scene.state), algorithm.feature_parameters)
+    _, front = algorithm.compose_images(draw, rows)
     front_ids = np.r_[ids, np.nan][front]  # where there is no feature, the index -1 picks the NaN
     figure = beside_the_data(scene, algorithm.data, rows, np.zeros(front.shape), "parts")
     grey, *other_marks = figure.marks
@@ -129,17 +129,17 @@ def placements(scene: Scene[TransformedFeatures, TransformedState]) -> Figure:
     return replace(figure, title="Placed features", marks=marks, caption=scene.caption + page_note)
 
 
-def rivals(scene: FeatureScene) -> Figure:
+def beside_pca_and_ica(scene: FeatureScene) -> Figure:
     """Draw the best sample's commonest features above as many principal and independent components of the data."""
     data = scene.algorithm.data
     if scene.summary:
         ownership, pictures = scene.summary["ownership"], scene.summary["images"]
         caption = best_sample_caption(scene.summary)
     else:
-        features = current(scene)
+        features = current_features(scene)
         ownership, pictures = features.ownership, features.images
         caption = scene.caption
-    pictures = pictures[commonest(ownership, MOST_ON_A_SHELF)]
+    pictures = pictures[commonest_features(ownership, MAX_COMPONENTS)]
     principal, independent = principal_and_independent_components(data.values, max(len(pictures), 1))
     rows = (
         PictureRow("IBP features", pictures),

@@ -11,18 +11,18 @@ from cogsim.figures.short_names import shortened, shortened_distinctly
 from cogsim.models.drawing.pictures import PictureRow, gallery, message_figure, picture_rows_figure
 from cogsim.models.drawing.shared_views import id_strip, named_axis, page_of_rows, reference_line, summary_caption
 from cogsim.models.features.categories import CategoryFeatures, diagnosticity, profiles
-from cogsim.models.features.draws import in_use
+from cogsim.models.features.draws import features_in_use
 from cogsim.models.features.gibbs import GibbsFeaturesState
 from cogsim.models.features.labelled import LabelledFeatures
-from cogsim.models.features.rules import HAS, LACKS, FeatureRules, terms_of
-from cogsim.models.features.views.galleries import MOST_PICTURES, current
+from cogsim.models.features.rules import HAS, LACKS, FeatureRules, distinct_terms
+from cogsim.models.features.views.galleries import MAX_PICTURES, current_features
 
 
-def members(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
+def objects_by_category(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
     """Draw a page of objects with their labels, sorted by category and framed in their categories' colours."""
     algorithm = scene.algorithm
     assignment = algorithm.current(scene.state)["assignment"]
-    rows, page_note = page_of_rows(scene, MOST_PICTURES)
+    rows, page_note = page_of_rows(scene, MAX_PICTURES)
     rows = rows[np.argsort(assignment[rows], kind="stable")]
     names = shortened_distinctly(algorithm.data.row_names, 8)
     label_names = shortened_distinctly([*algorithm.levels, "?"], 6)  # an object with no label has the index -1
@@ -32,10 +32,10 @@ def members(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
     return replace(figure, title="Objects by category", caption=scene.caption + page_note)
 
 
-def profile(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
+def category_profiles(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
     """Draw the proportion of each category that owns each feature, above each feature's diagnosticity in bits."""
     algorithm = scene.algorithm
-    ids, draw = in_use(algorithm.current(scene.state), algorithm.marks)
+    ids, draw = features_in_use(algorithm.current(scene.state), algorithm.feature_parameters)
     z, assignment = draw["ownership"], draw["assignment"]
     categories = np.unique(assignment)
     names = []
@@ -57,17 +57,17 @@ def profile(scene: Scene[CategoryFeatures, GibbsFeaturesState]) -> Figure:
     return Figure("What tells them apart", x, y, marks, scene.caption)
 
 
-def wording(scene: Scene[FeatureRules, GibbsFeaturesState]) -> Figure:
+def rule(scene: Scene[FeatureRules, GibbsFeaturesState]) -> Figure:
     """Draw the present sample's rule, with a row for each term that pictures the features to be had or lacked."""
     algorithm = scene.algorithm
-    features = current(scene)
-    _, draw = in_use(algorithm.current(scene.state), algorithm.marks)
+    features = current_features(scene)
+    _, draw = features_in_use(algorithm.current(scene.state), algorithm.feature_parameters)
     rows: list[PictureRow] = []
-    for term in terms_of(draw["roles"]):
+    for term in distinct_terms(draw["roles"]):
         mentioned = np.r_[np.flatnonzero(term == HAS), np.flatnonzero(term == LACKS)]
         first, *rest = (f"{'has' if term[k] == HAS else 'LACKS'} {features.ids[k] + 1}" for k in mentioned)
         labels = [first, *(f"and {literal}" for literal in rest)]
-        heading = "or if it" if rows else f"'{shortened(algorithm.member, among=algorithm.levels)}' if it"
+        heading = "or if it" if rows else f"'{shortened(algorithm.positive_label, among=algorithm.levels)}' if it"
         rows.append(PictureRow(heading, features.images[mentioned], False, labels, features.ids[mentioned].tolist()))
     if not rows:
         message = message_figure("This sample's rule is empty, so it is never true.")
@@ -75,13 +75,13 @@ def wording(scene: Scene[FeatureRules, GibbsFeaturesState]) -> Figure:
     return picture_rows_figure("The rule", algorithm.data, rows, scene.caption)
 
 
-def labels(scene: Scene[LabelledFeatures, GibbsFeaturesState]) -> Figure:
+def predicted_labels(scene: Scene[LabelledFeatures, GibbsFeaturesState]) -> Figure:
     """Plot each object's predicted probability of one label, in a style that shows which label it was given, if any.
 
     The label is the one that the rule gives or, in a model that has no rule, the first.
     """
     algorithm = scene.algorithm
-    label = algorithm.member if isinstance(algorithm, FeatureRules) else algorithm.levels[0]
+    label = algorithm.positive_label if isinstance(algorithm, FeatureRules) else algorithm.levels[0]
     code = algorithm.levels.index(label)
     other_labels = [name for name in algorithm.levels if name != label]
     other = other_labels[0] if len(other_labels) == 1 else "otherwise"

@@ -23,8 +23,8 @@ from cogsim.models.features.views.galleries import FeatureScene
 
 CUSTOMERS_SHOWN = 8
 # The axis of log probability reaches this far beyond the points, so that a trivial difference does not fill it.
-LEAST_ROOM = 3.0
-PLATE = (0.8, 0.8)  # the width and height that the text in one cell of the buffet may fill
+MIN_MARGIN = 3.0
+TEXT_SIZE = (0.8, 0.8)  # the width and height that the text in one cell of the buffet may fill
 
 State = TypeVar("State")
 ShownState = TypeVar("ShownState", contravariant=True)
@@ -45,7 +45,7 @@ def as_algorithm(scene: Scene[HasOwnership[State], State]) -> Scene[Algorithm[An
     return cast("Scene[Algorithm[Any], State]", scene)
 
 
-def in_use(scene: Scene[HasOwnership[State], State]) -> tuple[np.ndarray, np.ndarray]:
+def current_ownership(scene: Scene[HasOwnership[State], State]) -> tuple[np.ndarray, np.ndarray]:
     """Return the ids of the features in the sample on show, and their columns of Z, with a row for every item."""
     z = scene.algorithm.current(scene.state)["ownership"]
     ids = np.flatnonzero(z.any(0))
@@ -55,14 +55,14 @@ def in_use(scene: Scene[HasOwnership[State], State]) -> tuple[np.ndarray, np.nda
 
 def count(scene: Scene[HasOwnership[State], State]) -> Figure:
     """Draw the posterior on the number of features, and mark the number in the sample that is on show."""
-    ids, _ = in_use(scene)
+    ids, _ = current_ownership(scene)
     general = as_algorithm(scene)
     return count_figure(general, f"{general.algorithm.component_noun}s", len(ids))
 
 
 def ownership(scene: Scene[HasOwnership[State], State]) -> Figure:
     """Draw the matrix Z of the sample on show, and outline the cells, rows or columns of the last decision."""
-    ids, z = in_use(scene)
+    ids, z = current_ownership(scene)
     data = scene.algorithm.data
     rows = scene.items
     columns = np.flatnonzero(np.isin(ids, scene.decision.features if scene.decision else ()))
@@ -86,7 +86,7 @@ def buffet(scene: Scene[HasOwnership[State], State]) -> Figure:
     The dishes are in the order that they were first taken. A disc shows that a customer took a dish, and the fraction
     m/n is the prior probability that customer n takes a dish that m earlier customers took.
     """
-    ids, z = in_use(scene)
+    ids, z = current_ownership(scene)
     data = scene.algorithm.data
     rows, page_note = page_of_rows(as_algorithm(scene), CUSTOMERS_SHOWN)
     first_takers = z.argmax(0)
@@ -106,9 +106,9 @@ def buffet(scene: Scene[HasOwnership[State], State]) -> Figure:
     fractions = np.array([f"{earlier_takers[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)])
     new_line, new_dish = np.nonzero(z[rows] & (earlier_takers == 0))
     marks += [
-        Text(dish[taken], line[taken], fractions[taken].tolist(), max_size=PLATE),
-        Text(dish[~taken], line[~taken], fractions[~taken].tolist(), max_size=PLATE, tone="muted"),
-        Text(new_dish, new_line, ["new"] * len(new_dish), max_size=PLATE),
+        Text(dish[taken], line[taken], fractions[taken].tolist(), max_size=TEXT_SIZE),
+        Text(dish[~taken], line[~taken], fractions[~taken].tolist(), max_size=TEXT_SIZE, tone="muted"),
+        Text(new_dish, new_line, ["new"] * len(new_dish), max_size=TEXT_SIZE),
         Shapes(np.empty((0, 3, 2)), opacity=0.35, tone="muted", label="taken; m/n is the prior chance of taking it"),
         item_areas(rows, -0.5, np.arange(len(rows)) - 0.5, width - 0.5, np.arange(len(rows)) + 0.5),
     ]
@@ -119,14 +119,14 @@ def buffet(scene: Scene[HasOwnership[State], State]) -> Figure:
     return Figure("Buffet", x, y, marks, scene.caption, names=data.row_names)
 
 
-def novelty(scene: FeatureScene) -> Figure:
+def probabilities_of_test_rows(scene: FeatureScene) -> Figure:
     """Plot the log posterior predictive probability of each test row. A low one is surprising to the model."""
     algorithm = scene.algorithm
-    test = algorithm.test if isinstance(algorithm, TransformedFeatures) else algorithm.senses.test
+    test = algorithm.test if isinstance(algorithm, TransformedFeatures) else algorithm.modalities.test
     assert test is not None
     log_probabilities = scene.summary["log_predictive"] if scene.summary else np.empty(0)
     positions = np.arange(len(log_probabilities))
-    reach = np.r_[log_probabilities - LEAST_ROOM, log_probabilities + LEAST_ROOM]
+    reach = np.r_[log_probabilities - MIN_MARGIN, log_probabilities + MIN_MARGIN]
     y = Axis("log probability", padded_limits(reach, 0.12))
     text_heights = log_probabilities + 0.025 * (y.limits[1] - y.limits[0])
     marks = [

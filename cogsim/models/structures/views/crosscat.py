@@ -9,7 +9,7 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened, shortened_distinctly
-from cogsim.models.clusters.views.partitions import rescaled
+from cogsim.models.clusters.views.partitions import rescale_columns
 from cogsim.models.drawing.shared_views import (
     box_outlines,
     count_figure,
@@ -19,27 +19,27 @@ from cogsim.models.drawing.shared_views import (
     summary_caption,
 )
 from cogsim.models.drawing.strips_and_labels import cluster_strip, labels_mark
-from cogsim.models.structures.crosscat_sampler import ChainState, CrossCat
+from cogsim.models.structures.crosscat_sampler import ChainState, CrossCatSampler
 
-CrossCatScene = Scene[CrossCat, ChainState]
+CrossCatScene = Scene[CrossCatSampler, ChainState]
 
-MOST_VIEWS = 8  # those with the most columns are drawn
-MOST_NAMED = 80  # rows are named, and missing cells ringed, only if the table has no more rows than this
-MOST_GAPS = 10  # missing cells on a page
-WORDING = 1.8  # the width of the text beside a prediction, as a multiple of the length of its scale
+MAX_VIEWS = 8  # those with the most columns are drawn
+MAX_NAMED_ROWS = 80  # rows are named, and missing cells ringed, only if the table has no more rows than this
+MISSING_CELLS_PER_PAGE = 10  # missing cells on a page
+TEXT_WIDTH = 1.8  # the width of the text beside a prediction, as a multiple of the length of its scale
 
 
-def split_table(scene: CrossCatScene) -> Figure:
+def table_by_view(scene: CrossCatScene) -> Figure:
     """Draw the table with its columns grouped by view, and with the rows of each view sorted by that view's clusters.
 
     Each view has its own order of rows, so each has its own column of their names.
     """
     data = scene.algorithm.data
-    column_views = scene.state.compiled.views
+    column_views = scene.state.compiled.column_views
     column_counts = np.bincount(column_views)
-    shown_views = np.sort(partitions.indices_of_largest(column_counts, MOST_VIEWS))
-    shades, key = rescaled(data.values)
-    shows_names = len(data) <= MOST_NAMED
+    shown_views = np.sort(partitions.indices_of_largest(column_counts, MAX_VIEWS))
+    shades, key = rescale_columns(data.values)
+    shows_names = len(data) <= MAX_NAMED_ROWS
     mean_width = column_counts[shown_views].mean()
     gap = max(2, round(0.6 * mean_width)) if shows_names else max(1, round(0.1 * mean_width))  # in columns
     strip_width = min(0.2 * gap, 0.03 * len(data.columns))
@@ -52,7 +52,7 @@ def split_table(scene: CrossCatScene) -> Figure:
     names = []
     for view in shown_views.tolist():
         columns = np.flatnonzero(column_views == view)
-        partition = scene.state.compiled.partitions[view]
+        partition = scene.state.compiled.row_partitions[view]
         items = np.argsort(partition, kind="stable")
         clusters = partition[items]
         cells = np.ix_(items, columns)
@@ -98,7 +98,7 @@ def dependence(scene: CrossCatScene) -> Figure:
     if scene.summary:
         same_view = scene.summary["dependence"]
     else:
-        same_view = partitions.coassignment(scene.state.compiled.views[None])
+        same_view = partitions.coassignment(scene.state.compiled.column_views[None])
     order = dendrogram_order(same_view)
     names = [scene.algorithm.data.columns[column].name for column in order]
     matrix = Matrix(same_view[np.ix_(order, order)], label="P(same view)")
@@ -106,7 +106,7 @@ def dependence(scene: CrossCatScene) -> Figure:
     return Figure("Dependence", *axes, [matrix], summary_caption(scene))
 
 
-def count(scene: CrossCatScene) -> Figure:
+def number_of_views(scene: CrossCatScene) -> Figure:
     """Draw the posterior distribution of the number of views."""
     return count_figure(scene, "views", len(scene.algorithm.component_ids(scene.state)))
 
@@ -117,20 +117,24 @@ def imputed_moments(scene: CrossCatScene) -> tuple[np.ndarray, np.ndarray]:
         return scene.summary["imputed"], scene.summary["imputed_sd"]
     compiled_state = scene.state.compiled
     values = {name: np.array([value]) for name, value in scene.algorithm.values(scene.state).items()}
-    means, sds = scene.algorithm.gaps.expected(compiled_state.views[None], compiled_state.partitions[None], values)
+    means, sds = scene.algorithm.imputer.posterior_moments(
+        compiled_state.column_views[None], compiled_state.row_partitions[None], values
+    )
     return means, sds
 
 
-def prediction_for_cell(algorithm: CrossCat, index: int, means: np.ndarray, sds: np.ndarray) -> tuple[np.ndarray, str]:
+def prediction_for_cell(
+    algorithm: CrossCatSampler, index: int, means: np.ndarray, sds: np.ndarray
+) -> tuple[np.ndarray, str]:
     """Return how to show a missing cell of the column with this index: three positions on a 0 to 1 scale, and a text.
 
     `means` and `sds` are what was imputed for the cell's row. In a continuous column, the positions are mean − sd, mean
     and mean + sd, relative to the column's range. In a categorical one, all three are the probability of the likeliest
     level or, if the levels are 0 and 1, of a 1.
     """
-    data, imputer = algorithm.data, algorithm.gaps
+    data, imputer = algorithm.data, algorithm.imputer
     column = data.columns[index]
-    headings = np.flatnonzero(np.equal(imputer.sources, index))
+    headings = np.flatnonzero(np.equal(imputer.heading_columns, index))
     best = headings[means[headings].argmax()]
     mean, sd = means[best], sds[best]
     name = shortened(column.name, 14, data.column_names)
@@ -149,12 +153,12 @@ def missing_cells(scene: CrossCatScene) -> Figure:
     A categorical cell has a bar for a level's probability. A continuous cell has its mean ± sd, placed within the range
     of its column.
     """
-    data, imputer = scene.algorithm.data, scene.algorithm.gaps
+    data, imputer = scene.algorithm.data, scene.algorithm.imputer
     means, sds = imputed_moments(scene)
     all_missing = np.argwhere(np.isnan(data.values[:, imputer.columns]))
     in_view = min(int(np.searchsorted(all_missing[:, 0], scene.row_in_view)), len(all_missing) - 1)
-    first = in_view // MOST_GAPS * MOST_GAPS
-    rows, indices_among_imputed = all_missing[first : first + MOST_GAPS].T
+    first = in_view // MISSING_CELLS_PER_PAGE * MISSING_CELLS_PER_PAGE
+    rows, indices_among_imputed = all_missing[first : first + MISSING_CELLS_PER_PAGE].T
     columns = np.take(imputer.columns, indices_among_imputed)
     is_categorical = np.array([data.columns[column].is_categorical for column in columns], bool)
     is_continuous = ~is_categorical
@@ -174,13 +178,13 @@ def missing_cells(scene: CrossCatScene) -> Figure:
         Shapes(bars, 0.3, False, tone="accent", label="chance" if has_both_kinds else ""),
         Line(*intervals, 1.5, label="mean ± sd" if is_continuous.any() else ""),
         Points(centre[is_continuous], interval_y, size=5),
-        item_areas(rows, -WORDING, y - 0.5, 1, y + 0.5),
-        Text(np.full(len(y), -WORDING), y, texts, "right", (0.95 * WORDING, 0.9)),
+        item_areas(rows, -TEXT_WIDTH, y - 0.5, 1, y + 0.5),
+        Text(np.full(len(y), -TEXT_WIDTH), y, texts, "right", (0.95 * TEXT_WIDTH, 0.9)),
     ]
     caption = summary_caption(scene)
     if len(all_missing) > len(rows):
         caption += f"; {first + 1}–{first + len(rows)} of {len(all_missing):,}"
     x_title = "chance" if is_categorical.all() else "chance, or place in the column's range"
-    x_axis = Axis(x_title, (-WORDING, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
+    x_axis = Axis(x_title, (-TEXT_WIDTH, 1.02), [(0, "0"), (0.5, "0.5"), (1, "1")])
     y_axis = named_axis("item", [data.row_names[row] for row in rows], True)
     return Figure("Missing cells", x_axis, y_axis, marks, caption, names=data.row_names)

@@ -11,15 +11,15 @@ from cogsim.figures.short_names import shortened_distinctly
 from cogsim.models.clusters.views import category_map
 from cogsim.models.drawing.shared_views import box_outlines, count_figure, focus_rings, named_axis
 from cogsim.models.drawing.topics import WordList, topic_word_counts, word_lists_figure
-from cogsim.models.structures.hdp_sampler import ChainState, Franchised, SharedClusters, SharedTopics
+from cogsim.models.structures.hdp_sampler import ChainState, HDPClusterSampler, HDPSampler, HDPTopicSampler
 
-MOST_RESTAURANTS = 12  # groups on a page
-MOST_COMPARED = 200  # the limit on the items that are labelled; with more items than this, the points are smaller
-MENU = "the menu's tables"
-CROWDED = (0.03, 0.055)  # a letter's width and height, as fractions of the axes
+GROUPS_PER_PAGE = 12  # groups on a page
+MAX_LABELLED_ITEMS = 200  # the limit on the items that are labelled; with more items than this, the points are smaller
+MENU_LABEL = "the menu's tables"
+LETTER_SIZE = (0.03, 0.055)  # a letter's width and height, as fractions of the axes
 
 
-def restaurants(scene: Scene[Franchised, ChainState]) -> Figure:
+def franchise(scene: Scene[HDPSampler, ChainState]) -> Figure:
     """Draw the Chinese restaurant franchise, with a bar for each group that is cut into tables and coloured by dish.
 
     The top bar is the menu that all the groups share, in which each dish's segment counts the tables that have it.
@@ -28,9 +28,9 @@ def restaurants(scene: Scene[Franchised, ChainState]) -> Figure:
     dishes = scene.state.compiled.assignment
     tables = scene.state.compiled.franchise.table_of
     group_count = len(algorithm.group_names)
-    customer_in_view = min(algorithm.turn_of(scene.row_in_view).start, len(dishes) - 1)
-    first = int(algorithm.groups[customer_in_view]) // MOST_RESTAURANTS * MOST_RESTAURANTS
-    groups = range(first, min(first + MOST_RESTAURANTS, group_count))
+    customer_in_view = min(algorithm.customers_of_row(scene.row_in_view).start, len(dishes) - 1)
+    first = int(algorithm.groups[customer_in_view]) // GROUPS_PER_PAGE * GROUPS_PER_PAGE
+    groups = range(first, min(first + GROUPS_PER_PAGE, group_count))
 
     _, first_customers, table_sizes = np.unique(tables, return_index=True, return_counts=True)
     table_dishes = dishes[first_customers]
@@ -48,8 +48,8 @@ def restaurants(scene: Scene[Franchised, ChainState]) -> Figure:
     if group_count > len(groups):
         y_title += f" ({first + 1}–{groups[-1] + 1} of {group_count:,})"
     x_axis = Axis("share of customers, table by table", (0, 1))
-    y_axis = named_axis(y_title, [MENU, *(algorithm.group_names[group] for group in groups)], True)
-    return Figure("Franchise", x_axis, y_axis, marks, f"{scene.caption}; colours are {algorithm.counted}")
+    y_axis = named_axis(y_title, [MENU_LABEL, *(algorithm.group_names[group] for group in groups)], True)
+    return Figure("Franchise", x_axis, y_axis, marks, f"{scene.caption}; colours are {algorithm.count_name}")
 
 
 def segmented_bar(row: int, dishes: np.ndarray, counts: np.ndarray, is_framed: np.ndarray) -> list[Mark]:
@@ -73,18 +73,18 @@ def segmented_bar(row: int, dishes: np.ndarray, counts: np.ndarray, is_framed: n
     ]
 
 
-def sharing(scene: Scene[Franchised, ChainState]) -> Figure:
+def sharing(scene: Scene[HDPSampler, ChainState]) -> Figure:
     """Draw a matrix of the share of each category or document that is in each cluster or topic, in the current state.
 
     If there are many groups, they are sorted by their commonest cluster or topic.
     """
     algorithm = scene.algorithm
     ids = algorithm.component_ids(scene.state)
-    counts = algorithm.eaten(scene.state.compiled.assignment, ids.max() + 1)[:, ids]
+    counts = algorithm.customer_counts(scene.state.compiled.assignment, ids.max() + 1)[:, ids]
     rows = len(counts)
-    order = np.argsort(counts.argmax(1), kind="stable") if rows > MOST_RESTAURANTS else np.arange(rows)
+    order = np.argsort(counts.argmax(1), kind="stable") if rows > GROUPS_PER_PAGE else np.arange(rows)
     shares = (counts / np.maximum(counts.sum(1, keepdims=True), 1))[order]
-    items = order if isinstance(algorithm, SharedTopics) else None
+    items = order if isinstance(algorithm, HDPTopicSampler) else None
     marks = [
         Matrix(shares, row_items=items, label=f"share of the {algorithm.group_noun}"),
         Matrix(ids[None].astype(float), "ids", extent=(-0.5, len(ids) - 0.5, -0.5 - 0.06 * rows, -0.5 - 0.015 * rows)),
@@ -94,7 +94,7 @@ def sharing(scene: Scene[Franchised, ChainState]) -> Figure:
     return Figure("Sharing", x_axis, y_axis, marks, scene.caption, names=algorithm.data.row_names)
 
 
-def topics(scene: Scene[SharedTopics, ChainState]) -> Figure:
+def topics(scene: Scene[HDPTopicSampler, ChainState]) -> Figure:
     """Draw the commonest words of each topic in the current state, the largest topic first."""
     corpus = scene.algorithm.corpus
     token_topics = scene.state.compiled.assignment
@@ -107,24 +107,24 @@ def topics(scene: Scene[SharedTopics, ChainState]) -> Figure:
     return word_lists_figure(corpus, lists, "Topics", scene.caption)
 
 
-def clusters(scene: Scene[SharedClusters, ChainState]) -> Figure:
+def clusters(scene: Scene[HDPClusterSampler, ChainState]) -> Figure:
     """Draw the items as points coloured by cluster, with the initials of their categories where there is room."""
     task = scene.algorithm.task
     categories = scene.algorithm.groups
-    plane = category_map.page_for(task)
+    plane = category_map.layout_of_task(task)
     items = np.arange(len(task.trials))
     initials = [name[:1] for name in task.names]
     labels = initials if len(set(initials)) == len(initials) else shortened_distinctly(task.names, 12)
 
     # An item is labelled if its label would cover no point and no other label. Rare categories have the first claim.
     spans = np.array([np.ptp(axis.limits) for axis in plane.axes])
-    label_size = spans * CROWDED * (max(map(len, labels)), 1)
+    label_size = spans * LETTER_SIZE * (max(map(len, labels)), 1)
     positions = np.column_stack([plane.x, plane.y]) / label_size
-    rarest_first = np.argsort(np.bincount(categories)[categories], kind="stable")[:MOST_COMPARED]
+    rarest_first = np.argsort(np.bincount(categories)[categories], kind="stable")[:MAX_LABELLED_ITEMS]
     is_clear_above = [not (np.abs(positions - positions[item] - (0, 1.1)) < 0.75).all(1).any() for item in rarest_first]
-    labelled = clear_of_each_other(positions, rarest_first[is_clear_above])
+    labelled = well_separated_points(positions, rarest_first[is_clear_above])
 
-    point_size = 7 if len(items) <= MOST_COMPARED else 3
+    point_size = 7 if len(items) <= MAX_LABELLED_ITEMS else 3
     label_y = plane.y[labelled] + 0.015 * spans[1]
     marks: list[Mark] = [
         Points(plane.x, plane.y, scene.state.compiled.assignment.copy(), items, point_size),
@@ -135,7 +135,7 @@ def clusters(scene: Scene[SharedClusters, ChainState]) -> Figure:
     return Figure("Shared clusters", *plane.axes, marks, caption, names=task.trials.row_names, canvas=plane.canvas)
 
 
-def clear_of_each_other(positions: np.ndarray, order: np.ndarray) -> list[int]:
+def well_separated_points(positions: np.ndarray, order: np.ndarray) -> list[int]:
     """Return the indices of some points that are far enough apart to be labelled.
 
     The points in `order` are taken in turn, and each is kept unless it is within 1 on both axes of one that was kept.
@@ -147,6 +147,6 @@ def clear_of_each_other(positions: np.ndarray, order: np.ndarray) -> list[int]:
     return kept
 
 
-def count(scene: Scene[Franchised, ChainState]) -> Figure:
+def number_of_components(scene: Scene[HDPSampler, ChainState]) -> Figure:
     """Draw the posterior distribution of the number of clusters or topics."""
-    return count_figure(scene, scene.algorithm.counted, len(scene.algorithm.component_ids(scene.state)))
+    return count_figure(scene, scene.algorithm.count_name, len(scene.algorithm.component_ids(scene.state)))

@@ -7,26 +7,26 @@ from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text, Tone
 from cogsim.figures.marks import discs
 from cogsim.figures.short_names import shortened
 from cogsim.models.drawing.strips_and_labels import labels_mark
-from cogsim.models.structures.irm_sampler import InfiniteRelational
+from cogsim.models.structures.irm_sampler import IRMSampler
 from cogsim.models.structures.views.irm import IRMScene, block_means
 
-MOST_NODES = 16  # clusters of each type; the largest are drawn
-MOST_LAYERS = 4  # a layer is the set of edges for one cluster on each of a relation's later axes
-MOST_LABELLED = 6  # edges are labelled with their blocks' means only if there are no more than this
-LETTERS = 18  # the room for the names that are written beside a cluster
+MAX_NODES = 16  # clusters of each type; the largest are drawn
+MAX_LAYERS = 4  # a layer is the set of edges for one cluster on each of a relation's later axes
+MAX_LABELLED_EDGES = 6  # edges are labelled with their blocks' means only if there are no more than this
+MAX_LABEL_LETTERS = 18  # the room for the names that are written beside a cluster
 
 
-def some_of(algorithm: InfiniteRelational, type_index: int, is_member: np.ndarray) -> str:
+def members_label(algorithm: IRMSampler, type_index: int, is_member: np.ndarray) -> str:
     """Name one or two of a cluster's members and count the rest, as in 'Ann, Bob +3'."""
-    all_names = algorithm.kinds[type_index].names
+    all_names = algorithm.entity_types[type_index].names
     names = [all_names[entity] for entity in np.flatnonzero(is_member)]
-    two_fit = len("".join(names[:2])) <= LETTERS  # one name in full is better than two that are cut short
+    two_fit = len("".join(names[:2])) <= MAX_LABEL_LETTERS  # one name in full is better than two that are cut short
     named = names[:2] if two_fit else names[:1]
-    shown = ", ".join(shortened(name, LETTERS, all_names) for name in named)
+    shown = ", ".join(shortened(name, MAX_LABEL_LETTERS, all_names) for name in named)
     return shown if names == named else f"{shown} +{len(names) - len(named)}"
 
 
-def graph(scene: IRMScene) -> Figure:
+def cluster_graph(scene: IRMScene) -> Figure:
     """Draw the clusters as nodes, with an edge between two of them if their block of the first relation is dense.
 
     If the relation has more than two axes, each cluster on the later axes gives a layer of edges in its own colour, and
@@ -35,26 +35,26 @@ def graph(scene: IRMScene) -> Figure:
     algorithm = scene.algorithm
     relation = algorithm.schema.relations[0]
     row_type, column_type, *later_types = relation.types
-    partitions = algorithm.current(scene.state)
+    partitions = algorithm.current_partitions(scene.state)
     sizes = [np.bincount(partition) for partition in partitions]
-    shown_ids = [np.sort(indices_of_largest(each, MOST_NODES)) for each in sizes]
+    shown_ids = [np.sort(indices_of_largest(each, MAX_NODES)) for each in sizes]
     radius = min(0.17, 0.95 / max(len(shown_ids[row_type]), len(shown_ids[column_type])))
     is_directed = row_type == column_type
     sides = {row_type: None} if is_directed else {row_type: 0, column_type: 1}
-    positions = {type_index: laid_out(len(shown_ids[type_index]), side) for type_index, side in sides.items()}
+    positions = {type_index: node_positions(len(shown_ids[type_index]), side) for type_index, side in sides.items()}
 
     means = block_means(scene)[1][np.ix_(*(shown_ids[type_index] for type_index in relation.types))]
     layers = np.moveaxis(means.reshape(*means.shape[:2], -1), 2, 0)
     threshold = 0.5 if relation.binary and means.max() > 0.5 else float(f"{means.max() / 2:.2g}")
     edge_counts = (layers >= threshold).sum((1, 2))
-    shown_layers = np.sort(np.argsort(-edge_counts, kind="stable")[:MOST_LAYERS])
+    shown_layers = np.sort(np.argsort(-edge_counts, kind="stable")[:MAX_LAYERS])
 
     def layer_label(layer: int) -> str:
         """Name some members of the clusters on the later axes that this layer stands for."""
         if not later_types:
             return ""
         return "; ".join(
-            some_of(algorithm, type_index, partitions[type_index] == shown_ids[type_index][index])
+            members_label(algorithm, type_index, partitions[type_index] == shown_ids[type_index][index])
             for type_index, index in zip(later_types, np.unravel_index(layer, means.shape[2:]), strict=True)
         )
 
@@ -72,11 +72,11 @@ def graph(scene: IRMScene) -> Figure:
         for number, (first, second) in enumerate(pairs):
             mean = layers[layer, first, second]
             start, end = positions[row_type][first], positions[column_type][second]
-            path, arrowhead, middle = route(start, end, radius, lane, is_directed)
+            path, arrowhead, middle = edge_geometry(start, end, radius, lane, is_directed)
             label = layer_label(layer) if number == 0 else ""  # so that the legend lists each layer once
             marks.append(Line(path[:, 0], path[:, 1], 2 * mean / means.max(), tone=tone, label=label))
             marks.append(Shapes(arrowhead, tone=tone))
-            if len(pairs) <= MOST_LABELLED and is_directed and not later_types:
+            if len(pairs) <= MAX_LABELLED_EDGES and is_directed and not later_types:
                 marks.append(Text(middle[:1], middle[1:], [f"{mean:.2g}"], max_size=(0.4, 0.13), has_background=True))
     marks += node_marks(algorithm, partitions, shown_ids, positions, radius)
 
@@ -88,7 +88,7 @@ def graph(scene: IRMScene) -> Figure:
 
 
 def node_marks(
-    algorithm: InfiniteRelational,
+    algorithm: IRMSampler,
     partitions: list[np.ndarray],
     shown_ids: list[np.ndarray],
     positions: dict[int, np.ndarray],
@@ -103,19 +103,19 @@ def node_marks(
     numbers = []
     names = []
     for type_index, centres in positions.items():
-        is_coloured = type_index == algorithm.coloured and axes <= 3
+        is_coloured = type_index == algorithm.coloured_type and axes <= 3
         for k, (x, y) in zip(shown_ids[type_index].tolist(), centres, strict=True):
             disc = discs(np.array([x]), np.array([y]), radius)
             marks += [Shapes(disc, tone="paper"), Shapes(disc, 0.45, tone=k if is_coloured else "faint")]
             numbers.append((x, y, str(k + 1)))
             outside = x + np.sign(x + 1e-9) * (radius + 0.72)
-            names.append((outside, y, some_of(algorithm, type_index, partitions[type_index] == k)))
+            names.append((outside, y, members_label(algorithm, type_index, partitions[type_index] == k)))
     marks.append(labels_mark(numbers, max_size=(max(2 * radius, 0.22), max(1.6 * radius, 0.15))))
     marks.append(labels_mark(names, max_size=(1.4, max(1.8 * radius, 0.15))))
     return marks
 
 
-def laid_out(count: int, side: int | None) -> np.ndarray:
+def node_positions(count: int, side: int | None) -> np.ndarray:
     """Return x and y for this many nodes: round a circle if `side` is None, or else down the left (0) or right (1)."""
     steps = (np.arange(count) + 0.5) / count
     if side is not None:
@@ -126,7 +126,9 @@ def laid_out(count: int, side: int | None) -> np.ndarray:
     return np.column_stack([np.sin(angles), np.cos(angles)])
 
 
-def route(start: np.ndarray, end: np.ndarray, radius: float, lane: int, directed: bool) -> tuple[np.ndarray, ...]:
+def edge_geometry(
+    start: np.ndarray, end: np.ndarray, radius: float, lane: int, directed: bool
+) -> tuple[np.ndarray, ...]:
     """Return the path of an edge between two nodes, its arrowhead (which may be empty) and a position for its label.
 
     `start` and `end` are the nodes' centres, and an edge from a node to itself is a loop. Edges with different `lane`

@@ -59,7 +59,7 @@ RELATIONS = {
 }
 
 
-def by_type(rows, others):
+def irm_state(rows, others):
     """Return an IRM draw as the reference has it: a partition of each of its one or two types."""
     return (relabelled(rows), relabelled(others)) if others else (relabelled(rows),)
 
@@ -72,7 +72,7 @@ def test_irm_samples_the_exact_posterior(problem, split_merge):
         sampled("irm", data, split_merge=split_merge, **settings, **prior),
         exact.irm(relations, **prior),
     )
-    assert_samples_from(chains := states_in(summary, by_type, "assignment", "others"), log_joints)
+    assert_samples_from(chains := states_in(summary, irm_state, "assignment", "others"), log_joints)
     assert_log_joints(summary, chains, log_joints)
 
 
@@ -98,20 +98,20 @@ def test_irm_learns_a_hyperparameter(name, centre, spread):
     logs, density = (centre + spread * steps, -(steps**2) / 2) if spread else (LOGS, LOGS - np.exp(LOGS))
     log_joints, mean = by_quadrature(lambda v: exact.irm(relations, **prior | {name: v}), np.exp(logs), density)
     summary = sampled("irm", data, 40_000, **settings, **prior | {name: "learn"})
-    assert_samples_from(states_in(summary, by_type, "assignment", "others"), log_joints)
+    assert_samples_from(states_in(summary, irm_state, "assignment", "others"), log_joints)
     assert summary[name] == pytest.approx(mean, rel=0.05)
 
 
 MIXED = table(("categorical", [0, 0, 1, NAN]), ("continuous", [-1.2, NAN, 1.4, 1.1]), ("categorical", [0, 2, 1, 1]))
-CROSSED = {"alpha": 1.2, "alpha_views": 0.8, "beta": 0.3, **GAUSSIAN}
+CROSSCAT_PRIOR = {"alpha": 1.2, "alpha_views": 0.8, "beta": 0.3, **GAUSSIAN}
 
 
-def crossed(views, partitions):
+def crosscat_state(views, partitions):
     """Return a CrossCat draw as the reference has it: the columns' partition, and the rows' for each view."""
     return relabelled(views), tuple(relabelled(partitions[view]) for view in dict.fromkeys(views))
 
 
-def assert_crossed(chains, log_joints):
+def assert_crosscat_marginals(chains, log_joints):
     """Compare two marginals, since the states are too many: the views with the first's rows, and with the last's."""
     for key in (lambda s: (s[0], s[1][0]), lambda s: (s[0], s[1][-1])):
         assert_samples_from([list(map(key, chain)) for chain in chains], summed(log_joints, key))
@@ -120,31 +120,31 @@ def assert_crossed(chains, log_joints):
 @pytest.mark.parametrize("split_merge", long_except([0, 12], 12))
 def test_crosscat_samples_the_exact_posterior(split_merge):
     summary, log_joints = (
-        sampled("crosscat", MIXED, split_merge=split_merge, **CROSSED),
-        exact.crosscat(MIXED, **CROSSED),
+        sampled("crosscat", MIXED, split_merge=split_merge, **CROSSCAT_PRIOR),
+        exact.crosscat(MIXED, **CROSSCAT_PRIOR),
     )
-    assert_crossed(chains := states_in(summary, crossed, "column_views", "partitions"), log_joints)
+    assert_crosscat_marginals(chains := states_in(summary, crosscat_state, "column_views", "partitions"), log_joints)
     assert_log_joints(summary, chains, log_joints)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("name", ["alpha", "alpha_views"])
 def test_crosscat_learns_a_concentration(name):
-    at = lambda value: exact.crosscat(MIXED, **CROSSED | {name: value})  # noqa: E731
+    at = lambda value: exact.crosscat(MIXED, **CROSSCAT_PRIOR | {name: value})  # noqa: E731
     log_joints, mean = by_quadrature(at, np.exp(LOGS), LOGS - np.exp(LOGS))
-    summary = sampled("crosscat", MIXED, 40_000, **CROSSED | {name: "learn"})
-    assert_crossed(states_in(summary, crossed, "column_views", "partitions"), log_joints)
+    summary = sampled("crosscat", MIXED, 40_000, **CROSSCAT_PRIOR | {name: "learn"})
+    assert_crosscat_marginals(states_in(summary, crosscat_state, "column_views", "partitions"), log_joints)
     assert summary[name] == pytest.approx(mean, rel=0.05)
 
 
 def test_crosscat_predicts_test_rows_and_missing_cells():
     data = table(("categorical", [0, NAN, 1]), ("continuous", [-1.2, -0.9, NAN]), ("categorical", [0, 2, 1]))
-    test, whole = np.array([[0, -1.0, 2], [NAN, 1.5, 1]]), evidence(exact.crosscat(data, **CROSSED))
+    test, whole = np.array([[0, -1.0, 2], [NAN, 1.5, 1]]), evidence(exact.crosscat(data, **CROSSCAT_PRIOR))
 
     def ratio(other):
-        return evidence(exact.crosscat(other, **CROSSED)) - whole
+        return evidence(exact.crosscat(other, **CROSSCAT_PRIOR)) - whole
 
-    summary = sampled("crosscat", data, inputs={"test": replace(data, values=test)}, **CROSSED)
+    summary = sampled("crosscat", data, inputs={"test": replace(data, values=test)}, **CROSSCAT_PRIOR)
     np.testing.assert_allclose(
         summary["log_predictive"], [ratio(data.with_new_rows(row[None])) for row in test], atol=0.02
     )
@@ -167,12 +167,12 @@ TREES = {
 }
 
 
-def nested(paths, levels):
+def nested_crp_state(paths, levels):
     """Return a nested CRP draw as the reference has it: the partition at each level, and the tokens' levels."""
     return tuple(map(relabelled, list(zip(*paths, strict=True))[1:])), tuple(levels)
 
 
-def assert_nested(chains, log_joints):
+def assert_nested_crp_marginals(chains, log_joints):
     """Compare two marginals: the tree, and the first two documents' leaves with the first two tokens' levels."""
     for key in (lambda s: s[0], lambda s: (s[0][-1][:2], s[1][:2])):
         assert_samples_from([list(map(key, chain)) for chain in chains], summed(log_joints, key))
@@ -184,7 +184,7 @@ def test_nested_crp_samples_the_exact_posterior(problem, split_merge):
     texts, prior, more = TREES[problem]
     summary = sampled("nested-crp", texts, split_merge=split_merge, **prior, **more)
     log_joints = exact.nested_crp([text.split() for text in texts], **prior)
-    assert_nested(chains := states_in(summary, nested, "paths", "levels"), log_joints)
+    assert_nested_crp_marginals(chains := states_in(summary, nested_crp_state, "paths", "levels"), log_joints)
     assert_log_joints(summary, chains, log_joints)
 
 
@@ -196,7 +196,7 @@ def test_the_chances_shown_for_a_words_level_are_exact_wherever_a_call_ends(prob
         run = cogsim.start("nested-crp", texts, chains=1, **prior, **more)
         run.chains.forward(len(texts) + token + 1)
         record = run.chain.current.state.compiled
-        tree, levels = nested(record.paths.tolist(), record.levels.tolist())
+        tree, levels = nested_crp_state(record.paths.tolist(), record.levels.tolist())
         logs = [log_joints[tree, (*levels[:token], level, *levels[token + 1 :])] for level in range(prior["depth"])]
         np.testing.assert_allclose(softmax(run.decision.log_probabilities), softmax(logs), rtol=1e-9)
         assert run.decision.chosen == levels[token]
@@ -210,7 +210,7 @@ def test_nested_crp_learns_a_hyperparameter(name, centre):
     at = lambda value: exact.nested_crp([text.split() for text in texts], **prior | {name: value})  # noqa: E731
     log_joints, mean = by_quadrature(at, np.exp(logs), density)
     summary = sampled("nested-crp", texts, 40_000, **prior | {name: "learn"})
-    assert_nested(states_in(summary, nested, "paths", "levels"), log_joints)
+    assert_nested_crp_marginals(states_in(summary, nested_crp_state, "paths", "levels"), log_joints)
     assert summary[name] == pytest.approx(mean, rel=0.05)
 
 

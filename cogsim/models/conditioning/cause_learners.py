@@ -15,46 +15,46 @@ from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError, plural
-from cogsim.models.clusters.exact import MOST_ITEMS, ExactMixture, Sums
+from cogsim.models.clusters.exact import MAX_EXACT_ITEMS, ExactMixture, SubsetSums
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.models.clusters.sequential import Filter, SequentialMixture
+from cogsim.models.clusters.sequential import SequentialMixture, SequentialMixtureState
 from cogsim.models.conditioning.experiment import ConditioningLearner, LearnerState
 from cogsim.models.conditioning.params import LatentCauseParams, MultipleCauseParams
-from cogsim.models.conditioning.rethinking import Case, Chained, Rethinking
+from cogsim.models.conditioning.per_trial_mcmc import Case, PerTrialMCMC, PerTrialMCMCState
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
 from cogsim.parts.partition_priors import prior_of
 
-MOST_DRAWS = 1000  # how many partitions are averaged for the figure of causes
-OUTCOMES = ["no outcome", "outcome"]  # what the outcome's values 0 and 1 are called on screen
+MAX_DRAWS = 1000  # how many partitions are averaged for the figure of causes
+OUTCOME_NAMES = ["no outcome", "outcome"]  # what the outcome's values 0 and 1 are called on screen
 
 
 class CauseLearner(ConditioningLearner[LearnerState], Protocol):
     """A conditioning learner that can also say which hidden causes lay behind each trial."""
 
-    def causes(self, state: LearnerState) -> np.ndarray:
+    def causes_by_trial(self, state: LearnerState) -> np.ndarray:
         """Return the probability that each cause was active on each trial so far, as causes × trials.
 
         The causes are in order of first appearance. A learner that keeps only one sample returns 1s and 0s.
         """
 
 
-def latent_cause(data: Table, params: LatentCauseParams) -> CauseLearner[Any]:
+def build_latent_cause_learner(data: Table, params: LatentCauseParams) -> CauseLearner[Any]:
     """Return a latent-cause learner for one group's trials, using the algorithm that the parameters name."""
     if params.algorithm in ("local-map", "particle"):
-        return SequentialCauses(data, params)
+        return SequentialLatentCauseLearner(data, params)
     if not prior_of(params).works_with(params.algorithm):
         raise InputError("With stickiness the order of trials matters, so use local-map or particle.", "stickiness")
     if params.algorithm == "gibbs":
-        return SampledCauses(data, params)
-    if len(data) > MOST_ITEMS:
+        return GibbsLatentCauseLearner(data, params)
+    if len(data) > MAX_EXACT_ITEMS:
         raise InputError(
-            f"exact takes up to {MOST_ITEMS} trials a group, not {len(data):,}. Use particle.", "algorithm"
+            f"exact takes up to {MAX_EXACT_ITEMS} trials a group, not {len(data):,}. Use particle.", "algorithm"
         )
-    return ExactCauses(data, params)
+    return ExactLatentCauseLearner(data, params)
 
 
-def shares_of(partitions: np.ndarray) -> np.ndarray:
+def cause_frequencies(partitions: np.ndarray) -> np.ndarray:
     """Return the fraction of the partitions that assign each trial to each cause, as causes × trials.
 
     `partitions` is draws × trials, and holds the number of each trial's cause.
@@ -63,57 +63,57 @@ def shares_of(partitions: np.ndarray) -> np.ndarray:
     return np.reshape([(partitions == k).mean(0) for k in causes], (len(causes), partitions.shape[1]))
 
 
-class SequentialCauses(SequentialMixture):
+class SequentialLatentCauseLearner(SequentialMixture):
     """The latent-cause learner that assigns each trial to a cause once, by local MAP or with a particle filter."""
 
     component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
         super().__init__(data, {}, params.as_mixture(), prior_of(params))
-        self.task.names = OUTCOMES
+        self.task.names = OUTCOME_NAMES
 
-    def expectations(self, state: Filter) -> np.ndarray:
+    def expected_outcomes(self, state: SequentialMixtureState) -> np.ndarray:
         """Return P(outcome | cues, earlier trials) for each trial so far."""
         return self.responses(state)[:, 1]
 
-    def causes(self, state: Filter) -> np.ndarray:
+    def causes_by_trial(self, state: SequentialMixtureState) -> np.ndarray:
         """Return the fraction of the particles that assign each trial so far to each cause, as causes × trials."""
-        return shares_of(evenly_spaced(state.swarm.assignment[:, : state.seen], MOST_DRAWS))
+        return cause_frequencies(evenly_spaced(state.particles.assignment[:, : state.seen], MAX_DRAWS))
 
 
-class ExactCauses(ExactMixture):
+class ExactLatentCauseLearner(ExactMixture):
     """The latent-cause learner that sums exactly over every way of assigning the trials to causes."""
 
     component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
         super().__init__(data, {}, params.as_mixture())
-        self.task.names = OUTCOMES
+        self.task.names = OUTCOME_NAMES
 
-    def expectations(self, state: Sums) -> np.ndarray:
+    def expected_outcomes(self, state: SubsetSums) -> np.ndarray:
         """Return P(outcome | cues, earlier trials) for each trial so far."""
         return self.responses(state)[:, 1]
 
-    def causes(self, state: Sums) -> np.ndarray:
+    def causes_by_trial(self, state: SubsetSums) -> np.ndarray:
         """Return each cause's probability on each trial so far (causes × trials), estimated from posterior draws."""
-        return shares_of(self.posterior(state, state.seen).draws(np.random.default_rng(0), MOST_DRAWS))
+        return cause_frequencies(self.posterior(state, state.seen).draws(np.random.default_rng(0), MAX_DRAWS))
 
 
-class SampledCauses(Rethinking):
+class GibbsLatentCauseLearner(PerTrialMCMC):
     """The latent-cause learner that, on every trial, resamples the causes of all trials so far by Gibbs sampling."""
 
     params: LatentCauseParams
     legend = "A row is how many of the cause's earlier trials had the outcome. Its chance is (those + β) ÷ (all + 2β)."
 
-    def sampler(self, trials: Table) -> GibbsMixture:
+    def build_sampler(self, trials: Table) -> GibbsMixture:
         return GibbsMixture(trials, {}, self.params.as_mixture())
 
-    def with_a_trial(self, latent_state: Arrays) -> Arrays:
+    def with_new_trial(self, latent_state: Arrays) -> Arrays:
         """Return the chain's latent state with one more trial, which starts with the same cause as the one before."""
         assignment = latent_state["assignment"]
         return latent_state | {"assignment": np.r_[assignment, assignment[-1]]}
 
-    def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
+    def case_of_each_draw(self, draws: Arrays, trials: Table) -> np.ndarray:
         """For each draw, count the earlier trials that share the last trial's cause, and those that had the outcome.
 
         The result is draws × 2. Test trials are not counted.
@@ -122,7 +122,7 @@ class SampledCauses(Rethinking):
         y = trials.values[:, -1]
         return np.column_stack([has_same_cause[:, ~np.isnan(y)].sum(1), has_same_cause[:, y == 1].sum(1)])
 
-    def chance(self, case: Case) -> float:
+    def outcome_probability(self, case: Case) -> float:
         """Return (m + β) / (n + 2β), the probability of the outcome under a cause with a Beta(β, β) prior.
 
         `case` is (n, m): the cause has had n trials, and the outcome occurred on m of them.
@@ -134,12 +134,12 @@ class SampledCauses(Rethinking):
         trials, outcomes = case
         return f"{outcomes} of {trials}"
 
-    def causes(self, state: Chained) -> np.ndarray:
+    def causes_by_trial(self, state: PerTrialMCMCState) -> np.ndarray:
         """Return causes × trials, with 1 where the chain's last sample assigns the trial to the cause."""
-        return shares_of(relabel_by_first_appearance(state.sample["assignment"][: state.seen])[None])
+        return cause_frequencies(relabel_by_first_appearance(state.chain_state["assignment"][: state.seen])[None])
 
 
-class MultipleCauses(Rethinking):
+class MultipleCauseLearner(PerTrialMCMC):
     """The learner of the multiple-causes model, which resamples the causes of all trials so far on every trial.
 
     It uses the noisy-OR feature model. In a draw, 'ownership' (trials × causes) says which causes are active on each
@@ -149,23 +149,23 @@ class MultipleCauses(Rethinking):
     params: MultipleCauseParams
     legend = "A row is how many of this trial's causes are linked to the outcome. Its chance is 1 − (1 − ε)(1 − λ)ᵏ."
 
-    def sampler(self, trials: Table) -> GibbsFeatures:
+    def build_sampler(self, trials: Table) -> GibbsFeatures:
         settings = {name: value for name, value in self.params if name != "samples"}
         # The outcome is an event like any cue, so its column must not be marked as a label.
         events = replace(trials, columns=tuple(Column(f"event {n}", "categorical") for n in range(len(trials.columns))))
         return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", **settings))
 
-    def with_a_trial(self, latent_state: Arrays) -> Arrays:
+    def with_new_trial(self, latent_state: Arrays) -> Arrays:
         """Return the chain's latent state with one more trial, on which no cause is yet active."""
         return latent_state | {"ownership": np.pad(latent_state["ownership"], ((0, 1), (0, 0)))}
 
-    def cases(self, draws: Arrays, trials: Table) -> np.ndarray:
+    def case_of_each_draw(self, draws: Arrays, trials: Table) -> np.ndarray:
         """For each draw, count the causes that are active on the last trial and linked to the outcome: draws × 1."""
         is_active = draws["ownership"][:, -1]
         is_linked = draws["images"][:, :, -1]
         return (is_active * is_linked).sum(1, keepdims=True, dtype=int)
 
-    def chance(self, case: Case) -> float:
+    def outcome_probability(self, case: Case) -> float:
         """Return the noisy-OR probability of the outcome, 1 − (1 − ε)(1 − λ)ᵏ, where ε is the leak and λ the efficacy.
 
         `case` holds k, the number of active causes that are linked to the outcome.
@@ -177,9 +177,9 @@ class MultipleCauses(Rethinking):
         (linked_causes,) = case
         return plural(linked_causes, "cause")
 
-    def causes(self, state: Chained) -> np.ndarray:
+    def causes_by_trial(self, state: PerTrialMCMCState) -> np.ndarray:
         """Return causes × trials, with 1 where a cause is active in the chain's last sample, earliest cause first."""
-        active = state.sample["ownership"][: state.seen].T
+        active = state.chain_state["ownership"][: state.seen].T
         active = active[active.any(1)]
         if not active.size:
             return active

@@ -8,24 +8,24 @@ import numpy as np
 from cogsim.figures import Axis, padded_limits
 from cogsim.parts.table_likelihood import TableLikelihood
 
-MOST_PARTED = 1000  # with more items than this, those that coincide are not moved apart
+MAX_ITEMS_TO_SEPARATE = 1000  # with more items than this, those that coincide are not moved apart
 
 
 @dataclass(frozen=True)
-class Flat:
+class ScatterLayout:
     """The position of each item in a scatter plot, with the plot's axes and the linear map that puts it there."""
 
     x: np.ndarray  # in both x and y, a missing value is put at its column's mean
     y: np.ndarray
     incomplete: np.ndarray  # whether each item lacks any of its continuous cells
     axes: tuple[Axis, Axis]
-    plane: np.ndarray  # columns × 2. A point in standardised units is plotted at `origin + point @ matrix`
+    matrix: np.ndarray  # columns × 2. A point in standardised units is plotted at `origin + point @ matrix`
     origin: np.ndarray
     canvas: tuple[int, int | None] | None  # the data's columns on the two axes, if the user can draw points on the plot
 
 
 @lru_cache(maxsize=2)
-def flattened(likelihood: TableLikelihood) -> Flat:
+def scatter_layout(likelihood: TableLikelihood) -> ScatterLayout:
     """Return the positions of the likelihood's items in a scatter plot.
 
     If there are exactly two continuous columns, those are the axes. Otherwise the first two principal components are.
@@ -40,17 +40,17 @@ def flattened(likelihood: TableLikelihood) -> Flat:
         spans = [data.columns[index].span for index in canvas]
     else:
         canvas = None
-        matrix, positions, labels = principal_plane(likelihood)
+        matrix, positions, labels = principal_components(likelihood)
         origin = np.zeros(2)
         spans = [None, None]
-        if not gaussian.columns and len(positions) <= MOST_PARTED:
-            positions = parted(positions, likelihood.encoded.codes)
+        if not gaussian.columns and len(positions) <= MAX_ITEMS_TO_SEPARATE:
+            positions = separate_coinciding(positions, likelihood.encoded.codes)
     x, y = np.where(np.isnan(positions), origin, positions).T.copy()
     axes = Axis(labels[0], padded_limits(x, 0.12, spans[0])), Axis(labels[1], padded_limits(y, 0.12, spans[1]))
-    return Flat(x, y, np.isnan(gaussian.x).any(1), axes, matrix, origin, canvas)
+    return ScatterLayout(x, y, np.isnan(gaussian.x).any(1), axes, matrix, origin, canvas)
 
 
-def parted(positions: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def separate_coinciding(positions: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return the items' positions (items × 2), with different items that fall on one spot stacked a little apart.
 
     `codes` has each item's categorical cells. Items that are identical in those stay together.
@@ -64,7 +64,7 @@ def parted(positions: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.asarray(positions + np.outer((rank_from_middle * spacing)[index_of_item], (0, 1)))
 
 
-def principal_plane(likelihood: TableLikelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def principal_components(likelihood: TableLikelihood) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Return the data's first two principal components (columns × 2), the items' scores on them, and two axis labels.
 
     They are those of the standardised continuous columns or, without any, of indicators of the categorical levels.

@@ -21,24 +21,24 @@ from cogsim.engine.summary import Result
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base.labelling import without_label
 from cogsim.models.base.query_rows import match_test_columns
-from cogsim.models.features import novelty
-from cogsim.models.features.buffet import Mark
-from cogsim.models.features.draws import batches, best_of, in_use, ownership_results
-from cogsim.models.features.params import PartParams
+from cogsim.models.features import predictive
+from cogsim.models.features.draws import batches, best_draw, features_in_use, ownership_results
+from cogsim.models.features.params import BaseFeatureParams
+from cogsim.models.features.sampler import FeatureParameter
 from cogsim.parts import ising_prior
 from cogsim.parts.feature_likelihoods import (
-    LinearGaussian,
+    LinearGaussianModality,
     ModalityLikelihood,
-    NoisyOr,
-    alone,
+    NoisyOrModality,
+    as_batch_of_one,
     check_binary,
-    not_binary,
-    prefixed,
+    name_in_modality,
+    non_binary_cells,
 )
 from cogsim.parts.hyperparameters import HyperparameterValues
 
 STIMULI = ""  # the key of the first modality. A further one's key is the name of its input, such as "modality 2"
-MOST_MODALITIES = 8
+MAX_MODALITIES = 8
 # The test rows' probabilities are averaged over as many draws as come to this many cells, within these limits.
 TEST_CELLS, MIN_TEST_DRAWS, MAX_TEST_DRAWS = 100_000, 100, 4000
 
@@ -46,16 +46,16 @@ Kind = TypeVar("Kind", bound=ModalityLikelihood)
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureSample:
     """The features that are in use in one draw, as they appear in one modality."""
 
     ids: np.ndarray
     ownership: np.ndarray  # items × features
     images: np.ndarray  # features × pixels
-    rebuilt: Callable[[np.ndarray], np.ndarray]  # given the indices of some rows, returns the mean of their pixels
+    reconstruct: Callable[[np.ndarray], np.ndarray]  # given the indices of some rows, returns the mean of their pixels
 
 
-def lined_up(table: Table, data: Table, notes: list[str]) -> Table:
+def align_rows(table: Table, data: Table, notes: list[str]) -> Table:
     """Return a further modality's table with its rows in the order of the stimuli, `data`.
 
     If both tables have row names, rows are matched by name, and an item that the table lacks gets missing cells. Any
@@ -84,7 +84,7 @@ def lined_up(table: Table, data: Table, notes: list[str]) -> Table:
     return replace(table, names=data.names)
 
 
-def likelihood_kinds(params: PartParams, tables: list[Table]) -> list[str]:
+def likelihood_kinds(params: BaseFeatureParams, tables: list[Table]) -> list[str]:
     """Return the name of each further modality's likelihood, as the parameter `modality_likelihoods` sets it.
 
     That has one word for all the tables, or one for each. 'auto' means noisy-or if the table holds only 0s and 1s.
@@ -100,52 +100,54 @@ def likelihood_kinds(params: PartParams, tables: list[Table]) -> list[str]:
     for word, table in zip(words, tables, strict=True):
         if word != "auto":
             kinds.append(word)
-        elif len(not_binary(table.values)):
+        elif len(non_binary_cells(table.values)):
             kinds.append("linear-gaussian")
         else:
             kinds.append("noisy-or")
     return kinds
 
 
-class Senses:
+class Modalities:
     """The stimuli and any further modalities, each with its likelihood, together with any test rows.
 
     It checks them, builds the compiled likelihood of them all, and computes results from draws of the posterior. The
     Gibbs sampler and the particle filter both use it. The constructor adds any remarks for the user to `notes`.
     """
 
-    def __init__(self, data: Table, inputs: Inputs, params: PartParams, notes: list[str]) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: BaseFeatureParams, notes: list[str]) -> None:
         further = {
-            key: lined_up(without_label(table, notes), data, notes)
+            key: align_rows(without_label(table, notes), data, notes)
             for key, table in inputs.items()
             if key.startswith("modality")
         }
-        if len(further) > MOST_MODALITIES:
-            raise InputError(f"There can be up to {MOST_MODALITIES} further modalities.")
+        if len(further) > MAX_MODALITIES:
+            raise InputError(f"There can be up to {MAX_MODALITIES} further modalities.")
         self.data = data
         self.params = params
         self.kinds = [params.likelihood, *likelihood_kinds(params, list(further.values()))]
-        self.modalities: dict[str, ModalityLikelihood] = {}
-        self.pixels = 0  # how many pixels the noisy-OR modalities have in all
+        self.by_key: dict[str, ModalityLikelihood] = {}
+        self.binary_pixels = 0  # how many pixels the noisy-OR modalities have in all
         for (key, table), kind in zip({STIMULI: data, **further}.items(), self.kinds, strict=True):
             if kind == "noisy-or":
-                self.modalities[key] = NoisyOr(table, params, key, first_pixel=self.pixels)
-                self.pixels += len(table.columns)
+                self.by_key[key] = NoisyOrModality(table, params, key, first_pixel=self.binary_pixels)
+                self.binary_pixels += len(table.columns)
             else:
-                self.modalities[key] = LinearGaussian(table, params, key)
+                self.by_key[key] = LinearGaussianModality(table, params, key)
             if key != STIMULI:
                 notes.append(f"The input '{key}', {table.source}, is {kind}.")
-        self.hyperparameters = tuple(each for modality in self.modalities.values() for each in modality.hyperparameters)
+        self.hyperparameters = tuple(each for modality in self.by_key.values() for each in modality.hyperparameters)
         # Only binary feature images are part of the latent state. Real-valued ones are summed out.
-        self.marks = {"images": Mark({"pixel": self.pixels}, 0, 1)} if self.pixels else {}
-        self._gaussian: compiled.likelihoods.linear_gaussian.Pixels | None = None
+        self.feature_parameters = (
+            {"images": FeatureParameter({"pixel": self.binary_pixels}, 0, 1)} if self.binary_pixels else {}
+        )
+        self._gaussian_pixels: compiled.likelihoods.linear_gaussian.GroupedPixels | None = None
 
         self.test: Table | None = None
         if "test" in inputs:
             self.test = match_test_columns(inputs["test"], data, range(len(data.columns)), notes)
             if params.likelihood == "noisy-or":
                 check_binary(self.test)
-        if missing := sum(int(np.isnan(modality.cells).sum()) for modality in self.modalities.values()):
+        if missing := sum(int(np.isnan(modality.cells).sum()) for modality in self.by_key.values()):
             notes.append(f"{plural(missing, 'missing cell')}: summed out.")
         self.proximity = self._usable_proximity(notes)
 
@@ -168,59 +170,66 @@ class Senses:
         """The names of the pixels of the noisy-OR modalities, whose feature images lie side by side in a draw."""
         return [
             f"{key}: {heading}" if key else heading
-            for key, modality in self.modalities.items()
-            if isinstance(modality, NoisyOr)
+            for key, modality in self.by_key.items()
+            if isinstance(modality, NoisyOrModality)
             for heading in modality.data.column_names
         ]
 
     def of_kind(self, kind: type[Kind]) -> list[Kind]:
         """Return the modalities that have this kind of likelihood."""
-        return [modality for modality in self.modalities.values() if isinstance(modality, kind)]
+        return [modality for modality in self.by_key.values() if isinstance(modality, kind)]
 
-    def gaussian(self, values: HyperparameterValues) -> "compiled.likelihoods.linear_gaussian.Pixels":
+    def gaussian_pixels(self, values: HyperparameterValues) -> "compiled.likelihoods.linear_gaussian.GroupedPixels":
         """Return the real-valued pixels, grouped by modality and by the rows that they are missing from.
 
         `values` is used only for the positions of the hyperparameters, which never change, so the result is cached.
         """
-        if self._gaussian is None:
+        if self._gaussian_pixels is None:
             groups = [
                 (values.indices_of(modality.hyperparameters), modality.cells[:, pixels])
-                for modality in self.of_kind(LinearGaussian)
-                for pixels in modality.groups
+                for modality in self.of_kind(LinearGaussianModality)
+                for pixels in modality.pixel_groups
             ]
-            self._gaussian = compiled.likelihoods.linear_gaussian.grouped(groups, len(self.data))
-        return self._gaussian
+            self._gaussian_pixels = compiled.likelihoods.linear_gaussian.group_pixels(groups, len(self.data))
+        return self._gaussian_pixels
 
     @cached_property
-    def lattice(self) -> "compiled.likelihoods.noisy_or.Lattice":
+    def lattice(self) -> "compiled.likelihoods.noisy_or.IsingLattice":
         """The Ising prior on the stimuli's feature images. With no proximity bias, no pixel has any neighbours."""
         shape = self.data.picture_shape
         if not (self.proximity and shape):
-            return compiled.likelihoods.noisy_or.Lattice(
+            return compiled.likelihoods.noisy_or.IsingLattice(
                 proximity=0.0, log_normaliser=0.0, neighbours=np.empty((0, 4), dtype=np.int64)
             )
         channels = 3 if self.data.in_colour else 1
-        return compiled.likelihoods.noisy_or.Lattice(
+        return compiled.likelihoods.noisy_or.IsingLattice(
             proximity=self.proximity,
             log_normaliser=channels * ising_prior.log_normaliser(*shape, self.params.phi, self.proximity),
             neighbours=ising_prior.neighbours(*shape, channels),
         )
 
-    def blank(
-        self, values: HyperparameterValues, capacity: int, rule: "compiled.likelihoods.label_rule.Rule | None" = None
-    ) -> "compiled.likelihoods.multimodal.Senses":
+    def compiled_likelihood(
+        self,
+        values: HyperparameterValues,
+        capacity: int,
+        rule: "compiled.likelihoods.label_rule.LabelRule | None" = None,
+    ) -> "compiled.likelihoods.multimodal.MultimodalLikelihood":
         """Build the compiled likelihood of all the modalities and of any rule, with `capacity` empty feature slots."""
-        gaussian = self.gaussian(values)
-        binary = [(values.indices_of(modality.hyperparameters), modality.cells) for modality in self.of_kind(NoisyOr)]
-        empty_rule = compiled.likelihoods.label_rule.Rule(
+        gaussian = self.gaussian_pixels(values)
+        binary = [
+            (values.indices_of(modality.hyperparameters), modality.cells) for modality in self.of_kind(NoisyOrModality)
+        ]
+        empty_rule = compiled.likelihoods.label_rule.LabelRule(
             hyperparameters=placeholder_record("lapse"),
-            literal=0.0,
+            literal_probability=0.0,
             labels=np.zeros(0, dtype=np.int64),
             roles=np.zeros((capacity, 0), np.uint8),
         )
-        return compiled.likelihoods.multimodal.Senses(
-            gaussian=compiled.likelihoods.linear_gaussian.blank(gaussian, values.array, capacity),
-            binary=compiled.likelihoods.noisy_or.blank(binary, len(self.data), self.lattice, values.array, capacity),
+        return compiled.likelihoods.multimodal.MultimodalLikelihood(
+            gaussian=compiled.likelihoods.linear_gaussian.with_no_features(gaussian, values.array, capacity),
+            binary=compiled.likelihoods.noisy_or.with_no_features(
+                binary, len(self.data), self.lattice, values.array, capacity
+            ),
             rule=empty_rule if rule is None else rule,
             has_gaussian=bool(gaussian.x.size),
             has_binary=bool(binary),
@@ -228,20 +237,20 @@ class Senses:
             column=np.zeros(1, dtype=np.int64),
         )
 
-    def features_of(self, draw: Arrays, key: str = STIMULI) -> Features:
+    def features_of(self, draw: Arrays, key: str = STIMULI) -> FeatureSample:
         """Return one draw's features, as they appear in the modality with this key.
 
         If the draw covers only the first rows, as a particle may, the later rows own no features.
         """
-        modality = self.modalities[key]
-        ids, draw = in_use(draw, self.marks)
+        modality = self.by_key[key]
+        ids, draw = features_in_use(draw, self.feature_parameters)
         z = np.pad(draw["ownership"], ((0, len(self.data) - len(draw["ownership"])), (0, 0)))
-        images = modality.images(alone(draw))[0]
+        images = modality.images(as_batch_of_one(draw))[0]
 
         def reconstruct(rows: np.ndarray) -> np.ndarray:
-            return modality.expected(alone(draw), (z[rows] @ images)[None])[0]
+            return modality.expected_cells(as_batch_of_one(draw), (z[rows] @ images)[None])[0]
 
-        return Features(ids, z, images, reconstruct)
+        return FeatureSample(ids, z, images, reconstruct)
 
     def results(self, pooled: Callable[[], Arrays], noun: str) -> dict[str, Result]:
         """Return the results about Z, about each modality's reconstruction and feature images, and about test rows.
@@ -249,40 +258,41 @@ class Senses:
         `pooled` gives the draws, and is called only when a result is asked for. `noun` is the word for an item.
         """
         draws = cache(pooled)
-        best = cache(lambda: best_of(draws(), self.marks))
+        best = cache(lambda: best_draw(draws(), self.feature_parameters))
 
         def best_images(key: str) -> np.ndarray:
             return self.features_of(best(), key).images
 
         items = (noun, self.data.row_names)
         results = ownership_results(draws, best, items)
-        for key, modality in self.modalities.items():
+        for key, modality in self.by_key.items():
             columns = ("column", modality.data.column_names)
             reconstruction = partial(self.reconstruction, draws, modality)
-            results[prefixed(key, "reconstruction")] = Result(reconstruction, items, columns)
-            results[prefixed(key, "images")] = Result(partial(best_images, key), ("feature", 1), columns)
+            results[name_in_modality(key, "reconstruction")] = Result(reconstruction, items, columns)
+            results[name_in_modality(key, "images")] = Result(partial(best_images, key), ("feature", 1), columns)
         if self.test is not None:
             max_draws = int(np.clip(TEST_CELLS // self.test.values.size, MIN_TEST_DRAWS, MAX_TEST_DRAWS))
             results["log_predictive"] = Result(
-                lambda: novelty.averaged(draws(), max_draws, self.log_chances), (noun, self.test.row_names)
+                lambda: predictive.average_log_predictive(draws(), max_draws, self.test_log_predictives),
+                (noun, self.test.row_names),
             )
         return results
 
     def reconstruction(self, draws: Callable[[], Arrays], modality: ModalityLikelihood) -> np.ndarray:
         """Return the posterior mean of every cell of one modality, including the cells that are missing."""
         sums = (
-            modality.expected(batch, batch["ownership"] @ modality.images(batch)).sum(0)
+            modality.expected_cells(batch, batch["ownership"] @ modality.images(batch)).sum(0)
             for batch in batches(draws(), modality.cells.shape[1], "Reconstructing")
         )
         return np.asarray(sum(sums)) / len(draws()["ownership"])
 
-    def log_chances(self, draw: Arrays) -> list[float]:
+    def test_log_predictives(self, draw: Arrays) -> list[float]:
         """Return the log probability, or density, of each test row given one draw, as one more row of the stimuli."""
         assert self.test is not None
-        _, draw = in_use(draw, self.marks)
-        modality = self.modalities[STIMULI]
+        _, draw = features_in_use(draw, self.feature_parameters)
+        modality = self.by_key[STIMULI]
 
         def log_likelihoods(x: np.ndarray, owned: np.ndarray, new_counts: np.ndarray) -> np.ndarray:
-            return modality.log_fits(alone(draw), owned[None].astype(float), x, new_counts)[0]
+            return modality.log_row_likelihoods(as_batch_of_one(draw), owned[None].astype(float), x, new_counts)[0]
 
-        return [novelty.log_chance(draw, 1, partial(log_likelihoods, x)) for x in self.test.values]
+        return [predictive.log_predictive_of_row(draw, 1, partial(log_likelihoods, x)) for x in self.test.values]

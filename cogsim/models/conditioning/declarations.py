@@ -8,7 +8,7 @@ from cogsim.errors import InputError
 from cogsim.models.conditioning import views
 
 
-def has_tests(setup: SetupLike) -> bool:
+def has_test_trials(setup: SetupLike) -> bool:
     """True if the data can be read as conditioning trials, and at least one is a test, which has no outcome."""
     try:
         return bool(np.isnan(Trials(setup.data).y).any())
@@ -16,11 +16,11 @@ def has_tests(setup: SetupLike) -> bool:
         return False
 
 
-def views_with(own_view: ModelView) -> tuple[ModelView, ...]:
+def conditioning_views(own_view: ModelView) -> tuple[ModelView, ...]:
     """Return the views that every conditioning model has, with the model's own view placed second."""
     return (
-        ModelView("responses", "Response by trial", views.responses),
+        ModelView("responses", "Response by trial", views.responses_figure),
         own_view,
-        ModelView("tests", "Tests", views.tests, Need("a trial with no outcome", has_tests)),
-        ModelView("design", "Design", views.design),
+        ModelView("tests", "Tests", views.tests_figure, Need("a trial with no outcome", has_test_trials)),
+        ModelView("design", "Design", views.design_figure),
     )

@@ -10,17 +10,17 @@ from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.table import Table
 from cogsim.parts.table_likelihood import TableLikelihood
 
-CELLS_PREDICTED = 2 * 10**7  # the limit on cells × draws, beyond which only some of the draws are used
+MAX_PREDICTED_CELLS = 2 * 10**7  # the limit on cells × draws, beyond which only some of the draws are used
 MIN_DRAWS = 40  # that are used, however large the table
 
 
-def partly_missing(data: Table) -> list[int]:
+def partly_missing_columns(data: Table) -> list[int]:
     """Return the indices of the columns that have both missing cells and observed ones."""
     missing = np.isnan(data.values)
     return list(map(int, np.flatnonzero(missing.any(0) & ~missing.all(0))))
 
 
-class Gaps:
+class CrossCatImputer:
     """Predicts each missing cell of a table from the observed cells of the same column and cluster.
 
     The predictions form a table with its own `headings`. A continuous column has one heading, for its value. A column
@@ -29,22 +29,24 @@ class Gaps:
 
     def __init__(self, likelihood: TableLikelihood) -> None:
         self.likelihood = likelihood
-        self.columns = partly_missing(likelihood.data)
+        self.columns = partly_missing_columns(likelihood.data)
         self.headings: list[str] = []
-        self.sources: list[int] = []  # for each heading, the column of the data that it belongs to
+        self.heading_columns: list[int] = []  # for each heading, the column of the data that it belongs to
         for column in self.columns:
             headings = likelihood.kind_of(column).imputed_headings(column)
             self.headings += headings
-            self.sources += [column] * len(headings)
+            self.heading_columns += [column] * len(headings)
 
-    def expected(self, views: np.ndarray, partitions: np.ndarray, values: Mapping[str, np.ndarray]) -> np.ndarray:
+    def posterior_moments(
+        self, views: np.ndarray, partitions: np.ndarray, values: Mapping[str, np.ndarray]
+    ) -> np.ndarray:
         """Return the posterior means and standard deviations of the cells, as two arrays of items × headings.
 
         The arguments are draws from the posterior: `views` is draws × columns, `partitions` is draws × views × items,
         and `values` has each hyperparameter's value in each draw.
         """
         data = self.likelihood.data
-        max_draws = max(MIN_DRAWS, CELLS_PREDICTED // (len(data) * len(self.columns)))
+        max_draws = max(MIN_DRAWS, MAX_PREDICTED_CELLS // (len(data) * len(self.columns)))
         kept = evenly_spaced(np.arange(len(views)), max_draws)
         draws = {each.name: values[each.name][kept] for each in self.likelihood.hyperparameters}
         moments = []

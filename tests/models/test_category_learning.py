@@ -9,7 +9,7 @@ from scipy.special import logsumexp, softmax
 import cogsim
 from cogsim.data.generators import dots
 from cogsim.engine.protocol import Request
-from cogsim.models.clusters.bias_variance import GRID, errors_at
+from cogsim.models.clusters.bias_variance import GRID, bias_and_variance
 from cogsim.models.clusters.density import DENSITY
 from cogsim.models.clusters.density_estimates import DensityParams
 from tests.harness.enumeration import assert_samples_from
@@ -156,7 +156,7 @@ def test_the_three_densities_match_scipy_and_the_exact_mixture():
 
 
 def test_only_the_gaussian_keeps_its_bias_and_every_variance_falls():
-    few, many = (errors_at(DENSITY, DensityParams(), size) for size in (15, 500))
+    few, many = (bias_and_variance(DENSITY, DensityParams(), size) for size in (15, 500))
     truth = 0.4 * stats.norm(-2, 0.6).pdf(GRID) + 0.6 * stats.norm(1.5, 1).pdf(GRID)
     best = stats.norm(0.1, np.sqrt(0.4 * 4.36 + 0.6 * 3.25 - 0.01)).pdf(GRID)
     assert many[0, 0] == pytest.approx(np.trapezoid((best - truth) ** 2, GRID), rel=0.03)
@@ -216,7 +216,7 @@ def test_the_map_of_categories_shows_the_predictions(params):
 
 
 def test_the_bandwidth_trades_bias_for_variance_and_leaves_the_draws_alone():
-    narrow, wide = (errors_at(DENSITY, DensityParams(), 15, widening)[1] for widening in (0.3, 2))
+    narrow, wide = (bias_and_variance(DENSITY, DensityParams(), 15, widening)[1] for widening in (0.3, 2))
     assert narrow[0] < wide[0] and narrow[1] > wide[1]
     run = cogsim.start("density", X[1])
     run.sweep(20)

@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 
 import cogsim
 from cogsim.data.table import from_images
-from cogsim.models.features.geometry import Geometry
+from cogsim.models.features.geometry import PlacementGeometry
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.parts import ising_prior
 from tests.harness.enumeration import assert_samples_from
@@ -108,7 +108,7 @@ def test_the_ising_normaliser_is_the_sum_over_images_and_extends_to_wide_ones(mo
             np.log(ising_weights(*shape, 0.3, 0.9)[1].sum())
         )
     wide = ising_prior.log_normaliser(16, 17, 0.3, 0.9)
-    monkeypatch.setattr(ising_prior, "WIDEST", 16)
+    monkeypatch.setattr(ising_prior, "MAX_EXACT_WIDTH", 16)
     assert ising_prior.log_normaliser.__wrapped__(16, 17, 0.3, 0.9) == pytest.approx(wide, abs=1e-5)
 
 
@@ -158,10 +158,12 @@ def test_shifted_features_and_their_test_rows_match_enumeration():
 
 
 def test_centring_a_picture_leaves_it_where_it_was_in_every_image():
-    geometry, picture = Geometry.of((5, 5), True, True, 2), np.arange(25).reshape(5, 5)
+    geometry, picture = PlacementGeometry.for_images((5, 5), True, True, 2), np.arange(25).reshape(5, 5)
     unscaled = np.arange(100)
-    rolled = geometry.placed(np.roll(picture, (1, 2), (0, 1)).ravel(), geometry.compensated(unscaled, (1, 2), (5, 5)))
-    np.testing.assert_array_equal(rolled, geometry.placed(picture.ravel(), unscaled))
+    rolled = geometry.place(
+        np.roll(picture, (1, 2), (0, 1)).ravel(), geometry.placements_after_roll(unscaled, (1, 2), (5, 5))
+    )
+    np.testing.assert_array_equal(rolled, geometry.place(picture.ravel(), unscaled))
 
 
 @pytest.mark.parametrize(
@@ -185,7 +187,7 @@ def test_a_label_is_never_a_pixel_and_repeated_names_are_not_paired_by_place():
     plain = cogsim.start("features", frame, inputs={"modality": felt}).algorithm
     assert isinstance(plain, GibbsFeatures)
     assert plain.data.column_names == tuple("abc") and "The label 'label' is not used." in plain.notes
-    assert plain.senses.modalities["modality"].cells.ravel().tolist() == [1.5, 1.5, 9.5]
+    assert plain.modalities.by_key["modality"].cells.ravel().tolist() == [1.5, 1.5, 9.5]
     assert cogsim.start("category-features", frame).algorithm.labels.tolist() == [0, 0, 1]
     with pytest.raises(cogsim.InputError, match="are called 'cup'"):
         cogsim.start("features", frame, inputs={"modality": felt.iloc[[0, 1, 1]]})

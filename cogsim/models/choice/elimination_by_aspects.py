@@ -16,11 +16,13 @@ import numpy as np
 
 from cogsim import progress
 
-STARTS = 5  # how many starting points the search for the maximum likelihood tries
-WIDEST = 25.0  # the bound on a log weight, in both directions; beyond it an aspect is as good as absent or decisive
+OPTIMISER_STARTS = 5  # how many starting points the search for the maximum likelihood tries
+MAX_LOG_WEIGHT = (
+    25.0  # the bound on a log weight, in both directions; beyond it an aspect is as good as absent or decisive
+)
 
 
-def pairwise(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:
+def pair_choice_probabilities(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:
     """Return the probability pᵢⱼ that option i is chosen over option j, by elimination by aspects.
 
         pᵢⱼ = (1 − ε) aᵢⱼ / (aᵢⱼ + aⱼᵢ) + ε / 2,   aᵢⱼ = Σₖ wₖ zᵢₖ (1 − zⱼₖ)
@@ -36,7 +38,7 @@ def pairwise(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray | flo
     return np.asarray((1 - lapse) * without_lapse + lapse / 2)
 
 
-def telling(ownership: np.ndarray, remaining: np.ndarray) -> np.ndarray:
+def distinguishing_aspects(ownership: np.ndarray, remaining: np.ndarray) -> np.ndarray:
     """Return the indices of the aspects that some of the remaining options have and some lack.
 
     `ownership` is options × aspects, and `remaining` has a boolean for each option.
@@ -44,7 +46,9 @@ def telling(ownership: np.ndarray, remaining: np.ndarray) -> np.ndarray:
     return np.flatnonzero(ownership[remaining].any(0) & ~ownership[remaining].all(0))
 
 
-def from_sets(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray, sets: np.ndarray) -> np.ndarray:
+def set_choice_probabilities(
+    ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray, sets: np.ndarray
+) -> np.ndarray:
     """Return the probability of choosing each option from each set, by elimination by aspects, as sets × options.
 
         P(i | A) = Σₖ wₖ P(i | Aₖ) / Σₖ wₖ
@@ -60,7 +64,7 @@ def from_sets(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray, set
         """Return P(option | the remaining options), as draws × options. The mask is passed as bytes to be cached."""
         progress.report()
         remaining = np.frombuffer(remaining_as_bytes, dtype=bool)
-        aspects = telling(ownership, remaining)
+        aspects = distinguishing_aspects(ownership, remaining)
         if not len(aspects):
             return np.tile(remaining / remaining.sum(), (len(weights), 1))
         total = sum(weights[:, [k]] * probabilities_among((remaining & ownership[:, k]).tobytes()) for k in aspects)
@@ -74,27 +78,27 @@ def from_sets(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray, set
     return np.array(by_set)
 
 
-class Round(NamedTuple):
+class EliminationRound(NamedTuple):
     """One round of a simulated choice, in which an aspect is drawn and the options that lack it are dropped."""
 
     aspect: int  # the aspect that was drawn
-    chance: float  # the probability that it had of being drawn
-    left: np.ndarray  # for each option, whether it remains after this round
+    probability: float  # the probability that it had of being drawn
+    remaining: np.ndarray  # for each option, whether it remains after this round
 
 
-def play_out(
+def eliminate_by_aspects(
     ownership: np.ndarray, weights: np.ndarray, offered: np.ndarray, rng: np.random.Generator
-) -> Iterator[Round]:
+) -> Iterator[EliminationRound]:
     """Simulate one choice by elimination by aspects, yielding each round until no aspect tells the options left apart.
 
     `ownership` is options × aspects, `weights` holds each aspect's weight, and `offered` marks the options on offer.
     """
     remaining = offered
-    while len(aspects := telling(ownership, remaining)):
+    while len(aspects := distinguishing_aspects(ownership, remaining)):
         probabilities = weights[aspects] / weights[aspects].sum()
         drawn = rng.choice(len(aspects), p=probabilities)
         remaining = remaining & ownership[:, aspects[drawn]]
-        yield Round(int(aspects[drawn]), float(probabilities[drawn]), remaining)
+        yield EliminationRound(int(aspects[drawn]), float(probabilities[drawn]), remaining)
 
 
 def deviance(wins: np.ndarray, probabilities: np.ndarray) -> float:
@@ -107,7 +111,7 @@ def deviance(wins: np.ndarray, probabilities: np.ndarray) -> float:
     return float(2 * wins[is_observed] @ np.log(wins[is_observed] / expected[is_observed]))
 
 
-def likeliest(ownership: np.ndarray, wins: np.ndarray, lapse: float) -> np.ndarray:
+def maximum_likelihood_weights(ownership: np.ndarray, wins: np.ndarray, lapse: float) -> np.ndarray:
     """Return the aspects' weights that make the paired choices most probable, scaled so that the largest is 1.
 
     `ownership` is options × aspects, `wins[i, j]` is how often option i was chosen over option j, and `lapse` is the
@@ -134,9 +138,9 @@ def likeliest(ownership: np.ndarray, wins: np.ndarray, lapse: float) -> np.ndarr
         return counts @ np.log(denominator / numerator) / choice_count, gradient / choice_count
 
     aspect_count = ownership.shape[1]
-    starts = np.random.default_rng(0).normal(size=(STARTS, aspect_count))
+    starts = np.random.default_rng(0).normal(size=(OPTIMISER_STARTS, aspect_count))
     starts[0] *= 0  # the first search starts from equal weights
-    settings = {"bounds": [(-WIDEST, WIDEST)] * aspect_count, "options": {"ftol": 1e-15, "gtol": 1e-10}}
+    settings = {"bounds": [(-MAX_LOG_WEIGHT, MAX_LOG_WEIGHT)] * aspect_count, "options": {"ftol": 1e-15, "gtol": 1e-10}}
     fits = [minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", **settings) for start in starts]
     lowest_loss = min(fit.fun for fit in fits)
     best = next(fit.x for fit in fits if fit.fun < lowest_loss + 1e-12)  # the first of any that tie

@@ -19,23 +19,23 @@ from cogsim.engine.params import Params
 from cogsim.engine.protocol import UNLIMITED, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
-from cogsim.models.base.markov_chain import Sampler, SamplerState, checked
-from cogsim.models.features.draws import slots_up_to_last
+from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
+from cogsim.models.features.draws import slots_needed
 from cogsim.models.features.explain import explain
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
     from cogsim.compiled.moves.feature_protocols import FeatureLikelihood
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.feature_gibbs import Buffet
+    from cogsim.compiled.samplers.feature_gibbs import FeatureState
 
-MOST_FEATURES = 4000  # with more, a sweep would take minutes and gigabytes. The run is refused, and never truncated
+MAX_FEATURES = 4000  # with more, a sweep would take minutes and gigabytes. The run is refused, and never truncated
 
 Likelihood = TypeVar("Likelihood", bound="FeatureLikelihood")
 ModelParams = TypeVar("ModelParams", bound=Params)
 
 
-class Mark(NamedTuple):
+class FeatureParameter(NamedTuple):
     """The shape and range of a parameter that each feature has, such as its image or its weight."""
 
     axes: dict[str, int]  # the name and length of each axis of one feature's value. A single number has none
@@ -43,7 +43,7 @@ class Mark(NamedTuple):
     high: float
 
 
-class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelParams]):
+class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, ModelParams]):
     """A Markov chain over which items own which features, by default under the Indian buffet process prior.
 
     It is generic in its compiled likelihood and its parameters. A subclass calls `declare_variables` in its
@@ -58,8 +58,8 @@ class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelPara
         "whole features."
     )
     # What each move of a sweep is called on screen. The first is named after the row that it has reached.
-    stages = ("", "feature images", "recombining features", "hyperparameters", "the rule", "categories")
-    revisions = 0  # how many times a sweep makes the move that only its likelihood has
+    move_names = ("", "feature images", "recombining features", "hyperparameters", "the rule", "categories")
+    extra_moves = 0  # how many times a sweep makes the move that only its likelihood has
     grouped = False  # whether the prior puts the items in groups, which are sampled too
 
     def __init__(self, data: Table, inputs: Inputs, params: ModelParams) -> None:
@@ -68,15 +68,17 @@ class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelPara
         self.noun = "image" if data.picture_shape else "item"
         self.alpha = Hyperparameter("alpha", "α", getattr(params, "alpha", 1.0), 1.0, "gamma")
 
-    def declare(self, hyperparameters: tuple[Hyperparameter, ...], feature_parameters: dict[str, Mark]) -> None:
+    def declare_variables(
+        self, hyperparameters: tuple[Hyperparameter, ...], feature_parameters: dict[str, FeatureParameter]
+    ) -> None:
         """Declare the model's hyperparameters other than α, and the parameters that each feature has, by name.
 
         This sets the chain's traces, and the shapes and ranges of its draws.
         """
-        self.watch(f"{self.component_noun}s", (self.alpha, *hyperparameters))
-        self.marks = feature_parameters
+        self.declare_traces(f"{self.component_noun}s", (self.alpha, *hyperparameters))
+        self.feature_parameters = feature_parameters
         expected_features = self.alpha.first_value * (1 + np.log(len(self.data)))
-        if expected_features > MOST_FEATURES / 2:
+        if expected_features > MAX_FEATURES / 2:
             raise InputError(
                 f"alpha implies about {expected_features:,.0f} {self.component_noun}s, too many to sample. Lower it.",
                 "alpha",
@@ -92,22 +94,22 @@ class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelPara
         self.draw_bytes = (len(self.data) + parameter_size) * int(8 + expected_features)
 
     @abstractmethod
-    def blank_likelihood(self, values: HyperparameterValues, capacity: int) -> Likelihood:
+    def compiled_likelihood(self, values: HyperparameterValues, capacity: int) -> Likelihood:
         """Build the compiled likelihood, with empty slots for `capacity` features. It must read `values` in place."""
 
     @abstractmethod
-    def marks_in(self, likelihood: Likelihood) -> Arrays:
+    def feature_parameters_in(self, likelihood: Likelihood) -> Arrays:
         """Return the compiled likelihood's own arrays of the features' parameters, by name, and without copying them.
 
         They must be in the order that its `copy_feature_parameters` expects. Any that was not declared is left out of
         the latent state and the draws.
         """
 
-    def sharing(self, latent_state: Arrays) -> "compiled.priors.feature_priors.Sharing":
+    def feature_prior(self, latent_state: Arrays) -> "compiled.priors.feature_priors.FeaturePrior":
         """Build the compiled prior over Z for a chain in this latent state. By default it is the plain IBP."""
-        return compiled.priors.feature_priors.plain(len(self.data))
+        return compiled.priors.feature_priors.ibp_prior(len(self.data))
 
-    def plan(self, learnt: int) -> tuple[int, ...]:
+    def sweep_plan(self, learnt: int) -> tuple[int, ...]:
         """Return how many times a sweep makes each of its six moves, when `learnt` hyperparameters are sampled."""
         items = len(self.data)
         return (
@@ -115,110 +117,118 @@ class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelPara
             0,  # features' parameters: the compiled code keeps this equal to the number of features
             getattr(self.params, "split_merge", 0),  # moves on whole features
             learnt,
-            self.revisions,
+            self.extra_moves,
             items if self.grouped else 0,  # reassignments to groups
         )
 
-    def opening(self, ownership: np.ndarray, **feature_parameters: np.ndarray) -> Arrays:
+    def initial_state(self, ownership: np.ndarray, **feature_parameters: np.ndarray) -> Arrays:
         """Return a latent state to start a chain from, with this matrix Z. Feature parameters not given are all 0."""
         features = ownership.shape[1]
-        zeros = {name: np.zeros((features, *parameter.axes.values())) for name, parameter in self.marks.items()}
+        zeros = {
+            name: np.zeros((features, *parameter.axes.values())) for name, parameter in self.feature_parameters.items()
+        }
         return {
             "ownership": ownership.astype(np.uint8),
             **zeros,
             **feature_parameters,
             **no_open_row(),
-            **self.at_the_start(),
+            **self.initial_cursor_and_values(),
         }
 
     def slots_used(self, latent_state: Arrays) -> int:
         """Check that a latent state, which may come from a file, fits the data. Return its number of feature slots."""
         items = len(self.data)
-        slots = checked(latent_state, "ownership", (items, None), 0, 1).shape[1]
-        for name, parameter in self.marks.items():
-            checked(latent_state, name, (slots, *parameter.axes.values()), parameter.low, parameter.high)
+        slots = checked_array(latent_state, "ownership", (items, None), 0, 1).shape[1]
+        for name, parameter in self.feature_parameters.items():
+            checked_array(latent_state, name, (slots, *parameter.axes.values()), parameter.low, parameter.high)
         if self.grouped:
-            checked(latent_state, "assignment", (items,), 0, items - 1)
-        checked(latent_state, "pending", (None,), 0, slots - 1)
-        checked(latent_state, "cursor", (3,), 0, UNLIMITED)
+            checked_array(latent_state, "assignment", (items,), 0, items - 1)
+        checked_array(latent_state, "pending", (None,), 0, slots - 1)
+        checked_array(latent_state, "cursor", (3,), 0, UNLIMITED)
         if latent_state["row_open"]:  # the cursor's index is then used as a row
-            checked({"cursor": latent_state["cursor"][1:]}, "cursor", (2,), 0, items - 1)
+            checked_array({"cursor": latent_state["cursor"][1:]}, "cursor", (2,), 0, items - 1)
         return slots
 
-    def allocate(self, latent_state: Arrays, capacity: int) -> "Buffet[Likelihood]":
-        values = self.values_for(latent_state)
+    def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "FeatureState[Likelihood]":
+        values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler({compiled.samplers.feature_gibbs.FEATURE_PRIOR: [self.alpha]})
 
         items, slots = latent_state["ownership"].shape
         z = np.zeros((items, capacity), dtype=np.uint8)
         z[:, :slots] = latent_state["ownership"]
-        likelihood = self.blank_likelihood(values, capacity)
-        for name in self.marks:
-            self.marks_in(likelihood)[name][:slots] = latent_state[name]
+        likelihood = self.compiled_likelihood(values, capacity)
+        for name in self.feature_parameters:
+            self.feature_parameters_in(likelihood)[name][:slots] = latent_state[name]
 
         pending = latent_state["pending"]
         pending_features = np.zeros(capacity, dtype=np.int64)
         pending_features[: len(pending)] = pending
-        pending_count = len(pending) if latent_state["row_open"] else compiled.samplers.feature_gibbs.CLOSED
-        return compiled.samplers.feature_gibbs.Buffet(
-            own=compiled.priors.ibp.ownership(z),
-            prior=values.record_of([self.alpha]),
-            sharing=self.sharing(latent_state),
+        pending_count = len(pending) if latent_state["row_open"] else compiled.samplers.feature_gibbs.NO_OPEN_ROW
+        return compiled.samplers.feature_gibbs.FeatureState(
+            ownership=compiled.priors.ibp.uncounted_ownership(z),
+            hyperparameters=values.record_of([self.alpha]),
+            feature_prior=self.feature_prior(latent_state),
             likelihood=likelihood,
             slice_sampler=slice_sampler,
-            cursor=self.cursor_in(latent_state, *self.plan(len(slice_sampler.learnt))),
-            has_marks=bool(self.marks.keys() - {"roles"}),  # a rule's roles have a move of their own
-            order=pending_features,
-            pending=np.array([pending_count], dtype=np.int64),
-            built=np.zeros(1, dtype=bool),
+            cursor=self.restore_cursor(latent_state, *self.sweep_plan(len(slice_sampler.learnt))),
+            has_feature_parameters=bool(
+                self.feature_parameters.keys() - {"roles"}
+            ),  # a rule's roles have a move of their own
+            pending_features=pending_features,
+            pending_count=np.array([pending_count], dtype=np.int64),
+            caches_filled=np.zeros(1, dtype=bool),
             slots=np.zeros(capacity + 1, dtype=np.int64),
             items=np.zeros(items + 1, dtype=np.int64),
         )
 
-    def most_options(self, state: "SamplerState[Buffet[Likelihood]]") -> int:
+    def max_options(self, state: "SamplerState[FeatureState[Likelihood]]") -> int:
         options = state.capacity + 1
         if self.grouped:
             options += len(self.data)
         return options
 
-    def grow(self, state: "SamplerState[Buffet[Likelihood]]") -> None:
-        if state.capacity > MOST_FEATURES:
+    def grow(self, state: "SamplerState[FeatureState[Likelihood]]") -> None:
+        if state.capacity > MAX_FEATURES:
             raise InputError(
-                f"These settings call for over {MOST_FEATURES:,} {self.component_noun}s. Lower "
+                f"These settings call for over {MAX_FEATURES:,} {self.component_noun}s. Lower "
                 f"alpha, or allow more noise."
             )
         super().grow(state)
 
-    def structure(self, compiled_state: "Buffet[Likelihood]") -> Arrays:
-        is_used = np.asarray(compiled_state.own.z.any(0))
-        slots = slots_up_to_last(is_used)
-        latent_state = {"ownership": compiled_state.own.z[:, :slots].copy()}
-        parameters = self.marks_in(compiled_state.likelihood)
-        for name in self.marks:  # an empty slot may still hold a deleted feature's values, so it is set to 0
+    def latent_variables(self, compiled_state: "FeatureState[Likelihood]") -> Arrays:
+        is_used = np.asarray(compiled_state.ownership.z.any(0))
+        slots = slots_needed(is_used)
+        latent_state = {"ownership": compiled_state.ownership.z[:, :slots].copy()}
+        parameters = self.feature_parameters_in(compiled_state.likelihood)
+        for (
+            name
+        ) in self.feature_parameters:  # an empty slot may still hold a deleted feature's values, so it is set to 0
             latent_state[name] = np.array((parameters[name].T * is_used).T[:slots], order="C")
         if self.grouped:
-            latent_state["assignment"] = compiled_state.sharing.assignment.copy()
-        pending_count = int(compiled_state.pending[0])
+            latent_state["assignment"] = compiled_state.feature_prior.assignment.copy()
+        pending_count = int(compiled_state.pending_count[0])
         latent_state["row_open"] = np.array(pending_count >= 0)
-        latent_state["pending"] = compiled_state.order[: max(pending_count, 0)].copy()
+        latent_state["pending"] = compiled_state.pending_features[: max(pending_count, 0)].copy()
         return latent_state
 
-    def call_kernel(
-        self, state: "SamplerState[Buffet[Likelihood]]", record: "DecisionRecord", rng: np.random.Generator
+    def advance_compiled(
+        self, state: "SamplerState[FeatureState[Likelihood]]", record: "DecisionRecord", rng: np.random.Generator
     ) -> Arrays:
         def one_for_each_sweep(like: np.ndarray) -> np.ndarray:
             return np.zeros((record.sweeps, *like.shape), dtype=like.dtype)
 
         chain = state.compiled
-        ownership = one_for_each_sweep(chain.own.z)
-        assignment = one_for_each_sweep(chain.sharing.assignment)
-        parameters = {name: one_for_each_sweep(array) for name, array in self.marks_in(chain.likelihood).items()}
+        ownership = one_for_each_sweep(chain.ownership.z)
+        assignment = one_for_each_sweep(chain.feature_prior.assignment)
+        parameters = {
+            name: one_for_each_sweep(array) for name, array in self.feature_parameters_in(chain.likelihood).items()
+        }
         compiled.samplers.feature_gibbs.advance(chain, record, (ownership, assignment, tuple(parameters.values())), rng)
 
         sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
-        slots = slots_up_to_last(ownership[:sweeps].max((0, 1), initial=0))
+        slots = slots_needed(ownership[:sweeps].max((0, 1), initial=0))
         draws = {"ownership": ownership[:sweeps, :, :slots].copy()}
-        for name in self.marks:
+        for name in self.feature_parameters:
             draws[name] = parameters[name][:sweeps, :slots].copy()
         if self.grouped:
             draws["assignment"] = assignment[:sweeps].astype(np.int32)
@@ -231,24 +241,24 @@ class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelPara
         """Return the legend for a decision about one cell of Z. `others` is a phrase such as '3 other owners'."""
         return f"Prior: {others} ÷ {len(self.data):,}. Fit: how well its features predict it."
 
-    def describe_next_decision(self, state: "SamplerState[Buffet[Likelihood]]") -> str:
+    def describe_next_decision(self, state: "SamplerState[FeatureState[Likelihood]]") -> str:
         _, move, index = state.compiled.cursor.at
-        if move == compiled.priors.ibp.ROWS:
+        if move == compiled.priors.ibp.RESAMPLE_ROW:
             return f"{self.noun} {index + 1:,} of {len(self.data):,}"
-        return self.stages[min(move, len(self.stages) - 1)]
+        return self.move_names[min(move, len(self.move_names) - 1)]
 
-    def resolved_params(self, state: "SamplerState[Buffet[Likelihood]]") -> dict[str, Any]:
-        return self.left_open(self.values(state))
+    def resolved_params(self, state: "SamplerState[FeatureState[Likelihood]]") -> dict[str, Any]:
+        return self.automatic_values(self.values(state))
 
-    def left_open(self, values: Mapping[str, float]) -> dict[str, float]:
+    def automatic_values(self, values: Mapping[str, float]) -> dict[str, float]:
         """Return those of the hyperparameters' values that the user set to 'auto' or 'learn', and not to a number."""
         return {name: value for name, value in values.items() if isinstance(getattr(self.params, name, 0), str)}
 
-    def component_ids(self, state: "SamplerState[Buffet[Likelihood]]", item: int | None = None) -> np.ndarray:
-        z = state.compiled.own.z
+    def component_ids(self, state: "SamplerState[FeatureState[Likelihood]]", item: int | None = None) -> np.ndarray:
+        z = state.compiled.ownership.z
         return np.flatnonzero(z.any(0) if item is None else z[item])
 
-    def after_manual_edit(self, state: "SamplerState[Buffet[Likelihood]]", item: int, component: int) -> Arrays:
+    def after_manual_edit(self, state: "SamplerState[FeatureState[Likelihood]]", item: int, component: int) -> Arrays:
         """Return the latent state after the user has flipped whether the item owns this feature.
 
         A row of Z that was being resampled begins again, since the features that it must decide on may have changed.
@@ -257,7 +267,7 @@ class BuffetSampler(Sampler["Buffet[Likelihood]"], Generic[Likelihood, ModelPara
         latent_state["ownership"][item, component] ^= 1
         return self.latent_state(self.restore(latent_state))  # this clears a feature that has lost its last owner
 
-    def current(self, state: "SamplerState[Buffet[Likelihood]]") -> Arrays:
+    def current(self, state: "SamplerState[FeatureState[Likelihood]]") -> Arrays:
         """Return the chain's present sample, in the form of one draw, for the views to show."""
         return self.latent_state(state)
 

@@ -27,18 +27,18 @@ from cogsim.models.drawing.shared_views import counting_axis, curve, height_axis
 
 Customers = Annotated[int, Field(ge=1, le=1000), Control("customers", "How many items are drawn.", "N", live=False)]
 Draws = Annotated[int, Field(ge=1, le=20_000), Control("draws", "Independent draws, behind the histogram.")]
-SIZES = 2 ** np.arange(11)  # the values of K at which a finite model is compared with its infinite limit
+FINITE_MODEL_SIZES = 2 ** np.arange(11)  # the values of K at which a finite model is compared with its infinite limit
 
 StepRecord = TypeVar("StepRecord")  # what the newest customer did in the first draw, kept in order to explain it
 
 
-def components(process: str) -> Control:
+def components_control(process: str) -> Control:
     """Return the control for the size K of a finite model, which applies only when this process is chosen."""
     return Control("components", "The size of the finite model.", "K", when=lambda params, _: params.process == process)
 
 
 @dataclass
-class Drawn(OnePassState):
+class PriorSimulationState(OnePassState):
     """The state of all the simulated draws from a prior, after `seen` customers.
 
     `arrays["counts"]` is draws × clusters (or features), and holds how many customers each one has. A subclass of
@@ -48,7 +48,7 @@ class Drawn(OnePassState):
     arrays: Arrays
 
 
-class Drawing(OnePass[Drawn], Generic[StepRecord]):
+class PriorSimulation(OnePass[PriorSimulationState], Generic[StepRecord]):
     """An algorithm that simulates independent draws from a prior over partitions or features, one customer at a time.
 
     `components` is the size K of a finite model, or None for the infinite process.
@@ -59,19 +59,19 @@ class Drawing(OnePass[Drawn], Generic[StepRecord]):
     state_label = "One draw"
     events = ("birth",)
     method = "Independent draws were made from the prior."
-    counted: str  # what the prior generates: "clusters" or "features"
+    plural_noun: str  # what the prior generates: "clusters" or "features"
     infinite_process_name: str  # for a figure's key
 
     def __init__(self, inputs: Inputs, params: Params, *, customers: int, draws: int, components: int | None) -> None:
         super().__init__(Table(np.empty((customers, 0)), ()), inputs, params)
         self.draw_count = draws
         self.components = components
-        self.traces = {self.counted: f"number of {self.counted}"}
-        self.dimensions = {self.counted: ()}
-        self.component_noun = self.counted.removesuffix("s")
+        self.traces = {self.plural_noun: f"number of {self.plural_noun}"}
+        self.dimensions = {self.plural_noun: ()}
+        self.component_noun = self.plural_noun.removesuffix("s")
 
     @abstractmethod
-    def serve(
+    def add_customer(
         self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
     ) -> tuple[Arrays, StepRecord]:
         """Add one customer to every draw. Return the new arrays, and a record of what happened in the first draw.
@@ -84,49 +84,49 @@ class Drawing(OnePass[Drawn], Generic[StepRecord]):
         """Return the table and sentences that show the user what the newest customer did in the first draw."""
 
     @abstractmethod
-    def known(self, customers: int, components: int | None) -> np.ndarray:
+    def exact_count_distribution(self, customers: int, components: int | None) -> np.ndarray:
         """Return the exact prior probability that this many customers use 0, 1, 2… clusters or features.
 
         `components` is the size K of a finite model, or None for the infinite process.
         """
 
     @abstractmethod
-    def first_draw(self, arrays: Arrays) -> dict[str, Result]:
+    def first_draw_results(self, arrays: Arrays) -> dict[str, Result]:
         """Return the results that describe the first draw, which is the one that the user watches."""
 
-    def latent_state(self, state: Drawn) -> Arrays:
+    def latent_state(self, state: PriorSimulationState) -> Arrays:
         return {"seen": np.array(state.seen), **state.arrays}
 
-    def observe_rows(self, state: Drawn, first: int, rng: np.random.Generator) -> TracesAndDecision:
+    def observe_rows(self, state: PriorSimulationState, first: int, rng: np.random.Generator) -> TracesAndDecision:
         in_use = []
         for earlier_customers in range(first, state.seen):
             progress.report("Drawing", earlier_customers, len(self.data))
-            state.arrays, step = self.serve(state.arrays, earlier_customers, state.forced_option, rng)
+            state.arrays, step = self.add_customer(state.arrays, earlier_customers, state.forced_option, rng)
             in_use.append(np.count_nonzero(state.arrays["counts"][0]))
-        return {self.counted: np.array(in_use, float)}, partial(self.explain, earlier_customers, step)
+        return {self.plural_noun: np.array(in_use, float)}, partial(self.explain, earlier_customers, step)
 
-    def component_ids(self, state: Drawn, item: int | None = None) -> np.ndarray:
+    def component_ids(self, state: PriorSimulationState, item: int | None = None) -> np.ndarray:
         return np.flatnonzero(state.arrays["counts"][0])
 
-    def summarise(self, state: Drawn, sample: Sample) -> Mapping[str, Result]:
+    def summarise(self, state: PriorSimulationState, sample: Sample) -> Mapping[str, Result]:
         in_use = np.count_nonzero(state.arrays["counts"], axis=1)
-        count_axis = (self.counted, 0)
+        count_axis = (self.plural_noun, 0)
         return {
-            **self.first_draw(state.arrays),
+            **self.first_draw_results(state.arrays),
             "k_drawn": Result(partial(count_posterior, in_use), count_axis),
-            "k_exact": Result(partial(self.known, state.seen, self.components), count_axis),
+            "k_exact": Result(partial(self.exact_count_distribution, state.seen, self.components), count_axis),
         }
 
-    def exact_draws(self, state: Drawn, rng: np.random.Generator, count: int) -> Arrays:
-        return {self.counted: np.count_nonzero(state.arrays["counts"], axis=1)[:count]}
+    def exact_draws(self, state: PriorSimulationState, rng: np.random.Generator, count: int) -> Arrays:
+        return {self.plural_noun: np.count_nonzero(state.arrays["counts"], axis=1)[:count]}
 
 
-def widened(array: np.ndarray, columns: int) -> np.ndarray:
+def pad_columns(array: np.ndarray, columns: int) -> np.ndarray:
     """Return a copy of a matrix, with columns of zeros added on the right until it has at least this many."""
     return np.pad(array, ((0, 0), (0, max(columns - array.shape[1], 0))))
 
 
-def count(scene: Scene[Drawing[Any], Drawn]) -> Figure:
+def count_distribution_figure(scene: Scene[PriorSimulation[Any], PriorSimulationState]) -> Figure:
     """Draw a histogram of the number of clusters or features in the simulated draws, with its exact distribution."""
     assert scene.summary is not None
     simulation = scene.algorithm
@@ -140,26 +140,26 @@ def count(scene: Scene[Drawing[Any], Drawn]) -> Figure:
         Points(np.arange(len(exact)), exact, tone="accent", label="exact"),
         reference_line((in_first_draw, in_first_draw), (0, top), "ink", "the draw on show"),
     ]
-    x_axis = counting_axis(f"number of {simulation.counted}", last=shown.max() + 1, first=max(shown.min() - 1, 0))
+    x_axis = counting_axis(f"number of {simulation.plural_noun}", last=shown.max() + 1, first=max(shown.min() - 1, 0))
     caption = f"The prior, after {scene.state.seen:,} of {len(simulation.data):,} customers"
-    return Figure(f"Number of {simulation.counted}", x_axis, height_axis("probability", top), marks, caption)
+    return Figure(f"Number of {simulation.plural_noun}", x_axis, height_axis("probability", top), marks, caption)
 
 
-def limit(scene: Scene[Drawing[Any], Drawn]) -> Figure:
+def infinite_limit_figure(scene: Scene[PriorSimulation[Any], PriorSimulationState]) -> Figure:
     """Plot the expected number of clusters or features in a finite model of size K, as it nears the infinite limit."""
     simulation = scene.algorithm
     customers = len(simulation.data)
 
     def expected_count(components: int | None) -> float:
-        probabilities = simulation.known(customers, components)
+        probabilities = simulation.exact_count_distribution(customers, components)
         return float(probabilities @ np.arange(len(probabilities)))
 
-    finite = [expected_count(size) for size in SIZES.tolist()]
+    finite = [expected_count(size) for size in FINITE_MODEL_SIZES.tolist()]
     infinite = expected_count(None)
-    x_axis = log_axis("components, K", SIZES)
-    y_axis = Axis(f"{simulation.counted} in use", (0, 1.1 * infinite))
+    x_axis = log_axis("components, K", FINITE_MODEL_SIZES)
+    y_axis = Axis(f"{simulation.plural_noun} in use", (0, 1.1 * infinite))
     marks = [
         reference_line(x_axis.limits, (infinite, infinite), label=simulation.infinite_process_name),
-        *curve(np.log(SIZES), finite, "accent", "finite"),
+        *curve(np.log(FINITE_MODEL_SIZES), finite, "accent", "finite"),
     ]
     return Figure("As K grows", x_axis, y_axis, marks, f"The exact mean, for {customers:,} customers")

@@ -13,14 +13,14 @@ import numpy as np
 
 from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.engine.series import Arrays
-from cogsim.models.features.draws import some_of
+from cogsim.models.features.draws import evenly_spaced_draws
 
-BEAM = 1024  # about how many choices of old features are weighed at once
-NARROWEST_BEAM = 32  # however many ways there are to own a feature, this many choices are kept
+BEAM_SIZE = 1024  # about how many choices of old features are weighed at once
+MIN_BEAM_WIDTH = 32  # however many ways there are to own a feature, this many choices are kept
 NEGLIGIBLE = 25.0  # a term this many log units below the largest can be ignored
 
 
-def with_new_features(log_likelihoods: Callable[[np.ndarray], np.ndarray], rate: float) -> np.ndarray:
+def weigh_new_features(log_likelihoods: Callable[[np.ndarray], np.ndarray], rate: float) -> np.ndarray:
     """Return log [Poisson(n; rate) × likelihood] for n = 0, 1, 2… new features, as far as the terms are not negligible.
 
     `log_likelihoods` takes an array of values of n. In what it returns, and in the result, n is the last axis.
@@ -35,7 +35,9 @@ def with_new_features(log_likelihoods: Callable[[np.ndarray], np.ndarray], rate:
         limit *= 2
 
 
-def log_chance(draw: Arrays, ways: int, log_likelihoods: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> float:
+def log_predictive_of_row(
+    draw: Arrays, ways: int, log_likelihoods: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> float:
     """Return the log probability of one more row given one draw, summed over the features that the row might have.
 
     A choice gives each of the draw's features a number: 0 if the row lacks it, or from 1 to `ways` for how the row owns
@@ -48,13 +50,13 @@ def log_chance(draw: Arrays, ways: int, log_likelihoods: Callable[[np.ndarray, n
     customers = len(draw["ownership"]) + 1
     probabilities = draw["ownership"].sum(0) / customers
     rate = float(draw["alpha"]) / customers
-    beam_width = max(NARROWEST_BEAM, BEAM // (ways + 1))
+    beam_width = max(MIN_BEAM_WIDTH, BEAM_SIZE // (ways + 1))
     choices = np.zeros((1, len(probabilities)), int)
     log_priors = np.zeros(1)
 
     def log_joints() -> np.ndarray:
         """Return each choice's log prior × likelihood, summed over the number of new features."""
-        by_new_count = with_new_features(lambda new_counts: log_likelihoods(choices, new_counts), rate)
+        by_new_count = weigh_new_features(lambda new_counts: log_likelihoods(choices, new_counts), rate)
         return log_priors + log_sum_exp(by_new_count, -1)
 
     for k in np.argsort(-probabilities, kind="stable"):
@@ -68,10 +70,12 @@ def log_chance(draw: Arrays, ways: int, log_likelihoods: Callable[[np.ndarray, n
     return float(log_sum_exp(log_joints()))
 
 
-def averaged(draws: Arrays, max_draws: int, log_predictives: Callable[[Arrays], Sequence[float]]) -> np.ndarray:
+def average_log_predictive(
+    draws: Arrays, max_draws: int, log_predictives: Callable[[Arrays], Sequence[float]]
+) -> np.ndarray:
     """Return the log of each test row's probability, averaged over up to `max_draws` evenly spaced draws.
 
     `log_predictives` gives the test rows' log probabilities under one draw.
     """
-    by_draw = [log_predictives(draw) for draw in some_of(draws, max_draws, "Weighing the test rows")]
+    by_draw = [log_predictives(draw) for draw in evenly_spaced_draws(draws, max_draws, "Weighing the test rows")]
     return log_sum_exp(np.array(by_draw), 0) - math.log(len(by_draw))

@@ -15,7 +15,7 @@ from cogsim.errors import InputError, quoted_list
 from cogsim.models.base.presentation import present_in_blocks
 from cogsim.models.base.query_rows import match_test_columns
 
-LONGEST_PATTERN = 8  # a test row with at most this many columns may be named after its cells, as in "1011"
+MAX_PATTERN_COLUMNS = 8  # a test row with at most this many columns may be named after its cells, as in "1011"
 
 
 class PresentationParams(Protocol):
@@ -28,7 +28,7 @@ class PresentationParams(Protocol):
     def shuffle(self) -> int: ...
 
 
-class Task:
+class CategoryTask:
     """A category-learning task: the trials in the order that a learner meets them, their labels, and any test rows.
 
     It also turns a learner's probabilities into results, such as predictions and a learning curve. If the data have no
@@ -41,8 +41,8 @@ class Task:
         blocks, shuffle = (1, 0) if params is None else (params.blocks, params.shuffle)
         # `presented` is the row of the data that is shown on each trial, and `trials` is a table of those rows.
         self.presented, self.trials = present_in_blocks(data, blocks, shuffle)
-        self.reordered = self.trials is not data
-        if self.reordered:
+        self.is_reordered = self.trials is not data
+        if self.is_reordered:
             notes.append("Each showing of a row counts as an item. The summary 'presented' gives their order.")
         if len(labels := [column.name for column in data.columns if column.role == "label"]) > 1:
             notes.append(
@@ -52,9 +52,9 @@ class Task:
         self.levels = [] if self.label is None else data.levels(self.label)  # the label's value for each category
         self.names = [data.columns[self.label or 0].text(level) for level in self.levels]  # each category's name
         self.test, self.test_names = self._test_rows(inputs.get("test"), data, notes)
-        self.block = self._trials_per_block(data, blocks)
+        self.trials_per_block = self._choose_block_length(data, blocks)
 
-    def _trials_per_block(self, data: Table, blocks: int) -> int:
+    def _choose_block_length(self, data: Table, blocks: int) -> int:
         """Return how many trials each point of the learning curve averages over, which is usually the number of rows.
 
         A file that is shown only once may itself be a long list of trials. If it repeats its stimuli, a block is as
@@ -83,7 +83,7 @@ class Task:
                         raise InputError(f"{cell} holds {text}, but the data have no such level.")
         rows = np.full((len(test), len(data.columns)), np.nan)
         rows[:, self.features] = test.values
-        return rows, test.names or patterns(test)
+        return rows, test.names or pattern_names(test)
 
     def with_each_label(self, rows: np.ndarray) -> np.ndarray:
         """Return the rows with each one repeated once for every category, and that category put in its label column."""
@@ -112,7 +112,7 @@ class Task:
         """
         if not (self.levels and len(self.test)):
             return {}
-        result = Result(lambda: self.by_level(probabilities()), ("row", self.test_names), ("P", self.names))
+        result = Result(lambda: self.by_category(probabilities()), ("row", self.test_names), ("P", self.names))
         return {"predictions": result}
 
     def trial_results(self, responses: Callable[[], np.ndarray]) -> dict[str, Result]:
@@ -120,26 +120,26 @@ class Task:
 
         `responses()` gives trials × categories: the probability of each label, just before the true one was shown.
         """
-        results = self.order()
+        results = self.order_results()
         if self.levels:
             probabilities = cache(responses)
             trials = ("item", self.trials.row_names)
             results["responses"] = Result(
-                lambda: self.by_level(probabilities()), trials, ("P", self.names), foreseen=True
+                lambda: self.by_category(probabilities()), trials, ("P", self.names), foreseen=True
             )
-            results["learning_curve"] = Result(lambda: self.curve(probabilities()), ("block", 1))
-            results["block_trials"] = Result(lambda: self.block)
+            results["learning_curve"] = Result(lambda: self.learning_curve(probabilities()), ("block", 1))
+            results["block_trials"] = Result(lambda: self.trials_per_block)
         return results
 
-    def order(self) -> dict[str, Result]:
+    def order_results(self) -> dict[str, Result]:
         """Return the result "presented", which is the row shown on each trial, if rows were repeated or shuffled."""
-        return {"presented": Result(lambda: self.presented.copy(), ("trial", 1))} if self.reordered else {}
+        return {"presented": Result(lambda: self.presented.copy(), ("trial", 1))} if self.is_reordered else {}
 
-    def by_level(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
+    def by_category(self, probabilities: np.ndarray) -> dict[str, np.ndarray]:
         """Split an array of rows × categories into its columns, each under the name of its category."""
         return dict(zip(self.names, probabilities.T, strict=True))
 
-    def errors(self, responses: np.ndarray, first: int = 0) -> np.ndarray:
+    def error_probabilities(self, responses: np.ndarray, first: int = 0) -> np.ndarray:
         """Return the probability of giving a wrong label on each trial, or NaN if the trial had no feedback.
 
         `responses` is trials × categories, for the trials from `first` on.
@@ -148,18 +148,18 @@ class Task:
         is_wrong = true_labels != self.levels
         return np.where(np.isnan(true_labels[:, 0]), np.nan, (responses * is_wrong).sum(1))
 
-    def curve(self, responses: np.ndarray) -> np.ndarray:
+    def learning_curve(self, responses: np.ndarray) -> np.ndarray:
         """Return the mean probability of error in each block, given the responses so far as trials × categories.
 
         A block that is under way is averaged over the trials that it has had.
         """
-        errors = self.errors(responses)
-        blocks = np.arange(len(errors)) // self.block
+        errors = self.error_probabilities(responses)
+        blocks = np.arange(len(errors)) // self.trials_per_block
         has_feedback = ~np.isnan(errors)
         with np.errstate(invalid="ignore"):
             return np.bincount(blocks, np.where(has_feedback, errors, 0)) / np.bincount(blocks, has_feedback)
 
-    def said(self, row: int, probabilities: np.ndarray) -> str:
+    def describe_response(self, row: int, probabilities: np.ndarray) -> str:
         """Return a sentence, after a space, that says what probability the learner gave this trial's true category.
 
         For a trial with no label it reports the likeliest category. If the data have no labels, the sentence is empty.
@@ -174,7 +174,7 @@ class Task:
 class CategoryLearner(Protocol):
     """Any algorithm that learns categories, as the views of its predictions and its learning curve see it."""
 
-    task: Task
+    task: CategoryTask
     component_noun: str
 
 
@@ -184,16 +184,16 @@ class GenerativeCategoryLearner(CategoryLearner, Protocol):
     data: Table
     one_pass: bool
 
-    def log_joint(self, scene: Scene[Any, Any], queries: np.ndarray) -> np.ndarray:
+    def predict_in_scene(self, scene: Scene[Any, Any], queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the data) for each further row, label included. The scene must have a summary."""
 
 
-def patterns(table: Table) -> tuple[str, ...]:
+def pattern_names(table: Table) -> tuple[str, ...]:
     """Return a name for each row that spells out its cells, such as "1011", as papers on categorisation do.
 
     That needs a few categorical columns whose levels are single characters. Otherwise the usual row names are returned.
     """
-    if len(table.columns) <= LONGEST_PATTERN and all(column.is_categorical for column in table.columns):
+    if len(table.columns) <= MAX_PATTERN_COLUMNS and all(column.is_categorical for column in table.columns):
         texts = [[table.text(row, index) or "?" for index in range(len(table.columns))] for row in range(len(table))]
         if all(len(text) == 1 for row in texts for text in row):
             return tuple(map("".join, texts))
