@@ -201,9 +201,9 @@ def test_a_chain_stays_in_range_as_it_fills_its_slots_and_grows(name):
 @pytest.mark.parametrize("settings", [{"algorithm": "local-map"}, {"algorithm": "particle", "particles": 10}], ids=str)
 def test_particles_stay_in_range_as_they_fill_their_slots_and_grow(settings):
     run = cogsim.start("mixture", mixed(60), alpha=1000.0, **settings)
-    slots = run.chain.current.state.particles.fits.shape[1]
+    slots = run.chain.current.state.particles.last_log_fits.shape[1]
     run.sweep()
-    assert run.chain.current.state.particles.fits.shape[1] > slots
+    assert run.chain.current.state.particles.last_log_fits.shape[1] > slots
     work_out_every_result(run)
 
 

@@ -317,7 +317,7 @@ def test_the_scores_are_those_of_the_segmented_text():
     run = cogsim.start("segmentation", texts, chains=1, anneal=False, alpha=200)
     run.sweep(3)
     summary = run.summary(2)
-    afresh = run.algorithm.scores(run.algorithm.counts_for(run.chain.current.state.compiled.ends))
+    afresh = run.algorithm.scores(run.algorithm.score_counts(run.chain.current.state.compiled.ends))
     assert afresh == {key: summary[key] for key in afresh}
 
     def things(lines):

@@ -50,9 +50,9 @@ class OnePass(Algorithm[State]):
     def latent_state(self, state: State) -> Arrays:
         return {"seen": np.array(state.seen)}
 
-    def rows_seen_in(self, core: Arrays) -> int:
+    def rows_seen_in(self, latent_state: Arrays) -> int:
         """Return how many rows a saved latent state has observed, after checking that the data have that many."""
-        return int(checked_array(core, "seen", (), 0, len(self.data)))
+        return int(checked_array(latent_state, "seen", (), 0, len(self.data)))
 
     def advance(self, state: State, rng: np.random.Generator, request: Request) -> Progress:
         first = state.seen
@@ -78,8 +78,8 @@ class StatelessOnePass(OnePass[OnePassState]):
     def explain(self, row: int) -> Decision:
         """Return the table and sentences that show the user what observing this row did."""
 
-    def restore(self, core: Arrays) -> OnePassState:
-        return OnePassState(self.rows_seen_in(core))
+    def restore(self, latent_state: Arrays) -> OnePassState:
+        return OnePassState(self.rows_seen_in(latent_state))
 
     def observe_rows(self, state: OnePassState, first: int, rng: np.random.Generator) -> TracesAndDecision:
         return self.traces_for_rows(first, state.seen), partial(self.explain, state.seen - 1)

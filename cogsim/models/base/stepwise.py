@@ -110,8 +110,8 @@ class StepwiseAdapter(Algorithm[Arrays]):
             expect(state and all(a.dtype.kind in "biuf" for a in state.values()), "it must give arrays of numbers")
         return {**state, CURSOR: np.array(0)}
 
-    def restore(self, core: Arrays) -> Arrays:
-        return {name: np.array(value) for name, value in core.items()}
+    def restore(self, latent_state: Arrays) -> Arrays:
+        return {name: np.array(value) for name, value in latent_state.items()}
 
     def latent_state(self, state: Arrays) -> Arrays:
         return self.restore(state)

@@ -44,10 +44,10 @@ if TYPE_CHECKING:
 MAX_ASPECTS = 500
 DRAWS_FOR_SET_PREDICTIONS = 400  # how many draws of latent aspects are averaged to predict the choice from a set
 
-ChoiceState: TypeAlias = SamplerState["FeatureState"]
+ChoiceState: TypeAlias = SamplerState["FeatureState[EliminationByAspects]"]
 
 
-class ChoiceSampler(FeatureSampler):
+class ChoiceSampler(FeatureSampler["EliminationByAspects", AspectParams | LatentAspectParams]):
     """What the two models of choice share: reading the paired choices, and predicting choices from the draws.
 
     A draw holds 'ownership' (options × aspects), the aspects' 'weights', and the 'lapse' rate.

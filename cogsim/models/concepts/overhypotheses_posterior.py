@@ -79,8 +79,8 @@ class OverhypothesesLearner(OnePass[OverhypothesesState]):
             self.params.mean, self.params.evenness, (UNIT_POLYNOMIAL,) * len(self.data.columns)
         )
 
-    def restore(self, core: Arrays) -> OverhypothesesState:
-        state = OverhypothesesState(self.rows_seen_in(core), self.prior)
+    def restore(self, latent_state: Arrays) -> OverhypothesesState:
+        state = OverhypothesesState(self.rows_seen_in(latent_state), self.prior)
         for counts in self.counts[: state.seen].tolist():
             state.posterior = state.posterior.with_bag(counts)
         return state

@@ -80,10 +80,10 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
             arrays |= graph_to_arrays(name, state.fits.get(name))
         return arrays
 
-    def restore(self, core: Arrays) -> DiscoveryState:
-        state = DiscoveryState(*checked_array(core, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
+    def restore(self, latent_state: Arrays) -> DiscoveryState:
+        state = DiscoveryState(*checked_array(latent_state, "cursor", (3,), 0, UNLIMITED).astype(int).tolist())
         for name in (GROWING, *(form.name for form in self.forms)):
-            if fit := graph_from_arrays(core, name, len(self.data)):
+            if fit := graph_from_arrays(latent_state, name, len(self.data)):
                 state.fits[name] = fit
         return state
 

@@ -100,8 +100,11 @@ class ErrorDrivenNetwork(DisplayLearner[FunctionNetworkState]):
             self.input_activations(self.unit_x[[point]]), self.error_signal(weights, point)
         )
 
-    def restore(self, core: Arrays) -> FunctionNetworkState:
-        state = FunctionNetworkState(self.rows_seen_in(core), np.zeros((len(UNIT_POSITIONS), self.output_count)))
+    def restore(self, latent_state: Arrays) -> FunctionNetworkState:
+        state = FunctionNetworkState(
+            self.rows_seen_in(latent_state),
+            np.zeros((len(UNIT_POSITIONS), self.output_count)),
+        )
         for point in range(self.training_points_in(state.seen)):
             state.weights = self.delta_rule_update(state.weights, point)
         return state

@@ -62,13 +62,13 @@ class GaussianProcessRegression(FunctionLearningAlgorithm[GaussianProcessState])
         GaussianProcessPrior(self.hyperparameters, values)  # raises an error at the start if the kernel overflows
         return {"seen": np.array(0), "hyperparameters": values}
 
-    def restore(self, core: Arrays) -> GaussianProcessState:
+    def restore(self, latent_state: Arrays) -> GaussianProcessState:
         values = checked_array(
-            core, "hyperparameters", self.hyperparameters.initial_values.shape, -np.inf, np.inf
+            latent_state, "hyperparameters", self.hyperparameters.initial_values.shape, -np.inf, np.inf
         ).astype(float)
         scales = values[self.hyperparameters.is_learnt & ~self.hyperparameters.mask_of("mean")]
         checked_array({"hyperparameters": scales}, "hyperparameters", (None,), np.finfo(float).tiny, np.inf)
-        seen = self.rows_seen_in(core)
+        seen = self.rows_seen_in(latent_state)
         point_count = len(self.y)
         return GaussianProcessState(
             seen,

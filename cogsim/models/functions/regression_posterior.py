@@ -127,8 +127,8 @@ class BayesianLinearRegression(GaussianProcessRegression):
         if self.hyperparameters.is_learnt.any() and params.basis != "polynomial":
             self.notes.append("The hyperparameters were learnt for the Gaussian process that this basis approaches.")
 
-    def restore(self, core: Arrays) -> RegressionState:
-        return RegressionState(**vars(super().restore(core)))
+    def restore(self, latent_state: Arrays) -> RegressionState:
+        return RegressionState(**vars(super().restore(latent_state)))
 
     def before_any_data(self, state: GaussianProcessState) -> WeightPosterior:
         return WeightPosterior.from_prior(

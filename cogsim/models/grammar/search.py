@@ -165,10 +165,10 @@ class GrammarSearch(GreedySearch[GrammarSearchState]):
     def latent_state(self, state: GrammarSearchState) -> Arrays:
         return {"seed": np.array(state.seed), "scores": state.scores.copy()}
 
-    def restore(self, core: Arrays) -> GrammarSearchState:
-        scores = checked_array(core, "scores", (None, 2), -1e300, 1e300)
+    def restore(self, latent_state: Arrays) -> GrammarSearchState:
+        scores = checked_array(latent_state, "scores", (None, 2), -1e300, 1e300)
         return GrammarSearchState(
-            len(scores), int(checked_array(core, "seed", (), 0, 2**31)), scores, self.plan_search(scores)
+            len(scores), int(checked_array(latent_state, "seed", (), 0, 2**31)), scores, self.plan_search(scores)
         )
 
     def plan_search(self, scores: np.ndarray) -> GrammarSearchPlan:
