@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 @cache
 def cache_folder() -> Path:
-    """Return the cache's folder. Its name depends on all the compiled source, as numba notices no change in a callee."""
+    """The cache's folder, named after all the compiled source, since numba misses a change in a called function."""
     compiler = f"{version('numba')} {implementation.cache_tag} {os.environ.get('NUMBA_BOUNDSCHECK', '')}"
     digest = hashlib.sha256(os.fsencode(f"{__file__} {compiler}"))
     for source in sorted(Path(__file__).parent.rglob("*.py")):
