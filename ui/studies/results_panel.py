@@ -5,13 +5,14 @@ from itertools import groupby, zip_longest
 from string import digits
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QTableView, QWidget
 
 from cogsim.engine.params import as_text
 from cogsim.figures.figure import Figure, MultiPanelFigure
 from cogsim.studies.results import Results
 from cogsim.studies.tidy import Tidy
+from cogsim.ui.editors.cells import ROOT_INDEX, ModelIndex
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import FigureCard
 from cogsim.ui.widgets import (
@@ -26,9 +27,7 @@ from cogsim.ui.widgets import (
     tooltip,
 )
 
-ModelIndex = QModelIndex | QPersistentModelIndex
 MAX_SIDE_BY_SIDE = 6
-ROOT_INDEX = QModelIndex()
 TOO_MANY_TO_DRAW = "These results are too many to draw. Pick one entry of the measure."
 WELCOME_MESSAGE = "Choose a question on the left and press Run, or open one of the examples."
 
