@@ -74,8 +74,8 @@ def study(
 def load(path: AnyPath, data: Any = None) -> Run:
     """Return the run that was on show when a project was saved, or recompute the run that an exported figure shows.
 
-    A figure carries a recipe for its run, which may leave out the user's data. `data` supplies those, in any form that
-    `start` takes, or as a list of several such tables.
+    A figure's file embeds the settings needed to repeat its run, but may withhold the user's data for privacy. `data`
+    supplies those, in any form that `start` takes, or as a list of several such tables.
     """
     if embed_recipe.has_figure_suffix(Path(path)):
         from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData

@@ -42,9 +42,9 @@ class _PluginScene(NamedTuple):
 
 
 class View(NamedTuple):
-    """One way of showing a plug-in's model. `draw` takes a scene and returns a `Figure`.
+    """One way of showing a plug-in's model. `draw` takes an object that describes the run, and returns a `Figure`.
 
-    The scene has the attributes `algorithm`, `state`, `caption` and `summary`.
+    That object, the scene, has the attributes `algorithm`, `state`, `caption` and `summary`.
     """
 
     name: str
@@ -88,7 +88,7 @@ def declare(
 
 
 def _draw_view(view: View, scene: protocol.Scene[StepwiseAdapter, Arrays]) -> Figure:
-    """Draw a plug-in's view, giving it only the public part of the engine's scene."""
+    """Draw a plug-in's view, passing it only its own algorithm, and the state, caption and summary from `scene`."""
     return view.draw(
         _PluginScene(scene.algorithm.model, scene.algorithm.latent_state(scene.state), scene.caption, scene.summary)
     )

@@ -1,6 +1,6 @@
 """The list of data files recently used on this computer.
 
-When a figure is rebuilt and its recipe leaves the data out, cogsim looks for them among these files.
+An exported figure may withhold its data for privacy. When it is recomputed, cogsim looks for them among these files.
 """
 
 import json

@@ -18,7 +18,8 @@ WITH_DATA_HELP = "put your data in the figures' recipes, for anyone who has a fi
 def name_and_value(text: str, role_last: bool = False) -> tuple[str, str]:
     """Split an argument NAME=VALUE into the name and the value, at the first equals sign.
 
-    With `role_last` it splits at the last one instead, because a column's name may itself hold an equals sign.
+    `role_last` is for an argument COLUMN=ROLE, such as rt=ignore. It splits at the last equals sign instead, because a
+    column's name may itself hold one.
     """
     name, equals, value = text.rpartition("=") if role_last else text.partition("=")
     if not equals:
@@ -48,7 +49,11 @@ def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_column_values(by_heading: dict[str, Any], option: str, text: str) -> None:
-    """Parse the text HEADING=VALUES of the option keep, drop or codes, and add the values to `by_heading`."""
+    """Parse the text HEADING=VALUES of an option to --read, and add the values to `by_heading[HEADING]`.
+
+    The `option` keep or drop chooses rows by their values, as in phase=study,test. The option codes says what the
+    values mean, as in CS=1:A,2:B.
+    """
     heading, equals, values = (part.strip() for part in text.partition("="))
     if not equals or (option == "codes" and not all(":" in code for code in values.split(","))):
         example = "codes=CS=1:A,2:B" if option == "codes" else f"{option}=phase=study,test"

@@ -83,7 +83,7 @@ def output_folder(options: Namespace, inputs: Sequence[Path] = ()) -> OutputFold
 
 
 def setup_from_options(options: Namespace) -> Setup:
-    """Build the `Setup` for `cogsim run` from the model, data, parameters and further inputs on the command line."""
+    """Collect the model, data, parameters and any further tables that `cogsim run` was given into a `Setup`."""
     model = models.find(options.model)
     changes = dict(options.set)
     model.params.parse(changes)  # report a bad parameter before spending time on reading a large file

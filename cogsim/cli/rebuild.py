@@ -25,7 +25,10 @@ NO_PROJECT_NOTE = "No project was written, since it would hold the data that the
 
 
 def rebuild_command(options: Namespace) -> str:
-    """Rebuild the file that the options name, write any results, and return the report to print, as text or JSON."""
+    """Recompute the results of the figure or project named on the command line, and write any files asked for.
+
+    Return the report to print, as text or JSON.
+    """
     saved = open_recipe(options)
     if options.out:
         rebuilt, notes = rebuild_into_folder(OutputFolder(options.out, saved.files, options.force), saved, options)
@@ -50,7 +53,10 @@ def rebuild_command(options: Namespace) -> str:
 
 
 def open_recipe(options: Namespace) -> SavedRecipe:
-    """Read the recipe in the file that the options name, taking any data that it leaves out from --data."""
+    """Read the recipe (the saved instructions for recomputing results) from the figure or project named in `options`.
+
+    Any data that were withheld from that file for privacy are taken from --data.
+    """
     if (options.column or options.read) and not options.data:
         raise InputError("--column and --read apply to the file that --data gives.")
     offered = OfferedData([DataSource([Path(each)]) for each in options.data], reading_options(options))
@@ -63,18 +69,19 @@ def open_recipe(options: Namespace) -> SavedRecipe:
 def rebuild_into_folder(
     folder: OutputFolder, saved: SavedRecipe, options: Namespace
 ) -> tuple[RebuildResult, list[str]]:
-    """Rebuild a saved recipe and write its results to `folder`. Return what was rebuilt, and notes for the user.
+    """Recompute a saved figure or project and write its results to `folder`. Return them, with notes for the user.
 
-    If the original left data out, no recipe or project that is written holds those data.
+    If data were withheld from the original for privacy, no figure or project that is written embeds those data.
     """
     from cogsim.figures.export.save_figure import save
 
     def is_wanted(name: str) -> bool:
-        """False for a project file that would hold data which the original left out."""
+        """Whether to write this file. False for a project that would hold data withheld from the original for privacy.
+        """
         return not (saved.found_tables and name.endswith(project.SUFFIX))
 
     def check(planned: Run | OutputNames) -> None:
-        """Refuse, before the work starts, if the planned run or study would write a file that it may not."""
+        """Raise an InputError, before the work starts, if the planned run or study would overwrite a protected file."""
         names: Iterable[str]
         if isinstance(planned, Run):
             names = export.output_file_names(planned, figure_format)

@@ -87,9 +87,9 @@ def parse_column(
 ) -> tuple[Column, np.ndarray]:
     """Parse one column's cells, and return its description and its values (numbers, or indices into its levels).
 
-    `cells` are numbers or stripped text. `kind` and `role` are what the user declared, if anything, and `missing` adds
-    to the usual spellings of a missing value. A cell that does not fit the column raises an InputError, which names the
-    file by `source` and the row by `place_of`.
+    `cells` are numbers or stripped text. `kind` (such as "count") and `role` (such as "response") are what the user
+    declared, if anything, and `missing` adds to the usual spellings of a missing value. A cell that does not fit the
+    column raises an InputError, which names the file by `source` and the row by `place_of`.
     """
 
     def refuse(row: int, fault: str) -> NoReturn:
@@ -202,9 +202,10 @@ def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
 
 
 def with_column_edited(table: Table, column: int, edits: Mapping[int, str], declared: str = "") -> Table:
-    """Return the table with one column parsed again, after the user has typed into it or declared its kind or role.
+    """Return the table with one column parsed again, after the user has typed into it or declared what it is.
 
-    `edits` maps rows to their new text. `declared` is a kind, a role, or one of each with a space between.
+    `edits` maps rows to their new text. `declared` is a kind of value ("count"), a role in the experiment ("label"), or
+    one of each with a space between.
     """
     old = table.columns[column]
     cells = column_as_text(table, column)

@@ -18,7 +18,10 @@ IDENTIFYING_ROLES = ("participant", "condition", "item")
 
 @dataclass(frozen=True)
 class Column:
-    """The description of one column of a table: its heading, kind and role. The cells themselves are in the `Table`."""
+    """One column's heading, its kind of value (such as "count") and its role in the experiment (such as "response").
+
+    The cells themselves are in the `Table`.
+    """
 
     name: str
     kind: Kind = "continuous"
@@ -51,7 +54,8 @@ class Column:
 
     @property
     def role_or_kind(self) -> str:
-        """The word that reports and menus show for this column: its role if it has one, and otherwise its kind."""
+        """The word that reports and menus show for this column: its role ("response"), or else its kind ("continuous").
+        """
         return self.role or self.kind
 
     def as_label(self) -> Self:

@@ -1,7 +1,6 @@
-"""The column headings that give a column its role without the user declaring one, as the manual lists them.
+"""The headings, such as "subject", that say what a column is for without the user declaring it. The manual lists them.
 
-These lists are closed. The role of a column with any other heading is inferred from the table's structure, or else the
-user is asked.
+No other heading counts. Any other column's purpose is inferred from the table's structure, or else the user is asked.
 """
 
 import re

@@ -1,8 +1,8 @@
-"""Upgrades the tables in files saved by cogsim 0.1.0: projects of format 2 and recipes of format 1.
+"""Upgrades the tables saved by cogsim 0.1.0, in projects (format 2) and in the recipes embedded in figures (format 1).
 
-That version guessed the roles of columns and did not save them. The same guesses are made here as such a file is
-opened, and are then kept as if the user had declared them. These rules are frozen: they describe saved files, and must
-not change when the rest of cogsim does.
+That version guessed each column's role (stimulus, response, …) and did not save it. The same guesses are made here as
+such a file is opened, and are then kept as if the user had declared them. These rules are frozen: they describe saved
+files, and must not change when the rest of cogsim does.
 """
 
 import hashlib
@@ -52,8 +52,9 @@ RECORDED_MEASURE_HEADING = re.compile(
 
 
 def legacy_column_fields(discrete: bool, purpose: str) -> dict[str, Any]:
-    """Translate the `discrete` and `purpose` that version 0.1.0 saved for a column into keyword
-    arguments of `Column`.
+    """Translate what version 0.1.0 saved about a column into keyword arguments of `Column`.
+
+    `discrete` says whether the column is categorical, and `purpose` what it is for, such as "label".
     """
     return {"kind": categorical_if(discrete), "role": purpose, "kind_is_declared": False}
 
@@ -65,9 +66,10 @@ def legacy_digest(table: Table) -> str:
 
 
 def upgrade_stimuli(table: Table, kind: str) -> Table:
-    """Return a table of stimuli saved by version 0.1.0, with that version's guesses about it made explicit.
+    """Return a table of stimuli saved by version 0.1.0, with that version's guesses about how to read it made explicit.
 
-    `kind` is the kind of stimuli that the model takes, such as "trials" or "cells".
+    `kind` is what the model takes. For "trials" (of conditioning) the guesses are what each column is for. For "cells"
+    (a matrix) the guess is whether a square table or a list of pairs holds features, similarities or relations.
     """
     if kind == "trials":
         return upgrade_conditioning_trials(table)
@@ -96,7 +98,8 @@ def guess_square_table_meaning(table: Table) -> str:
 
 
 def upgrade_conditioning_trials(table: Table) -> Table:
-    """Return a table of conditioning trials with each column given the role that version 0.1.0 guessed for it."""
+    """Return a table of conditioning trials with each column marked as stimulus, outcome and so on, as 0.1.0 guessed.
+    """
     if table.names_heading.strip().lower() in (*LEARNER_HEADINGS, *COMPOUND_HEADINGS, "context"):
         table = table.with_names_as_column()
     headings = [name.strip().lower() for name in table.column_names]
@@ -200,7 +203,7 @@ def guess_stimulus_columns(table: Table, roles: Mapping[Role, int], label: Seque
 
 
 def upgrade_presented_trials(trials: Table, has_label: bool, task: str) -> Table:
-    """Return the columns that were shown to participants, with the roles that version 0.1.0 gave them for this task.
+    """Return the columns that were shown to participants, marked as stimulus or feedback as 0.1.0 did for this task.
 
     If `has_label` is true, the last column is the label.
     """

@@ -1,4 +1,4 @@
-"""Where a table came from, which decides whether its cells may be embedded in an exported figure's recipe."""
+"""Where a table came from, which decides whether its cells may be embedded in an exported figure or are private."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

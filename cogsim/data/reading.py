@@ -135,7 +135,8 @@ def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bo
 
 
 def finish_table(cells: CellGrid | Table, report: ReadReport) -> Table:
-    """Turn what `load_cells` returned into the final table, and record its origin and the options that were used."""
+    """Turn the raw cells from `load_cells` into a `Table`, recording where it came from and the options for reading it.
+    """
     if isinstance(cells, CellGrid):
         return table_of(cells, report)
     return replace(cells, origin=replace(report.origin, options=shareable_options(report)))
@@ -196,9 +197,10 @@ def cells_in_file(path: Path, report: ReadReport) -> CellGrid | Table:
 
 
 def files_in_folder(folder: Path, report: ReadReport) -> list[Path]:
-    """Return the files to read from a folder: its images or, if it has none or responses are wanted, its tables.
+    """Return the files to read from a folder: its images or, if it has none, its tables.
 
-    Subfolders are searched too. Hidden files are skipped, and so are results that cogsim wrote there.
+    Tables are preferred if `report` says that participants' responses are being read. Subfolders are searched too.
+    Hidden files are skipped, and so are results that cogsim wrote there.
     """
     report.accept_options("files")
     results = {each.parent / name for each in folder.rglob(MANIFEST_NAME) for name in files_written_in(each.parent)}
@@ -268,7 +270,8 @@ def cells_in_memory(data: Any, report: ReadReport) -> CellGrid | Table:
 def grid_of_table(table: Table, report: ReadReport) -> CellGrid:
     """Turn a table back into raw cells, so that it can be read again with further options.
 
-    Its declared kinds and roles are kept, and the warnings of its first reading are copied into `report`.
+    What was declared about its columns, such as "count" or "label", is kept. The warnings of its first reading are
+    copied into `report`.
     """
     if table.names_heading and table.names_heading not in table.reading.get("columns", {}):
         table = replace(table.with_names_as_column(), names=())

@@ -53,7 +53,7 @@ class Table:
     def digest(self) -> str:
         """The SHA-256 of the cells, headings, row names and levels.
 
-        A figure's recipe uses it to identify a table that it does not embed.
+        An exported figure that withholds its data stores this instead, to recognise the table when it is recomputed.
         """
         texts = json.dumps([len(self), self.names, [(column.name, column.levels) for column in self.columns]])
         cells = np.where(np.isnan(self.values), np.inf, self.values + 0.0)  # so all NaNs hash alike, as do 0 and -0
@@ -115,7 +115,7 @@ class Table:
 
     @property
     def label(self) -> int | None:
-        """The index of the first column whose role is "label", or None if there is none."""
+        """The index of the first column that is marked as holding category labels, or None if there is none."""
         return next((index for index, column in enumerate(self.columns) if column.role == "label"), None)
 
     @property
@@ -246,7 +246,7 @@ class Table:
         return replace(self, columns=tuple(columns))
 
     def columns_with(self, *roles: Role) -> list[int]:
-        """Return the indices of the columns that have any of these roles."""
+        """Return the indices of the columns that have any of these roles, such as "stimulus" or "response"."""
         return [index for index, column in enumerate(self.columns) if column.role in roles]
 
     def with_cells(self, rows: Any, columns: Any, values: Any) -> Self:

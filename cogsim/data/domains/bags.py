@@ -12,7 +12,7 @@ def blank_bags() -> Table:
 
 
 def blank_objects() -> Table:
-    """Return four objects, each with one part of its own and a category of its own."""
+    """Return a starting table of part counts for the editor: four objects, each with its own part and category."""
     columns = (
         *(Column(f"part {index + 1}") for index in range(4)),
         Column("category", "categorical", "label", ("A", "B", "C", "D")),

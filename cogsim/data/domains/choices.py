@@ -56,7 +56,10 @@ def has_no_headings(table: Table) -> bool:
 
 
 def columns_of(table: Table, options: tuple[str, ...]) -> list[int]:
-    """Return the index of each option's column. Columns without headings are assumed to be in the options' order."""
+    """Return the index of the column headed by each of `options`, the names of the alternatives in a choice task.
+
+    Columns without headings are assumed to be in the options' order.
+    """
     if has_no_headings(table) and len(table.columns) == len(options):
         return list(range(len(options)))
     return option_indices(table.column_names, options, f"the columns of {table.source}")

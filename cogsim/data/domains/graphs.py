@@ -56,12 +56,16 @@ class Graph:
         return np.ones(len(self.names), bool)
 
     def node(self, name: str) -> int | None:
-        """Return the index of the node with this name, or None. An exact match is tried before a normalised one."""
+        """Return the index of the node with this name, or None.
+
+        Failing an exact match, case is ignored, and underscores and full stops count as spaces.
+        """
         return self._nodes.get(name, self._nodes.get(normalise_name(name)))
 
     @cached_property
     def _nodes(self) -> dict[str, int]:
-        """Each node's index, by its exact name and by its normalised name."""
+        """Each node's index, by its exact name and by its name in lower case with underscores and full stops as spaces.
+        """
         return {spelling(name): index for spelling in (normalise_name, str) for index, name in enumerate(self.names)}
 
     def with_node(self, name: str, position: Sequence[float]) -> Self:

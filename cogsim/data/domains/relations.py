@@ -38,14 +38,14 @@ class EntityType:
 
     @property
     def is_numbered(self) -> bool:
-        """True if the members have only numbers for names, which cannot show that two types are the same."""
+        """True if the members are named only by numbers, so that shared names cannot show two types to match."""
         return all(name.removeprefix("column ").isdecimal() for name in self.names)
 
     def overlaps(self, other: "EntityType") -> bool:
-        """True if the two types seem to be the same entities.
+        """True if the two types, such as the people named in two columns, seem to be the same set of entities.
 
-        They do if more than half of the smaller one's names are shared, or if any is shared and they are headed as the
-        two ends of a link. Types whose members are only numbered must have the same title instead.
+        They do if more than half of the smaller one's names are shared, or if any is shared and their headings are a
+        pair such as 'from' and 'to'. Types whose members are only numbered must have the same title instead.
         """
         shared = len({*self.names} & {*other.names})
         if shared and (self.title.casefold(), other.title.casefold()) in LINK_END_HEADINGS:
@@ -300,13 +300,14 @@ def check_shared_names(first: EntityType, second: EntityType, source: str) -> No
 
 
 def merge_types(kind: EntityType, axis: EntityType) -> EntityType:
-    """Return the type `kind`, with any members of `axis` that it lacks added at the end."""
+    """Return the entity type `kind`, such as people, with any names that only `axis` has added to its members."""
     known = set(kind.names)
     return replace(kind, names=(*kind.names, *(name for name in axis.names if name not in known)))
 
 
 def align_to_types(relation: Relation, kinds: Sequence[EntityType]) -> Relation:
-    """Return the relation with each axis reordered and extended to run through every member of its type."""
+    """Return the relation with each axis reordered and extended to list every entity of its type, such as every person.
+    """
     if all(axis.names == kinds[kind].names for axis, kind in zip(relation.axes, relation.types, strict=True)):
         return relation
     cells = np.full([len(kinds[kind].names) for kind in relation.types], relation.unlisted)

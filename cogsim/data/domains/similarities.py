@@ -154,7 +154,7 @@ def empty_triangle(cells: np.ndarray) -> np.ndarray | None:
 
 
 def reading_of(data: Table) -> str:
-    """Return what the table holds: "features", "similarities" or "relations". Raise a Question if that is unclear."""
+    """Return what the table holds: "features", "similarities" or "relations". If unclear, raise an error that asks."""
     if len(readings := possible_readings(data)) > 1:
         raise Question(
             f"{data.source} could hold {' or '.join(READING_DESCRIPTIONS[each] for each in readings)}. "

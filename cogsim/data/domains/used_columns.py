@@ -1,4 +1,4 @@
-"""Cuts a table down to the columns that its models use, so that a figure's recipe reveals no more data than it must."""
+"""Cuts a table down to the columns that its models use, so that an exported figure embeds no more data than it must."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -58,10 +58,11 @@ def headings_used(table: Table, kind: str, learns_functions: bool) -> Collection
 
 
 def used_input(table: Table, role: str, stimuli: Table) -> Table:
-    """Return a model's further input, which has the given `role`, with only the columns that the model uses.
+    """Return a table that a model takes besides its `stimuli`, with only the columns that the model uses.
 
-    Test rows keep their label and the columns that the stimuli also have. If they share no heading with the stimuli,
-    they are matched by position and keep every column. A graph keeps the columns that describe it.
+    `role` says what the table is for, such as "test" or "graph". Test rows keep their label and the columns that the
+    stimuli also have. If they share no heading with the stimuli, they are matched by position and keep every column. A
+    graph keeps the columns that describe it.
     """
     used = list(table.column_names)
     if role == "test" and not (table.image_shape or stimuli.image_shape):
@@ -79,7 +80,8 @@ def used_input(table: Table, role: str, stimuli: Table) -> Table:
 def with_only_columns(table: Table, headings: Collection[str]) -> Table:
     """Return the table with only the columns that have these headings, and only the essentials of how it was read.
 
-    If no heading is given and the rows have names, those names are the texts, and become the only column.
+    If no heading is given and the rows have names, the names are taken to be the documents that a model of text reads,
+    and become the only column.
     """
     reading = {key: table.reading[key] for key in KEPT_READING_KEYS if key in table.reading}
     if not headings and table.names:

@@ -36,7 +36,7 @@ def noise_option(default: int) -> GeneratorOption:
 
 
 def dot_patterns(**options: Any) -> objects.GeneratedStimuli:
-    """Generate dot patterns, and return the training table with the test table as the further input "test"."""
+    """Generate distortions of prototype dot patterns, and return the training table and {"test": the test table}."""
     data, test = dots.dot_patterns(**options)
     return data, {"test": test}
 

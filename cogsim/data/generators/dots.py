@@ -27,7 +27,8 @@ MAX_CATEGORIES = 26
 def distorted(pattern: np.ndarray, bits: float, rng: np.random.Generator) -> np.ndarray:
     """Return a pattern (dots × 2 coordinates) with each dot moved at random, at a distortion of `bits` per dot.
 
-    Each dot picks a square ring around its cell with the published probabilities, and then a cell of it uniformly.
+    Dots lie on a grid. Each picks a square ring of grid points around it, with the published probabilities for that
+    level of distortion, and then moves to a uniformly chosen point of that ring.
     """
     ring = np.abs(MOVES).max(1)
     probabilities = np.take(RING_PROBABILITIES[bits], ring) / np.bincount(ring)[ring]

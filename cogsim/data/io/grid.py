@@ -15,7 +15,7 @@ from cogsim.data.io.writing import unescape_formula
 
 @dataclass(frozen=True, eq=False)
 class CellGrid:
-    """A rectangle of raw cells with their headings, before the columns have been given kinds and roles."""
+    """A rectangle of raw cells with their headings, before it is decided what each column holds and is for."""
 
     cells: np.ndarray  # rows × columns, either all numbers or all stripped text
     headings: Sequence[str] = ()

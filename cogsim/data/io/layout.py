@@ -101,7 +101,10 @@ def without_comments(lines: list[SourceLine]) -> list[SourceLine]:
 
 
 def count_titles(lines: Sequence[SourceLine]) -> int:
-    """Return how many of the first lines are titles: descriptions above the headings, and then any lone phrases."""
+    """Return how many of a file's first lines are titles above the table, rather than its headings or data.
+
+    They are any descriptions above a row that looks like headings, and then any lines with a single cell of text.
+    """
     head = lines[:MAX_TITLE_LINES]
     count = next((index for index in range(1, len(head) - 1) if follows_titles(head, index)), 0)
     if any(len(line.filled) > 1 for line in head[count:]):

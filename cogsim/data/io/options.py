@@ -19,13 +19,14 @@ def _parse_header_count(value: Any) -> Any:
 
 
 def _parse_spellings(value: Any) -> Any:
-    """Turn a list, or a text with commas between its parts, into a tuple of non-empty texts."""
+    """Turn the spellings of a missing value, as a list or a text such as "NA,-99", into a tuple of non-empty texts."""
     parts = value if isinstance(value, list | tuple | set) else str(value).split(",")
     return tuple(text for part in parts if (text := to_text(str(part))))
 
 
 def _parse_declaration(value: Any) -> Any:
-    """Turn a column's kind and role, given as a list or as text, into words with single spaces between."""
+    """Turn what the user declared a column to be, such as ["categorical", "label"], into one text: "categorical label".
+    """
     parts = value if isinstance(value, list | tuple) else [value]
     return " ".join(" ".join(map(str, parts)).replace(",", " ").split())
 
@@ -36,7 +37,8 @@ def _parse_values(value: Any) -> Any:
 
 
 def _parse_codes(value: Any) -> Any:
-    """Convert both the codes and their meanings in a mapping to text, so that they can be compared with cells."""
+    """Convert a mapping from a column's codes to their meanings, such as {1: "left"}, to text, to compare with cells.
+    """
     return {to_text(code): to_text(meaning) for code, meaning in value.items()} if isinstance(value, Mapping) else value
 
 

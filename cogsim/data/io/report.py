@@ -55,7 +55,7 @@ class ReadReport:
     origin: Origin = field(default_factory=Origin)
 
     def accept_options(self, *names: str) -> None:
-        """Record that these options apply to the source that is being read."""
+        """Record that the named options, such as "sheet", are valid for the kind of file that is being read."""
         self.applicable += [name for name in names if name not in self.applicable]
 
     def leave_out(self, why: str, numbers: Sequence[int], noun: str = "line", of: str = "") -> None:

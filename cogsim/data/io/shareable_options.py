@@ -1,4 +1,4 @@
-"""Reading options in a form that a figure's recipe can embed without revealing any of the file's contents.
+"""The options for reading a file, in a form that an exported figure can embed without revealing the file's contents.
 
 An option such as drop = { participant = ["Ann"] } quotes a cell. The shareable form replaces that text by a reference
 to the row and column of a cell that holds it.
@@ -38,8 +38,9 @@ def shareable_options(report: ReadReport, grid: CellGrid | None = None) -> dict[
 
 
 def with_cell_references(options: ReadOptions, grid: CellGrid) -> ReadOptions:
-    """Return the options with each text in `keep`, `drop` and `codes` replaced by a reference to a cell
-    that holds it.
+    """Return the options for reading a file with each quoted cell's text replaced by that cell's position, for privacy.
+
+    Cells are quoted by `keep` and `drop`, which choose rows, and by `codes`, which says what values mean.
     """
     options = with_only_codes_that_occur(options, grid)
     wanted = {text for values in (*options.keep.values(), *options.drop.values()) for text in values}
@@ -59,7 +60,7 @@ def with_cell_references(options: ReadOptions, grid: CellGrid) -> ReadOptions:
 
 
 def with_only_codes_that_occur(options: ReadOptions, grid: CellGrid) -> ReadOptions:
-    """Return the options without those entries of `codes` that match no cell of the grid.
+    """Return the options for reading a file, without those entries of `codes` (value → meaning) that match no cell.
 
     One list of codes may serve many files, and so may name people who are not in this one.
     """
@@ -71,7 +72,10 @@ def with_only_codes_that_occur(options: ReadOptions, grid: CellGrid) -> ReadOpti
 
 
 def with_references_resolved(options: ReadOptions, grid: CellGrid) -> ReadOptions:
-    """Return the options with each reference to a cell replaced by that cell's text, undoing `with_cell_references`."""
+    """Return the options for reading a file, with cells' positions replaced by their texts in `grid`.
+
+    This undoes `with_cell_references`, which hides those texts for privacy.
+    """
 
     def text_at(value: str) -> str:
         place = CELL_REFERENCE.fullmatch(value)
@@ -83,7 +87,10 @@ def with_references_resolved(options: ReadOptions, grid: CellGrid) -> ReadOption
 
 
 def with_values_changed(options: ReadOptions, change: Callable[[str], str]) -> ReadOptions:
-    """Return the options with `change` applied to every value in `keep` and `drop`, and every code and its meaning."""
+    """Return the options for reading a file, with `change` applied to every cell value that they quote.
+
+    Those are the values that choose rows in `keep` and `drop`, and each value and its meaning in `codes`.
+    """
     keep, drop = (
         {heading: tuple(map(change, values)) for heading, values in rows.items()}
         for rows in (options.keep, options.drop)

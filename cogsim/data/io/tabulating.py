@@ -31,7 +31,7 @@ MIN_ROWS_FOR_FREE_TEXT = 10  # with fewer rows, a column whose texts mostly diff
 
 
 class ColumnDeclaration(NamedTuple):
-    """The kind and role that the user or the file has declared for a column. Either may be absent."""
+    """A column's kind of value ("count") and role ("response"), as the user or file declared. Either may be absent."""
 
     kind: Kind | None = None
     role: Role = ""
@@ -72,7 +72,10 @@ def table_of(grid: CellGrid, report: ReadReport) -> Table:
 
 
 def with_rows_selected(grid: CellGrid, preview: TablePreview, report: ReadReport) -> CellGrid:
-    """Return the grid without its summary rows and those that `keep` and `drop` exclude, and mark them in `preview`."""
+    """Return the grid without rows of means or totals, and without those that the options `keep` and `drop` exclude.
+
+    Which rows were kept is recorded in `preview`, for the import dialog.
+    """
     preview.kept = recoding.wanted_row_mask(grid, report)
     if grid.parts is None:  # when several files or sheets are stacked, each one's footer has been removed already
         preview.kept &= summary_rows.data_row_mask(grid, report)
@@ -104,7 +107,8 @@ def report_non_data_columns(
 
 
 def check_headings(named: Sequence[str], known: Sequence[str], report: ReadReport) -> None:
-    """Raise an InputError if a heading that an option names is not among the `known`, unless `report` is lenient."""
+    """Raise an InputError if the options have `named` a column that is not `known`, unless `report.lenient` allows it.
+    """
     absent = sorted(set(named) - set(known))
     if absent and not report.lenient:
         raise unknown_name_error("column", absent[0], known)
@@ -113,7 +117,7 @@ def check_headings(named: Sequence[str], known: Sequence[str], report: ReadRepor
 def declarations(
     grid: CellGrid, given: Mapping[str, str], parts: Mapping[str, Sequence[str]]
 ) -> list[ColumnDeclaration]:
-    """Return the declared kind and role of each column of the grid.
+    """Return the kind of value (such as "count") and the role (such as "response") declared for each column.
 
     What the user has `given` for a column comes first, then what was given for the column that it was split from
     (`parts` maps that heading to the new ones), and then what the file itself declares. If nothing names the rows, a
@@ -139,7 +143,7 @@ def declarations(
 
 
 def row_names(grid: CellGrid, declared: Sequence[ColumnDeclaration]) -> Sequence[str]:
-    """Return each row's name: its cells in the columns whose role is "name", joined, or else the grid's own names."""
+    """Return each row's name: its cells in the columns declared to hold names, joined, or else the grid's own names."""
     naming = [as_texts(grid.cells[:, index]) for index, each in enumerate(declared) if each.role == "name"]
     return [" ".join(map(unescape_formula, filter(None, parts))) for parts in zip(*naming, strict=True)] or grid.names
 
@@ -258,7 +262,7 @@ def transposed(grid: CellGrid, report: ReadReport) -> CellGrid:
 
 
 def doubts_about(column: Column, cells: np.ndarray, values: np.ndarray) -> list[str]:
-    """Return a warning if the kind that was inferred for a column may be wrong, as a list of at most one sentence.
+    """Return a warning if a column may have been misread, such as codes taken for amounts, as a list of at most one.
 
     `cells` are the column's raw cells, and `values` are its parsed values without the missing ones.
     """

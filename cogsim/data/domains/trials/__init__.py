@@ -1,1 +1,1 @@
-"""Tables with one row for each trial: working out the roles of their columns, and reading conditioning designs."""
+"""Tables with one row for each trial: working out what each column is for, and reading conditioning designs."""

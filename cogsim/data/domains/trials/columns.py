@@ -1,4 +1,4 @@
-"""The working state while the columns of a table of trials are given their roles, and the doubts that arise.
+"""The working state while each column of a table of trials is given a role, such as stimulus or response.
 
 A doubt is a question for the user about a column whose role is unclear, with a suggested answer. A learner is one
 sequence of trials: one participant in one condition.
@@ -38,7 +38,7 @@ HEADING_HINTS: dict[Role, re.Pattern[str]] = {
 
 
 class Doubt(NamedTuple):
-    """A question for the user about a column whose role is unclear, with the reason and a suggested answer."""
+    """A question for the user about what a column is for (stimulus, response, …), with its reason and a suggestion."""
 
     heading: str
     reason: str  # completes a sentence that begins with the heading
@@ -48,7 +48,7 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class RoleAssignment:
-    """The result of giving roles to the columns of a table of trials, with whatever the user must still confirm."""
+    """A table of trials with each column's role (stimulus, response, …), and whatever the user must still confirm."""
 
     table: Table  # every column has a role, which for a column in doubt is the suggested one
     doubts: Sequence[Doubt]
@@ -56,11 +56,13 @@ class RoleAssignment:
 
     @property
     def is_settled(self) -> bool:
-        """True if there is nothing to ask the user: no column is in doubt, and no role is missing."""
+        """True if there is nothing to ask the user: every column's purpose is clear, and no required column is missing.
+        """
         return not self.doubts and not self.missing_roles
 
     def with_suggestions(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Return a copy of the options for reading the file, changed so as to accept every suggestion."""
+        """Return a copy of the options for reading the file, in which each unclear column is declared as was suggested.
+        """
         columns = dict(options.get("columns", {}))
         for doubt in self.doubts:
             declared = columns.get(doubt.heading, "")
@@ -74,10 +76,11 @@ class RoleAssignment:
 
 
 class TrialColumns:
-    """The columns of a table of trials while their roles are being worked out. Methods take columns by index.
+    """The columns of a table of trials while their roles (stimulus, response, …) are being worked out.
 
-    A column that is put in doubt takes its suggested role at once, so that later checks build on the suggestion.
-    `all_stimuli_named` says that the user has declared every stimulus, so that no other column can be one.
+    Methods take columns by index. A column that the user will be asked about takes its suggested role at once, so that
+    later checks build on the suggestion. `all_stimuli_named` says that the user has declared every stimulus, so that no
+    other column can be one.
     """
 
     def __init__(self, table: Table, task: Task, all_stimuli_named: bool) -> None:
@@ -110,42 +113,49 @@ class TrialColumns:
         return kind in UNUSED_KINDS or index == self.names_column
 
     def with_role(self, *roles: Role) -> list[int]:
-        """Return the indices of the columns that have any of these roles."""
+        """Return the indices of the columns that have any of these roles, such as "stimulus" or "response"."""
         return self.table.columns_with(*roles)
 
     @property
     def undecided(self) -> list[int]:
-        """The indices of the columns that have no role yet."""
+        """The indices of the columns that have not yet been given a role, such as stimulus or response."""
         return self.with_role("")
 
     @property
     def candidates(self) -> list[int]:
-        """The indices of the columns with no role yet that will be stimuli, unless a check finds against them."""
+        """The indices of the columns whose purpose is undecided, and which will be taken as stimuli unless ruled out.
+        """
         return [index for index in self.undecided if index not in self.non_stimuli]
 
     @property
     def stimuli(self) -> list[int]:
-        """The indices of the columns that have the role 'stimulus' or are still candidates for it."""
+        """The indices of the columns that are known to describe the stimuli, or are undecided and still might."""
         return sorted([*self.with_role("stimulus"), *self.candidates])
 
     def fraction_missing(self, index: int) -> float:
         return float(np.isnan(self.table.values[:, index]).mean())
 
     def hinted(self, role: Role) -> list[int]:
-        """Return the indices of the columns that have no role yet, and whose headings hint at this one."""
+        """Return the indices of the undecided columns whose headings suggest `role`, as 'key_resp' suggests 'response'.
+        """
         return [index for index in self.undecided if hinted_role(self.headings[index]) == role]
 
     def assign(self, role: Role, *columns: int) -> None:
-        """Give the role to the columns with these indices, and regroup the trials if it tells learners apart."""
+        """Give a role, such as "stimulus", to the columns with these indices.
+
+        If the role is participant or condition, the rows are divided afresh into one sequence of trials for each
+        participant in each condition.
+        """
         if columns:
             self.table = self.table.with_roles(dict.fromkeys(columns, role))
         if columns and role in LEARNER_ROLES:
             self.structure = TrialStructure(self.table, self.with_role(*LEARNER_ROLES))
 
     def add_doubt(self, index: int, reason: str, suggestion: str, option: str = "") -> None:
-        """Record a question for the user about a column, and give the column the suggested role and kind meanwhile.
+        """Record a question for the user about what a column is for, and assume the suggested answer meanwhile.
 
-        The last three arguments become the fields of the `Doubt`.
+        `suggestion` is a role ("ignore"), a kind of value ("categorical") or both. `option` names any option for
+        reading the file, such as "sort", that should also be applied to the column.
         """
         kind, role = kind_and_role(suggestion)
         self.doubts.append(Doubt(self.headings[index], reason, suggestion, option))

@@ -30,9 +30,10 @@ class CounterColumns(NamedTuple):
 
 
 def doubt_learners(columns: TrialColumns) -> None:
-    """Ask about each column that may tell learners apart, and about a trial counter that restarts or is out of order.
+    """Ask the user about columns that may identify participants or conditions, and about the trial numbers.
 
-    Each suggestion is adopted before the next column is examined, since it may explain that column's pattern too.
+    Trial numbers are questioned if they restart or are out of order. Each suggested answer is adopted before the next
+    column is examined, since it may explain that column's pattern too.
     """
     heading_from_file_names = columns.table.reading.get("may_be_participant")
     for index in [index for index in columns.undecided if columns.headings[index] == heading_from_file_names]:
@@ -71,7 +72,7 @@ def counters_in(columns: TrialColumns) -> CounterColumns | None:
 def has_participant(columns: TrialColumns) -> bool:
     """True if some column is known to identify the participant.
 
-    A column headed 'group' counts only if the user declared it so, because a group may be one learner or many.
+    A column headed 'group' counts only if the user declared it so, because a group may be one participant or many.
     """
     return any(
         columns.bare_headings[index] != "group" or index in columns.declared
@@ -80,9 +81,10 @@ def has_participant(columns: TrialColumns) -> bool:
 
 
 def doubt_one_column(columns: TrialColumns) -> bool:
-    """Ask about the first column that shows a sign of telling learners apart, and return whether there was one.
+    """Record a question for the user about the first column that may identify participants or conditions.
 
-    Columns whose values take turns are looked for first, because interleaved rows hide the other columns' patterns.
+    Return whether there was one. Columns that cycle through their values are looked for first, because interleaved rows
+    hide the other columns' patterns.
     """
     counters = counters_in(columns)
     hinted = columns.hinted("participant")
@@ -102,8 +104,8 @@ def doubt_one_column(columns: TrialColumns) -> bool:
 def check_taking_turns(columns: TrialColumns, index: int, counters: CounterColumns | None) -> tuple[str, str] | None:
     """Check whether a column cycles through its values, as participants do in a file that is sorted by trial.
 
-    Return the reason for doubt and a suggested role, or None. Stimuli may cycle too, but then the other stimulus
-    columns, or the feedback, cycle with them.
+    If so, return a reason to ask the user about it and a suggestion of what it is for, and otherwise None. Stimuli may
+    cycle too, but then the other stimulus columns, or the feedback, cycle with them.
     """
     structure = columns.structure
     if has_participant(columns) or not structure.is_cyclic(index) or may_be_one_cue(columns, index):
@@ -124,7 +126,7 @@ def check_taking_turns(columns: TrialColumns, index: int, counters: CounterColum
 def check_repeated_trials(columns: TrialColumns, index: int, counters: CounterColumns | None) -> tuple[str, str] | None:
     """Check whether a column explains why the same trial number, or the same item, occurs more than once.
 
-    Return the reason for doubt and a suggested role, or None.
+    If so, return a reason to ask the user about it and a suggestion of what it is for, and otherwise None.
     """
     structure = columns.structure
     role = "condition" if has_participant(columns) else "participant"
@@ -150,8 +152,9 @@ def check_repeated_trials(columns: TrialColumns, index: int, counters: CounterCo
 def check_long_stretches(columns: TrialColumns, index: int, counters: CounterColumns | None) -> tuple[str, str] | None:
     """Check whether a column stays the same over long stretches of trials, as a participant, problem or phase does.
 
-    Return the reason for doubt and a suggested role, or None. Once the participant and the stimuli have both been
-    named, a column is doubted only if it marks a change of problem.
+    If so, return a reason to ask the user about it and a suggestion of what it is for, and otherwise None. Once the
+    participant and the stimuli have both been named, a column is asked about only if the stimuli or their labels change
+    with it.
     """
     structure = columns.structure
     reason = f"stays the same over long stretches. {POSSIBLE_MEANINGS}"
@@ -175,7 +178,8 @@ def check_long_stretches(columns: TrialColumns, index: int, counters: CounterCol
 def check_repeated_names(columns: TrialColumns, index: int, counters: CounterColumns | None) -> tuple[str, str] | None:
     """Check whether a column of names, or one headed like a participant, has the same value on several rows.
 
-    Return the reason for doubt and a suggested role, or None. This works on a table of any length, in any order.
+    If so, return a reason to ask the user about it and a suggestion of what it is for, and otherwise None. This works
+    on a table of any length, in any order.
     """
     structure = columns.structure
     is_naming = index == columns.names_column or index in columns.hinted("participant")
@@ -231,9 +235,9 @@ def changes_the_problem(columns: TrialColumns, index: int) -> bool:
 
 
 def doubt_restarts(columns: TrialColumns) -> None:
-    """Ask about a trial counter that starts again when no column explains why.
+    """Record a question for the user if the trial numbers start again and no column explains why.
 
-    If it starts again for every participant, the restarts are taken to be blocks, and nothing is asked.
+    If they start again for every participant, the restarts are taken to be blocks, and nothing is asked.
     """
     counters = counters_in(columns)
     structure = columns.structure

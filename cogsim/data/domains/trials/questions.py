@@ -1,4 +1,4 @@
-"""Words the question about columns whose roles are unclear, with lines that the user can paste in to answer it."""
+"""Builds the error that asks what unclear columns are for (stimulus, response, …), with answers to paste in."""
 
 import json
 import re
@@ -16,7 +16,8 @@ HEADING_PLACEHOLDER = "ITS HEADING"  # a placeholder in a suggested answer, for 
 class ColumnsInDoubt(Question):
     """Raised when the user must say what some columns of a table of trials are for.
 
-    The full message has lines to paste as an answer. The window has its own screen for that, and shows only `brief`.
+    The full message has lines to paste as an answer. The window asks in its own way, and shows only the short message
+    `brief`.
     """
 
     def __init__(self, message: str, brief: str = "", answers: Sequence[str] = ()) -> None:
@@ -25,9 +26,10 @@ class ColumnsInDoubt(Question):
 
 
 def table_or_question(assignment: RoleAssignment, study_options: Mapping[str, Any] | None = None) -> Table:
-    """Return the table with its columns' roles, or raise `ColumnsInDoubt` if any role is unclear or missing.
+    """Return the table with each column's role (stimulus, response, …), or raise `ColumnsInDoubt` to ask the user.
 
-    If the table belongs to a study, `study_options` is its 'read' entry there, which the suggested answer extends.
+    It is raised if any role is unclear or missing. If the table belongs to a study, `study_options` are the options for
+    reading it in the study's file, which the suggested answer extends.
     """
     if assignment.is_settled:
         return assignment.table
@@ -46,7 +48,7 @@ def table_or_question(assignment: RoleAssignment, study_options: Mapping[str, An
 
 
 def answer_lines(assignment: RoleAssignment, study_options: Mapping[str, Any] | None) -> list[str]:
-    """Return lines that the user can paste to accept the suggested roles.
+    """Return lines that the user can paste to accept the suggestions of what each unclear column is for.
 
     For a table in a study they are in TOML. Otherwise they are given for the command line and for Python as well.
     """

@@ -26,10 +26,11 @@ from cogsim.errors import InputError, quoted_list
 def assign_roles(
     table: Table, task: Task, needs_response: bool = False, all_stimuli_named: bool = False
 ) -> RoleAssignment:
-    """Work out the role of each column in a table of trials, and return the table with any questions for the user.
+    """Work out each column's role (stimulus, response, …) in a table of trials, with any questions for the user.
 
-    The columns keep their order, and one that is in doubt is given its suggested role. `needs_response` requires a
-    column of responses. `all_stimuli_named` says that only the columns declared as stimuli can be stimuli.
+    The columns keep their order, and one whose role is unclear is given the role that is suggested for it.
+    `needs_response` requires a column of responses. `all_stimuli_named` says that only the columns declared as stimuli
+    can be stimuli.
     """
     columns = TrialColumns(table, task, all_stimuli_named)
     if columns.undecided:
@@ -53,7 +54,7 @@ def assign_roles(
 
 
 def assign_by_heading(columns: TrialColumns) -> None:
-    """Give roles to the columns whose headings count as a declaration, such as 'subject', 'trial' or 'response'."""
+    """Decide what columns are for from standard headings, such as 'subject', 'trial' or 'response', without asking."""
     listed_roles = headings.ROLES_IN_CONDITIONING if columns.task == "conditioning" else headings.ROLES_IN_OTHER_TRIALS
     for role in dict.fromkeys(listed_roles.values()):
         open_columns = columns.candidates if role == "stimulus" else columns.undecided
@@ -71,10 +72,11 @@ def assign_by_heading(columns: TrialColumns) -> None:
 
 
 def assign_single_column_role(columns: TrialColumns, role: Role, headed: list[int]) -> None:
-    """Give a role that only one column can have to one of the columns in `headed`, whose headings all claim it.
+    """Choose the column for a role that only one can have, such as the response, from those `headed` like it.
 
     A column that was declared to have the role keeps it. Failing that, the one headed with the role's own name gets it.
-    If that does not decide it, the choice is put in doubt, as is any rival that would otherwise be a stimulus.
+    If that does not decide it, the user is asked. The user is also asked about any column that was not chosen and would
+    otherwise be a stimulus.
     """
     if headed and not columns.with_role(role):
         by_own_name = [index for index in headed if columns.bare_headings[index] == role]
@@ -96,9 +98,10 @@ def check_single_column_roles(columns: TrialColumns) -> None:
 
 
 def suggest_column(columns: TrialColumns, role: Role, reason: str) -> None:
-    """Suggest a column for a role that is needed, from those whose headings hint at it, or record the role as missing.
+    """Suggest to the user which column is the required `role`, such as the outcome, or record that there is none.
 
-    A column that varies is preferred, and then the one with the fewest empty cells. `reason` is shown to the user.
+    It is chosen from the columns whose headings hint at the role. One that varies is preferred, and then the one with
+    the fewest empty cells. `reason` is shown to the user.
     """
     if hinted := columns.hinted(role):
         likeliest = max(
@@ -112,7 +115,7 @@ def suggest_column(columns: TrialColumns, role: Role, reason: str) -> None:
 def find_feedback(columns: TrialColumns) -> None:
     """Find the column of feedback, which is the label in category learning and the outcome in other tasks.
 
-    A column with either role is accepted, and is given the one that the task needs.
+    A column that is marked as either label or outcome is accepted, and is marked as the one that the task needs.
     """
     if columns.task in ("items", "flips"):
         return
@@ -138,7 +141,7 @@ def find_label(columns: TrialColumns) -> None:
     """Find the column of category labels when no heading or declaration identifies it.
 
     The last stimulus column is taken without asking if it alone holds every value that the responses take, and is not a
-    copy of them. Otherwise the likeliest column, if there is one, is put in doubt.
+    copy of them. Otherwise the user is asked about the likeliest column, if there is one.
     """
     table = columns.table
     responses = columns.with_role("response")
@@ -170,7 +173,7 @@ def find_label(columns: TrialColumns) -> None:
 
 
 def find_items(columns: TrialColumns) -> None:
-    """Ask about a column that may say which item each response is to, if no column has that role yet.
+    """Ask the user about a column that may say which item each response is to, if none is yet known to say so.
 
     Without such a column, responses are matched to the stimuli by their order, which may be wrong.
     """
@@ -187,7 +190,7 @@ def find_items(columns: TrialColumns) -> None:
 
 
 def find_stimuli(columns: TrialColumns) -> None:
-    """Ask about the undecided columns that do not look like stimuli, and give the role 'stimulus' to the rest."""
+    """Take the columns whose purpose is undecided as stimuli, but ask the user about those that do not look it."""
     if columns.task != "conditioning":
         leave_out_constants(columns)
     stimulus_signs.doubt_records(columns)
@@ -214,9 +217,9 @@ def leave_out_constants(columns: TrialColumns) -> None:
 
 
 def find_function_output(columns: TrialColumns) -> None:
-    """In function learning, choose the column that holds y, if no column has the role 'outcome'.
+    """In function learning, choose the column that holds y, if none is marked as the outcome yet.
 
-    It is the last column that the learner is shown. If several could be y, the choice is put in doubt.
+    It is the last column that the learner is shown. If several could be y, the user is asked.
     """
     shown = sorted([*columns.stimuli, *columns.with_role("item")])
     if columns.with_role("outcome") or len(shown) < 2:

@@ -19,9 +19,9 @@ MIN_STIMULI = 4  # fewer distinct stimuli than this cannot show a pattern
 
 
 def doubt_records(columns: TrialColumns) -> None:
-    """Ask about the columns that may record how a trial went, such as its time or accuracy, and not what was shown.
+    """Ask the user about columns that may record how a trial went, such as its time, and not what was shown.
 
-    Nothing is asked if the task needs every column that is left.
+    Nothing is asked if the task needs all the columns that could still be stimuli.
     """
     needed = 2 if columns.task == "functions" else 1
     outcomes = columns.with_role("outcome") if columns.task == "functions" else []
@@ -41,20 +41,20 @@ def doubt_records(columns: TrialColumns) -> None:
 
 
 def check_unreadable(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt the column if its cells could not be read, or else ""."""
+    """If the column's cells could not be read, return that as a reason to doubt that it is a stimulus. Otherwise ""."""
     problem = columns.table.reading.get("unreadable", {}).get(columns.headings[index], "")
     return f"cannot be read. {problem.removesuffix('.')}" if problem else ""
 
 
 def check_counts_up(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt the column if it rises from trial to trial like a counter or a clock, or else ""."""
+    """Return a reason to doubt that the column is a stimulus if it rises like a counter or a clock, or else ""."""
     if columns.structure.counts_up(index):
         return "counts up from trial to trial, so it may be a counter or a clock"
     return ""
 
 
 def check_never_changes(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt a column of a conditioning table if it never changes for a learner, or else "".
+    """In conditioning, return a reason to doubt that the column is a cue if it never changes for a learner, or else "".
 
     A column that looks like a cue present on every trial is allowed. In other tasks, constant columns have already been
     left out.
@@ -71,7 +71,10 @@ def check_never_changes(columns: TrialColumns, index: int) -> str:
 
 
 def check_follows_response(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt the column if the response determines it, alone or with the feedback, or else ""."""
+    """Return a reason to doubt that the column is a stimulus if the response determines it, or else "".
+
+    The response may determine it alone, or together with the feedback, as it does accuracy.
+    """
     table = columns.table
     structure = columns.structure
     if structure.is_constant_for_each_learner(index):
@@ -92,13 +95,14 @@ def check_follows_response(columns: TrialColumns, index: int) -> str:
 
 
 def check_headed_as_record(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt the column if its heading hints at a response, a time or an accuracy, or else ""."""
+    """Return a reason to doubt that the column is a stimulus if it is headed like a response, time or accuracy, or "".
+    """
     is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
     return "is headed as a record of how the trial went" if is_hinted else ""
 
 
 def check_mostly_empty(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt the column if over half of its cells are empty, or else ""."""
+    """Return a reason to doubt that the column is a stimulus if over half of its cells are empty, or else ""."""
     return "is empty on most rows" if columns.fraction_missing(index) > 0.5 else ""
 
 
@@ -126,9 +130,10 @@ def doubt_features(columns: TrialColumns) -> None:
 
 
 def doubt_one_misfit(columns: TrialColumns) -> bool:
-    """Ask about the first column that does not fit with the other stimulus columns, and return whether there was one.
+    """Ask the user about the first supposed stimulus column that does not behave like a feature of recurring stimuli.
 
-    Once that column is left out, the others may show a pattern that it hid, so the caller repeats this.
+    Return whether there was one. Once that column is left out, the others may show a pattern that it hid, so the caller
+    repeats this.
     """
     for index in columns.candidates:
         others = [other for other in columns.stimuli if other != index]

@@ -1,4 +1,4 @@
-"""Statistical patterns in the columns of a table of trials, which hint at their roles. No heading is looked at."""
+"""Statistical patterns in the columns of a table of trials, which hint at what each is for. Headings are not used."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -52,7 +52,7 @@ class TrialStructure:
 
     @cached_property
     def learners(self) -> np.ndarray:
-        """For each row, the number of the learner whose trial it is."""
+        """For each row, a number for the learner (one participant in one condition) whose trial it is."""
         return self.groups(self.learner_columns)
 
     @cached_property
@@ -104,16 +104,18 @@ class TrialStructure:
         return len(np.unique(groups)) < len(groups)
 
     def where_known(self, column: int) -> "TrialStructure":
-        """Return the structure of only the rows that have a value in the column, or of all the rows if none has one."""
+        """Return a `TrialStructure` for only the rows that have a value in the column, or for all of them if none has.
+        """
         known = np.flatnonzero(~np.isnan(self.table.values[:, column]))
         if len(known) in (0, len(self.table)):
             return self
         return TrialStructure(self.table.with_rows(known), self.learner_columns)
 
     def separates(self, column: int, keys: Sequence[int]) -> bool:
-        """True if a learner's `keys`, such as a trial number or an item, recur, and `column` tells those rows apart.
+        """True if a learner has several rows that agree in the columns `keys`, and `column` tells those rows apart.
 
-        A reaction time would also tell them apart, so the column may have at most twice as many values as the repeats.
+        For example, a block number tells apart the rows with the same trial number. A reaction time would too, so a
+        learner may have at most twice as many values of `column`, on average, as the most rows that agree.
         """
         groups = self.groups([*self.learner_columns, *keys])
         repeats = np.bincount(groups).max()

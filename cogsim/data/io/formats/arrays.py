@@ -76,7 +76,10 @@ def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
 
 
 def npy_variable(opened: Callable[[], AbstractContextManager[IO[bytes]]], source: str) -> FileVariable:
-    """Return a variable for a .npy stream, which calling `opened` opens. Only its header is read until it is loaded."""
+    """Return a `FileVariable` that loads a .npy array on demand, reading only its header now.
+
+    Calling `opened` opens the file.
+    """
     with opened() as file:
         shape, kind = npy_header(file)
 

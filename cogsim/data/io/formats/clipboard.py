@@ -36,7 +36,8 @@ def as_clipboard_text(table: Table, rows: Sequence[int], columns: Sequence[int])
 def pasted_into(table: Table, text: str, top: int, left: int) -> Table:
     """Return the table with tab-separated `text` pasted in, its first cell at row `top` and column `left`.
 
-    The table grows to hold the block. It then counts as private, since the text may have come from anywhere.
+    The table grows to hold the block. It then counts as private, and so is not embedded in exported figures by default,
+    since the text may have come from anywhere.
     """
     lines = delimited.lines_of(text.removesuffix("\n").removesuffix("\r"), ReadReport(SOURCE), ("\t",))
     block = [line.cells or [""] for line in lines]

@@ -31,10 +31,10 @@ class InlineColumn(InlineSchema):
 
     @classmethod
     def of(cls, column: Column) -> "InlineColumn":
-        """Return the inline form of a column.
+        """Return a column's description in the form that a script or a study's file spells out.
 
-        A kind that was only inferred is written as `discrete`, so that it is not read back as if the user had declared
-        it.
+        If the column was only inferred to be categorical or continuous, that is written as the flag `discrete` instead
+        of `kind`, so that it is not read back as if the user had declared it.
         """
         is_explicit = column.kind_is_declared or column.kind not in ("categorical", "continuous")
         kind = {"kind": column.kind} if is_explicit else {"discrete": column.is_categorical}

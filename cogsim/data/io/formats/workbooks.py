@@ -28,7 +28,8 @@ UNREADABLE_ADVICE = "Save it again from a spreadsheet, with no password. If it i
 def read_file(path: Path, report: ReadReport) -> CellGrid:
     """Read the sheet that the option `sheet` names, or by default the first visible one that holds data.
 
-    If that option is a pattern, or is absent and responses are wanted, the sheets with the same headings are stacked.
+    If that option is a pattern such as "p*", or is absent and participants' responses are being read, the sheets with
+    the same headings are stacked into one grid.
     """
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
