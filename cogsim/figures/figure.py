@@ -57,7 +57,7 @@ class PackableRecipe(Protocol):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exportable:
-    """The base of figures with one panel or several, which can be saved to a file together with a recipe."""
+    """The base class of figures with one panel or several, which can be saved with the data to make them again."""
 
     recipe: PackableRecipe | None = None  # is embedded in the saved file, so that the figure can be made again
 
@@ -69,7 +69,7 @@ class Exportable:
 
 @dataclass(frozen=True, eq=False)
 class Figure(Exportable):
-    """One plot as plain data: a title, two axes, and marks that are drawn in order."""
+    """One plot as plain data: a title, two axes, and the marks (points, lines and so on) to be drawn in order."""
 
     title: str
     x: Axis
@@ -112,12 +112,12 @@ class Figure(Exportable):
 
     @property
     def drawable_marks(self) -> list[Mark]:
-        """The marks as a renderer draws them, with bands and bars converted to `Shapes`."""
+        """The figure's points, lines and other elements, ready to draw, with bands and bars converted to polygons."""
         return [mark.as_shapes() if isinstance(mark, Band | Bars) else mark for mark in self.marks]
 
     @property
     def legend(self) -> list[Mark]:
-        """The marks that have an entry in the legend, which are those with labels, other than matrices."""
+        """The figure's elements that have an entry in the legend, which are those with labels, other than matrices."""
         return [mark for mark in self.drawable_marks if mark.label and not isinstance(mark, Matrix)]
 
     @property
@@ -155,7 +155,7 @@ class MultiPanelFigure(Exportable):
 def combine_panels(panels: Sequence[Figure], columns: int = 0) -> Figure | MultiPanelFigure:
     """Combine figures as the panels of one, or return a single figure as it is.
 
-    The result has no recipe, since the recipe of one panel would not make the whole.
+    A combined figure carries no data for making it again, since those of one panel would not make the whole.
     """
     if not 0 < len(panels) <= MAX_PANELS:
         raise InputError(f"A figure takes from 1 to {MAX_PANELS} views.")

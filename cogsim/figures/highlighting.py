@@ -23,7 +23,10 @@ def with_selection(figure: Figure, items: np.ndarray) -> Figure:
 
 
 def selection_marks(mark: Mark, items: np.ndarray) -> Iterator[Mark]:
-    """Yield highlights for the items within one mark: rings round points, and tints over shapes, rows and columns."""
+    """Yield the highlights for these rows of the data in one element of a figure.
+
+    Points get rings. Shapes, and the rows and columns of a matrix, get a tint.
+    """
     if isinstance(mark, Points) and mark.items is not None and mark.tone != "focus":
         chosen = np.isin(mark.items, items)
         for size in (9, 11):
@@ -43,10 +46,10 @@ def selection_marks(mark: Mark, items: np.ndarray) -> Iterator[Mark]:
 
 
 def with_differences(figure: Figure, other: Figure) -> Figure:
-    """Return the figure with marks that show how it differs from `other`, the same view of another run.
+    """Return the figure with highlights that show how it differs from `other`, the same kind of plot of another run.
 
-    Items that are clustered differently are ringed, cells with different values are dotted, and the other figure's
-    curves and bars are drawn in outline. Figures whose axes have different labels are not compared.
+    Items that are clustered differently are ringed, matrix cells with different values are dotted, and the other
+    figure's curves and bars are drawn in outline. Figures whose axes have different labels are not compared.
     """
     if (figure.x.label, figure.y.label) != (other.x.label, other.y.label):
         return figure
@@ -60,7 +63,7 @@ def with_differences(figure: Figure, other: Figure) -> Figure:
 
 
 def with_items_renumbered(figure: Figure, rows: np.ndarray) -> Figure:
-    """Return a copy of the figure whose marks refer to item `rows[i]` wherever they referred to item i."""
+    """Return a copy of the figure in which whatever stood for row i of the data stands for row `rows[i]`."""
 
     def renamed(mark: Mark) -> Mark:
         fields = {name: getattr(mark, name, None) for name in ("items", "row_items", "column_items")}
@@ -88,7 +91,7 @@ def clustered_points(figure: Figure) -> list[Points]:
 
 
 def mark_regrouped_items(figure: Figure, other: Figure) -> Iterator[Mark]:
-    """Yield a mark that rings the items that the two figures put in different clusters.
+    """Yield a set of rings around the items that the two figures put in different clusters.
 
     The two runs need not give a cluster the same id, so clusters are first paired so that the most items agree.
     """
@@ -114,7 +117,7 @@ def mark_regrouped_items(figure: Figure, other: Figure) -> Iterator[Mark]:
 
 
 def mark_changed_cells(figure: Figure, other: Figure) -> Iterator[Mark]:
-    """Yield a mark that dots the cells in which the first matrices of the two figures differ noticeably.
+    """Yield a set of dots on the cells in which the first matrices of the two figures differ noticeably.
 
     Nothing is yielded if the cells of one cannot be matched with those of the other.
     """
@@ -149,14 +152,17 @@ def first_matrix(figure: Figure) -> Matrix | None:
 
 
 def in_item_order(values: np.ndarray, axis: int, items: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Reorder one axis of `values`, which runs over `items`, to run over `wanted`. An item that it lacks gets zeros."""
+    """Reorder one axis of `values`, which has an entry for each of `items`, to have one for each of `wanted`.
+
+    A wanted item that is not among `items` gets zeros.
+    """
     index_of = {item: index for index, item in enumerate(items.tolist())}
     with_zeros_last = np.insert(values, values.shape[axis], 0, axis)
     return with_zeros_last.take([index_of.get(item, -1) for item in wanted.tolist()], axis)
 
 
 def items_with_shapes(figure: Figure) -> list[list[int]]:
-    """Return the items, in order, of each set of shapes that stands for items, such as the frames of images."""
+    """For each set of shapes that stand for rows of the data, such as the frames of images, list those rows."""
     return [mark.items.tolist() for mark in figure.marks if isinstance(mark, Shapes) and mark.items is not None]
 
 
@@ -167,10 +173,11 @@ def axes_correspond(ours: Axis, theirs: Axis) -> bool:
 
 
 def matched_tiles(values: np.ndarray, tiles: Sequence[tuple[slice, slice]], theirs: Sequence[np.ndarray]) -> np.ndarray:
-    """Return an array like `values` in which each tile is replaced by the one of `theirs` that is paired with it.
+    """Return another run's tiles, `theirs`, arranged to line up with the most similar tiles of the matrix `values`.
 
-    Two runs may find the same features in a different order, so tiles are paired to make the total difference least. A
-    tile with no partner is replaced by zeros. If the tiles differ in shape, `values` itself is returned.
+    A tile is an area of a matrix, such as one feature's image, and `tiles` says where each lies in `values`. Two runs
+    may find the same features in a different order, so tiles are paired to make the total difference least. A tile with
+    no partner gets zeros. If the tiles differ in shape, `values` itself is returned.
     """
     from scipy.optimize import linear_sum_assignment
 

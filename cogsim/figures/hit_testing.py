@@ -22,9 +22,10 @@ def pixel_distances(mark: Points, pointer: XY, pixel: XY) -> np.ndarray:
 
 
 def nearest_point_field(figure: Figure, pointer: XY, pixel: XY, field: Callable[[Points], Sequence[Any]]) -> Any:
-    """Return the entry that the point under the pointer has in a field of `Points`, such as `edits`.
+    """Return what is attached to the point under the pointer, such as its hover text or its action on a click.
 
-    Returns None if no point that has the field is near enough.
+    `field` takes a set of points and returns a list with an entry for each. The result is None if no point that has an
+    entry is near enough.
     """
     for mark in figure.marks:
         if isinstance(mark, Points) and (entries := field(mark)):

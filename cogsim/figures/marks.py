@@ -1,4 +1,7 @@
-"""The few kinds of mark that every figure is made of. Coordinates are in the axes' units."""
+"""Marks, which are the elements that every figure is made of: points, lines, shapes, bars, matrices and so on.
+
+Coordinates are in the axes' units.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -17,7 +20,10 @@ ColourScale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
 
 @dataclass(frozen=True, eq=False)
 class Mark:
-    """Something that is drawn in a figure, with a tone that decides its colour and a label for the legend."""
+    """Something that is drawn in a figure, such as a line, with a label for the legend and a tone.
+
+    A tone is a name such as "muted", or the id of a cluster or feature. A palette turns it into a colour.
+    """
 
     _: KW_ONLY
     tone: Tone = "ink"
@@ -25,7 +31,7 @@ class Mark:
 
     @property
     def empty(self) -> bool:
-        """Whether the mark has nothing to draw, as judged by the first of its fields that is an array."""
+        """Whether there is nothing to draw, which is so if the first field that is an array, such as `x`, is empty."""
         return not next(value for value in vars(self).values() if isinstance(value, np.ndarray)).size
 
 
@@ -44,7 +50,7 @@ class Points(Mark):
     edits: Sequence[Callable[[Any], Any]] = ()
 
     def by_tone(self) -> Iterator[tuple[Tone, np.ndarray, np.ndarray]]:
-        """Yield each tone that is used, with the x and y of the points that have it."""
+        """Yield the points in groups of one colour, as the cluster's id or other key into the palette, then x and y."""
         if self.groups is None:
             yield self.tone, self.x, self.y
             return
@@ -55,7 +61,7 @@ class Points(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Line(Mark):
-    """A line through the points in order. A NaN makes a break in it, so one mark can hold many separate strokes."""
+    """A line through the points in order. A NaN makes a break in it, so one `Line` can hold many separate strokes."""
 
     x: np.ndarray
     y: np.ndarray

@@ -1,4 +1,8 @@
-"""The colours that marks' tones and matrices' scales stand for, on the screen and in exported files."""
+"""The colours of figures, on the screen and in exported files.
+
+A palette turns a tone, which is a name such as "muted" or the id of a cluster or feature, into a colour. It also has
+the colour scales of heat maps.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +18,7 @@ LUMINANCE = (0.299, 0.587, 0.114)  # the weights of red, green and blue in a gre
 
 @dataclass(frozen=True)
 class Palette:
-    """A colour scheme: a colour for each named tone, colours for clusters' and features' ids, and colour scales."""
+    """A colour scheme: colours for names such as "muted", colours for clusters' and features' ids, and scales."""
 
     named: dict[str, str]
     groups: tuple[str, ...]
@@ -23,7 +27,7 @@ class Palette:
 
     @cached_property
     def shades(self) -> tuple[str, ...]:
-        """The colours for ids in order: the basic colours, then darker versions of them, and then lighter ones.
+        """The colours for clusters and features in order of id: the basic colours, then darker ones, then lighter.
 
         The lighter ones come last because a light blue is already among the basic colours.
         """
@@ -36,7 +40,11 @@ class Palette:
         return self.named[tone] if isinstance(tone, str) else self.shades[tone % len(self.shades)]
 
     def symbol(self, tone: Tone) -> str:
-        """Return the shape of a tone's points. It changes whenever the colours are reused or, in grey, with each id."""
+        """Return the marker shape for points whose `tone` is a cluster's or feature's id, or a name such as "muted".
+
+        The shape changes each time that the ids run through the basic colours or, in a grey palette, with each id.
+        Every name gets the first shape.
+        """
         if isinstance(tone, str):
             return SYMBOLS[0]
         ids_per_symbol = 1 if self.grey else len(self.groups)
@@ -137,5 +145,5 @@ GREY = Palette(
 
 
 def category_tone(category: int) -> int:
-    """Return the tone for a category. These count from the palette's end, since clusters take its first colours."""
+    """Return the index of a category's colour. Categories count from the palette's end, as clusters use its start."""
     return category // GROUP_COLOUR_COUNT * GROUP_COLOUR_COUNT + GROUP_COLOUR_COUNT - 1 - category % GROUP_COLOUR_COUNT

@@ -1,4 +1,4 @@
-"""Putting a recipe into a saved figure, and getting it out again.
+"""Putting a recipe, which is the data needed to make a figure again, into the saved figure, and reading it back.
 
 A PDF holds it as an attachment. An SVG holds it as base64 text in its description, and a PNG in a text chunk.
 """
@@ -15,7 +15,10 @@ METADATA_KEYS = {"svg": "Description", "png": "cogsim"}
 
 
 def metadata(file_format: str, recipe: bytes) -> dict[str, str]:
-    """Return the metadata that embeds a recipe in an SVG or PNG file. It is empty for a PDF, or with no recipe."""
+    """Return the SVG or PNG metadata that embeds `recipe`, the data needed to make the figure again.
+
+    It is empty for a PDF, or if `recipe` is empty.
+    """
     return (
         {METADATA_KEYS[file_format]: PREFIX + base64.b64encode(recipe).decode()}
         if recipe and file_format in METADATA_KEYS
@@ -39,7 +42,11 @@ def has_figure_suffix(path: Path) -> bool:
 
 
 def is_exported_figure(path: Path) -> bool:
-    """Return whether to open a file as an exported figure. A PNG with no recipe is taken for an image of stimuli."""
+    """Return whether to open a file as a figure that cogsim saved, rather than as data.
+
+    A PDF or SVG always is. A PNG is only if it embeds the data to make it again, and otherwise it is taken for an image
+    of stimuli.
+    """
     try:
         return has_figure_suffix(path) and (path.suffix.lower() != ".png" or bool(recipe_in(path)))
     except Exception:  # the reader of images will say what is wrong with it
@@ -47,7 +54,10 @@ def is_exported_figure(path: Path) -> bool:
 
 
 def recipe_in(path: Path) -> bytes:
-    """Return the recipe in a PDF, PNG or SVG file, or b'' if it has none. A damaged file may raise any exception."""
+    """Return the data embedded in a saved PDF, PNG or SVG for making the figure again, or b'' if there are none.
+
+    A damaged file may raise any exception.
+    """
     if path.suffix.lower() == ".pdf":
         from pypdf import PdfReader
 

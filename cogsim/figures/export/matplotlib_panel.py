@@ -40,8 +40,8 @@ ANCHORS = {  # horizontal and vertical alignment, then the offset in points
 class MatplotlibPanel:
     """One figure, drawn in a matplotlib figure or subfigure.
 
-    The constructor draws the marks other than texts. How texts fit depends on the room that the layout leaves, so
-    `fit_labels` and `draw_text_marks` add them afterwards.
+    The constructor draws the points, lines, shapes and matrices. How texts fit depends on the room that the layout
+    leaves, so `fit_labels` and `draw_text_marks` add them afterwards.
     """
 
     def __init__(self, figure: Figure, container: MatplotlibFigure | SubFigure, titled: bool, palette: Palette) -> None:
@@ -94,7 +94,7 @@ class MatplotlibPanel:
                 axis.set_tick_params(labelsize=size, labelrotation=90 if rotated else 0)
 
     def draw_text_marks(self) -> None:
-        """Draw the figure's `Text` marks, leaving out any that would have to be too small to read."""
+        """Draw the texts that are placed inside the plot, leaving out any that would have to be too small to read."""
         spans = np.abs([np.ptp(self.figure.x.limits), np.ptp(self.figure.y.limits)])
         x_unit, y_unit = self._bounds(self.axes.get_window_extent())[2:] / spans
         for mark in self.figure.marks:
@@ -102,7 +102,7 @@ class MatplotlibPanel:
                 self._draw_text_mark(mark, size)
 
     def _draw_text_mark(self, mark: Text, size: float) -> None:
-        """Draw one `Text` mark at this font size, shifting sideways any text that would run off the panel."""
+        """Draw one set of texts inside the plot at this font size, shifting any that would run off the panel's side."""
         horizontal, vertical, offset = ANCHORS[mark.anchor]
         panel_left, _, panel_width, _ = self._bounds()
         for x, y, text in zip(mark.x, mark.y, mark.texts, strict=True):
@@ -145,7 +145,7 @@ def add_legend(container: MatplotlibFigure | SubFigure, handles: list[Any]) -> N
 
 
 def draw_mark(mark: Mark, figure: Figure, axes: Axes, depth: float, palette: Palette) -> None:
-    """Draw one mark, other than a `Text`, on the axes. Marks of greater `depth` are drawn on top."""
+    """Draw one element of a figure, such as a line or a matrix but not a text. A greater `depth` is drawn on top."""
     colour = palette.colour(mark.tone)
     if isinstance(mark, Points):
         for tone, x, y in mark.by_tone():

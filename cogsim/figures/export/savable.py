@@ -24,9 +24,9 @@ class Savable:
     ) -> None:
         """Write a PDF, SVG or PNG file, as the path's suffix says. The size is in millimetres.
 
-        The file carries a recipe from which it can be made again. By default the recipe includes examples and drawn
-        stimuli, but identifies the user's own data only by a digest. `data=True` includes those too, and `data=False`
-        leaves out all data.
+        The file embeds what is needed to make the figure again. By default that includes any built-in example data and
+        stimuli drawn by hand, but identifies the user's own data only by a hash. `data=True` includes those too, and
+        `data=False` leaves out all data.
         """
         from cogsim.figures.export.save_figure import font_warning, save  # matplotlib is slow to import
 
@@ -54,6 +54,6 @@ def savable(figure: MultiPanelFigure, recipe: PackableRecipe | None = None) -> S
 def savable(
     figure: Figure | MultiPanelFigure, recipe: PackableRecipe | None = None
 ) -> SavableFigure | SavableMultiPanelFigure:
-    """Return a copy of the figure that has a `save` method and carries this recipe."""
+    """Return a copy of the figure that has a `save` method, which embeds `recipe`, the data to make it again."""
     fields: dict[str, Any] = vars(figure) | {"recipe": recipe}
     return SavableFigure(**fields) if isinstance(figure, Figure) else SavableMultiPanelFigure(**fields)

@@ -54,7 +54,10 @@ def export_style() -> Iterator[None]:
 
 
 def save(figure: Figure | MultiPanelFigure, path: AnyPath, page: PageSettings) -> str:
-    """Save a figure with its recipe, in the format of the path's suffix. Returns a warning for the user, or ''."""
+    """Save a figure in the format of the path's suffix, with the data needed to make it again embedded in the file.
+
+    Returns a warning for the user, or ''.
+    """
     file_format = Path(path).suffix.lower().removeprefix(".")
     if file_format not in FORMATS:
         raise InputError(f"Cannot tell the format of {path}. End the name in .pdf, .svg or .png.")
@@ -66,7 +69,10 @@ def save(figure: Figure | MultiPanelFigure, path: AnyPath, page: PageSettings) -
 
 
 def render(figure: Figure | MultiPanelFigure, file_format: str, page: PageSettings, recipe: bytes = b"") -> bytes:
-    """Return the contents of a 'pdf', 'svg' or 'png' file that shows the figure and embeds any recipe."""
+    """Return the contents of a 'pdf', 'svg' or 'png' file that shows the figure.
+
+    Any `recipe`, which is the data needed to make the figure again, is embedded in it.
+    """
     palette = GREY if page.grey else LIGHT
     panels = [
         panel.with_texts(without_control_characters)

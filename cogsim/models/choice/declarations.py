@@ -1,4 +1,4 @@
-"""The views, further inputs and default arguments that the declarations of the two models of choice share."""
+"""What the two models of choice share: their figures, their optional tables of test data, and default settings."""
 
 from functools import partial
 

@@ -112,7 +112,10 @@ class ChoiceSampler(FeatureSampler["EliminationByAspects", AspectParams | Latent
         return {"weights": likelihood.weights}
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        """Explain the last decision. A proposal to change a weight is handled here, and the rest by the base class."""
+        """Explain the sampler's last step to the user, from the `record` of it that the compiled code kept.
+
+        A proposal to change an aspect's weight is handled here, and other steps by the base class.
+        """
         step = decisions.step_info(record)
         if step.move != compiled.priors.ibp.RESAMPLE_PARAMETERS:
             return super().explain(record)
@@ -241,7 +244,7 @@ class GivenAspectsSampler(ChoiceSampler):
         )
 
     def sweep_plan(self, learnt: int) -> tuple[int, ...]:
-        """Return how many decisions of each kind a sweep makes, with none of the kinds that would change the aspects.
+        """Return how many times a sweep makes each kind of move, with 0 for the kinds that would change the aspects.
 
         `learnt` is the number of hyperparameters that are sampled.
         """
@@ -290,9 +293,10 @@ class LatentAspectsSampler(ChoiceSampler):
         return super().feature_prior(latent_state)
 
     def cell_legend(self, others: str) -> str:
-        """Tell the user what the prior and the fit mean, in a decision about whether an option has an aspect.
+        """Return the note under the table that explains a Gibbs step on whether an option has an aspect.
 
-        `others` is a phrase that counts the other options that have the aspect.
+        It says what the table's prior and fit (likelihood) are. `others` is a phrase that counts the other options that
+        have the aspect.
         """
         prior = f"from its {others}, the nearest in the tree most" if self.tree else f"{others} ÷ {len(self.options)}"
         return f"Prior: {prior}. Fit: of all the choices that it is in."

@@ -1,8 +1,10 @@
-"""The bias-variance trade-off (the chapter's Box 1), found by applying each estimator to samples from a known density.
+"""The bias-variance trade-off, found by applying each density estimator to samples from a known density.
 
 An estimate's expected squared error, integrated over x, is its squared bias plus its variance:
 
     ∫ E(estimate − truth)² = ∫ (E estimate − truth)² + ∫ Var estimate
+
+Source: Austerweil, Gershman, Tenenbaum & Griffiths (2015), Box 1.
 """
 
 from functools import lru_cache
@@ -63,9 +65,10 @@ def simulated_sample(truth: str, size: int, repeat: int) -> np.ndarray:
 
 @lru_cache(maxsize=4 * len(SIZES) * REPEATS)
 def estimates_from_sample(model: Model, params: DensityParams, size: int, repeat: int) -> np.ndarray:
-    """Run the density model on one simulated sample, and return its three estimates on the grid, as estimators × grid.
+    """Return the Gaussian, kernel and mixture estimates of a density from one simulated sample of `size` points.
 
-    Each sample's estimates are cached separately, so that no work is lost if the user interrupts the simulation.
+    The result is estimators × a fixed grid of x. Each sample's estimates are cached separately, so that no work is lost
+    if the user interrupts the simulation.
     """
     progress.report("Simulating bias and variance", SIZES.index(size) * REPEATS + repeat, len(SIZES) * REPEATS)
     data = Table(simulated_sample(params.truth, size, repeat)[:, None], (Column("x"),))

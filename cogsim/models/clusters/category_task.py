@@ -172,7 +172,7 @@ class CategoryTask:
 
 
 class CategoryLearner(Protocol):
-    """Any algorithm that learns categories, as the views of its predictions and its learning curve see it."""
+    """The interface that an algorithm needs for its category predictions and its learning curve to be plotted."""
 
     task: CategoryTask
     component_noun: str
@@ -185,7 +185,10 @@ class GenerativeCategoryLearner(CategoryLearner, Protocol):
     one_pass: bool
 
     def predict_in_scene(self, scene: Scene[Any, Any], queries: np.ndarray) -> np.ndarray:
-        """Return log p(query | the data) for each further row, label included. The scene must have a summary."""
+        """Return log p(query | the data) for each new row in `queries`, label included.
+
+        `scene` is the run at the moment being drawn, and must already have results to summarise.
+        """
 
 
 def pattern_names(table: Table) -> tuple[str, ...]:

@@ -88,10 +88,10 @@ class PartitionPosterior:
         return self._log_sum_with_blocks(blocks, self.items)
 
     def _log_sum_with_blocks(self, blocks: np.ndarray, prior_items: int) -> np.ndarray:
-        """Return, for each subset, the log of the total weight of the partitions that have it as a cluster.
+        """For each subset of items in `blocks`, return log Σ p(partition, data) / p(data) over the partitions with it.
 
-        The total is divided by the evidence. The prior is the one for `prior_items` items, which is one more than there
-        are when the next item is being predicted.
+        The sum is over those partitions in which the subset, a bit mask, is exactly one cluster. The prior is the one
+        for `prior_items` items, which is one more than there are when the next item is being predicted.
         """
         other_items = (2**self.items - 1) ^ blocks
         log_count_factors = self.prior.log_count_factors(prior_items)[1:]  # the block itself is one more cluster
@@ -221,7 +221,7 @@ class ExactMixture(OnePass[SubsetSums]):
         return PartitionPosterior(state, items, self.prior)
 
     def predict(self, posterior: PartitionPosterior, queries: np.ndarray) -> np.ndarray:
-        """Return log p(query | the posterior's items) for each further row: the evidence with it over that without."""
+        """Return log p(query | the items seen) for each new row: the ratio of the evidence with and without it."""
         clusters = self.likelihood.empty_clusters(self.likelihood.encode(queries), self.values, 1)
         log_totals = np.full(len(queries), -np.inf)
         compiled.samplers.mixture_predictive.add_exact_predictions(
@@ -319,11 +319,11 @@ class ExactMixture(OnePass[SubsetSums]):
         return {"clusters": drawn.max(1, initial=-1) + 1, "assignment": drawn}
 
     def predict_in_scene(self, scene: Scene[object, SubsetSums], queries: np.ndarray) -> np.ndarray:
-        """Return log p(query | the items seen so far) for each further row."""
+        """Return log p(query | the items seen) for each new row. `scene` is the run at the moment being drawn."""
         return self.predict(self.posterior(scene.state, scene.state.seen), queries)
 
     def partition_to_draw(self, scene: Scene[object, SubsetSums]) -> Partition:
-        """Return the best partition for a view to draw, with any learnt α at its posterior mean."""
+        """Return the partition of least expected Binder loss, to plot, with any learnt α at its posterior mean."""
         assert scene.summary is not None
         hyperparameters = self.prior.hyperparameters
         means = [scene.summary[each.name] if each.learnt else each.first_value for each in hyperparameters]
@@ -331,6 +331,9 @@ class ExactMixture(OnePass[SubsetSums]):
         return Partition(scene.summary["partition"], f"Best partition. {scene.caption}", prior, self.values)
 
     def coassignment_of(self, scene: Scene[object, SubsetSums], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
+        """Return P(same cluster) for each pair of these items, and their clusters in the best partition.
+
+        The best partition is the one with the least expected Binder loss.
+        """
         assert scene.summary is not None
         return scene.summary["coassignment"][np.ix_(items, items)], scene.summary["partition"][items]

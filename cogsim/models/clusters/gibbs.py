@@ -195,7 +195,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         return self.likelihood.log_predictive(queries, self.prior, sample.pooled("assignment"), sample.all_pooled())
 
     def predict_in_scene(self, scene: Scene[object, GibbsMixtureState], queries: np.ndarray) -> np.ndarray:
-        """Return log p(query | the data) for each further row, from the draws that the scene's summary has kept."""
+        """Return log p(query | the data) for each new row, from the draws kept so far by the run being plotted."""
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 

@@ -50,7 +50,7 @@ class ShowsPartition(Protocol):
     data: Table
 
     def partition_to_draw(self, scene: Scene[Any, Any]) -> Partition:
-        """Return the partition to draw, which is the current sample or, if there is none, the best partition."""
+        """Return the partition to plot: the current sample or, if there is none, a point estimate."""
 
 
 class InfersPartitions(ShowsPartition, Protocol):
@@ -59,7 +59,10 @@ class InfersPartitions(ShowsPartition, Protocol):
     one_pass: bool
 
     def coassignment_of(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
+        """Return P(same cluster) for each pair of these items, and one partition of them that sums up the posterior.
+
+        It is chosen to minimise the expected variation of information or, in exact inference, Binder loss.
+        """
 
 
 class SampledPartitionsMixin(ABC):
@@ -76,14 +79,17 @@ class SampledPartitionsMixin(ABC):
         return self.partition_to_draw(scene).assignment[None]
 
     def coassignment_of(self, scene: Scene[Any, Any], items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
+        """Return how often each pair of these items shares a cluster, and one partition that sums up the draws.
+
+        That partition is chosen to minimise the expected variation of information.
+        """
         return coassignment_in_draws(self.partitions(scene)[:, items])
 
 
 def coassignment_in_draws(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the co-assignment matrix of some sampled partitions (draws × items), and a partition to sort it by.
 
-    The partition is the best one for only some of the draws, which is quicker to find.
+    The partition is chosen to minimise the expected variation of information. For speed it uses only some of the draws.
     """
     enough_to_sort_by = partitions.evenly_spaced(draws, MAX_ASSIGNMENTS_FOR_SORTING // max(draws.shape[1], 1))
     return partitions.coassignment(draws), partitions.point_estimate(enough_to_sort_by)

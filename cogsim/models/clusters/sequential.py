@@ -52,7 +52,7 @@ class SequentialMixtureState(OnePassState):
 
 
 class EncodedStimuli:
-    """The likelihood, labels and encoded cells of the stimuli, none of which depends on the order of the trials."""
+    """The stimuli's likelihood, labels and values as encoded for compiled code. None depends on the trials' order."""
 
     def __init__(self, data: Table, params: MixtureParams) -> None:
         self.likelihood = TableLikelihood(data, params)
@@ -314,7 +314,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         return self.likelihood.log_predictive(queries, self.prior, distinct, values, copies)
 
     def predict_in_scene(self, scene: Scene[object, SequentialMixtureState], queries: np.ndarray) -> np.ndarray:
-        """Return log p(query | the items so far) for each further row, averaged over the scene's particles."""
+        """Return log p(query | the items so far) for each new row, averaged over the particles being plotted."""
         return self.predict(self.partitions(scene), queries)
 
     def exact_draws(self, state: SequentialMixtureState, rng: np.random.Generator, count: int) -> Arrays:
@@ -336,5 +336,8 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
     def coassignment_of(
         self, scene: Scene[object, SequentialMixtureState], items: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the probability that each pair of these items shares a cluster, and the best partition of them."""
+        """Return the share of particles that cluster each pair of these items together, and one summary partition.
+
+        That partition is chosen to minimise the expected variation of information.
+        """
         return coassignment_in_draws(self.partitions(scene)[:, items])

@@ -115,20 +115,21 @@ class SimilarityLearner(StatelessOnePass):
 
     @abstractmethod
     def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """Return the coded exemplars or prototypes in memory after this many trials, their categories and names."""
+        """Return the exemplars or prototypes in memory after `seen` trials, as points, with categories and names."""
 
     @abstractmethod
     def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the memories with which several probes are compared, when probe i comes after `seen[i]` trials.
+        """Return the stored exemplars or prototypes with which to compare some probes, or items to be classified.
 
-        The three arrays are the coded memories (memories × axes, or probes × memories × axes if they change from trial
-        to trial), the category of each, and whether each has been stored yet (probes × memories).
+        Probe i comes after `seen[i]` trials. The three arrays are the memories' coordinates (memories × axes, or probes
+        × memories × axes if they change from trial to trial), the category of each, and whether each has been stored
+        yet (probes × memories).
         """
 
     @property
     @abstractmethod
     def memory_size(self) -> int:
-        """The most numbers that memory can hold, which decides how many probes are compared with it at once."""
+        """The most numbers that memory can hold, which decides how many items are classified in one batch."""
 
     @abstractmethod
     def describe_learning(self, category: str) -> str:
@@ -315,9 +316,10 @@ class Prototypes(SimilarityLearner):
 
 
 def with_numbers_as_continuous(data: Table) -> Table:
-    """Return the table with any feature that was guessed to be categorical for having two numbers made continuous.
+    """Return the table with a feature made continuous if it was guessed to be categorical for having only two values.
 
-    Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers. Columns of 0 and 1 are left alone.
+    This applies only to numbers. Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers.
+    Columns of 0 and 1 are left alone.
     """
     for index, column in enumerate(data.columns):
         is_feature = column.kind == "categorical" and column.role in ("", "stimulus")
@@ -328,10 +330,11 @@ def with_numbers_as_continuous(data: Table) -> Table:
 
 
 def difference_for_missing_cells(differences: np.ndarray, power: int) -> np.ndarray:
-    """Return, for each probe and feature, the difference to use for a stored item whose cell is missing.
+    """For each item being classified and each feature, return the difference to assume where a stored value is missing.
 
-    `differences` is probes × stored items × features, with NaN where it is unknown. The result is the difference d
-    whose similarity, exp(−d^power), is the mean of the known ones' similarities. If none is known, it is 0.
+    `differences` is classified items × stored items × features, with NaN where it is unknown. The result is the
+    difference d whose similarity, exp(−d^power), is the mean of the known ones' similarities. If none is known, it is
+    0.
     """
     known_counts = np.count_nonzero(~np.isnan(differences), axis=1, keepdims=True)
     log_sums = np.logaddexp.reduce(np.nan_to_num(-(differences**power), nan=-np.inf), axis=1, keepdims=True)

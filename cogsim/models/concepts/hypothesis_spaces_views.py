@@ -17,7 +17,7 @@ MAX_CONCEPTS_IN_LEGEND = 9
 def generalisation_shading(
     scene: Scene[HypothesisSpaceLearner, OnePassState], examples: np.ndarray, axes: tuple[Axis, Axis], label: str
 ) -> Matrix:
-    """Return a mark that shades the plane by the probability of being in the concept that has these `examples`."""
+    """Return a heat map of the probability that each point of the plane is in the concept with these `examples`."""
     model = scene.algorithm
     x, y = (axis.centres(GRID_CELLS) / model.sigma for axis in axes)
     probabilities = model.generalisation_probability(

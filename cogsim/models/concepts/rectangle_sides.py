@@ -60,7 +60,7 @@ class SidePosterior:
 
     @property
     def approximate(self) -> bool:
-        """True if the paper's closed-form approximation is used in place of the expected-size prior's integral."""
+        """True if Tenenbaum's (1999) closed-form approximation replaces the integral for the expected-size prior."""
         return self.params.prior == "expected-size" and self.params.integral == "approximate"
 
     @property

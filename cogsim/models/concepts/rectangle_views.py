@@ -113,9 +113,10 @@ def sampled_hypotheses_figure(scene: Scene[RectangleLearner, OnePassState]) -> F
 
 @lru_cache(maxsize=8)
 def extent_table(params: RectangleParams, unit: float) -> np.ndarray:
-    """Return how far generalisation extends, for each number of examples (rows) and each range (columns).
+    """Return the distance beyond the examples at which generalisation falls to .5, as numbers of examples × ranges.
 
-    The ranges are `EXAMPLE_RANGES` times `unit`, and the examples have the same range on both of two dimensions.
+    The examples' ranges are `EXAMPLE_RANGES` times `unit`. If `params.boundary` is "corner", the distance is taken
+    along two dimensions at once, on which the examples have the same range. Otherwise it is along one.
     """
     dimensions = 2 if params.boundary == "corner" else 1
     return np.array(

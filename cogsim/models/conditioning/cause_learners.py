@@ -114,7 +114,7 @@ class GibbsLatentCauseLearner(PerTrialMCMC):
         return latent_state | {"assignment": np.r_[assignment, assignment[-1]]}
 
     def case_of_each_draw(self, draws: Arrays, trials: Table) -> np.ndarray:
-        """For each draw, count the earlier trials that share the last trial's cause, and those that had the outcome.
+        """For each draw, count the earlier trials that share the last trial's cause, and how many had the outcome.
 
         The result is draws × 2. Test trials are not counted.
         """

@@ -1,4 +1,4 @@
-"""The views that the declarations of the conditioning models share."""
+"""The figures that all the conditioning models offer."""
 
 import numpy as np
 

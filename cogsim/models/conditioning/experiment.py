@@ -114,7 +114,10 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         return {"prediction": self.predictions(state)[first:]}, partial(self._explain, last_progress, state.seen - 1)
 
     def _explain(self, learner_progress: Progress, row: int) -> Decision:
-        """Return a learner's own explanation of a trial, with the row and colours that the whole experiment uses."""
+        """Return one group's learner's explanation of its last trial, adapted to the whole experiment.
+
+        It refers to the trial by its `row` in the full data, and gives the cues the colours that they have in figures.
+        """
         decision = replace(learner_progress.explain(), items=(row,))
         if isinstance(self.learners[0], AssociativeLearner):
             return replace(decision, groups=tuple(self.cue_tone(cue) for cue in decision.groups if cue is not None))

@@ -36,7 +36,7 @@ class KalmanParams(Params):
 
 
 def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:
-    """Return the control for how many samples are drawn on each trial. `when` says whether that has any effect."""
+    """Return the label and help for the setting of samples per trial. `when` says whether the setting applies."""
     return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
 
 

@@ -67,7 +67,7 @@ class PerTrialMCMC(OnePass[PerTrialMCMCState]):
 
     @abstractmethod
     def outcome_probability(self, case: Case) -> float:
-        """Return the probability that the outcome occurs, in a draw that has these counts."""
+        """Return the outcome's probability given `case`, a draw's counts, such as its number of active causes."""
 
     @abstractmethod
     def describe_case(self, case: Case) -> str:
@@ -106,7 +106,8 @@ class PerTrialMCMC(OnePass[PerTrialMCMCState]):
     def _run_chain(self, trials: Table, chain_start: Arrays, rng: np.random.Generator) -> tuple[Counter[Case], Arrays]:
         """Sample the causes of these trials, starting from the latent state `chain_start`.
 
-        Return how many of the draws after the burn-in had each case, and the latent state in which the chain ended.
+        Return a tally of the draws after the burn-in, by the counts that determine their prediction of the outcome, and
+        the latent state in which the chain ended.
         """
         sampler = self.build_sampler(trials)
         chain = sampler.restore(chain_start)
@@ -121,7 +122,10 @@ class PerTrialMCMC(OnePass[PerTrialMCMCState]):
         return tally, sampler.latent_state(chain)
 
     def _explain(self, row: int, tally: Counter[Case], expected: float) -> Decision:
-        """Return a table of the commonest cases on this trial, with each one's share of the draws and prediction."""
+        """Explain this trial's prediction by a table of the commonest kinds of draw, such as '2 causes'.
+
+        Each has its share of the draws, and the probability that it gives the outcome.
+        """
         commonest = sorted(tally.most_common(MAX_CASES_LISTED))
         probabilities = np.array([self.outcome_probability(case) for case, _ in commonest])
         shares = np.array([count for _, count in commonest]) / tally.total()

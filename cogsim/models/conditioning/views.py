@@ -210,9 +210,9 @@ def design_figure(scene: AnyExperimentScene) -> Figure:
 
 
 def rings_on_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:
-    """Return a ring, in its group's colour, for each marked cell of a heat map that lies on a test trial.
+    """Return a ring, in its group's colour, for each cell of a heat map that is true in `marked` and on a test trial.
 
-    `marked` is the heat map's rows × trials, with the trials group after group. `label` names the rings in the key.
+    `marked` is the heat map's rows × trials, with the trials group after group. `label` names the rings in the legend.
     """
     order = np.concatenate(trials.rows)
     row, trial = np.nonzero(marked & np.isnan(trials.y[order]))

@@ -154,8 +154,8 @@ def in_unit_square(positions: np.ndarray) -> np.ndarray:
 def node_positions(graph: Graph) -> np.ndarray:
     """Return a position for each of a graph's nodes, using the graph's own positions if it has them.
 
-    Otherwise a food web is drawn in layers, a graph whose things are all leaves has them in one or two columns, and any
-    other graph is placed by the lengths of its paths.
+    Otherwise a food web is drawn in layers, a graph whose named nodes are all leaves has them in one or two columns,
+    and any other graph is placed by the lengths of its paths.
     """
     if not np.isnan(graph.positions).any():
         lows, highs = np.transpose([axis.limits for axis in AXES])
@@ -186,19 +186,19 @@ def node_positions(graph: Graph) -> np.ndarray:
 
 
 def dots_at(positions: np.ndarray, **style: Any) -> Points:
-    """Return a `Points` mark from an array whose rows are x and y."""
+    """Return dots to draw at these positions, given as an array whose rows are (x, y)."""
     return Points(positions[:, 0], positions[:, 1], **style)
 
 
 def line_through(positions: np.ndarray, **style: Any) -> Line:
-    """Return a `Line` mark from an array whose rows are x and y."""
+    """Return a line to draw through these positions, given as an array whose rows are (x, y)."""
     return Line(positions[:, 0], positions[:, 1], **style)
 
 
 def edge_marks(
     positions: np.ndarray, edges: np.ndarray, directed: bool, scale: Sequence[float] = (1.0, 1.0)
 ) -> list[Mark]:
-    """Return the marks that draw a graph's edges, with an arrowhead near the middle of each if it is `directed`.
+    """Return the lines that draw a graph's edges, with an arrowhead near the middle of each if it is `directed`.
 
     `scale` is the drawing's width and height in the units of its axes, and sets the size of the arrowheads.
     """
@@ -214,14 +214,14 @@ def edge_marks(
 
 
 def dot_size(graph: Graph) -> float:
-    """Return the size in points of the dot for each of a graph's things, which is smaller when there are many."""
+    """Return the size in points of the dot for each of a graph's named nodes, which is smaller when there are many."""
     return float(np.clip(280 / max(graph.is_object.sum(), 1), 5, 12))
 
 
 def graph_marks(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str] = ()) -> list[Mark]:
-    """Return the marks for a graph's edges, their lengths, its junctions and its things' names, but not the things.
+    """Return a drawing of a graph's edges, their lengths, its unnamed nodes, and the names of its other nodes.
 
-    `suffixes`, if given, has some text to add to each thing's name.
+    The caller draws the dots of the named nodes. `suffixes`, if given, has some text to add to each name.
     """
     marks = edge_marks(positions, graph.edges, directed)
     if len(graph.edges) <= MAX_LABELLED_EDGES and len(set(graph.lengths)) > 1 and not directed:
@@ -231,7 +231,7 @@ def graph_marks(graph: Graph, positions: np.ndarray, directed: bool, suffixes: S
 
 
 def name_labels(graph: Graph, positions: np.ndarray, directed: bool, suffixes: Sequence[str]) -> list[Text]:
-    """Return marks that write each thing's name and suffix on the side that has room, clear of any edge there."""
+    """Return texts that put each named node's name and suffix on the side that has room, clear of any edge there."""
     things = np.flatnonzero(graph.is_object)
     x, y = positions[things].T
     neighbours = neighbours_of(graph.edges, len(positions))
@@ -255,7 +255,7 @@ def name_labels(graph: Graph, positions: np.ndarray, directed: bool, suffixes: S
 
 
 def edge_length_labels(graph: Graph, positions: np.ndarray) -> Text:
-    """Return a mark that writes each edge's length to the left of the edge or, if the edge is level, under it.
+    """Return texts that put each edge's length to the left of the edge or, if the edge is level, under it.
 
     A sloping edge's label is moved towards its right-hand end, where the branches of a fork are further apart.
     """
@@ -270,9 +270,9 @@ def edge_length_labels(graph: Graph, positions: np.ndarray) -> Text:
 def left_and_right_labels(
     positions: np.ndarray, texts: np.ndarray, on_left: np.ndarray, room: tuple[float, float]
 ) -> list[Text]:
-    """Return one mark for the texts that go to the left of their positions, and one for those that go to the right.
+    """Return two sets of labels to draw: those that go to the left of their positions, and those to the right.
 
-    `room` is the width and height for the longest text of all, so that both marks have the same size of type.
+    `room` is the width and height for the longest text of all, so that both sets have the same font size.
     """
     longest = max(map(len, texts), default=1)
     marks = []

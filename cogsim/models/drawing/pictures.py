@@ -37,9 +37,9 @@ def gallery(
 ) -> Figure:
     """Draw a set of entries, such as features or items, each of which is one or more pictures shaped like the data's.
 
-    `cells` is entries × pictures in an entry × pixels. Each entry has a label, and a tone for its frame. If the entries
-    are items, `items` gives their rows in the data, so that they can be selected. If the data are not images, each
-    picture is drawn as a row of a matrix, whose vertical axis is labelled with `noun`.
+    `cells` is entries × pictures in an entry × pixels. Each entry has a label, and `tones` picks its frame's colour
+    from the palette. If the entries are items, `items` gives their rows in the data, so that they can be selected. If
+    the data are not images, each picture is drawn as a row of a matrix, whose vertical axis is labelled with `noun`.
     """
     if not len(cells):
         return message_figure("This sample has no features.")
@@ -51,9 +51,10 @@ def gallery(
 def gallery_as_matrix(
     data: Table, cells: np.ndarray, labels: Sequence[str], noun: str, items: np.ndarray | None
 ) -> Figure:
-    """Draw the entries of a `gallery` as the rows of one matrix, for data that are not images.
+    """Draw entries, such as features or items, as the rows of one heat map, for data that are not images.
 
-    An entry with two rows has a label of the form 'first | second', which is split to name them.
+    `cells` is entries × rows in an entry × columns. An entry with two rows has a label of the form 'first | second',
+    which is split to name them.
     """
     rows_per_entry = cells.shape[1]
     names = labels if rows_per_entry == 1 else [part for label in labels for part in label.rsplit(" | ", 1)]
@@ -77,7 +78,7 @@ def gallery_as_matrix(
 def gallery_as_pictures(
     data: Table, cells: np.ndarray, labels: Sequence[str], tones: Sequence[Tone], items: np.ndarray | None
 ) -> Figure:
-    """Draw the entries of a `gallery` as a grid of framed and labelled pictures, in axes whose unit is one pixel."""
+    """Draw entries, such as features or items, as a grid of framed and labelled pictures. The axes count pixels."""
     assert data.picture_shape is not None
     height, width = data.picture_shape
     pictures_per_entry = cells.shape[1]

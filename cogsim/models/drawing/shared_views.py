@@ -1,4 +1,4 @@
-"""Axes, marks and small figures that the views of several models use."""
+"""Axes, plot elements such as curves and bars, and small figures that the plots of several models use."""
 
 import math
 import textwrap
@@ -85,7 +85,7 @@ def counting_axis(label: str, last: int, first: int = 1) -> Axis:
 
 
 def log_axis(label: str, values: ArrayLike) -> Axis:
-    """Return a logarithmic axis with a tick at each of these values. Marks on it must be placed at natural logs."""
+    """Return a logarithmic axis with a tick at each of these values. To plot a value on it, use its natural log."""
     return Axis(label, padded_limits(np.log(values)), [(np.log(value), f"{value:g}") for value in np.ravel(values)])
 
 
@@ -107,7 +107,7 @@ def summary_caption(scene: Scene[object, object]) -> str:
 def focus_rings(
     scene: Scene[Algorithm[Any], object], x: np.ndarray, y: np.ndarray, size: float = 13, leftward: ArrayLike = False
 ) -> list[Mark]:
-    """Return marks that ring and name the items that the last decision concerned.
+    """Return rings and names to draw on the items that the algorithm's last step concerned, such as one it reassigned.
 
     `x` and `y` are the positions of all the items. `leftward` says, for all items or for each, whether the name goes on
     the left of the ring.
@@ -124,7 +124,7 @@ def focus_rings(
 def named_points(
     scene: Scene[Algorithm[Any], object], x: np.ndarray, y: np.ndarray, axes: tuple[Axis, Axis]
 ) -> list[Mark]:
-    """Return marks that ring the last decision's items in a scatter plot and, if the items are few, name the others.
+    """Return rings for the items of the algorithm's last step in a scatter plot, and the others' names if few.
 
     `x` and `y` are the positions of all the items. Items that lie close together share one block of text.
     """
@@ -151,7 +151,8 @@ def named_points(
 def groups_of_neighbours(x: np.ndarray, y: np.ndarray, near_x: float, near_y: float) -> Iterator[np.ndarray]:
     """Yield the indices of groups of points that lie close together, from the top down. Points at NaN are left out.
 
-    A group is the highest point that remains, and those within `near_x` of it across, down to a gap of over `near_y`.
+    A group starts at the highest point that remains. It takes in the points below whose x is within `near_x` of that
+    one's, and ends at the first vertical gap of more than `near_y`.
     """
     remaining = np.argsort(-y, kind="stable")
     remaining = remaining[~np.isnan(x + y)[remaining]]
@@ -205,7 +206,7 @@ def best_grid(count: int, cell_aspect: float, pane_aspect: float) -> tuple[np.nd
 
 
 def page_of_rows(scene: Scene[Algorithm[Any], object], size: int) -> tuple[np.ndarray, str]:
-    """Divide the data's rows into pages of `size`, and return the page that has the row to be kept in sight.
+    """Divide the data's rows into pages of `size`, and return the rows of the page that has `scene.row_in_view`.
 
     A note for the caption is returned too, such as ' (11–20 of 36)'. It is empty if all the rows fit on one page.
     """

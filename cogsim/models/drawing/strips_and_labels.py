@@ -1,4 +1,4 @@
-"""Marks for figures that are made of several blocks, such as tables sorted by cluster or lists of words."""
+"""Coloured strips and labels for figures made of blocks, such as tables sorted by cluster or lists of words."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,6 +14,6 @@ def cluster_strip(ids: np.ndarray, left: float, width: float, top: float, bottom
 
 
 def labels_mark(placed: Sequence[tuple[float, float, str]], **style: Any) -> Text:
-    """Combine labels, each given as (x, y, text), into one mark, so that they all have the same size of type."""
+    """Combine labels, each given as (x, y, text), into one `Text` to draw, so that they all have the same font size."""
     x, y = np.reshape([each[:2] for each in placed], (-1, 2)).T
     return Text(x, y, [text for *_, text in placed], **style)

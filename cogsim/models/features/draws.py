@@ -18,7 +18,7 @@ BATCH_CELLS = 2**22  # roughly the most numbers that are worked on at once
 
 
 def slots_needed(is_used: np.ndarray) -> int:
-    """Return how many slots there are up to and including the last one that is in use."""
+    """Return how many columns of the feature matrix Z there are up to and including the last one that is in use."""
     return int(np.flatnonzero(is_used).max(initial=-1)) + 1
 
 
@@ -36,7 +36,10 @@ def evenly_spaced_draws(draws: Arrays, max_draws: int, task: str) -> Iterator[Ar
 
 
 def with_features(draw: Arrays, feature_parameters: Collection[str], slots: np.ndarray) -> Arrays:
-    """Return the draw with only the features in these slots, in this order, both in Z and in the named parameters."""
+    """Return the draw with only the features whose columns of Z are `slots`, in that order.
+
+    The same features are selected from each array that `feature_parameters` names, such as their images.
+    """
     return draw | {"ownership": draw["ownership"][:, slots]} | {name: draw[name][slots] for name in feature_parameters}
 
 
@@ -50,7 +53,7 @@ def features_in_use(draw: Arrays, feature_parameters: Collection[str]) -> tuple[
 
 
 def left_ordered(draw: Arrays, feature_parameters: Collection[str]) -> Arrays:
-    """Return the draw with no empty slots, and with Z in left-ordered form, which does not depend on the features' ids.
+    """Return the draw with Z's empty columns dropped, in left-ordered form, which does not depend on features' ids.
 
     Each column of Z is read as a binary number, with the first item as its highest digit, and the largest comes first.
     """
@@ -79,9 +82,10 @@ def batches(draws: Arrays, pixels: int, task: str) -> Iterator[Arrays]:
 def ownership_results(
     draws: Callable[[], Arrays], best: Callable[[], Arrays], items: AxisLabels, feature_noun: str = "feature"
 ) -> dict[str, Result]:
-    """Return the two results about Z: the mean number of features that each pair of items share, and the best Z.
+    """Return two results: the mean number of features that each pair of items share, and the best draw's matrix Z.
 
-    `draws` and `best` give all the draws and the best one, and are called only when a result is asked for.
+    `draws` returns all the draws, and `best` the one with the highest log joint probability. They are called only when
+    a result is asked for.
     """
 
     def mean_shared_features() -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Turns the record of a feature sampler's last decision into the table and sentences that the user sees."""
+"""Explains a feature sampler's last step to the user in a table and sentences, from the numbers that it recorded."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
@@ -18,7 +18,7 @@ CELL_VERBS = {(0, 0): "still lacks", (0, 1): "took", (1, 0): "dropped", (1, 1): 
 
 
 class ExplainedSampler(Protocol):
-    """What an explanation reads of a `FeatureSampler`, which cannot be imported from here."""
+    """The attributes of a `FeatureSampler` that are needed to explain its steps. That class cannot be imported here."""
 
     data: Table
     noun: str  # for an item, such as "image"
@@ -30,7 +30,10 @@ class ExplainedSampler(Protocol):
 
 
 def explain(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
-    """Explain the last decision, if it is of a kind that the feature samplers share. Each explains its own others."""
+    """Explain the sampler's last step to the user, from the `record` of it that the compiled code kept.
+
+    This covers the moves that all feature samplers share. A sampler with further moves explains those itself.
+    """
     step = decisions.step_info(record)
     if step.move == compiled.priors.ibp.RESAMPLE_CELL:
         return explain_cell(record, sampler)

@@ -1,4 +1,4 @@
-"""The views, inputs and settings that the declarations of the models of latent features share."""
+"""The figures, optional inputs and default settings that the models of latent features share."""
 
 from functools import partial
 

@@ -66,9 +66,10 @@ def build(data: Table, inputs: Inputs, params: FeatureParams) -> Algorithm[Any]:
 def features_as_stimuli(
     setup: SetupLike, scene: FeatureScene, views: Sequence[str]
 ) -> tuple[Table, Inputs, Mapping[str, Any]]:
-    """Make stimuli for the category hierarchy: a table of each item's features in the best sample, and its label.
+    """Turn the learnt features into stimuli for the category-hierarchy model, so that it can be started from them.
 
-    As a `Handover` must, it also returns further inputs and parameters, of which there are none.
+    The table has each item's features in the most probable sample, and its label. The other model's further inputs and
+    parameters are returned too, and both are empty.
     """
     if not (scene.summary and scene.summary["ownership"].size):
         raise InputError("There are no features yet. Play the sampler first.")

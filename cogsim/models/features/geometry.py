@@ -10,7 +10,10 @@ import numpy as np
 
 
 class PlacementGeometry(NamedTuple):
-    """Tables of where each allowed pose and shift takes each pixel. `TransformedLikelihood` has the same fields."""
+    """Tables of where each allowed turn, enlargement and shift of a feature takes each pixel.
+
+    `TransformedLikelihood` has the same fields.
+    """
 
     pose_sources: np.ndarray  # poses × pixels: which of the feature's pixels each pixel of a pose shows
     shift_targets: np.ndarray  # shifts × pixels: where in the image each pixel of a pose lands
@@ -35,7 +38,10 @@ class PlacementGeometry(NamedTuple):
         return len(self.pose_sources) * len(self.shift_targets)
 
     def place(self, pictures: np.ndarray, placements: np.ndarray) -> np.ndarray:
-        """Return an image for each of these placements. `pictures` is one picture for them all, or one for each."""
+        """Return the image that results from turning, enlarging and shifting a feature as each of `placements` says.
+
+        `pictures` is one feature's picture for them all, or one for each.
+        """
         pose, shift = np.divmod(placements, len(self.shift_targets))
         posed = np.take_along_axis(np.atleast_2d(pictures), self.pose_sources[pose], axis=1)
         placed = np.empty_like(posed)
@@ -45,9 +51,10 @@ class PlacementGeometry(NamedTuple):
     def placements_after_roll(
         self, placements: np.ndarray, roll: tuple[int, ...], shape: tuple[int, int]
     ) -> np.ndarray:
-        """Return placements that show a picture just where these did, after it has been rolled within its own frame.
+        """Return the placements (turns and shifts) that keep a feature where it was in each image, after it is rolled.
 
-        `roll` is how many pixels the picture has moved down and across. The placements must be at its own size.
+        `roll` is how many pixels the feature's picture has moved down and across within its own frame, wrapping at the
+        edges. The given `placements` must not enlarge it.
         """
         down, across = roll
         turn, shift = np.divmod(placements, len(self.shift_targets))

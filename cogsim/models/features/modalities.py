@@ -214,7 +214,7 @@ class Modalities:
         capacity: int,
         rule: "compiled.likelihoods.label_rule.LabelRule | None" = None,
     ) -> "compiled.likelihoods.multimodal.MultimodalLikelihood":
-        """Build the compiled likelihood of all the modalities and of any rule, with `capacity` empty feature slots."""
+        """Build the compiled likelihood of all modalities and any label rule, with room for `capacity` features."""
         gaussian = self.gaussian_pixels(values)
         binary = [
             (values.indices_of(modality.hyperparameters), modality.cells) for modality in self.of_kind(NoisyOrModality)

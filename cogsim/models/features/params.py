@@ -26,7 +26,7 @@ def uses_gibbs(params: Params, data: Table) -> bool:
 
 
 def scale_control(label: str, help_text: str, symbol: str) -> Control:
-    """Return the control for a standard deviation that is in the data's own units, such as σx."""
+    """Return the label, help and slider settings for a standard deviation in the data's own units, such as σx."""
     return Control(
         label, f"{help_text} 'auto' is the data's root mean square.", symbol, "around", when=has_gaussian_noise
     )

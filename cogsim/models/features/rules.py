@@ -43,7 +43,10 @@ class FeatureRules(LabelledFeatures):
     params: RuleParams
 
     def extra_variables(self) -> tuple[tuple[Hyperparameter, ...], dict[str, FeatureParameter]]:
-        """Decide which label the rule gives, and return the rule's variables: the lapse, and each feature's roles."""
+        """Decide which label the rule gives, and return the variables that the rule adds to the model.
+
+        They are the lapse rate and the "roles", which say whether each term requires, negates or omits each feature.
+        """
         self.positive_label = self._label_of_rule()
         # For each item, 1 if it has that label, 0 if it has the other, and -1 if it has none.
         self.is_positive = np.where(self.labels < 0, -1, self.labels == self.levels.index(self.positive_label))
@@ -114,7 +117,10 @@ class FeatureRules(LabelledFeatures):
 
 
 def describe_roles(features: Sequence[int], option: int) -> str:
-    """Name one option for one or two features' roles in a term, such as '2, not 5'. Its base-3 digits are the roles."""
+    """Describe one way that one or two features could appear in a term of the rule, such as '2, not 5'.
+
+    `option` has a base-3 digit for each feature, which says whether the term omits, requires or negates it.
+    """
     literals = []
     for k in features:
         option, role = divmod(option, ROLES)
@@ -130,7 +136,8 @@ def describe_roles(features: Sequence[int], option: int) -> str:
 def rule_is_true(ownership: np.ndarray, roles: np.ndarray) -> np.ndarray:
     """Return whether the rule is true of each item, which it is if the item satisfies every literal of some term.
 
-    `ownership` is items × features, and `roles` is features × terms. Both may have an axis of draws before those.
+    `ownership` is items × features. `roles` is features × terms, and says whether each term omits, requires or negates
+    each feature. Both may have an axis of draws before those.
     """
     owned = ownership.astype(float)
     literals = (roles != ABSENT).sum(-2)[..., None, :]
@@ -139,7 +146,10 @@ def rule_is_true(ownership: np.ndarray, roles: np.ndarray) -> np.ndarray:
 
 
 def distinct_terms(roles: np.ndarray) -> np.ndarray:
-    """Turn a rule's roles (features × terms) into its terms (terms × features), leaving out repeated and empty ones."""
+    """Return the distinct, non-empty terms of a rule in disjunctive normal form, as terms × features.
+
+    `roles` is features × terms, and says whether each term omits, requires or negates each feature.
+    """
     return np.unique(roles.T[roles.any(0)], axis=0)[::-1] if roles.any() else roles.T[:0]
 
 

@@ -73,7 +73,7 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
     ) -> None:
         """Declare the model's hyperparameters other than α, and the parameters that each feature has, by name.
 
-        This sets the chain's traces, and the shapes and ranges of its draws.
+        This sets which quantities the chain records for trace plots, and the shapes and ranges of its draws.
         """
         self.declare_traces(f"{self.component_noun}s", (self.alpha, *hyperparameters))
         self.feature_parameters = feature_parameters
@@ -95,7 +95,10 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
 
     @abstractmethod
     def compiled_likelihood(self, values: HyperparameterValues, capacity: int) -> Likelihood:
-        """Build the compiled likelihood, with empty slots for `capacity` features. It must read `values` in place."""
+        """Build the compiled likelihood, with no features yet and room for `capacity` of them.
+
+        It must keep a reference to the hyperparameters' `values`, and not a copy, since the sampler changes them.
+        """
 
     @abstractmethod
     def feature_parameters_in(self, likelihood: Likelihood) -> Arrays:
@@ -110,7 +113,11 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         return compiled.priors.feature_priors.ibp_prior(len(self.data))
 
     def sweep_plan(self, learnt: int) -> tuple[int, ...]:
-        """Return how many times a sweep makes each of its six moves, when `learnt` hyperparameters are sampled."""
+        """Return how many times a sweep makes each of its six moves, when `learnt` hyperparameters are sampled.
+
+        In order, the moves are on a row of Z, a feature's parameters, whole features (such as a split or merge), a
+        hyperparameter, any variables that a subclass adds, and an item's group.
+        """
         items = len(self.data)
         return (
             items,  # rows of Z
@@ -136,7 +143,7 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         }
 
     def slots_used(self, latent_state: Arrays) -> int:
-        """Check that a latent state, which may come from a file, fits the data. Return its number of feature slots."""
+        """Check that a latent state, which may come from a file, fits the data. Return how many columns its Z has."""
         items = len(self.data)
         slots = checked_array(latent_state, "ownership", (items, None), 0, 1).shape[1]
         for name, parameter in self.feature_parameters.items():
@@ -238,7 +245,10 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         return explain(record, self)
 
     def cell_legend(self, others: str) -> str:
-        """Return the legend for a decision about one cell of Z. `others` is a phrase such as '3 other owners'."""
+        """Return the note under the table that explains a Gibbs step on whether an item owns a feature.
+
+        It says what the table's prior and fit (likelihood) are. `others` is a phrase such as '3 other owners'.
+        """
         return f"Prior: {others} ÷ {len(self.data):,}. Fit: how well its features predict it."
 
     def describe_next_decision(self, state: "SamplerState[FeatureState[Likelihood]]") -> str:

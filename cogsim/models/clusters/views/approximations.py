@@ -79,7 +79,7 @@ def exact_counterpart(algorithm: ApproximateMixture) -> tuple[ExactMixture, Subs
 
 
 def beside_exact(scene: Scene[ApproximateMixture, Any]) -> Figure:
-    """Draw the approximate and exact probabilities of the likeliest partitions, once for each summary of the run."""
+    """Draw the approximate and exact probabilities of the likeliest partitions, redrawing only for new results."""
     return cached_on_summary(scene.summary, beside_exact, lambda: likeliest_partitions(scene))
 
 

@@ -79,9 +79,9 @@ def draw_categories(
 
 
 def probability_map(task: CategoryTask, classify: Classifier) -> list[Mark]:
-    """Return a mark that shades the scatter plot by the probability that `classify` gives the first category.
+    """Return a heat map, to go behind the scatter plot, of the probability that `classify` gives the first category.
 
-    There is no mark unless the plot's two axes are the task's only features, and the items are few enough.
+    There is none unless the plot's two axes are the task's only features, and the items are few enough.
     """
     layout = layout_of_task(task)
     if list(layout.canvas or ()) != task.features or len(layout.x) > MAX_ITEMS_FOR_MAP or not task.levels:

@@ -32,12 +32,12 @@ def cluster_count(scene: MixtureScene) -> Figure:
 
 
 def coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
-    """Draw the posterior probability that each pair of items shares a cluster. It is redrawn only for a new summary."""
+    """Draw the posterior probability that each pair of items shares a cluster, redrawing only for new results."""
     return cached_on_summary(scene.summary, coassignment, lambda: draw_coassignment(scene))
 
 
 def draw_coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
-    """Draw the matrix of P(two items share a cluster), with the items sorted by their best partition.
+    """Draw the matrix of P(two items share a cluster), with the items sorted by a point estimate of the partition.
 
     If there are too many items, it shows a subset in which each cluster is represented in proportion to its size.
     """

@@ -1,4 +1,4 @@
-"""A partition drawn as the Chinese restaurant, as in the chapter's Fig. 9.2.
+"""A partition drawn as the Chinese restaurant, as in Austerweil, Gershman, Tenenbaum & Griffiths (2015), Fig. 9.2.
 
 Each cluster is a table, and each item is a customer at it. Under each table is the prior probability that the next
 customer sits there.
@@ -100,7 +100,7 @@ def arrange_tables(count: int, name_letters: int | None) -> TableGrid:
 
 
 def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) -> list[Mark]:
-    """Return text marks for these clusters' tables and the empty one: size, name, and P(the next customer joins)."""
+    """Return the texts under these clusters' tables and the empty one: size, name, and P(the next customer joins)."""
     sizes = np.bincount(partition.assignment)[clusters]
     weights = [*map(str, sizes), "α" if partition.joining_probabilities is None else ""]
     titles = [*(f"cluster {k + 1}" for k in clusters), "new"]

@@ -1,4 +1,4 @@
-"""The types of scene that the views in this folder draw."""
+"""Type aliases for what this folder's plotting functions are given: a scene, which is a run at one moment."""
 
 from typing import Any, cast
 
@@ -12,8 +12,8 @@ MixtureScene = Scene[AnyMixture, Any]  # each of the mixture's algorithms has it
 
 
 def as_algorithm_scene(scene: Scene[object, object]) -> Scene[Algorithm[Any], object]:
-    """Return the same scene, telling the type checker that its algorithm is an `Algorithm`.
+    """Return `scene`, the run being plotted, unchanged, telling the type checker that its algorithm is an `Algorithm`.
 
-    That is always so, but a view that several models share types its algorithm by a protocol, which cannot say so.
+    That is always so, but a plot that several models share types its algorithm by a protocol, which cannot say so.
     """
     return cast(Scene[Algorithm[Any], object], scene)

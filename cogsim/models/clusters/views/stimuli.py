@@ -39,7 +39,11 @@ def clusters(scene: MixtureScene) -> Figure:
 
 
 def best_partition(scene: MixtureScene) -> Figure:
-    """Draw the stimuli coloured by the best partition or, until a draw has been kept, by the current one."""
+    """Draw the stimuli coloured by the posterior's point estimate of the partition.
+
+    That is chosen to minimise the expected variation of information or, in exact inference, Binder loss. Until a draw
+    has been kept after the burn-in, the current partition is used.
+    """
     partition = scene.algorithm.partition_to_draw(scene)
     if scene.summary:
         best = match_cluster_ids(scene.summary["partition"], partition.assignment)

@@ -55,9 +55,10 @@ def images(scene: FeatureScene, key: str = STIMULI) -> Figure:
 
 
 def best_images(scene: FeatureScene) -> Figure:
-    """Draw the feature images of the best sample so far, or of the present one until a sample has been kept.
+    """Draw the feature images of the most probable sample so far, or of the present one until a sample is kept.
 
-    The best may come from any chain, so its features get letters, and not the numbers and colours of the chain on show.
+    The most probable may come from any chain, so its features get letters, and not the numbers and colours of the chain
+    on show.
     """
     if not scene.summary:
         return replace(images(scene), title="Best feature images", caption=f"{scene.caption}; {NO_DRAWS}")
@@ -130,7 +131,7 @@ def placements(scene: Scene[TransformedFeatures, TransformedState]) -> Figure:
 
 
 def beside_pca_and_ica(scene: FeatureScene) -> Figure:
-    """Draw the best sample's commonest features above as many principal and independent components of the data."""
+    """Draw the most probable sample's commonest features above as many principal and independent components."""
     data = scene.algorithm.data
     if scene.summary:
         ownership, pictures = scene.summary["ownership"], scene.summary["images"]

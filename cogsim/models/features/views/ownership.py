@@ -41,7 +41,10 @@ class HasOwnership(Protocol[ShownState]):
 
 
 def as_algorithm(scene: Scene[HasOwnership[State], State]) -> Scene[Algorithm[Any], State]:
-    """Return the same scene, typed for the shared views. A protocol cannot declare that it is also an `Algorithm`."""
+    """Return `scene`, the run being plotted, unchanged, telling the type checker that its algorithm is an `Algorithm`.
+
+    The plotting functions that models share need that type, and the protocol `HasOwnership` cannot declare it.
+    """
     return cast("Scene[Algorithm[Any], State]", scene)
 
 
@@ -61,7 +64,7 @@ def count(scene: Scene[HasOwnership[State], State]) -> Figure:
 
 
 def ownership(scene: Scene[HasOwnership[State], State]) -> Figure:
-    """Draw the matrix Z of the sample on show, and outline the cells, rows or columns of the last decision."""
+    """Draw the current matrix Z of items × features, and outline the part that the sampler's last step concerned."""
     ids, z = current_ownership(scene)
     data = scene.algorithm.data
     rows = scene.items
@@ -81,10 +84,11 @@ def ownership(scene: Scene[HasOwnership[State], State]) -> Figure:
 
 
 def buffet(scene: Scene[HasOwnership[State], State]) -> Figure:
-    """Draw Z as the Indian buffet (the chapter's Fig. 9.3): items are customers, and features are dishes.
+    """Draw Z as the Indian buffet, in which items are customers and features are dishes.
 
     The dishes are in the order that they were first taken. A disc shows that a customer took a dish, and the fraction
-    m/n is the prior probability that customer n takes a dish that m earlier customers took.
+    m/n is the prior probability that customer n takes a dish that m earlier customers took. Source: Austerweil,
+    Gershman, Tenenbaum & Griffiths (2015), Fig. 9.3.
     """
     ids, z = current_ownership(scene)
     data = scene.algorithm.data
