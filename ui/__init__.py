@@ -1,1 +1,1 @@
-"""The window. It knows no model by name."""
+"""The graphical interface, written with Qt. It has no code for any particular model."""

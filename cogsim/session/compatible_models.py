@@ -31,7 +31,7 @@ class CompatibleModels(NamedTuple):
 def find_compatible_models(data: Table) -> CompatibleModels:
     """Try every model on these stimuli, and return those that can take them.
 
-    A model that also needs a background input, such as a graph, counts if the stimuli look like its kind.
+    A model that also needs background knowledge, such as a graph, counts if the stimuli look like the kind it takes.
     """
     kinds = plausible_kinds(data)
     accepting = []
@@ -44,7 +44,7 @@ def find_compatible_models(data: Table) -> CompatibleModels:
 
 
 def plausible_kinds(data: Table) -> tuple[str, ...]:
-    """Return the kinds of stimuli that a table could plausibly hold, judging by its layout, headings and columns."""
+    """Return the kinds of stimuli, such as 'points', that a table's layout, headings and columns make plausible."""
     if kind := unmistakable_kind(data):
         return {"documents": TEXT_STIMULI, "labelled images": (kind, "images")}.get(kind, (kind,))
     if (
@@ -64,7 +64,7 @@ def plausible_kinds(data: Table) -> tuple[str, ...]:
 
 
 def unmistakable_kind(data: Table) -> str:
-    """Return the kind of the stimuli if their layout belongs to only one kind, as images' does, and otherwise ''."""
+    """Return the kind of stimuli, such as 'images', if no other kind is laid out like this table, and otherwise ''."""
     if data.reading.get("lines") or (data.column_names[1:2] == ("word",) and as_word_list(data) is not None):
         return "documents"
     if arguments.is_arguments(data):
@@ -77,7 +77,10 @@ def unmistakable_kind(data: Table) -> str:
 
 
 def required_kind(data: Table, present: Model) -> str:
-    """Return the kind of stimuli by which to choose a model for this table, or '' to try the present model first."""
+    """Return the kind of stimuli, such as 'images', whose models should be tried first on a newly opened table.
+
+    Return '' if the model that is `present` in the window should be tried first instead.
+    """
     kind = unmistakable_kind(data)
     if present.stimuli == "relations" and "stacked_along" in data.reading:  # an array with three axes
         return ""
@@ -95,10 +98,10 @@ def required_kind(data: Table, present: Model) -> str:
 
 
 def switch_with_stimuli(model: Model, data: Table, work: Workbench) -> Setup:
-    """Switch the workbench to this model, and return a setup of it with these stimuli and its default parameters.
+    """Make this the window's current model, and return the settings for running it on `data` with default parameters.
 
-    A model that has background inputs, such as a graph, keeps those and its other settings instead. If they do not fit
-    the new stimuli, that is reported when the run starts, and the user can then replace them.
+    A model that needs background knowledge, such as a graph, keeps that and its other settings instead. If they do not
+    fit the new stimuli, that is reported when the run starts, and the user can then replace them.
     """
     work.switch(model)
     if model.background:
@@ -107,7 +110,8 @@ def switch_with_stimuli(model: Model, data: Table, work: Workbench) -> Setup:
 
 
 def choose_model_for(data: Table, of_trials: bool, work: Workbench) -> tuple[Setup, str]:
-    """Choose a model for newly opened stimuli, and switch the workbench to it. The present model is kept if it suits.
+    """Choose a model for newly opened stimuli, and make it the window's current model. The present one is kept if it
+    suits.
 
     Return the new setup, and a message that explains the switch, which is empty if there was none. `of_trials` says
     that the table is known to hold conditioning trials. InputError is raised if no suitable model can take the stimuli.
@@ -134,7 +138,7 @@ def choose_model_for(data: Table, of_trials: bool, work: Workbench) -> tuple[Set
 
 
 def input_role_for(table: Table, model: Model) -> str:
-    """Return the role of a table that is plainly a further input, such as 'graph' or 'tree', or '' for stimuli."""
+    """Return a table's use, such as 'graph' or 'tree', if it is plainly background knowledge, or '' for stimuli."""
     for role, has_role in model.background.items():
         if has_role(table):
             return role

@@ -26,12 +26,12 @@ class SearchHit(NamedTuple):
 
 
 def question_of(model: Model) -> str:
-    """Return the heading that a model is listed under: the question that its family answers, or the family's name."""
+    """Return a model's heading on the start page: its family's research question, or else the family's name."""
     return models.QUESTIONS.get(model.family, model.family)
 
 
 def by_question(chosen: Iterable[Model]) -> dict[str, list[SearchHit]]:
-    """Group models under the questions that they answer, keeping their order."""
+    """Group models under the research questions that head them on the start page, keeping their order."""
     groups: dict[str, list[SearchHit]] = {}
     for model in chosen:
         groups.setdefault(question_of(model), []).append(SearchHit(model))

@@ -1,4 +1,4 @@
-"""Passing a table of people's responses between the import dialog, where its columns get roles, and a study's form."""
+"""Passing people's responses between the import dialog, where the user says what each column is, and a study's form."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,7 +43,7 @@ def overview_of_responses(accepted: ReadAttempt) -> ResponsesOverview:
 
 
 def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
-    """Return the `responses` section of a study, for a table of responses that has been read.
+    """Return the `responses` section of a study's file, for a table of responses that has been read.
 
     It gives the file and the options for reading it. If the table did not come from exactly one file, it gives the
     cells of the columns that are used instead.
@@ -59,8 +59,8 @@ def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
 def read_study_responses(fields: Mapping[str, Any], task: Task | None) -> ReadAttempt:
     """Read the table that a study's `responses` section names, so that the import dialog can show its columns.
 
-    The roles that the section gives to columns by its own keys, such as `participant`, become options of the reading.
-    If `task` is None, it is guessed from the headings.
+    Keys of the section that say what a column is for, such as `participant`, are turned into import options. If `task`
+    is None, it is guessed from the headings.
     """
     declared = validated(Responses, fields, "the responses")
     source = DataSource([declared.data]) if isinstance(declared.data, Path) else DataSource.of(declared.data)

@@ -1,6 +1,6 @@
 """Listing the runs that can be compared, and stepping two of them side by side.
 
-The two are copies, so comparing them changes nothing in the workbench. Only the window's worker thread touches them.
+The two are copies, so comparing them changes nothing in the main window. Only the window's worker thread touches them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ class RunChoice(NamedTuple):
 
     @property
     def key(self) -> tuple[str, str, str]:
-        """What identifies this choice from one listing to the next."""
+        """The names of the model, run and algorithm, which identify this entry when the list of runs is remade."""
         return self.model.name, self.name, self.algorithm
 
     @property
@@ -93,7 +93,7 @@ def brief_description(entry: ProjectEntry, entries: Sequence[ProjectEntry], one_
 
 
 def is_one_pass(entry: ProjectEntry) -> bool:
-    """Return whether a saved run's algorithm observes each row once. It is False if the model refuses the setup."""
+    """Return whether a saved run's algorithm observes each row once. It is False if the run's settings are invalid."""
     try:
         return entry.setup.algorithm().one_pass
     except InputError:
@@ -101,7 +101,7 @@ def is_one_pass(entry: ProjectEntry) -> bool:
 
 
 def alternative_runs(setup: Setup) -> Iterator[RunChoice]:
-    """Yield the new runs that can take this setup's stimuli: its model's other algorithms, and its family's models."""
+    """Yield the other ways to run on the same stimuli: the model's other algorithms, and its family's other models."""
     candidates = []
     if spec := setup.params.spec_for("chooses algorithm"):
         present = dict(setup.params)[spec.name]
@@ -132,7 +132,7 @@ def same_stimuli(ours: Setup, theirs: Setup) -> bool:
 
 
 def setup_differences(ours: Setup, theirs: Setup) -> str:
-    """Say how the first setup differs from the second, as in 'α = 2, seed 3'. The text is empty if they are alike."""
+    """Say how one run's settings differ from another's, as in 'α = 2, seed 3'. The text is empty if they are alike."""
     phrases = []
     if ours.model is not theirs.model:
         phrases.append(ours.model.title)
@@ -221,7 +221,7 @@ class RunPair:
                     side.sweep()
 
     def snapshots(self, wanted: Sequence[str]) -> list[ComparedRunSnapshot]:
-        """Draw the view that `wanted` names for each run, or the run's first view if it lacks that one.
+        """Return each run's figure, last decision and status. It shows the view that `wanted` names, or else its first.
 
         If both runs show the same view of the same stimuli, the places where their figures differ are marked.
         """
@@ -274,7 +274,7 @@ def status_in_words(run: Run) -> str:
 
 
 def scene_for_comparison(run: Run) -> Scene[Algorithm[Any], Any]:
-    """Return the scene from which a run's views are drawn, with the item of its last decision kept in sight."""
+    """Return the run's state and results in the form that views draw from, scrolled to the item last decided on."""
     return scene_of(run.chains, MAX_DRAWS, with_decision=True).scrolled_to(run.decision.items if run.decision else ())
 
 

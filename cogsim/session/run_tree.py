@@ -40,11 +40,15 @@ class RunTree:
         return next((entry for entry in self.others if entry.lineage.name == name), None)
 
     def before_going_back(self, run: Run) -> None:
-        """Remember the run's history before it goes back, unless a longer history is remembered already."""
+        """Remember the run's history before it is rewound, so that it can become a branch if the run then goes
+        differently.
+
+        If a longer history is remembered already, that one is kept.
+        """
         self._old_history = self._old_history or entry_of(run.chains)
 
     def branch_if_diverged(self, run: Run | None) -> None:
-        """Check whether a run that went back has since departed from its old history, and if so keep that as a branch.
+        """Check whether a rewound run has since departed from its old history, and if so keep that history as a branch.
 
         It is called after every command. If the run has retraced the old history and gone beyond it, nothing is kept.
         """

@@ -94,7 +94,7 @@ class Snapshot:
 
 
 class Urgency(Enum):
-    """How urgently a snapshot is needed, which decides how far out of date its slow parts may be."""
+    """How soon the window needs an update, which decides how far slow figures and diagnostics may lag behind."""
 
     NONE = auto()  # there is time to bring every part up to date
     ANSWER = auto()  # the user is waiting to see a command's effect, so the slow parts come later
@@ -103,7 +103,9 @@ class Urgency(Enum):
 
 
 class CachedPart(NamedTuple):
-    """The latest version of one part of a snapshot (a view, the timeline or the diagnostics), and what it cost."""
+    """The latest version of one thing that the window shows (a view, the timeline or the diagnostics), and its cost in
+    time.
+    """
 
     value: Any = DRAWING
     moment: Hashable = None  # identifies the state of the run that it shows
@@ -112,7 +114,8 @@ class CachedPart(NamedTuple):
 
 
 class SnapshotMaker:
-    """Makes snapshots of a workbench, and keeps their slow parts so that it can reuse them when time is short.
+    """Makes snapshots, which are read-only copies of all that the window shows. When time is short, it reuses earlier
+    versions of the slow parts: the figures, the timeline and the diagnostics.
 
     `waited_for` returns whether a command is waiting for the worker thread, in which case slow parts give way to it.
     """
@@ -129,7 +132,7 @@ class SnapshotMaker:
     def take(
         self, work: Workbench, views: Sequence[str], serial: int, playing: bool, hurry: Urgency, compiling: bool
     ) -> Snapshot:
-        """Return a snapshot of the current workspace, with a figure for each of the named views.
+        """Return all that the window should show of the current model's run, with a figure for each of the named views.
 
         The first of the views is kept the most up to date. `serial` is the number of the last command carried out.
         """
@@ -199,7 +202,8 @@ class SnapshotMaker:
         return content
 
     def _make_or_reuse(self, name: str, make: Callable[[], Value], hurry: Urgency, is_first: bool = False) -> Value:
-        """Return the named part of the snapshot, either by calling `make` or by reusing its last version.
+        """Return the named part of the display (a figure, the timeline or the diagnostics), from `make` or from last
+        time.
 
         The last version is reused if it is up to date, or if time is short. The longer a part takes to make, the longer
         it is reused. `is_first` marks the first view, which is reused the least.
@@ -236,7 +240,7 @@ def run_state(
     diagnostics: run_report.Diagnostics,
     selected_row: int | None,
 ) -> RunState:
-    """Gather what the window shows about a workspace's current run, given the parts that are slow to make."""
+    """Gather what the window shows about a model's current run, given the timeline and diagnostics already computed."""
     run = workspace.active_run
     algorithm = run.algorithm
     state = run.chain.current.state
@@ -274,7 +278,7 @@ def run_state(
 
 
 def reuse_seconds(cost: float, usual_share: float, largest_share: float) -> float:
-    """Return for how many seconds to reuse a part of a snapshot that takes `cost` seconds to make.
+    """Return for how many seconds to reuse a part of the display, such as a figure, that takes `cost` seconds to make.
 
     Remaking the part normally takes `usual_share` of the time. If that would leave it over a second out of date, it may
     take more, up to `largest_share`.

@@ -73,7 +73,7 @@ def relative_to(folder: Path, file: Any) -> Any:
 
 
 def condition_of(setup: Setup) -> dict[str, Any]:
-    """Return a condition for a study that holds the cells of this setup's stimuli and further inputs."""
+    """Return a run's stimuli, and other input tables such as test rows, as one condition of a study's file."""
     condition: dict[str, Any] = {"data": to_inline_table(setup.data, float("nan"))}
     if setup.inputs:
         condition["inputs"] = {role: to_inline_table(table, float("nan")) for role, table in setup.inputs.items()}
@@ -81,7 +81,7 @@ def condition_of(setup: Setup) -> dict[str, Any]:
 
 
 def study_of(setup: Setup) -> dict[str, Any]:
-    """Return the start of a study, with this setup's model, its non-default parameters, and any stimuli."""
+    """Return a draft of a study's file, as a dict with a run's model, non-default parameters and any stimuli."""
     learner = {"model": setup.model.name, "params": as_plain_json(setup.params.differences(setup.model.params()))}
     conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
     return {"models": {setup.model.name: learner}, "conditions": conditions}

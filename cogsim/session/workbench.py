@@ -30,7 +30,7 @@ from cogsim.session.run_tree import RunTree
 
 
 class StartCancelled(InputError):
-    """The problem that a workspace has when the user cancelled the starting of its run."""
+    """The error that is recorded as the reason why there is no run, when the user cancelled it as it was starting."""
 
 
 class Workspace:
@@ -74,7 +74,7 @@ class Workspace:
         return [*self.run_tree.others, replace(self._entry(), lineage=self.run_tree.lineage)]
 
     def with_current_run(self, name: str) -> "Workspace":
-        """Return a workspace in which the named run is current, or this workspace if no other run is so named."""
+        """Return this model's set of runs with the named one made current, or `self` if no other run has that name."""
         chosen = self.run_tree.find_run(name)
         if chosen is None:
             return self
@@ -97,7 +97,9 @@ class Workspace:
         self.active_run.step(option)
 
     def _entry(self) -> ProjectEntry:
-        """Return the current run as a project saves it, or what is waiting to be started if there is no run."""
+        """Return the current run in the form that a project file saves, or the run that is waiting to start if there is
+        none.
+        """
         if self.run is None:
             return self._pending
         try:
@@ -106,7 +108,7 @@ class Workspace:
             return ProjectEntry(self.run.setup, self.run.chains.segments, self.run.chains.shown)
 
     def start(self) -> None:
-        """Start or resume the run, unless there is a run or a problem already. A failure is recorded in `problem`."""
+        """Start or resume the run, unless it exists or has already failed to start. A failure goes in `problem`."""
         if not (self.run or self.problem):
             with self._recording_problems():
                 run = checked_run_from_entry(self._pending, self._file) if self._file else run_from_entry(self._pending)
@@ -129,7 +131,7 @@ class Workspace:
                 self.run = None
 
     def clear_problem(self) -> None:
-        """Forget the problem, so that the next call of `start` makes another attempt."""
+        """Forget the error that stopped the run from starting, so that the next call of `start` tries again."""
         self.problem = None
 
     @contextmanager
@@ -155,7 +157,7 @@ class Workspace:
         self.run_tree.forget_old_history()
 
     def edit(self, data: Table, inputs: Inputs | None = None) -> None:
-        """Restart the run on edited stimuli and, if they are given, edited further inputs.
+        """Restart the run on edited stimuli and, if they are given, edited other input tables, such as test rows.
 
         A one-pass run is taken straight to its end if it had finished before, or if its stimuli are typed as text.
         """
@@ -173,7 +175,7 @@ class Workspace:
             self.restart(self._finish, params=self.setup.params.changed(changes))
 
     def set_burn(self, burn: int | None) -> None:
-        """Set how many sweeps summaries leave out, or None for the first half, without restarting the run."""
+        """Set the burn-in, in sweeps, or None for the first half of the run, without restarting the run."""
         if self.run:
             self.run.chains.setup = replace(self.run.setup, burn=burn)
         else:
@@ -181,7 +183,7 @@ class Workspace:
 
 
 class Workbench:
-    """All the work in one window: a workspace for each model that has been used, and which model is being shown."""
+    """All the work in one window: the stimuli, settings and runs of each model used, and which model is shown."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -195,21 +197,24 @@ class Workbench:
 
     @property
     def workspace(self) -> Workspace:
-        """The workspace of the model that is being shown."""
+        """The stimuli, settings and runs of the model that is being shown."""
         return self.workspace_of(self.model)
 
     def workspace_of(self, model: Model) -> Workspace:
-        """Return a model's workspace, which is created with the model's first example if it has none yet."""
+        """Return a model's stimuli, settings and runs. A model that has not been used yet starts with its first
+        example.
+        """
         if model not in self.workspaces:
             first = next(iter(examples(model).values()))
             self.workspaces[model] = Workspace(ProjectEntry(first.setup()), finish=model.opens_finished)
         return self.workspaces[model]
 
     def scene(self, max_draws: int | None = None, decision: bool = False) -> Scene[Algorithm[Any], Any]:
-        """Return the scene from which the current run's views are drawn.
+        """Return the current run's state and results, in the form that views draw from.
 
-        `max_draws` limits the draws behind its summary, and `decision` lets views point at the last decision. The row
-        that is kept in sight is the one that the user has just selected, or else that of the last decision.
+        `max_draws` limits how many posterior draws are summarised, and `decision` lets views point at the last
+        decision. The row that is kept in sight is the one that the user has just selected, or else that of the last
+        decision.
         """
         run = self.workspace.active_run
         concerned = run.decision.items if run.decision and (run.position.step or run.finished) else ()
@@ -226,7 +231,8 @@ class Workbench:
         return exported_figure(self.workspace.active_run.chains, views, columns, row_in_view=self.scene().row_in_view)
 
     def replace_workspace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
-        """Give a model a new workspace, with these fields of its setup changed, and discard all of its runs.
+        """Discard all of a model's runs, and begin again with `changes` made to its stimuli, parameters or other
+        settings.
 
         This is for wholly new stimuli. With `finish`, a one-pass run will be taken straight to its end.
         """
@@ -274,7 +280,7 @@ class Workbench:
         self.workspaces[self.model] = Workspace(replace(changed, lineage=lineage), others=kept)
 
     def tables(self) -> list[Table]:
-        """Return the stimuli and further inputs of every workspace."""
+        """Return the stimuli and the other input tables, such as test rows, of every model that has been used."""
         return [table for each in self.workspaces.values() for table in each.setup.tables]
 
     def switch(self, model: Model) -> None:
@@ -287,7 +293,7 @@ class Workbench:
             )
 
     def project(self) -> Project:
-        """Return every run of every workspace as a project to be saved, with the run on screen as its active one."""
+        """Return every run of every model as a project to be saved, with the run on screen as its active one."""
         entries = [entry for workspace in self.workspaces.values() for entry in workspace.entries()]
         active = max(index for index, entry in enumerate(entries) if entry.setup.model is self.model)
         return Project(entries, active)
@@ -325,10 +331,11 @@ def reason_for_refusal(model: Model, data: Table, inputs: Inputs | None = None) 
 
 
 def transfer_setup(original: Setup, model: Model) -> Setup:
-    """Return a setup of `model` on the stimuli of another model's setup.
+    """Return the settings for running `model` on the stimuli that another model has in `original`.
 
-    A model of the same family also gets the further inputs that it can use, and the training range. A model with the
-    same class of parameters gets all their values. Any other parameter has its default.
+    A model of the same family also gets the other input tables that it can use, such as test rows, and the range of x
+    that is used for training. A model with the same class of parameters gets all their values. Any other parameter has
+    its default.
     """
     inputs = {}
     training_range = {}

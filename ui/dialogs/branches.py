@@ -44,7 +44,9 @@ def default_comparison(listed: list[RunChoice], current: RunChoice) -> tuple[Run
 
 
 class RunColumn(QWidget):
-    """One side of the comparison: a choice of run and view, the figure, and the run's decision."""
+    """One side of the comparison of two runs: lists to choose a run and a view, the figure, and the run's last
+    decision.
+    """
 
     def __init__(self, theme: Theme, name: str) -> None:
         super().__init__()
@@ -162,7 +164,7 @@ class BranchesWindow(QWidget):
             self._worker.submit(list_runs, "branches", self._show_listing, quiet=True)
 
     def _show_listing(self, listed: list[RunChoice]) -> None:
-        """Show a new list of runs. The two that are compared stay chosen, unless the workbench's run has changed."""
+        """Show a new list of runs. The two that are compared stay chosen, unless the main window has changed run."""
         if listed == self._runs:
             return
         chosen_before = [run_column.run.currentData() for run_column in self.columns]
@@ -207,7 +209,7 @@ class BranchesWindow(QWidget):
         self._show_log()
 
     def _show_log(self) -> None:
-        """Show the selected run's log, and enable the buttons that apply to that run."""
+        """Show where the selected run branched and what was changed in it, and enable the buttons that apply to it."""
         selected = self.selected
         self.log.clear()
         self.log.addItems(selected.log if selected else ())

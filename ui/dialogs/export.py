@@ -155,8 +155,8 @@ class ExportDialog(FormDialog):
         """Open the dialog to export some of the views in `titles`, which maps their names to their titles.
 
         The first of `views` is shown, and the others are next in line when panels are added. `draw` makes the figure,
-        `page` gives its first size, and `composing` is whether panels may be added. Only the workbench's own run can be
-        exported as an animation.
+        `page` gives its first size, and `composing` is whether panels may be added. Only the main window's current run
+        can be exported as an animation.
         """
         self._draw = draw
         order = list(dict.fromkeys([*views, *titles]))
@@ -231,7 +231,8 @@ class ExportDialog(FormDialog):
             set_text_or_hide(self._about_data, DATA_INCLUDED_NOTE if self.data.isChecked() else DATA_LEFT_OUT_NOTE)
 
     def _data_wanted(self) -> bool | None:
-        """Return which data the recipe should hold: True for all, False for none, None for those that are not private.
+        """Return which data to embed in the saved figure so that its run can be repeated: True for all, False for none,
+        or None for only those that are not private (examples, and stimuli made in cogsim).
 
         This is the value of `Page.data`. A check box that is hidden does not count.
         """
@@ -252,7 +253,9 @@ class ExportDialog(FormDialog):
         )
 
     def _apply_preset(self) -> None:
-        """Set the width and height from the chosen preset, allowing for the rows of panels, and redraw the preview."""
+        """Set the width and height from the chosen standard page size, allowing for the rows of panels, and redraw the
+        preview.
+        """
         if size := SIZES.get(self.preset.currentText()):
             placeholders = [None] * self._panel_count
             rows, columns = MultiPanelFigure("", placeholders, self.columns.value()).shape  # type: ignore[arg-type]
@@ -300,7 +303,8 @@ class ExportDialog(FormDialog):
     def _copy(self) -> None:
         """Put the figure on the clipboard as a PNG.
 
-        It has no recipe, since what is pasted spreads further than a file.
+        Unlike a saved file, it does not embed the settings and data for repeating its run, since what is pasted spreads
+        further than a file.
         """
         views, columns, page = self._chosen_settings()
 

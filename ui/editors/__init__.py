@@ -22,7 +22,7 @@ from cogsim.ui.shell.theme import Theme
 
 
 class Editor(NamedTuple):
-    """An entry in the list of editors: its title and caption, how to make its widget, and which setups it suits."""
+    """An entry in the list of editors: its title and caption, how to make its widget, and which stimuli it suits."""
 
     title: str
     caption: str

@@ -30,7 +30,10 @@ def next_numbered_name(stem: str, names: tuple[str, ...]) -> str:
 
 
 def with_own_aspect_renamed(table: Table, row: int, name: str) -> Table:
-    """Return the table with the aspect that is named after the option in `row` renamed, if there is such an aspect."""
+    """Return a table of options by aspects in which the column named after the option in `row`, if any, is renamed.
+
+    That column is the aspect that is unique to the option, so it is renamed when the option is.
+    """
     option = table.row_names[row]
     if option not in table.column_names:
         return table
@@ -59,7 +62,9 @@ class AspectTicksModel(CellTableModel):
 
 
 class OptionEditor(CellEditor):
-    """The base of the editors whose rows are options. It keeps the counts and the further inputs in step."""
+    """The base of the editors whose rows are choice options. It keeps the counts and tables such as the aspects in
+    step.
+    """
 
     has_roles = False
     kind = "pairs"
@@ -72,7 +77,9 @@ class OptionEditor(CellEditor):
         return self._stimuli.table
 
     def _change_options(self, description: str, change_counts: TableChange, change_input: TableChange) -> None:
-        """Change the counts, and each further input that has a row for each option, as one undoable edit."""
+        """Change the choice counts, and each other table with a row per option (such as the aspects), as one undoable
+        edit.
+        """
 
         def change() -> None:
             pairs = choices.as_choice_matrix(self._stimuli.table)

@@ -49,7 +49,8 @@ class NameOrLengthField(QLineEdit):
 class GraphEditor(QWidget):
     """An editor for the model's 'graph' input, with tools to draw, move and erase nodes and edges.
 
-    A node is either a named thing, which arguments can mention, or an unnamed junction.
+    A node is either a named thing, which the premises and conclusions of inductive arguments can mention, or an unnamed
+    junction.
     """
 
     title = "Draw the graph"
@@ -129,7 +130,7 @@ class GraphEditor(QWidget):
             self.field.setText("")
 
     def _preview_graph(self, graph: Graph, table: Table | None = None) -> None:
-        """Make this the model's graph, without ending the undo step. `table` replaces the stimuli, if it is given."""
+        """Give the model this graph as part of an edit still in progress. Any `table` replaces the stimuli."""
         earlier = self._stimuli.inputs.get("graph")
         origin = MADE_IN_COGSIM if earlier is None else Origin(earlier.origin.kind)
         self.graph = graph
@@ -222,7 +223,10 @@ class GraphEditor(QWidget):
             self._stimuli.commit("edit the graph")
 
     def _rename(self, node: int) -> None:
-        """Give a node the typed name, in the graph and in the arguments. An empty name makes it a junction."""
+        """Give a node the typed name, in the graph and in the inductive arguments that mention it.
+
+        An empty name makes it a junction, which is a node that stands for no named thing.
+        """
         names = self.graph.names
         typed = " ".join(self.field.text().split())
         if typed != names[node] and typed in names:

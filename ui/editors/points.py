@@ -84,7 +84,7 @@ class PointTools(QActionGroup):
         return index, choices[self._label_index % len(choices)]
 
     def _show_label(self, steps: int = 0) -> None:
-        """Move on by `steps` labels, and show on the button which label new points will get."""
+        """Move on by `steps` in the list of category labels, and show on the button which one new points will get."""
         self._label_index += steps
         labelling = self.label_for_new_points()
         self.label.setVisible(labelling is not None)
@@ -201,7 +201,9 @@ class PointEditor(QObject):
         self._add(points + (0, spread) * self._rng.standard_normal(points.shape))
 
     def _mark_range(self, x: float) -> None:
-        """Set the training range to run from the stroke's start to `x`. A mere click resets it to 'auto'."""
+        """Set the range of x that the model is trained on, from where the drag began to `x`. A click resets it to
+        'auto'.
+        """
         if (names := self._stimuli.training_range) and self._columns:
             ends = self._rounded(np.array([[self._anchor_x, 0], [x, 0]]))[:, 0].tolist()
             marked = abs(x - self._anchor_x) > hit_testing.HOVER_RADIUS * self._canvas.pixel_size()[0]

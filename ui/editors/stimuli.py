@@ -49,7 +49,7 @@ LONGEST_RUNS_KEPT = 4
 
 
 def with_inherited_origin(earlier: Table, edited: Table) -> Table:
-    """Return the edited table, giving it the earlier table's origin if it has none of its own.
+    """Return the edited table, with the earlier table's record of where it came from if it has none of its own.
 
     A table that an editor has built from scratch is thus as private as the one that it replaces.
     """
@@ -58,7 +58,7 @@ def with_inherited_origin(earlier: Table, edited: Table) -> Table:
 
 
 class UndoState:
-    """A saved copy of one model's workspace (stimuli, parameters, run and branches), which Undo can bring back.
+    """A saved copy of one model's stimuli, parameters, run and branches, which Undo can bring back.
 
     Only the worker thread reads or changes its contents.
     """
@@ -78,11 +78,11 @@ class UndoState:
         )
 
     def capture(self, work: Workbench) -> None:
-        """Save the model's workspace as it is now."""
+        """Save the model's stimuli, parameters and runs as they are now."""
         *self.others, self.entry = work.workspace_of(self.model).entries()
 
     def swap(self, work: Workbench) -> None:
-        """Exchange the saved workspace with the current one.
+        """Exchange the saved stimuli, parameters and runs with the current ones.
 
         Both Undo and Redo do this, so that neither loses what was done in between.
         """
@@ -92,14 +92,14 @@ class UndoState:
             work.workspaces[self.model] = Workspace(earlier, others=others)
 
     def drop_run(self) -> None:
-        """Discard the saved run and branches to free their memory, and keep only the setup."""
+        """Discard the saved run and branches to free their memory, and keep only the stimuli and settings."""
         if self.entry:
             self.entry = ProjectEntry(self.entry.setup)
         self.others = []
 
 
 class StimulusDocument(QObject):
-    """The stimuli and further inputs that the editors show and change, with an undo history for each model.
+    """The stimuli and other input tables that the editors show and change, with an undo history for each model.
 
     An edit shows here at once, and reaches the run when the worker thread gets to it.
     """
@@ -131,11 +131,16 @@ class StimulusDocument(QObject):
 
     @property
     def training_range(self) -> tuple[str, str] | None:
-        """The names of the two parameters that bound the model's training range, or None if it has no such range."""
+        """The names of the two parameters that bound the x values the model is trained on, or None if it has no such
+        range.
+        """
         return self._model.training_range if self._model else None
 
     def follow(self, setup: Setup) -> None:
-        """Adopt the model and stimuli of the worker's setup. Call this only once the worker has run every command."""
+        """Update the editors' copy of the model and stimuli from the worker thread's `setup`.
+
+        Call this only once the worker has run every command that was sent to it.
+        """
         if setup.model is not self._model:
             self.select(None)
         self._model = setup.model
@@ -146,8 +151,8 @@ class StimulusDocument(QObject):
     def preview(self, table: Table, inputs: Inputs | None = None) -> None:
         """Apply part of an edit, such as one mouse movement of a stroke.
 
-        All the previews up to the next `commit` are undone as one step. If `inputs` is None, the further inputs stay as
-        they are.
+        All the previews up to the next `commit` are undone as one step. If `inputs` is None, the other input tables,
+        such as test rows, stay as they are.
         """
         if model := self._model:
             table = with_inherited_origin(self.table, table)
@@ -171,12 +176,12 @@ class StimulusDocument(QObject):
             self._push_undo_step(description, state_before)
 
     def make_undoable(self, description: str, model: Model | None = None) -> None:
-        """Record the model's workspace as an undo step. Call this just before a command that discards a run."""
+        """Save the model's stimuli, parameters and runs as an undo step. Call this just before discarding a run."""
         if model := model or self._model:
             self._push_undo_step(description, self._save_state(model))
 
     def replace(self, description: str, setup: Setup, finish: bool = False) -> None:
-        """Replace the stimuli, parameters and further inputs with those of `setup`, as one undo step.
+        """Replace the stimuli, parameters and other input tables with those of `setup`, as one undo step.
 
         If `finish` is true, a run that makes one pass through its stimuli is taken to its end.
         """
@@ -191,7 +196,7 @@ class StimulusDocument(QObject):
             self._set_stimuli(setup.data, setup.inputs)
 
     def add_run(self, description: str, entry: ProjectEntry) -> None:
-        """Add a run to its model's workspace, as one undo step."""
+        """Add a run to those that its model has open, as one undo step."""
         self.run_added.emit()
         self.make_undoable(description, entry.setup.model)
         self._worker.play(False)
@@ -201,7 +206,8 @@ class StimulusDocument(QObject):
     def start_drawing(self, model: Model, params: Params | None) -> Setup:
         """Replace the stimuli with blank ones for the user to fill in, and return the new setup.
 
-        Typed stimuli have no units, so for them `params` are kept. Other kinds get the model's parameters for drawings.
+        Typed stimuli have no units, so for them `params` are kept. Other kinds get the parameter values that the model
+        declares for stimuli drawn by hand.
         """
         kind = self.kind if self.kind in model.other_stimuli else model.stimuli
         kept = params if kind in NOTATIONS else None
@@ -235,9 +241,9 @@ class StimulusDocument(QObject):
             stack.clear()
 
     def _save_state(self, model: Model) -> UndoState:
-        """Return an undo state into which the worker will copy the model's workspace.
+        """Return an object into which the worker thread will copy the model's stimuli, parameters and runs, for Undo.
 
-        If too many states then hold runs, the shortest run among the older states is dropped.
+        If too many such copies then hold runs, the shortest run among the older copies is dropped.
         """
 
         def capture(work: Workbench) -> None:
@@ -257,7 +263,10 @@ class StimulusDocument(QObject):
         self._undo_stack(state.model).push(SwapCommand(description, partial(self._swap, state)))
 
     def _swap(self, state: UndoState, message: str) -> None:
-        """Undo or redo a step, by exchanging the workspace with the saved state, and announce `message`."""
+        """Undo or redo a step, by exchanging the model's stimuli, parameters and runs with those saved in `state`.
+
+        `message` is then announced to the user.
+        """
         self._worker.play(False)
         self._worker.submit(state.swap)
         self.edited.emit()
@@ -271,7 +280,7 @@ class StimulusDocument(QObject):
         return self._stacks[model]
 
     def _set_stimuli(self, table: Table, inputs: Inputs) -> None:
-        """Store the table and the further inputs, and emit `changed` if they are new."""
+        """Store the stimuli and the other input tables, such as test rows, and emit `changed` if they are new."""
         if table is not self.table or inputs != self.inputs:
             if len(table) < len(self.table):  # the selected index may now belong to another stimulus
                 self.select(None)

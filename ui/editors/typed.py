@@ -33,7 +33,10 @@ class StimulusTextBox(QPlainTextEdit):
         self.setAcceptDrops(False)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        """Paste text, and record that it came from the clipboard unless the box already holds private data."""
+        """Paste text, and record the clipboard as the stimuli's source, which makes them count as private data.
+
+        If they count as private already, their recorded source is kept.
+        """
         if not self.origin.is_private:
             self.origin = CLIPBOARD
         super().insertFromMimeData(source)

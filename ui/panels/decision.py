@@ -1,4 +1,4 @@
-"""The panel that shows the arithmetic of the run's last decision."""
+"""The panel that shows the numbers behind the run's last decision, such as the probability of each cluster."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPixmap

@@ -15,7 +15,7 @@ EventType = QEvent.Type
 
 
 class ItemMouseHandler(QObject):
-    """Turns mouse events on a view into interventions, except while a drawing tool is in use.
+    """Turns mouse events on a view into changes to the run by hand, except while a drawing tool is in use.
 
     A click selects an item, a right click opens its menu, a drag moves it to another cluster, and a double click flips
     one of its features.

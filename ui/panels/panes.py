@@ -129,8 +129,9 @@ class Pane(QFrame):
 def default_order(model: Model, kind: str, entries: dict[str, str], source: str) -> list[str]:
     """Return the keys of the available views and editors (`entries`) in the order in which they fill the panes.
 
-    The editors for this kind of stimuli and for the model's background inputs are moved to the panes that they ask for.
-    If the stimuli are the example whose title is `source`, the views that the example names come first.
+    The editors for this kind of stimuli and for the model's background knowledge, such as a graph, are moved to their
+    preferred panes. If the stimuli are the example whose title is `source`, the views that the example names come
+    first.
     """
     order = list(entries)
 
@@ -217,7 +218,7 @@ class Panes(QSplitter):
             self._remember_choice(self.visible_panes[-1])
 
     def prefer(self, model: Model, views: Sequence[str]) -> None:
-        """Put these views in the first panes, starting with the model's next snapshot."""
+        """Put these views in the first panes, from the next time that the window is updated for this model."""
         self._choices[model] = dict(zip(self.panes, views, strict=False))
         self._arranged_for = None
 

@@ -243,7 +243,7 @@ class ParameterForm(QScrollArea):
             self.ensureWidgetVisible(self._refused)
 
     def clear_problem(self) -> None:
-        """Hide the message about a refused value, and let the next snapshot refresh every field."""
+        """Hide the message about a refused value, and let the window's next update refresh every field."""
         if self._refused:
             self._refused.problem.hide()
         self._refused = self._shown = None

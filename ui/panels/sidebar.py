@@ -92,7 +92,7 @@ class Sidebar(QWidget):
 
 
 def describe_size(model: Model, kind: str, data: Table, inputs: Inputs) -> str:
-    """Return a short description of the stimuli and further inputs, such as "40 rows, 2 columns; 12 test rows"."""
+    """Return a short description of the stimuli and other input tables, such as "40 rows, 2 columns; 12 test rows"."""
     further = "".join(f"; {len(table):,} test rows" if key == "test" else f"; {key}" for key, table in inputs.items())
     if data.reading.get("lines"):
         return f"{plural(len(data), 'line')} of text"

@@ -1,4 +1,4 @@
-"""The banner that shows messages, and the status bar that shows the run's notes and the progress of slow work."""
+"""The banner that shows messages, and the status bar that shows notes on the run and the progress of slow work."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -56,7 +56,7 @@ class Banner(QFrame):
 
 
 class StatusBar(QStatusBar):
-    """The status bar. It shows the run's notes, brief announcements, and a progress bar with a button for `cancel`."""
+    """The status bar. It shows notes and warnings on the run, brief announcements, and a progress bar with `cancel`."""
 
     def __init__(self, worker: Worker, cancel: QAction) -> None:
         super().__init__()
@@ -90,16 +90,16 @@ class StatusBar(QStatusBar):
         return since is not None and perf_counter() - since > PROGRESS_DELAY
 
     def announce(self, news: str) -> None:
-        """Show a message for a few seconds, in place of the run's notes."""
+        """Show a message for a few seconds, in place of the status bar's notes and warnings about the run."""
         self.showMessage(with_native_shortcuts(news), NEWS_MILLISECONDS)
 
     def show_notes(self, wanted: bool) -> None:
-        """Show or hide the run's notes. The start page has no run, so it hides them."""
+        """Show or hide the notes and warnings about the run. The start page has no run, so it hides them."""
         self._notes_are_wanted = wanted
         self._make_room_for_news(self.currentMessage())
 
     def _make_room_for_news(self, news: str) -> None:
-        """Hide the run's notes while an announcement is showing.
+        """Hide the notes and warnings about the run while an announcement is showing.
 
         Qt does that by itself only if the status bar is visible at that moment, so the two texts could otherwise
         overlap.

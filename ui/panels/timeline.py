@@ -164,8 +164,8 @@ def format_rhat(rhat: float | None) -> str:
 def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figure:
     """Return a figure of the trace `name` for every chain, with the chain `shown` highlighted.
 
-    The part of the run that summaries leave out is shaded. Dashed lines mark changes, and a solid line marks the
-    present position.
+    The burn-in is shaded. Dashed lines mark the user's changes during the run, and a solid line marks the present
+    position.
     """
     chains = timeline.traces.get(name, np.empty((0, 0)))
     end = int(max(timeline.end or 10, timeline.now, timeline.positions.max(initial=0)))

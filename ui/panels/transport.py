@@ -111,11 +111,11 @@ class Transport(QToolBar):
             self.moved.emit()
 
     def step(self) -> None:
-        """Pause, and make one decision."""
+        """Pause, and advance the run by one decision of its algorithm, such as one item's assignment to a cluster."""
         self._move(lambda workspace: workspace.active_run.step())
 
     def back(self) -> None:
-        """Pause, and take back one decision."""
+        """Pause, and undo the algorithm's last decision, such as one item's assignment to a cluster."""
         self._move(Workspace.back)
 
     def sweep(self) -> None:
@@ -137,7 +137,7 @@ class Transport(QToolBar):
         self.moved.emit()
 
     def begin_drag(self) -> None:
-        """Pause, and remember the run as it is now. `drag_to` then goes back from that state."""
+        """Pause as the user starts to drag along the trace plot, and remember the run for `drag_to` to rewind from."""
 
         def remember(work: Workbench) -> None:
             self._before_drag = entry_of(work.workspace.active_run.chains)

@@ -20,7 +20,7 @@ MenuBuilder = Callable[[WindowInterface, QMenu], None]  # adds entries to a menu
 
 @dataclass(frozen=True)
 class ActionRow:
-    """A row for one thing that the user can do from a menu, with a key, or with a button."""
+    """An entry in the table of actions, for one thing that the user can do with a menu, a key or a button."""
 
     name: str  # the key under which the window keeps its QAction
     text: str  # the text of the menu entry; & marks the letter that chooses it while the menu is open
@@ -36,7 +36,7 @@ class ActionRow:
 
 @dataclass(frozen=True)
 class SuppliedActionRow:
-    """A row for one entry whose QAction is supplied by another object, as Undo is by the undo history."""
+    """An entry in the table of actions whose QAction comes from another object, such as the undo history."""
 
     text: str
     keys: tuple[str, ...]  # given to the action, unless it comes with keys of its own
@@ -46,7 +46,7 @@ class SuppliedActionRow:
 
 @dataclass(frozen=True)
 class SubmenuRow:
-    """A row for a submenu whose entries are made at run time by `builder`.
+    """An entry in the table of actions, for a submenu that `builder` fills at run time.
 
     `built` says when the builder is called. A submenu that disables itself must be built when its parent menu opens.
     One that a button can also open must be built when it opens itself.
@@ -61,7 +61,7 @@ class SubmenuRow:
 
 @dataclass(frozen=True)
 class GroupRow:
-    """A row for several neighbouring entries, which `builder` adds directly to the menu when the window is made."""
+    """An entry in the table of actions, for several menu items that `builder` adds together when the window is made."""
 
     text: str  # the group's name in the manual
     keys: tuple[str, ...]  # the keys that its entries come with, listed here for the manual

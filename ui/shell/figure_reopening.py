@@ -1,4 +1,4 @@
-"""Opening a figure that cogsim exported, by repeating the run, study or replication whose recipe it holds."""
+"""Opening a figure that cogsim exported, by repeating its run, study or replication from settings saved in the file."""
 
 from collections.abc import Sequence
 from contextlib import suppress

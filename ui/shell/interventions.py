@@ -62,7 +62,8 @@ class CrossingDialog(QDialog):
 
 
 class Interventions(QObject):
-    """Sends the user's interventions to the worker, and shows the selected item's history in `card`.
+    """Sends the user's changes to a run, such as a forced choice or a moved item, to the worker thread, and shows the
+    selected item's history in `card`.
 
     An intervention that changes the run pauses it first, and can be undone. `item_menu` is the menu of what can be done
     to the selected item.
@@ -140,7 +141,7 @@ class Interventions(QObject):
         self._worker.submit(lambda work: None, done=lambda _: self._item_menu.popup(where))
 
     def force(self, option: int) -> None:
-        """Make the last decision again with this option, if it was open to that decision and the run is paused."""
+        """Redo the algorithm's last decision so that it picks `option`, if that was possible and the run is paused."""
         decision = self._run.decision if self._run else None
         if (
             decision

@@ -80,7 +80,9 @@ class StimulusOpener(QObject):
             self.open(DataSource([folder]))
 
     def choose_input(self, role: str) -> None:
-        """Ask for a file, and open it as the model's further input with this role, such as "test"."""
+        """Ask for a file, and open it as a table that the model takes besides its stimuli. `role` says which, as "test"
+        does.
+        """
         if paths := ask_what_to_open(self._window, f"Open the {input_name(role)}", reading.SUFFIXES):
             self.open(DataSource([paths[0]]), role=role)
 
@@ -111,7 +113,7 @@ class StimulusOpener(QObject):
         )
 
     def open(self, source: DataSource, ask: bool = False, role: str = "") -> None:
-        """Read `source` as stimuli, or as the further input `role` if one is named.
+        """Read `source` as stimuli, or as another of the model's input tables if `role` names one, such as "test".
 
         The import dialog appears if `ask` is true or the reading is in doubt. Otherwise the data are used at once.
         """
@@ -175,7 +177,7 @@ class StimulusOpener(QObject):
         self._worker.submit(lambda work: generated_setup(name, options, work.model), done=take)
 
     def drop_input(self, role: str) -> None:
-        """Remove the further input that has this role, and restart the run without it."""
+        """Remove the model's extra input table that `role` names, such as "test", and restart the run without it."""
 
         def drop(work: Workbench) -> None:
             others = {name: table for name, table in work.workspace.setup.inputs.items() if name != role}
@@ -244,8 +246,8 @@ class StimulusOpener(QObject):
     def _use_reading(self, settled: ReadAttempt) -> None:
         """Send a table that has been read to where it belongs.
 
-        People's responses go to the window of studies, and a further input goes to the current model. Stimuli go to a
-        model that suits them or, on the start page, bring up the list of such models.
+        People's responses go to the window of studies, and an extra input, such as a graph or test rows, goes to the
+        current model. Stimuli go to a model that suits them or, on the start page, bring up the list of such models.
         """
         remember_data(settled.report.origin.paths)
         if settled.is_of_responses:
@@ -298,13 +300,13 @@ class StimulusOpener(QObject):
         self._banner.tell(news, {"Models that fit…": list_fitting, "Read it another way…": self.read_again})
 
     def _replace_stimuli(self, setup: Setup) -> None:
-        """Replace the stimuli and parameters with this setup's, as work of the user's own."""
+        """Replace the stimuli and parameters with those in `setup`, and count that as unsaved work."""
         self._stimuli.replace("open stimuli", setup, finish=True)
         self.opened.emit(True)
 
 
 def input_name(key: str) -> str:
-    """Return the words that menus and messages use for a further input, such as "test rows" for "test"."""
+    """Return the words that menus and messages use for an extra input table, such as "test rows" for "test"."""
     return {"test": "test rows", "held-out": "held-out counts"}.get(key, key)
 
 
@@ -322,10 +324,11 @@ def generated_setup(name: str, options: dict[str, Any], present: Model) -> Setup
 
 
 def add_input(role: str, table: Table, work: Workbench) -> str:
-    """Give the current model `table` as its further input `role`, restart the run, and return a message for the user.
+    """Give the current model `table` as the extra input that `role` names, restart the run, and return a message for
+    the user.
 
-    A background input, such as a graph, may be opened before the stimuli that go with it, so it is accepted even if it
-    does not fit the current ones. If those are only an example's, they are replaced with blank ones.
+    Background knowledge, such as a graph, may be opened before the stimuli that go with it, so it is accepted even if
+    it does not fit the current ones. If those are only an example's, they are replaced with blank ones.
     """
     setup = work.workspace.setup
     inputs = setup.model.with_input(setup.inputs, role, table)

@@ -160,7 +160,11 @@ class Presenter(QToolBar):
         window.setWindowState(state)
 
     def _arrange(self) -> None:
-        """Show or hide each part of the window, to suit the mode and the Parameters and Arithmetic buttons."""
+        """Show or hide each part of the window, according to whether presentation mode is on.
+
+        While it is, the Parameters button shows the sidebar, and the Arithmetic button shows the last decision's
+        numbers.
+        """
         window = self._window
         presenting = self.presenting
         show_parameters = not presenting or self.panels["Parameters"].isChecked()

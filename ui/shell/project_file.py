@@ -72,7 +72,9 @@ class ProjectFile(QObject):
         self.autosave.note_change(playing)
 
     def note_move(self, playing: bool) -> None:
-        """Record that the user has stepped, played or gone back. The timing of a long run starts again from now."""
+        """Record that the user has stepped, played or gone back. This restarts the clock by which a run that plays for
+        long enough comes to count as unsaved work.
+        """
         self._playing_since = perf_counter()
         self.note_change(playing=playing)
 
@@ -125,7 +127,9 @@ class ProjectFile(QObject):
         self._worker.submit(write, done=saved, failed=refused)
 
     def export_stimuli(self, role: str = "stimuli") -> None:
-        """Ask for a file name, and write the stimuli, or the further input that has this `role`, as CSV."""
+        """Ask for a file name, and write the stimuli, or the other input table that `role` names (such as "test"), as
+        CSV.
+        """
         if path := ask_where_to_save(self._window, "Export the stimuli", f"{role}.csv", "CSV"):
             self._export(
                 lambda work: write_table(path, work.workspace.setup.inputs.get(role, work.workspace.setup.data)), path
@@ -144,7 +148,7 @@ class ProjectFile(QObject):
             )
 
     def export_draws(self) -> None:
-        """Ask for a file name, and write the current run's draws as NetCDF."""
+        """Ask for a file name, and write the current run's posterior draws as NetCDF."""
         if path := ask_where_to_save(self._window, "Export the draws", "draws.nc", "NetCDF"):
             self._export(lambda work: export.write_draws(work.workspace.active_run, path), path)
 

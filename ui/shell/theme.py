@@ -88,7 +88,7 @@ class Theme(QObject):
         self.apply()
 
     def magnify(self, zoom: float) -> None:
-        """Enlarge type and the marks of figures by this factor, as for a projector."""
+        """Enlarge text, and the points and lines of figures, by this factor, as for a projector."""
         self.zoom = zoom
         self.apply()
 
@@ -129,7 +129,7 @@ def font_size(scale: float) -> str:
 
 
 def font_size_rules(zoom: float) -> str:
-    """Return style sheet rules that set the font size of each role of label, magnified by `zoom`."""
+    """Return style sheet rules that set the font size of each style of label, such as headings, magnified by `zoom`."""
     return "".join(
         f'QLabel[role="{role}"] {{ font-size: {font_size(zoom * size)}; }}' for role, size in FONT_SCALES.items()
     )

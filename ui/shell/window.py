@@ -67,7 +67,7 @@ TITLE_BAR_HEIGHT = 30  # pixels
 
 
 class Window(QMainWindow):
-    """The application's main window, which shows either the start page or the workbench.
+    """The application's main window, which shows either the start page or the page on which a model is run.
 
     It holds no run itself. It sends commands to `worker`, whose thread owns the runs, and passes each `Snapshot` that
     comes back to its panels. `model` and `snapshot` are the latest that it was sent. Its menus and keys are declared in
@@ -229,7 +229,9 @@ class Window(QMainWindow):
             self.panes.take_focus()
 
     def _show_page(self, page: QWidget, messages_in: QBoxLayout) -> None:
-        """Show the start page or the workbench, and move the message banners into its layout `messages_in`."""
+        """Show the start page or the page on which a model is run, and move the message banners into its layout
+        `messages_in`.
+        """
         working = page is self.workbench
         self.opener.asks_for_model = not working
         self.pages.setCurrentWidget(page)
@@ -371,7 +373,7 @@ class Window(QMainWindow):
             self.banner.tell(problem)
 
     def _prepare_for_another_run(self) -> None:
-        """Prepare for another run: deselect the drawing tool, hide the banner and show the workbench."""
+        """Prepare for another run: deselect the drawing tool, hide the banner and leave the start page."""
         self.tools.deselect()
         self.banner.hide()
         self.show_workbench()
@@ -420,7 +422,7 @@ class Window(QMainWindow):
         self.banner.tell(news, {"Read it another way…": self.opener.read_again})
 
     def _open_study_run(self, setup: Setup, sweeps: int) -> None:
-        """Open one of a study's runs in the workbench, and advance it by the study's number of sweeps."""
+        """Open one of a study's runs in the main window, and advance it by the study's number of sweeps."""
         self._prepare_for_another_run()
         self.stimuli.add_run("open a study's run", project.ProjectEntry(setup))
         self.project_file.note_change()
@@ -432,14 +434,14 @@ class Window(QMainWindow):
         )
 
     def _open_replication(self, setup: Setup) -> None:
-        """Open one of a replication's runs in the workbench, ready to be stepped through."""
+        """Open one of a replication's runs in the main window, ready to be stepped through."""
         self.opener.open_setup("open a replication", setup)
         self.gallery.hide()
         self.activateWindow()
         self.status.announce("Step or Play. Ctrl+G returns to the replications, and Ctrl+Z to this model's stimuli.")
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
-        """Update every panel from the worker's latest snapshot."""
+        """Update every panel from the latest copy of the run's state and figures that the worker thread has sent."""
         before = self.snapshot
         self.snapshot = snapshot
         self.model = snapshot.setup.model

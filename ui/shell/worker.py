@@ -1,7 +1,7 @@
 """The worker thread, which owns the runs so that the window never waits for a computation.
 
 The window sends it commands. It carries them out in order, advances the run while that is playing, and sends back
-snapshots, of which the window draws only the latest.
+snapshots (read-only copies of the run's state and figures), of which the window draws only the latest.
 """
 
 import math
@@ -38,7 +38,7 @@ COMPILER_POLL_SECONDS = 0.2  # seconds between checks on whether background comp
 
 @dataclass(frozen=True)
 class Command:
-    """A function for the worker's thread to call on the `Workbench`, with callbacks for its result or error."""
+    """A function for the worker thread to call on the open runs, with callbacks for its result or error."""
 
     do: Callable[[Workbench], Any]
     key: str  # if the last waiting command has the same key, this one replaces it, as when a slider is dragged
@@ -49,7 +49,8 @@ class Command:
 
 
 class Worker(QObject):
-    """Owns the `Workbench`, and carries out the window's commands on a thread of its own.
+    """Owns the open models and their runs (the `Workbench`), and carries out the window's commands on a thread of its
+    own.
 
     Call the public methods from the window's thread. The signals and the commands' callbacks arrive on that thread too.
     """
@@ -124,7 +125,7 @@ class Worker(QObject):
         self.submit(begin)
 
     def show_views(self, views: Sequence[str]) -> None:
-        """Set the views that snapshots include, by name, and ask for a new snapshot."""
+        """Set, by name, which views the worker draws for the window, and ask it to send the window an update."""
         self.views = views
         self.submit(lambda work: None, "views")
 
@@ -149,7 +150,10 @@ class Worker(QObject):
             callback()
 
     def _deliver(self) -> None:
-        """Collect the waiting snapshot, if there is one, and queue it to be shown. This runs on the window's thread."""
+        """Collect the worker's latest update for the display, if one is waiting, and queue it to be shown.
+
+        This runs on the window's thread.
+        """
         with self._wake:
             snapshot = self._latest
             self._latest = None
@@ -158,13 +162,15 @@ class Worker(QObject):
             self._call_back.emit(partial(self._show, snapshot))
 
     def _show(self, snapshot: Snapshot) -> None:
-        """Have the window draw a snapshot, and pause before the next so that clicks and timers are still handled."""
+        """Have the window draw one update of the run, and pause before the next so that clicks and timers are still
+        handled.
+        """
         self._delivery_timer.start()  # started before drawing too, so that deliveries go on if drawing raises an error
         self.snapshot_taken.emit(snapshot)
         self._delivery_timer.start()
 
     def _loop(self) -> None:
-        """Carry out commands, advance a playing run and take snapshots, until the worker is stopped."""
+        """Carry out commands, advance a playing run and send updates to the window, until the worker is stopped."""
         stale = True  # whether anything has changed since the last snapshot
         with progress.watching(self._on_progress):
             self._attempt(self._publish)  # show the stimuli at once, without waiting for the compiled code to load
@@ -196,7 +202,9 @@ class Worker(QObject):
             return self._queue.popleft() if self._queue else None
 
     def _frame_due(self, early: float = 0.0) -> bool:
-        """Return whether the window has collected the last snapshot and the next is due within `early` seconds."""
+        """Return whether the window has collected the last update of its display, and the next is due within `early`
+        seconds.
+        """
         return self._latest is None and perf_counter() + early >= self._next_frame
 
     def _wait_seconds(self) -> float | None:
@@ -272,7 +280,7 @@ class Worker(QObject):
         return True
 
     def _publish_while_sweeping(self, ahead: bool) -> bool:
-        """Take a snapshot if one is due while playing at full speed, and return whether to go on playing.
+        """Send the window an update if one is due while playing at full speed, and return whether to go on playing.
 
         `ahead` says that the displayed chain is ahead of the others, so this may sleep until the next frame.
         """
@@ -283,7 +291,7 @@ class Worker(QObject):
         return self.playing and self.speed is None and not self._queue
 
     def _publish(self) -> None:
-        """Take a snapshot of the current work, and leave it for the window to collect."""
+        """Copy the current run's state and figures into a `Snapshot`, and leave it for the window to collect."""
         self._work.workspace.recover()
         if self._work.workspace.problem:
             self.playing = False
@@ -310,10 +318,10 @@ class Worker(QObject):
         self._schedule_next_frame(began, hurry)
 
     def _schedule_next_frame(self, began: float, hurry: Urgency) -> None:
-        """Set the time of the next snapshot, given when the one that has just been taken began.
+        """Set the time of the window's next update, given the time at which work on the last one `began`.
 
-        Snapshots keep to a regular schedule, so one that was late is followed by one that is early. Unless the run is
-        playing at full speed, a costly snapshot also delays the next one, to leave time for commands.
+        Updates keep to a regular schedule, so one that was late is followed by one that is early. Unless the run is
+        playing at full speed, a costly update also delays the next one, to leave time for commands.
         """
         on_schedule = min(max(self._next_frame, began - FRAME_LEEWAY), began + FRAME_LEEWAY) + FRAME_SECONDS
         cost = perf_counter() - began

@@ -42,14 +42,14 @@ class ConditionList(QWidget):
             self.add(name, fields)
 
     def add(self, name: str, fields: dict[str, Any]) -> None:
-        """Add a condition with these fields. If its name is taken, it gets one that is not."""
+        """Add a condition, given as its entry in a study's file. If its name is taken, a number is appended to it."""
         item = QListWidgetItem(unused_name(name or "the stimuli", [each.text() for each in self._items()]), self.names)
         item.setData(FIELDS_INDEX_ROLE, len(self._fields))
         item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         self._fields.append(fields)
 
     def fields(self) -> dict[str, dict[str, Any]]:
-        """Return each condition's fields by its name, or raise `InputError` if two have the same name."""
+        """Return each condition's entry for a study's file, by name, or raise `InputError` if two share a name."""
         by_name = {item.text(): self._fields[item.data(FIELDS_INDEX_ROLE)] for item in self._items()}
         if len(by_name) < self.names.count():
             raise InputError("Two conditions have the same name. Double-click one to rename it.")

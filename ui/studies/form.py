@@ -142,7 +142,9 @@ class StudyForm(QWidget):
 
     @property
     def _has_responses(self) -> bool:
-        """Whether the study uses a file of responses: a fit always does, and a recovery does if it was given one."""
+        """Whether the study uses a file of people's responses: a fit always does, and a recovery study does if given
+        one.
+        """
         return self.kind.currentData() == "fit" or (self._fitting and "data" in self.responses)
 
     @property
@@ -212,7 +214,7 @@ class StudyForm(QWidget):
         self._show_relevant_controls()
 
     def offer_measures(self, names: list[str]) -> None:
-        """Offer these measures in the drop-down list, keeping whatever has been typed there."""
+        """List these names as the model outputs that the study can record, keeping any text typed in the box."""
         text = self.measures.currentText()
         self.measures.offer({name: name for name in names}, "")
         self.measures.setEditText(text)
@@ -279,7 +281,9 @@ class StudyForm(QWidget):
         return {key: value for key, value in fields.items() if value or value == 0}
 
     def _response_fields(self, measures: list[str]) -> dict[str, Any]:
-        """Return the 'responses' fields of a fit or a recovery: those that were loaded, updated from the controls."""
+        """Return the 'responses' section of the file for a fit or a recovery study: as loaded, but updated from the
+        form.
+        """
         responses = self.responses
         if self.kind.currentData() != "recover":
             responses.pop("rule_params", None)

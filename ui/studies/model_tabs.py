@@ -58,7 +58,7 @@ class ModelTabs(QTabWidget):
             table.set_fitting(fitting)
 
     def show_models(self, learners: Mapping[str, dict[str, Any]]) -> None:
-        """Replace all the tabs with one for each of these models, given as a study's fields by name."""
+        """Replace all the tabs with one for each model in `learners`, which maps names to entries of a study's file."""
         while self.count():
             self._remove()
         for name, fields in learners.items():

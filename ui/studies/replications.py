@@ -27,7 +27,7 @@ MAX_FIGURES = 3
 class ReplicationsWindow(QWidget):
     """A window that lists the replications, shows the chosen one's figures and checks, and can open its runs.
 
-    A replication is computed on a thread of its own, so the workbench stays free. Choosing another cancels it.
+    A replication is computed on a thread of its own, so the main window can still be used. Choosing another cancels it.
     """
 
     run_chosen = Signal(Setup)
@@ -82,7 +82,7 @@ class ReplicationsWindow(QWidget):
         show_window(self)
 
     def show_findings(self, name: str, found: Findings) -> None:
-        """Show the window on the named replication, with findings that have already been computed."""
+        """Show the window on the named replication of a published result, with figures and checks already computed."""
         self.findings[name] = found
         self.entries.setCurrentRow(list(GALLERY).index(name))
         self._show_chosen()
@@ -100,7 +100,7 @@ class ReplicationsWindow(QWidget):
         self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).default_page, composing=False)
 
     def _choose(self) -> None:
-        """Show the newly selected replication, and start computing it unless its findings are already known."""
+        """Show the newly selected replication, and start computing it unless that has been done already."""
         self.runs.clear()
         self.runs.addItems(list(self.chosen.setups()))
         self._show_progress("", 0, 0)

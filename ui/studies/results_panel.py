@@ -201,7 +201,10 @@ class ResultsPanel(QWidget):
         self.open.setEnabled("cell" in table_model.table)
 
     def _open(self) -> None:
-        """Ask for the selected row's run to be opened. If the table names no learners, the cell's first is used."""
+        """Ask for the run behind the selected row of results to be opened in the main window.
+
+        If the row names no simulated learner, the first learner with that row's combination of settings is used.
+        """
         table = self._table_model.table
         row_index = max(self.grid.currentIndex().row(), 0)
         if "cell" in table:

@@ -154,21 +154,18 @@ class StudiesWindow(QWidget):
             each.finish()
 
     def bring_up(self) -> None:
-        """Show the window.
-
-        The first time, the form is filled from the workbench; later, any new stimuli are offered.
-        """
+        """Show the window. At first its form is filled from the main window; later, any new stimuli are offered."""
         self._with_workbench_setup(
             partial(self._offer_stimuli, self._last_seen_stimuli) if self._form_filled else self._start_from
         )
         show_window(self)
 
     def start_afresh(self) -> None:
-        """Fill the form again from the workbench's model, parameters and stimuli."""
+        """Fill the form again from the main window's model, parameters and stimuli."""
         self._with_workbench_setup(self._start_from)
 
     def compare_family(self) -> None:
-        """Run a study that compares the workbench's model with the others of its family, on the workbench's stimuli."""
+        """Run a study that compares the main window's model with the others of its family, on the same stimuli."""
 
         def begin(setup: Setup) -> None:
             self._start_from(setup)
@@ -240,7 +237,9 @@ class StudiesWindow(QWidget):
             self.banner.tell(problem)
 
     def _with_workbench_setup(self, use: Callable[[Setup], None]) -> None:
-        """Fetch the workbench's setup from the worker thread, and pass it to `use` when it arrives."""
+        """Fetch the main window's model, stimuli and parameters from the worker thread, and pass them to `use` on
+        arrival.
+        """
 
         def take(setup: Setup) -> None:
             self._last_seen_stimuli = setup.data
@@ -249,7 +248,10 @@ class StudiesWindow(QWidget):
         self._worker.submit(lambda work: work.workspace.setup, done=take, failed=self.banner.tell, quiet=True)
 
     def _offer_measures(self) -> None:
-        """Offer the traces and results of the workbench's model as measures. It has none while its sampler compiles."""
+        """List in the form what a study could record from the main window's model: its traces and its summary results.
+
+        The list is empty while the model's sampler compiles.
+        """
 
         def measure_names(work: Workbench) -> list[str]:
             if not work.workspace.run:
@@ -262,7 +264,9 @@ class StudiesWindow(QWidget):
         self._worker.submit(measure_names, done=self.form.offer_measures, failed=self.banner.tell, quiet=True)
 
     def _start_from(self, setup: Setup) -> None:
-        """Fill the form from a setup: as a fit if its table holds responses, and otherwise as a study of its model."""
+        """Fill the form from a model, its parameters and its data: as a fit if the data are people's responses, and
+        otherwise as a study of that model.
+        """
         if holds_responses(setup.data):
             self._start_fit(setup)
             self._open_responses(reading.DataSource(data=setup.data))
@@ -281,7 +285,7 @@ class StudiesWindow(QWidget):
             self.outcome.show_results(None)
 
     def _offer_stimuli(self, seen: Table | None, setup: Setup) -> None:
-        """Offer to use the workbench's stimuli, if they are no longer the ones that were last `seen`.
+        """Offer to use the main window's stimuli, if they are no longer the ones that were last `seen`.
 
         A study keeps the stimuli that it was given, which is easily forgotten after editing a design.
         """
@@ -322,7 +326,11 @@ class StudiesWindow(QWidget):
             self._open_responses(reading.DataSource([folder]))
 
     def _open_responses(self, source: reading.DataSource) -> None:
-        """Read a source of responses, using the choices remembered for its headings or else the models' task."""
+        """Read people's responses from a file or pasted text, for use in the study.
+
+        The import choices made for an earlier file with the same headings are reused. Failing that, the columns are
+        read for the task that the study's models perform, if it is known.
+        """
 
         def read() -> ReadAttempt:
             first = read_and_guess(source, {}, remembered, wants_responses=True)
@@ -473,7 +481,7 @@ class StudiesWindow(QWidget):
         self.run()
 
     def _open_run(self, cell: int, learner: int) -> None:
-        """Open in the workbench the run of one simulated learner in one cell of the study's design."""
+        """Open in the main window the run of one simulated learner, for the combination of settings numbered `cell`."""
 
         def open_run(results: Results) -> None:
             setup = results.setup_of(cell, learner)

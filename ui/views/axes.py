@@ -60,7 +60,7 @@ class NamedAxis(pg.AxisItem):
         return title_height + 2 + 8 * -(-widest // 8)
 
     def show_axis(self, spec: Axis, thickness: float, palette: Palette) -> None:
-        """Show the axis at this thickness, with the tick labels that the last call of `plan` laid out."""
+        """Show the axis, `thickness` pixels across, with the tick labels that the last call of `plan` laid out."""
         self.setVisible(bool(spec.label))
         label = QFontMetricsF(small_font()).elidedText(spec.label, Qt.TextElideMode.ElideMiddle, self._length + 14)
         if (label, palette) != self._shown_label:

@@ -80,13 +80,13 @@ class Canvas(pg.GraphicsView):
             self._emit_hovered()
 
     def show_selection(self, items: np.ndarray) -> None:
-        """Highlight the marks that stand for these items of the stimuli."""
+        """Highlight the points, or other parts of the figure, that stand for these stimuli."""
         if not np.array_equal(items, self.selected):
             self.selected = items
             self._update_marks()
 
     def show_overlay(self, marks: Sequence[Mark]) -> None:
-        """Draw these temporary marks on top of the figure, in place of any earlier ones."""
+        """Draw these temporary points, lines or shapes on top of the figure, in place of any earlier ones."""
         self._overlay = marks
         self._update_marks()
 

@@ -13,7 +13,7 @@ from cogsim.ui.widgets import set_text_or_hide
 
 
 class Legend(QLabel):
-    """A label that lists a figure's labelled marks, each beside a symbol in its colour."""
+    """A figure's legend, which lists its labelled points, lines and shapes, each beside a symbol in its colour."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ class Legend(QLabel):
 
 
 def legend_entry(mark: Mark, palette: Palette) -> str:
-    """Return the HTML for one mark in a legend: a coloured symbol, followed by the mark's label."""
+    """Return the HTML for one entry in a legend, such as a line or a set of points: a coloured symbol and its label."""
     if isinstance(mark, Points):
         glyph = "○" if mark.hollow else "●"
         opacity = 1.0

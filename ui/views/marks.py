@@ -28,7 +28,7 @@ TEXT_BOXES = {  # for each anchor: a box relative to the text's position, and th
 
 
 def overhang(mark: Mark) -> float:
-    """Return how many pixels a mark may be painted beyond the axes."""
+    """Return how many pixels a part of a figure, such as a line or a set of points, may be painted beyond the axes."""
     if isinstance(mark, Points):
         return POINT_OVERHANG
     if isinstance(mark, Line):
@@ -37,7 +37,10 @@ def overhang(mark: Mark) -> float:
 
 
 class MarksItem(pg.GraphicsObject):
-    """One graphics item that paints all of a figure's marks. An item for each would cost more than the painting."""
+    """One graphics item that paints all of a figure's points, lines, shapes, matrices and text.
+
+    A separate item for each of them would cost more than the painting does.
+    """
 
     def __init__(self, palette: Palette) -> None:
         super().__init__()
@@ -76,7 +79,7 @@ class MarksItem(pg.GraphicsObject):
 
 
 class MarkPainter:
-    """Paints marks during one repaint, with a method for each kind of mark.
+    """Paints a figure's points, lines, shapes, matrices and text during one repaint, with a method for each.
 
     It works in the plot's pixels, each of which is `density` physical pixels of the screen across.
     """
@@ -116,7 +119,7 @@ class MarkPainter:
             self.painter.drawLines([QLineF(*segment) for segment in ends[np.isfinite(ends).all(1)].tolist()])
 
     def shapes(self, mark: Shapes) -> None:
-        """Paint all of a mark's polygons as a single filled path."""
+        """Paint a set of polygons as a single filled path."""
         closed = np.concatenate([mark.outlines, mark.outlines[:, :1]], axis=1)
         fill = self.colour(mark)
         joined = np.ones(closed.shape[:2], dtype=np.int32)
@@ -149,7 +152,7 @@ class MarkPainter:
             )
 
     def text(self, mark: Text) -> None:
-        """Paint a mark's labels, shifting inwards any that the axes would cut off.
+        """Paint a set of text labels, shifting inwards any that the axes would cut off.
 
         Text that is too small is skipped.
         """

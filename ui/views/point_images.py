@@ -46,7 +46,7 @@ def symbol_pixels(symbol: str, size: float, outline_width: float) -> tuple[np.nd
 def paint_points(
     painter: QPainter, mark: Points, x: np.ndarray, y: np.ndarray, palette: Palette, frame: QRectF, ratio: float
 ) -> None:
-    """Paint the points of a mark that lie within `frame`, as one image.
+    """Paint those of a scatter plot's points that lie within `frame`, as one image.
 
     `x`, `y` and `frame` are in the painter's units, each of which is `ratio` physical pixels of the screen.
     """

@@ -36,7 +36,7 @@ class ParsedCells(NamedTuple):
 
 @dataclass(frozen=True)
 class ReadAttempt:
-    """The outcome of one try at reading a source: the table or the problem, and all that the import dialog shows."""
+    """The result of one try at reading data to import: the table or the error, and all that the dialog shows."""
 
     source: DataSource
     given: Mapping[str, Any]  # the options of reading that the user has set
@@ -59,12 +59,14 @@ class ReadAttempt:
 
     @property
     def is_usable(self) -> bool:
-        """Whether a table was read with no problem, and has a column for every role that it needs."""
+        """Whether a table was read without error, and has every column that its task needs, such as the response."""
         return self.table is not None and self.problem is None and not self.missing_roles
 
     @property
     def adjustable(self) -> bool:
-        """Whether other options could change the outcome. None can help a file that is empty, absent or damaged."""
+        """Whether other options for reading the file could change the result. None can help an empty, absent or damaged
+        file.
+        """
         if self.problem is None or self.problem.parameter in self.report.applicable:
             return True
         return bool(self.report.excerpts or self.report.choices or any(map(any, self.report.above)))
@@ -77,7 +79,7 @@ class ReadAttempt:
 
     @property
     def needs_review(self) -> bool:
-        """Whether the user should check this reading, because it failed, raised doubts, or rests on a guess."""
+        """Whether the user should check the import, because it failed, gave warnings, or rests on a guess."""
         return not self.is_usable or bool(self.doubts or self.suggestions or self.recalled_from)
 
 
@@ -88,11 +90,12 @@ def try_reading(
     wants_text: bool = False,
     cells: ParsedCells | None = None,
 ) -> ReadAttempt:
-    """Read a source with the options that the user has `given`, and return the outcome, whether or not it worked.
+    """Read a file or pasted text with the options that the user has `given`, and return the outcome, whether or not it
+    worked.
 
-    In a table of trials or responses, each column gets a role, and cogsim's suggestions are applied so that the user
-    sees what accepting them would give. `wants_text` says that the model takes running text. `cells` is an earlier
-    parse of the source, which is reused if it still applies.
+    In a table of trials or responses, each column gets a role (stimulus, response, …), and the options that cogsim
+    suggests are applied so that the user sees what accepting them would give. `wants_text` says that the model takes
+    running text. `cells` is an earlier parse of the source, which is reused if it still applies.
     """
     options = dict(given)
     suggestions: list[Doubt] = []
@@ -121,7 +124,11 @@ def try_reading(
 def read_once(
     source: DataSource, options: Mapping[str, Any], holds: TableContents, wants_text: bool, kept: ParsedCells | None
 ) -> ReadAttempt:
-    """Read a source with exactly these options, reusing the `kept` parse if it applies. Errors go in `problem`."""
+    """Read a file or pasted text with exactly these options, without applying any that cogsim would suggest.
+
+    `kept` holds the cells from an earlier parse, which are reused if they still apply. An InputError is not raised, but
+    returned in the result's `problem`.
+    """
     wants_responses = holds not in ("stimuli", "trials")
     report = ReadReport(source.name, lenient=True, wants_text=wants_text, wants_responses=wants_responses)
     try:

@@ -34,7 +34,7 @@ def read_and_guess(
     wants_trials: bool = False,
     wants_responses: bool = False,
 ) -> ReadAttempt:
-    """Read a newly opened source, and guess whether it holds stimuli, conditioning trials or people's responses.
+    """Read a new file or pasted text, and guess whether it holds stimuli, conditioning trials or people's responses.
 
     If an earlier file with the same headings is `remembered`, the choices made for that one are used instead. The
     `wants_` flags say what the model or study that is open expects, and sway the guess.
@@ -91,9 +91,10 @@ def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
 
 
 def as_relation(first: ReadAttempt) -> ReadAttempt:
-    """Reinterpret an array with three axes, which was read as a stack of images, as the tuples of a relation.
+    """Reinterpret an array with three axes, which was read as a stack of images, as a three-place relation.
 
-    The doubts from reading it as images are dropped. Any other attempt is returned as it is.
+    The table then lists the relation's tuples, and the warnings from reading it as images are dropped. If `first` is
+    the result of reading anything else, it is returned as it is.
     """
     if first.table is None or "stacked_along" not in first.table.reading:
         return first
@@ -114,7 +115,10 @@ def has_counter_that_restarts(table: Table | None) -> bool:
 
 
 def guess_task(labels: Sequence[str]) -> Task:
-    """Guess the task from the headings: 'conditioning' if they have an outcome but no label, or else 'categories'."""
+    """Guess the experiment's task from a table's column headings, `labels`.
+
+    It is 'conditioning' if there is a column of outcomes but none of category labels, and otherwise 'categories'.
+    """
     roles = {
         headings.ROLES_IN_OTHER_TRIALS.get(normalised_heading(label))
         or headings.ROLES_IN_CONDITIONING.get(normalised_heading(label))

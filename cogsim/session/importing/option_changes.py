@@ -26,7 +26,10 @@ class ColumnSelection(NamedTuple):
 
 
 def with_option(given: GivenOptions, name: str, value: Any) -> dict[str, Any]:
-    """Return the options with one of them set, or removed if `value` is None, and without any that it invalidates."""
+    """Return the options for reading a file with one of them set, or removed if `value` is None.
+
+    Any options that the change makes invalid are dropped, as all the others are when another sheet is chosen.
+    """
     if name in ("sheet", "variable", "files"):  # these choose another table altogether
         given = {}
     if name == "lines":
@@ -41,10 +44,11 @@ def with_option(given: GivenOptions, name: str, value: Any) -> dict[str, Any]:
 
 
 def with_role(given: GivenOptions, selection: ColumnSelection, role: str) -> dict[str, Any]:
-    """Return the options with this role given to the selected columns, which keep any kind that they were given.
+    """Return the import options with the selected columns given this role, such as 'stimulus' or 'response'.
 
-    If only one column can have the role, any column that had it is ignored from now on. Several columns that are made
-    the name at the same time are joined into one name when the file is read.
+    They keep any kind of values, such as 'categorical', that they were given. If only one column can have the role, any
+    column that had it is ignored from now on. Several columns that get the role 'name' at the same time are joined into
+    one name for each row when the file is read.
     """
     excerpt = selection.excerpt
     columns = dict(given.get("columns", {}))
@@ -58,7 +62,10 @@ def with_role(given: GivenOptions, selection: ColumnSelection, role: str) -> dic
 
 
 def with_kind(given: GivenOptions, selection: ColumnSelection, kind: str) -> dict[str, Any]:
-    """Return the options with the selected columns set to this kind, such as 'categorical', keeping their roles."""
+    """Return the import options with the selected columns set to hold this kind of values, such as 'categorical'.
+
+    What each column is for (stimulus, response, …) stays the same.
+    """
     columns = dict(given.get("columns", {}))
     for heading in selection.headings:
         columns[heading] = f"{kind} {kind_and_role(columns.get(heading, ''))[1]}".strip()
@@ -66,7 +73,10 @@ def with_kind(given: GivenOptions, selection: ColumnSelection, kind: str) -> dic
 
 
 def with_only_roles(given: GivenOptions, roles: Collection[str]) -> dict[str, Any]:
-    """Return the options without the settings of any column whose role is not among `roles`, as for another task."""
+    """Return the import options without the settings of any column whose role, such as 'outcome', is not in `roles`.
+
+    This is for when the table is read for another task, which has no use for such columns.
+    """
     columns = given.get("columns", {})
     return {**given, "columns": {key: each for key, each in columns.items() if kind_and_role(each)[1] in ("", *roles)}}
 
@@ -113,6 +123,9 @@ def with_sort(given: GivenOptions, selection: ColumnSelection, is_sorted: bool) 
 
 
 def with_entry(given: GivenOptions, option: str, heading: str, value: Any) -> dict[str, Any]:
-    """Return the options with one column's entry set in an option such as 'keep'. An empty value removes the entry."""
+    """Return the import options with `value` set for the column `heading`, in a per-column option such as 'keep'.
+
+    An empty value removes that column from the option.
+    """
     entries = {key: each for key, each in {**given.get(option, {}), heading: value}.items() if each}
     return {**given, option: entries}

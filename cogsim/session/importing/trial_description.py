@@ -51,12 +51,12 @@ def describe_stimuli(table: Table, task: Task) -> list[str]:
 
 
 def categories_of(table: Table) -> list[str]:
-    """Return the distinct values of the label column in sorted order, or an empty list if there is no label."""
+    """Return the distinct category labels in a table of trials, sorted, or an empty list if it has no label column."""
     return [] if table.label is None else sorted(distinct_texts(table, table.label))
 
 
 def describe_responses(table: Table) -> list[str]:
-    """Return a phrase such as '80 choices' for each response column, after checking it against the categories."""
+    """Return a phrase such as '80 choices' for each response column, checking it against any category labels."""
     said = []
     for index in table.columns_with("response"):
         column = table.columns[index]

@@ -54,7 +54,8 @@ CHECKED, UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class ColumnPanel(QWidget):
-    """A panel in which the user sets the role and kind of the selected columns.
+    """A panel in which the user says what the selected columns are for, such as the response, and what values they
+    hold.
 
     For a single column, the user can also choose which values to keep, say what its codes mean, split it into features,
     or sort the rows by it. Each choice is reported through a signal.
@@ -136,7 +137,7 @@ class ColumnPanel(QWidget):
         remarks: Mapping[str, str],
         stays_a_column: bool,
     ) -> None:
-        """Show the settings of the selected columns, and offer these `roles` for them.
+        """Show the settings of the selected columns, and offer these `roles` (stimulus, response, …) for them.
 
         `remarks` maps headings to notes about their columns. `stays_a_column` is false for a column that transposing
         will turn into a row, which can be given only a role.
@@ -249,7 +250,7 @@ class ColumnPanel(QWidget):
 def offer_with_common_value(choice: DropDown, titles: Mapping[str, str], current_keys: Sequence[Any]) -> None:
     """Fill a drop-down list, and select the entry that the selected columns have in common, or none if they differ.
 
-    `current_keys` holds the present role or kind of each selected column.
+    `current_keys` holds each selected column's present setting, such as 'response' or 'categorical'.
     """
     choice.offer(titles, current_keys[0])
     if len(set(current_keys)) > 1 or current_keys[0] not in titles:

@@ -153,7 +153,7 @@ def show_entries(choice: QComboBox, entries: dict[str, str], value: str | None) 
 
 
 def in_the_dialogs_terms(message: str) -> str:
-    """Return a reader's message with its advice about typed options reworded to point at the dialog's controls."""
+    """Reword a message from reading a file so that it points to the dialog's controls, not to typed options."""
 
     def control(option: str) -> str:
         return (

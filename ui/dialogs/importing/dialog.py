@@ -196,7 +196,7 @@ class ImportDialog(FormDialog):
         self.show()
 
     def done(self, result: int) -> None:
-        """Close the dialog. If it was accepted, remember the choices for similar files, and emit the reading."""
+        """Close the dialog. If it was accepted, remember the choices for similar files, and emit what was read."""
         super().done(result)
         shown = self.shown
         self.shown = None
@@ -212,7 +212,10 @@ class ImportDialog(FormDialog):
         self._read_again()
 
     def _choose_contents(self) -> None:
-        """Read the file as the newly chosen kind of table, dropping any roles that such a table does not have."""
+        """Read the file again after the user changes what it is said to hold, such as stimuli or people's responses.
+
+        A column's setting is dropped if the new kind of table has no use for such a column.
+        """
         self._holds = self.holds.currentData()
         self._chosen_options = option_changes.with_only_roles(self._chosen_options, ROLES_OFFERED[self._holds])
         self._read_again()
@@ -302,7 +305,7 @@ class ImportDialog(FormDialog):
         )
 
     def _show_remarks(self, latest: ReadAttempt) -> None:
-        """List the suggestions and doubts that the user should check.
+        """List the suggestions and warnings about reading the file.
 
         Clicking one about a column selects that column.
         """
@@ -322,7 +325,7 @@ class ImportDialog(FormDialog):
         self.remarks.setVisible(bool(remarks))
 
     def _go_to_remark(self, item: QListWidgetItem | None) -> None:
-        """Select the column that a remark is about, if it is about one."""
+        """Select the column that the clicked suggestion or warning is about, if it is about one."""
         preview = self.transposed_preview if self.transposed_preview.isVisible() else self.file_preview
         if item is not None and item.data(HEADING_ROLE) in preview.rows.excerpt.headings:
             preview.select(list(preview.rows.excerpt.headings).index(item.data(HEADING_ROLE)))
@@ -353,7 +356,9 @@ class ImportDialog(FormDialog):
         self._show_panel()
 
     def _show_panel(self) -> None:
-        """Show the column panel for the selected columns, or hide it if they cannot be given roles."""
+        """Show the settings of the selected columns, or hide that panel if none is selected or they have nothing to
+        set.
+        """
         if self._preview.isHidden():
             self._preview = self.file_preview
         selection = self._preview.selection()
@@ -373,7 +378,10 @@ def suggestion_in_words(doubt: Doubt) -> str:
 
 
 def with_roles_found(latest: ReadAttempt) -> TablePreview:
-    """Return the excerpt of the final table, with the roles that were inferred from its headings or its structure."""
+    """Return the preview of the imported table, with what each column was inferred to be for (stimulus, response, …).
+
+    That is inferred from the table's headings or its structure.
+    """
     excerpt = latest.report.excerpts[-1]
     if latest.report.options.transpose and len(latest.report.excerpts) == 1:
         return excerpt

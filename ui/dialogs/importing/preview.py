@@ -1,4 +1,4 @@
-"""The import dialog's preview: the first rows of a file, under headings that give each column's role and kind."""
+"""The import dialog's preview: the first rows of a file, under headings that say how each column will be used."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -108,7 +108,10 @@ class ExcerptModel(QAbstractTableModel):
         return int(self.rows[data_row] + 1 if excerpt.lines is None else excerpt.lines[self.rows[data_row]])
 
     def _column_heading(self, section: int) -> str:
-        """Return a column's name, role and kind, on three lines. A role that is only suggested ends in '?'."""
+        """Return a column's name, its role (such as response) and its kind of values (such as count), on three lines.
+
+        A role that is only suggested ends in '?'.
+        """
         excerpt = self.excerpt
         name = excerpt.headings[section]
         column_role = excerpt.roles.get(section) or "unused"
@@ -151,7 +154,7 @@ class FilePreview(QWidget):
         headings.sectionPressed.connect(lambda: self.selected.emit())
 
     def selection(self) -> ColumnSelection:
-        """Return the excerpt that is shown, with the indices of its selected columns."""
+        """Return the part of the file that is shown, with the indices of its selected columns."""
         spans = self.grid.selectionModel().selection()
         columns = {index for span in spans for index in range(span.left(), span.right() + 1)}  # type: ignore[attr-defined]
         return ColumnSelection(
@@ -174,7 +177,7 @@ class FilePreview(QWidget):
         """Show an excerpt of a file, keeping the selection, the current column and the scroll position.
 
         `above` holds the lines before the data, each as a label and its cells. `suggested_headings` names the columns
-        whose roles are only suggested.
+        whose roles (stimulus, response, …) are only suggested.
         """
         scroll_position = self.grid.horizontalScrollBar().value()
         current = self.grid.currentIndex().column()

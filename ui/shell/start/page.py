@@ -114,7 +114,7 @@ class StartPage(QWidget):
             self.tile_grid.tiles[0].click()
 
     def _scroll_to_question(self, question: QListWidgetItem) -> None:
-        """Scroll to the models that answer this question, and focus the first of them."""
+        """Scroll to the models that are listed under this research question, and focus the first of them."""
         if question.text() not in self.tile_grid.headings:
             self.bring_up()
             self.tile_grid.widget().adjustSize()
