@@ -49,7 +49,7 @@ def prepare_scorer(data: Table, params: FormParams, notes: list[str]) -> tuple[T
 
 
 def relation_cells(table: Table, is_pair_list: bool, notes: list[str]) -> np.ndarray:
-    """Return a relation as an objects × objects array. If it came as a list with no 0s, unlisted pairs become 0."""
+    """Return a relation as an objects × objects array. If it came as a list of pairs with no 0s, other pairs are 0."""
     cells = tuples.counts_in(table, slice(None), "a relation")
     if is_pair_list and not (cells == 0).any():
         cells = np.nan_to_num(cells)

@@ -151,9 +151,9 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
         )
 
     def refine_best(self, state: DiscoveryState, form: StructuralForm) -> Decision:
-        """Try harder to improve the form's best graph, and return a decision that ranks the forms so far.
+        """Search more widely from this form's best graph, and return an explanation that ranks the forms so far.
 
-        If nothing improves the graph, the form is finished. Otherwise the graph may be split again.
+        If nothing improves the graph, the search of this form is finished. Otherwise its clusters may be split again.
         """
         if self.given_graph:
             after, changes = state.fits[form.name], 0
@@ -213,7 +213,10 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
         return dict(sorted(scores.items(), key=lambda each: -round(each[1], 6)))
 
     def as_named_graph(self, form: str, fit: FittedGraph) -> graphs.Graph:
-        """Convert a fitted graph to a `Graph` of named objects, in which each cluster's node is a junction."""
+        """Convert a fitted graph to a `Graph`, with a named node for each object and a junction for each cluster.
+
+        A junction is a node that stands for no object. Each object is joined to its cluster's junction.
+        """
         names = self.data.row_names
         if len(set(names)) < len(names):
             names = tuple(f"{name} ({row + 1})" if names.count(name) > 1 else name for row, name in enumerate(names))
@@ -269,7 +272,7 @@ def describe_links(fit: FittedGraph) -> str:
 
 
 def to_cluster_graph(graph: graphs.Graph, objects: tuple[str, ...]) -> ClusterGraph:
-    """Convert a graph that the user gave to a graph of clusters, with one cluster node for each of its junctions.
+    """Convert a graph that the user gave to a graph of clusters. Each junction (a node that is no object) is a cluster.
 
     `objects` are the data's row names. InputError is raised unless each is joined to one junction and nothing else.
     """

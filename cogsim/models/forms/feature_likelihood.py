@@ -65,10 +65,15 @@ def inverse_and_log_determinant(matrix: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 class GaussianField:
-    """The Gaussian over one graph at given edge lengths and σ, and the log probability of the features under it.
+    """The Gaussian prior on a feature's values over one graph, and the log probability of the data's features under it.
 
-    Its precision is B diag(w) Bᵀ. The matrix B, `incidence`, has a column for each edge, whose weight w is 1 / length,
-    and then a column for each object, which pulls that object's value towards 0 with the weight 1 / σ².
+    Each feature takes a value at every node, and nodes that are near each other tend to have similar values. The
+    objects are the observed nodes, and the clusters' nodes are hidden. The edge lengths and σ are fixed by
+    `log_parameters`.
+
+    The values have mean 0 and precision B diag(w) Bᵀ, where B is `incidence` and has a row for each node. Each edge has
+    a column of B, with 1 at one of its ends, −1 at the other and 0 elsewhere, and its weight w is 1 / length. Each
+    object then has a column with a single 1, in its own row, and the weight 1 / σ², which keeps its value near 0.
     """
 
     def __init__(self, scorer: "FeatureScorer", incidence: np.ndarray, log_parameters: np.ndarray) -> None:
@@ -93,7 +98,10 @@ class GaussianField:
         self.log_joint = self.log_likelihood + self.log_prior
 
     def gradient_and_curvature(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the gradient of the log joint probability in the log parameters, and the negative of its Hessian."""
+        """Return the gradient and the negative Hessian of log p(features, v), with respect to the log parameters v.
+
+        v holds log(1 / length) for each edge, followed by log σ.
+        """
         responses = self.covariance @ self.incidence
         effects = responses[: self.objects]  # ∂Σ/∂w = −u uᵀ, where u is this matrix's column for the weight w
         excess, curvature = np.zeros((2, len(self.weights), len(self.weights)))
@@ -121,7 +129,8 @@ class GaussianField:
     def second_moments(self, counts: np.ndarray) -> np.ndarray:
         """Return E[x xᵀ | what was observed], where x is a feature's value at every object and node.
 
-        The expectation is averaged over the groups of features, with `counts` as the groups' weights.
+        Features that were observed for the same objects form a group. The expectation is averaged over the groups, with
+        `counts` as their weights.
         """
         change = np.tensordot(counts, self.precisions @ self.products @ self.precisions - self.precisions, 1)
         cross_covariance = self.covariance[: self.objects]
@@ -162,10 +171,10 @@ class FeatureScorer(GraphScorer):
 
     @cached_property
     def pools(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The groups of features, merged into a few pools so that quick scores stay cheap when many cells are missing.
+        """The features, merged into a few pools by their pattern of missing cells, to keep approximate scores cheap.
 
-        Each pool is a mask of objects, and the number of features that it takes from each group. A rare group joins
-        the smallest common set of objects that includes its own.
+        Features with the same missing cells form a group. Each pool is a mask of objects, and the number of features
+        that it takes from each group. A rare group joins the smallest common set of objects that includes its own.
         """
         observed, counts, _ = self.scatter
         commonest = np.argsort(-counts, kind="stable")[:MAX_POOLS]
@@ -178,7 +187,11 @@ class FeatureScorer(GraphScorer):
         return LocalFeatureScorer(self, form, fit)
 
     def incidence_of(self, graph: ClusterGraph) -> np.ndarray:
-        """Return the incidence matrix of all the graph's edges, with a further column per object for its 1 / σ²."""
+        """Return the matrix B for which B diag(w) Bᵀ is the precision of a feature's values at the objects and nodes.
+
+        Each edge has a column with 1 and −1 at its two ends, whose weight w is 1 / length. Each object then has a
+        column with a single 1, whose weight is 1 / σ².
+        """
         nodes = len(graph.assignments) + graph.nodes
         return np.hstack([incidence_matrix(all_edges(graph), nodes), np.eye(nodes, len(graph.assignments))])
 
@@ -211,7 +224,10 @@ class FeatureScorer(GraphScorer):
         return fit
 
     def line_search(self, field: GaussianField, step: np.ndarray) -> GaussianField | None:
-        """Shorten a step in the log parameters until it raises the log joint. Return the new field, or else None."""
+        """Shorten a step in the graph's log edge weights and log σ until it raises their log joint with the features.
+
+        Return the Gaussian over the graph at the new values, or None if no step that was tried is an improvement.
+        """
         for fraction in 0.4 ** np.arange(12):
             try:
                 candidate = GaussianField(self, field.incidence, field.log_parameters + fraction * step)
@@ -268,9 +284,10 @@ class LocalFeatureScorer(LocalScorer):
         return guesses
 
     def guess_log_parameters(self, assignments: np.ndarray, edges: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        """Return a row of guessed log parameters for each of several graphs, whose arrays are stacked along axis 0.
+        """Guess log(1 / length) for each edge, and log σ, for several graphs that differ a little from the fitted one.
 
-        With no fitted graph to guess from, every length and 1 / σ is set to its prior mean.
+        The graphs' arrays are stacked along axis 0, and the result has a row for each graph. With no fitted graph to
+        guess from, every length and 1 / σ is set to its prior mean.
         """
         if not self.fit:
             return np.full((len(assignments), self.objects + edges.shape[1] + 1), -math.log(self.scorer.mean_length))
@@ -316,9 +333,10 @@ class LocalFeatureScorer(LocalScorer):
         node_to_object[rows, batch.assignments, np.arange(n)] = object_weights
 
         def node_precision(observed: np.ndarray) -> np.ndarray:
-            """Return the precision of the nodes' values, given the values of the objects that are `observed`.
+            """Return the precision of a feature's values at the nodes, given its values for the `observed` objects.
 
-            Any other object is integrated out, and so pulls its node towards 0 through its edge and 1/σ² in series.
+            Any other object is integrated out. With an edge of weight w, it adds 1 / (1 / w + σ²) to its node's
+            precision.
             """
             to_objects = (node_to_object * np.where(observed, 1, sigma_weight / object_precisions)[:, None]).sum(2)
             return np.asarray((to_objects + node_to_node.sum(2))[..., None] * np.eye(k) - node_to_node)

@@ -33,11 +33,11 @@ BASELINES = {"maximum_similarity": "maximum similarity", "coverage": "coverage"}
 
 
 class PropertyInduction(StatelessOnePass):
-    """Computes each argument's strength, P(conclusion | premises), one argument to a decision (Kemp & Tenenbaum 2009).
+    """Computes each argument's strength, P(conclusion | premises), one argument per step (Kemp & Tenenbaum 2009).
 
-    Each row of `data` is an argument about the things in `inputs["graph"]`. The prior over which things have the
-    property is diffusion or transmission over that graph. With `inputs["similarities"]`, the predictions of two
-    similarity-based models are reported as well.
+    Each row of `data` is an argument about the things (the named nodes, such as species) in `inputs["graph"]`. The
+    prior over which things have the property is diffusion or transmission over that graph. With
+    `inputs["similarities"]`, the predictions of two similarity-based models are reported as well.
     """
 
     noun = unit = "argument"
@@ -74,14 +74,15 @@ class PropertyInduction(StatelessOnePass):
         self.posterior_for = cache(self._posterior_for)
 
     def find_thing(self, name: str) -> int | None:
-        """Return the index of the named thing among the graph's things, or None if no thing has that name."""
+        """Return the index of `name` among the graph's named nodes, such as species, or None if it is not one of them.
+        """
         node = self.graph.node(name)
         if node is None or not self.graph.is_object[node]:
             return None
         return int(self.graph.is_object[:node].sum())
 
     def require_thing(self, name: str) -> int:
-        """Return the index of the named thing among the graph's things, or raise InputError if there is none."""
+        """Return the index of `name` among the graph's named nodes, such as species, or else raise InputError."""
         if (thing := self.find_thing(name)) is None:
             raise unknown_name_error(f"thing in {self.graph.source}", name, self.names)
         return thing
@@ -103,7 +104,10 @@ class PropertyInduction(StatelessOnePass):
         return self.require_thing(name)
 
     def align_similarities(self, given: Table) -> np.ndarray | None:
-        """Return the similarities in the order of the graph's things. If any thing is absent, note it and give None."""
+        """Return the matrix of similarities, reordered to match the graph's named nodes.
+
+        If it lacks any of those nodes, add a note for the user and return None.
+        """
         table = similarities.similarities_in(given, self.notes)
         rows = {normalise_name(name): row for row, name in enumerate(table.row_names)}
         if absent := [name for name in self.names if normalise_name(name) not in rows]:

@@ -38,12 +38,13 @@ def kind_of_data(params: "FormParams", data: Table) -> str:
 
 
 def when_data_are(*kinds: str) -> Callable[["FormParams", Table], bool]:
-    """Return a control's `when` condition, which holds if the data are of one of these kinds."""
+    """Return a test of whether to show a parameter, which passes if the data are of these kinds, such as 'features'."""
     return lambda params, data: kind_of_data(params, data) in kinds
 
 
 def unless_process_is(process: str) -> Callable[["InductionParams", Table], bool]:
-    """Return a control's `when` condition, which holds unless the user has chosen this process."""
+    """Return a test of whether to show a parameter, which fails if the chosen prior is `process`, such as 'diffusion'.
+    """
     return lambda params, data: params.process != process
 
 

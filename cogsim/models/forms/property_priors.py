@@ -52,7 +52,8 @@ class DiffusionPrior:
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        """The covariance of the Gaussian over the things, with the junctions integrated out."""
+        """The prior covariance of the latent values at the graph's named nodes, with the others integrated out.
+        """
         graph = self.graph
         things = graph.is_object
         distinct = np.unique(np.sort(graph.edges), axis=0, return_index=True)[1]  # an edge may be listed both ways

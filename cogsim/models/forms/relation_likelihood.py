@@ -40,13 +40,15 @@ class RelationScorer(GraphScorer):
     def log_likelihoods(self, totals: np.ndarray, pairs: np.ndarray, linked: np.ndarray) -> np.ndarray:
         """Return the relation's log marginal likelihood under each variant of each graph, as graphs × variants.
 
+        A graph's variants differ in whether its links are directed, and in whether the relation holds within clusters.
         A block is an ordered pair of clusters. `totals` and `pairs` are graphs × blocks, and hold the sum of a block's
         cells and how many of them were observed. `linked` is graphs × variants × blocks, and says which blocks each
         variant of a graph links.
 
-        For 0s and 1s, a block contributes B(a + total, b + pairs − total) / B(a, b), where a = mean × strength and
-        b = (1 − mean) × strength. For counts, a block's Dirichlet weight is pairs × strength × mean if it is linked,
-        and has 1 − mean in place of the mean if it is not.
+        The likelihood is averaged over a grid of the prior's mean and strength. For 0s and 1s, a block contributes B(a
+        + total, b + pairs − total) / B(a, b), where a = mean × strength and b = (1 − mean) × strength. For counts, a
+        block's Dirichlet weight is pairs × strength × mean if it is linked, and has 1 − mean in place of the mean if it
+        is not.
         """
         from scipy.sparse import csr_array
         from scipy.special import betaln, gammaln
@@ -58,7 +60,10 @@ class RelationScorer(GraphScorer):
         total, size = np.divmod(distinct[:, None, None], width)
 
         def sum_over_blocks(terms: np.ndarray, where: np.ndarray) -> np.ndarray:
-            """Sum the terms of the blocks that `where` selects, giving graphs × variants × means × strengths."""
+            """Sum the log likelihood `terms` over the blocks (ordered pairs of clusters) that `where` selects.
+
+            The result is graphs × variants of a graph × the prior's means × the prior's strengths.
+            """
             columns = np.broadcast_to(which[:, None], where.shape)[where]
             row_starts = np.r_[0, where.sum(2).cumsum()]
             chosen = csr_array((np.ones(len(columns)), columns, row_starts), (len(row_starts) - 1, len(distinct)))
@@ -100,7 +105,10 @@ class LocalRelationScorer(LocalScorer):
         self.variants = list(product(form.directions, (False, True)))  # each is (directed, within clusters)
 
     def score_variants(self, graphs: Sequence[ClusterGraph]) -> np.ndarray:
-        """Return the log likelihood and the log prior of every variant of every graph, as 2 × graphs × variants."""
+        """Return the log likelihood and the log prior of every variant of every graph, as 2 × graphs × variants.
+
+        A graph's variants differ in whether its links are directed, and in whether the relation holds within clusters.
+        """
         found = np.empty((2, len(graphs), len(self.variants)))
         for indices, assignments, edges, origin in graph_batches(graphs):
             members = np.eye(origin.shape[1])[assignments]  # graphs × objects × nodes
@@ -119,7 +127,10 @@ class LocalRelationScorer(LocalScorer):
         return found
 
     def _links_and_log_priors(self, graph: ClusterGraph) -> tuple[list[np.ndarray], list[float]]:
-        """Return, for each variant of a graph, a flat mask of the pairs of nodes that it links, and its log prior."""
+        """Return, for each variant of a graph, a flat mask of the pairs of nodes that it links, and its log prior.
+
+        The variants differ in whether links are directed, and in whether each cluster is linked to itself.
+        """
         between = {directed: self.form.links(graph, directed) for directed in self.form.directions}
         diagonal = np.eye(graph.nodes, dtype=bool)
         linked, log_priors = [], []

@@ -9,10 +9,11 @@ from cogsim.models.forms.structural_forms import ClusterGraph
 
 
 def graph_to_arrays(name: str, fit: FittedGraph | None) -> Arrays:
-    """Return a fitted graph as two arrays, which are both empty if `fit` is None.
+    """Return a fitted graph as two arrays for saving, which are both empty if `fit` is None.
 
-    '<name> graph' holds whole numbers: the numbers of nodes and of rows, the two flags of a relation, each object's
-    node, and the edges. '<name> values' holds the terms of the score, followed by the log parameters.
+    '<name> graph' holds whole numbers: the number of nodes, the number of rows if it is a grid, whether a relation is
+    directed, whether it holds within clusters, each object's node, and the edges. '<name> values' holds the terms of
+    the log score, then log(1 / length) for each edge, and then log σ.
     """
     integers = np.empty(0)
     reals = np.empty(0)

@@ -89,7 +89,7 @@ class LocalScorer(ABC):
         """Fit and score a graph in full. Fitting may stop early once the log score clearly cannot reach `needed`."""
 
     def fit_best(self, graphs: Sequence[ClusterGraph]) -> FittedGraph:
-        """Fit in full whichever of these graphs has the highest quick score, and return it."""
+        """Choose the graph with the highest approximate score, and return it with its edge lengths and score fitted."""
         return self.fit_graph(graphs[int(self.quick_scores(graphs).argmax())])
 
 
@@ -112,5 +112,9 @@ def graph_batches(graphs: Sequence[ClusterGraph]) -> Iterator[GraphBatch]:
 
 
 def reset_origin(graph: ClusterGraph) -> ClusterGraph:
-    """Return the graph with each node marked as its own origin, so that later changes are traced back to this graph."""
+    """Return the graph with `origin[i]` set to i for every node i.
+
+    `origin` says which node of the last fitted graph each node came from, so that edge lengths can be guessed after a
+    change. Resetting it makes this graph the one that later changes refer to.
+    """
     return graph._replace(origin=np.arange(graph.nodes))

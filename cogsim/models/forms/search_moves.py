@@ -98,8 +98,8 @@ def find_improvement(
 ) -> FittedGraph | None:
     """Return a graph that is one local change from `fit` and scores higher, or None if none is found.
 
-    At most `refits` candidates are fitted, in the order of their quick scores. One with fewer clusters than `fit` must
-    also beat `best_score`.
+    At most `refits` candidates are fitted in full, in the order of their approximate scores. One with fewer clusters
+    than `fit` must also beat `best_score`, the best score of this form so far.
     """
     graphs = [fit.graph, *local_changes(form, fit.graph, local)]
     has_fewer_clusters = np.array([graph.clusters for graph in graphs]) < fit.graph.clusters

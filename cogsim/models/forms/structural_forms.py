@@ -99,7 +99,7 @@ class StructuralForm(ABC):
         return -cost * self.size(graph) - log_prior_normaliser(self, len(graph.assignments), cost, directed)
 
     def size(self, graph: ClusterGraph) -> int:
-        """Return how many of the graph's nodes the prior charges for."""
+        """Return the graph's size k, the number of nodes that count in its prior P(graph | form) ∝ θ (1 − θ)ᵏ."""
         return graph.nodes
 
     def log_graph_counts(self, objects: int, directed: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -125,7 +125,8 @@ class StructuralForm(ABC):
     def splits(self, graph: ClusterGraph, node: int, moved: np.ndarray) -> Iterator[tuple[str, ClusterGraph]]:
         """Yield each graph of this form in which the `moved` objects have left `node` for a node of their own.
 
-        Each graph follows a name for its kind of split, since the search keeps the best split of every kind.
+        Each is yielded as (kind of split, graph), where the kind is, for example, which axis of a grid was split. The
+        search keeps the best split of every kind.
         """
 
     @abstractmethod
@@ -215,7 +216,7 @@ class TreeForm(StructuralForm):
     """The form whose graphs are unrooted binary trees, with objects only at the leaves."""
 
     def size(self, graph: ClusterGraph) -> int:
-        """Return the number of the tree's leaves, since the prior does not charge for its forks."""
+        """Return the number of the tree's leaves, since the prior penalises each leaf but not the internal nodes."""
         return graph.nodes // 2 + 1
 
     def log_arrangements(self, k: int, directed: bool) -> float:

@@ -1,4 +1,4 @@
-"""The views and default arguments that the declarations of the function-learning models share."""
+"""The figures and default arguments that the function-learning models share when each is defined as a `Model`."""
 
 from functools import partial
 

@@ -21,7 +21,10 @@ CANVAS_LIMITS = {"x_low": 0, "x_high": 10, "y_low": 0, "y_high": 10}  # the disp
 
 
 def limit_control(label: str) -> Control:
-    """Return the control for one limit of the display, where `label` is such as "lowest x"."""
+    """Return the label and help text of a parameter that sets one end of an axis on the participant's display.
+
+    `label` names that end, such as "lowest x".
+    """
     return Control(label, f"The {label} on the display. 'auto' is a fifth of the data's range beyond them.")
 
 
@@ -39,7 +42,7 @@ class DisplayParams(Params):
 
 
 class DisplayLearner(FunctionLearningAlgorithm[State]):
-    """The base of the learners that work on the unit square, to which the display's limits are rescaled.
+    """The base of the learners that rescale x and y, so that each axis of the participant's display runs from 0 to 1.
 
     `unit_x` and `unit_y` hold the rescaled training points. `width` and `height` are the display's size in the data's
     units.
@@ -72,7 +75,7 @@ class DisplayLearner(FunctionLearningAlgorithm[State]):
         return (points - self.limits["x_low"]) / self.width
 
     def from_unit_y(self, unit_y: Any) -> Any:
-        """Convert a height on the unit square, or an array of heights, to y in the data's units."""
+        """Convert y, or an array of y, to the data's units from a scale of 0 (the display's bottom) to 1 (its top)."""
         return self.limits["y_low"] + self.height * unit_y
 
     def resolved_params(self, state: State) -> dict[str, Any]:

@@ -71,14 +71,15 @@ class ErrorDrivenNetwork(DisplayLearner[FunctionNetworkState]):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the possible responses to each x and their probabilities, both as points × responses.
 
-        Both x and the responses are on the unit square. `trained_count` is the number of training points seen.
+        Both x and the responses are scaled so that the participant's display runs from 0 to 1. `trained_count` is the
+        number of training points seen.
         """
 
     @abstractmethod
     def explain_update(self, weights: np.ndarray, point: int, outcome: str, **fields: Any) -> Decision:
-        """Return the decision that tabulates the update to `weights` on training point `point`.
+        """Return the explanation shown to the user, with a table of how training point `point` updates `weights`.
 
-        `outcome` is the sentence that sums the trial up, and `fields` holds the decision's other fields.
+        `outcome` is the sentence that sums the trial up, and `fields` holds the other fields of the `Decision`.
         """
 
     def input_activations(self, x: np.ndarray) -> np.ndarray:

@@ -37,14 +37,14 @@ BoundedScale = Annotated[float, Field(ge=1e-6, le=1e6)]
 
 
 def odds_control(kind: str) -> Control:
-    """Return the control for the prior odds of one kind of function."""
+    """Return the label, help text and range of the parameter for the prior odds of one kind of function."""
     return Control(
         f"odds of {kind}", f"The prior weight of {kind} functions, beside the other three kinds.", "", (0.001, 100)
     )
 
 
 def iterated_learning_control(label: str, help_text: str) -> Control:
-    """Return the control for a parameter that affects only the simulation of iterated learning."""
+    """Return the label and help text of a parameter that affects only the simulation of iterated learning."""
     return Control(label, f"In iterated learning, {help_text}", sampled_under=False)
 
 
@@ -107,7 +107,8 @@ class FunctionKind:
         return self.intercept + self.slope * x[:, 0]
 
     def condition_on(self, x: np.ndarray, y: np.ndarray) -> "FunctionKind":
-        """Return this kind's posterior given the training points `x` and `y`, which replace any earlier ones."""
+        """Return this kind of function's posterior given the training points `x` and `y`, which replace earlier ones.
+        """
         return replace(self, process=self.process.prior.condition_on(x, y - self.prior_mean(x)))
 
     def predictive_mean_and_sd(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -135,13 +136,19 @@ class KernelMixture:
 
     @cached_property
     def log_joints(self) -> np.ndarray:
-        """The log of P(kind) p(the first n trials | kind), with a row for each n from 0 and a column for each kind."""
+        """The log of P(kind) p(the first n trials | kind), for each kind of function, such as rising or quadratic.
+
+        It has a row for each n from 0, and a column for each kind.
+        """
         log_predictives = np.transpose([kind.process.log_predictives for kind in self.kinds])
         return np.vstack([self.log_prior, log_predictives]).cumsum(0)
 
     @property
     def kind_posteriors(self) -> np.ndarray:
-        """The posterior P(kind | trials) ∝ P(kind) p(trials | kind), with a row for after 0, 1, 2… trials."""
+        """The posterior over the kinds of function, such as rising or quadratic, with a row for after 0, 1, 2… trials.
+
+            P(kind | trials) ∝ P(kind) p(trials | kind)
+        """
         return normalise_log_weights(self.log_joints)
 
     def predictive_mean_and_sd(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -163,7 +170,10 @@ class KernelMixture:
 
 
 class FunctionLearner(DisplayLearner[OnePassState], StatelessOnePass):
-    """Weighs the four kinds of function after each trial, and predicts by their weighted average."""
+    """Infers after each trial whether the function is a rising line, a falling line, a quadratic or a smooth curve.
+
+    It predicts by the average of those four Gaussian processes, weighted by their posterior probabilities.
+    """
 
     name = "function-learner"
 
@@ -204,7 +214,7 @@ class FunctionLearner(DisplayLearner[OnePassState], StatelessOnePass):
 
     @cached_property
     def trained_mixture(self) -> KernelMixture:
-        """The mixture given all the training trials. The posterior after fewer trials is read from it."""
+        """The mixture of Gaussian processes given all the training trials. It also gives the posterior after fewer."""
         return self.untrained_mixture(self.params.noise).condition_on(self.unit_x, self.unit_y)
 
     def posterior(self, state: OnePassState) -> KernelMixture:

@@ -43,7 +43,8 @@ class HyperparameterObjective:
         self.log_unit = len(self.y) * np.log(hyperparameters.y_scale)
 
     def hyperparameters_at(self, position: np.ndarray) -> np.ndarray:
-        """Return the full vector of hyperparameters at a position of the optimiser."""
+        """Return all the hyperparameters, given the optimiser's `position`: the learnt ones' shifts from their start.
+        """
         shift = np.zeros(len(self.hyperparameters.initial_values))
         shift[self.entries] = position
         values = self.hyperparameters.initial_values * np.exp(shift)
@@ -53,9 +54,10 @@ class HyperparameterObjective:
         return values
 
     def __call__(self, position: np.ndarray, with_gradient: bool = True) -> tuple[float, np.ndarray]:
-        """Return the loss at `position`, and its gradient. Without `with_gradient`, the gradient is only the prior's.
+        """Return −log(evidence × prior) and its gradient, with the learnt hyperparameters shifted by `position`.
 
-        With C = K + σ² I and w = C⁻¹ (y − m), the log evidence has the derivative ½ tr((w wᵀ − C⁻¹) ∂C).
+        Without `with_gradient`, the gradient is only the prior's. With C = K + σ² I and w = C⁻¹ (y − m), the log
+        evidence has the derivative ½ tr((w wᵀ − C⁻¹) ∂C).
         """
         progress.report("Learning the hyperparameters")
         x = self.x
@@ -129,7 +131,10 @@ class HyperparameterObjective:
         return [self.minimise_from(start) for start in starts[:OPTIMISER_STARTS]]
 
     def curvatures(self, position: np.ndarray) -> np.ndarray:
-        """Return the loss's second derivative along each entry of `position`, by finite differences of its gradient."""
+        """Return the second derivative of −log(evidence × prior) along each learnt hyperparameter, at `position`.
+
+        It is found by finite differences of the gradient.
+        """
         gradient = self(position)[1]
         steps = 1e-3 * np.eye(len(position))
         return np.array([(self(position + step)[1] - gradient) @ step / (step @ step) for step in steps])

@@ -1,7 +1,7 @@
 """Parsing of kernel expressions, such as `rbf(amplitude=2) * periodic(period=1) + linear`.
 
 An expression is a sum of terms, and each term is a product of factors. Python's parser reads the text, but it is never
-evaluated.
+evaluated. The kernels' formulas are computed in compiled/priors/gp_covariance.py.
 """
 
 import ast

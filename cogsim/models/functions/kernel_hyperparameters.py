@@ -1,6 +1,7 @@
 """The hyperparameters of a Gaussian process, laid out as one vector.
 
 Each entry is either a number that the user gave, a value scaled to the data ('auto'), or a value to learn ('learn').
+The kernels' formulas, which use these values, are computed in compiled/priors/gp_covariance.py.
 """
 
 from dataclasses import dataclass

@@ -92,7 +92,9 @@ class PoleNetwork(ErrorDrivenNetwork):
     def error_signal(self, weights: np.ndarray, point: int) -> np.ndarray:
         """Return each expert's credit minus its gate probability, divided by the largest credit or gate probability.
 
-        The division lets learning start even while the gate is spread thinly over hundreds of experts.
+        An expert is one fixed line. Its gate probability is P(expert | x), and its credit is that probability updated
+        by how near the line came to the correct y. The division lets learning start even while the gate is spread
+        thinly over hundreds of experts.
         """
         gate, _, credit = self.assign_credit(weights, point)
         return (credit - gate) / np.maximum(credit, gate).max()

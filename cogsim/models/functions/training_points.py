@@ -78,8 +78,8 @@ class FunctionLearningAlgorithm(OnePass[State]):
     def _choose_columns(self, cells: np.ndarray) -> tuple[int, list[int]]:
         """Return the index of the column that holds y, and the indices of the input columns.
 
-        y is the column whose role is 'outcome', or else the last whose role is not 'stimulus', or else the last of all.
-        The other columns are inputs, unless they are empty.
+        y is the column that is declared to be the 'outcome', or else the last that is not declared a 'stimulus', or
+        else the last of all. The other columns are inputs, unless they are empty.
         """
         columns = self.data.columns
         wanted = "one column of x" if self.one_input else "one or more columns of inputs"
@@ -130,11 +130,11 @@ class FunctionLearningAlgorithm(OnePass[State]):
         return by_point[np.searchsorted(self.training_rows, np.arange(first, last) + 1)]
 
     def decision_subject(self, row: int) -> str:
-        """Return the heading of the decision that takes in this row."""
+        """Return the heading shown to the user for the step that learns from this row: 'Take in' and the row's name."""
         return f"Take in {self.data.item(row, 'point')}"
 
     def explain_skipped_row(self, row: int) -> Decision:
-        """Return the decision for a row that is skipped, because it has no y or is outside the training range."""
+        """Explain to the user that this row is skipped, because it has no y or is outside the training range."""
         why = "is outside the training range" if row in self.held_out_rows else "has no y"
         return decisions.explain_without_options(
             self.decision_subject(row), f"It {why}, so nothing changes.", items=(row,)
@@ -165,7 +165,10 @@ class FunctionLearningAlgorithm(OnePass[State]):
         )
 
     def allocate_draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return a mask of the test rows that have every input, and an array of NaN (`count` × test rows) for draws."""
+        """Prepare to sample `count` functions at the test rows, which are the inputs to predict at.
+
+        Return a mask of the rows that have no missing input, and an array of NaN (`count` × test rows) to be filled.
+        """
         if len(self.test) > MAX_POINTS:
             raise InputError(
                 f"Functions are drawn at up to {MAX_POINTS:,} test rows, not {len(self.test):,}. Use fewer."

@@ -14,7 +14,10 @@ RowPredictive = Callable[[RowIndices], list[PredictiveComponent]]
 
 
 class LeafFactor(NamedTuple):
-    """A fitted factor that is not decomposed further. `letter` is its kind in the grammar: G, M, B or C."""
+    """A fitted factor of a matrix that is not decomposed further.
+
+    `letter` is its kind: G (Gaussian), M (cluster assignments), B (binary features) or C (a cumulative sum).
+    """
 
     letter: str
     cells: np.ndarray
@@ -48,7 +51,10 @@ class Decomposition(NamedTuple):
 
     @property
     def component_counts(self) -> list[int]:
-        """The number of dimensions, clusters or features of each rule, the outermost first. A random walk has none."""
+        """The number of latent dimensions, clusters or features in each matrix product, the outermost product first.
+
+        A random walk adds no entry.
+        """
         if not self.factors or any(isinstance(factor, LeafFactor) and factor.letter == "C" for factor in self.factors):
             return []
         inner = [

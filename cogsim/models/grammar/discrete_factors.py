@@ -86,7 +86,8 @@ def log_evidence(memberships: np.ndarray, cells: np.ndarray) -> float:
 def reduce_to_signal(cells: np.ndarray, max_components: int, latent_columns: bool) -> np.ndarray:
     """Return each row's coordinates on the singular vectors that stand out of the noise.
 
-    The cells are returned unchanged if the columns are latent or very few, since no direction is then only noise.
+    The cells are returned unchanged if the columns are very few, or are at most `max_components` latent dimensions of
+    an earlier fit, since no direction is then only noise.
     """
     max_columns = max_components if latent_columns else MAX_UNREDUCED_COLUMNS
     if cells.shape[1] <= max_columns:

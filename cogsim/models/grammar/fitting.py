@@ -20,10 +20,11 @@ IMPUTATION_ROUNDS = 4
 
 
 class StructureFitter:
-    """Fits structures of the grammar to one matrix, and caches the fit of each outermost rule.
+    """Fits structures of the grammar, such as MG + G, to one matrix, and caches the fit of each outermost rule.
 
-    `rows` and `columns` say where the matrix's rows and columns lie in the full data, or are None for a latent axis.
-    `max_components` limits the dimensions, clusters or features in any one factor.
+    The matrix may be the data or a factor of them. `rows` and `columns` say where its rows and columns lie in the full
+    data, or are None for an axis of latent dimensions, clusters or features. `max_components` limits the dimensions,
+    clusters or features in any one factor.
     """
 
     def __init__(self, cells: np.ndarray, rows: RowIndices, columns: RowIndices, max_components: int) -> None:

@@ -108,7 +108,7 @@ class GrammarSearchState(OnePassState):
 
 
 class GrammarSearch(GreedySearch[GrammarSearchState]):
-    """The greedy search through the matrix grammar. Each decision fits and scores one structure."""
+    """The greedy search through the grammar of matrix decompositions. Each step fits and scores one structure."""
 
     unit = "structure"
     random = True
@@ -174,8 +174,9 @@ class GrammarSearch(GreedySearch[GrammarSearchState]):
     def plan_search(self, scores: np.ndarray) -> GrammarSearchPlan:
         """Work out the search's candidates, and the best so far, from the `scores` of the candidates tried.
 
-        Once a level is fully scored, its best structure is compared with the best before it. If it gains more than
-        `params.gain`, it takes the lead, and the level's best few are expanded into the next level's candidates.
+        Level n holds the structures that use n production rules. Once a level is fully scored, its best structure is
+        compared with the best before it. If it gains more than `params.gain`, it becomes the best so far, and the
+        level's best few are expanded into the next level's candidates.
         """
         candidates = [CandidateStructure("G", -1, 0)]
         mean_scores = scores.mean(1)
@@ -266,9 +267,10 @@ class GrammarSearch(GreedySearch[GrammarSearchState]):
 
 
 def describe_score(plan: GrammarSearchPlan, gains: np.ndarray, index: int) -> str:
-    """Return sentences that compare candidate `index` with its parent and, if it ends a level, say which one leads.
+    """Return sentences that compare the score of candidate structure `index` with that of the one it was expanded from.
 
-    `gains` holds each scored candidate's row and column scores, minus those of pure noise.
+    If it is the last candidate at its depth of the search, they also say which structure leads. `gains` holds each
+    scored candidate's held-out log likelihoods for rows and for columns, minus those of pure noise.
     """
     candidates, best = plan
     _, parent, level = candidates[index]

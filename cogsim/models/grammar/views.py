@@ -38,9 +38,9 @@ class EquationTerm(NamedTuple):
 
 
 def candidates_to_show(state: GrammarSearchState, candidates: list[CandidateStructure], level: int) -> list[int]:
-    """Return the indices of the candidates to draw for one level: the best scored first, then those not yet scored.
+    """Return the indices of the structures to draw at one depth of the search: the best first, the unscored last.
 
-    If they do not all fit, the candidate that was just scored is always included.
+    If they do not all fit, the structure that was just scored is always included.
     """
     ranked = [*np.argsort(-state.gains.round(9), kind="stable").tolist(), *range(state.seen, len(candidates))]
     in_level = [index for index in ranked if candidates[index].level == level]
@@ -53,9 +53,10 @@ def candidates_to_show(state: GrammarSearchState, candidates: list[CandidateStru
 def structure_box(
     name: str, gain: str, x: float, y: float, width: float, is_best: bool, is_current: bool
 ) -> list[Mark]:
-    """Return the marks for one node of the search tree: a box that starts at `x`, with a formula and a gain in it.
+    """Return the shapes and texts of one node of the search tree: a box that starts at `x`, for one structure.
 
-    The box is darker if it `is_best` or leads to the best structure, and is outlined if it has just been scored.
+    It holds the formula `name`, and the `gain` in score over pure noise. The box is darker if it `is_best` or leads to
+    the best structure, and is outlined if it has just been scored.
     """
     middle = np.array([x + width / 2])
     character_width = 1.02
@@ -67,7 +68,7 @@ def structure_box(
 
 
 def search_tree_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
-    """Plot the structures tried as a tree, with a column for each level. The path to the best structure is marked."""
+    """Plot the structures tried as a tree, with a column for each number of rules, and mark the path to the best."""
     state = scene.state
     candidates, best = state.plan
     gains = state.gains
@@ -194,7 +195,10 @@ def sorted_data_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figur
 
 
 def gain_by_level_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
-    """Plot each structure's gain over pure noise against its level, and mark the gain that the next level needs."""
+    """Plot each structure's held-out log likelihood, minus that of pure noise, against how many rules it uses.
+
+    The figure also marks the score that a structure with one more rule must reach.
+    """
     candidates, best = scene.state.plan
     gains = scene.state.gains
     best_structure = scene.state.best_structure

@@ -279,7 +279,10 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
         )
 
     def _explain_superclass(self, record: "DecisionRecord", category: int, tables: int) -> Decision:
-        """Explain the choice of a superclass for one category, which has this many tables."""
+        """Explain to the user the Gibbs step that chose a superclass for one category.
+
+        `tables` is the category's number of tables in the Chinese restaurant franchise.
+        """
         legend = (
             "Prior: the superclass's share of the other categories, or α's. "
             f"Fit: how well it predicts the topics of this category's {plural(tables, 'table')}."
@@ -310,6 +313,9 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
 
 
 def explain_table_counts(nodes: str, tables: int) -> Decision:
-    """Explain the step that draws how many tables the `nodes`, "categories" or "superclasses", have in all."""
+    """Explain to the user the step that samples the numbers of tables in the Chinese restaurant franchise.
+
+    `nodes` is "categories" or "superclasses", and `tables` is how many tables those have in all.
+    """
     outcome = f"The {nodes} have {plural(tables, 'table')}: the times that they took a topic from above."
     return decisions.explain_without_options(f"Count the tables of the {nodes}", outcome)

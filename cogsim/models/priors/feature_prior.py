@@ -105,7 +105,7 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
         return {"seen": np.array(0), "counts": counts, "ownership": np.zeros((len(self.data), 0), dtype=np.uint8)}
 
     def current(self, state: PriorSimulationState) -> Arrays:
-        """Return the state's arrays, from which the views of features read the first draw's 'ownership' matrix."""
+        """Return the state's arrays. The figures read 'ownership', the first simulated matrix of items × features."""
         return state.arrays
 
     def restore(self, latent_state: Arrays) -> PriorSimulationState:
@@ -117,10 +117,11 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
     def add_customer(
         self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
     ) -> tuple[Arrays, np.ndarray]:
-        """Let one more customer take dishes in every draw. Return the new arrays, and a table about the first draw.
+        """Let one more customer take dishes in each simulated buffet. Return new arrays, and a table on the first.
 
         The table has a row for each old dish, and a last row for the new ones. Its columns are the number of earlier
-        takers, and how many the customer was expected to take and did take. Nothing can be forced in this model.
+        takers, and how many the customer was expected to take and did take. `forced_option` is ignored, since the user
+        cannot dictate a customer's choice in this model.
         """
         counts = arrays["counts"]
         if self.components:

@@ -85,8 +85,9 @@ def stick_breaking(pieces: np.ndarray, points: np.ndarray, alpha: float, rng: np
 class FiniteDirichlet(NamedTuple):
     """A mixture of K components whose weights are Dirichlet(α/K, …, α/K). As K grows it tends to the CRP (Neal 2000).
 
-    A cluster of size nₖ has the weight nₖ + α/K, and the components that are not yet in use share the rest of α.
-    K is `components`. The methods are those of the same names in `ExchangeablePrior`, and take numbers or arrays.
+    The next item joins a cluster of size nₖ with a probability proportional to nₖ + α/K, and the components that are
+    not yet in use share the rest of α. K is `components`. The methods are those of the same names in
+    `ExchangeablePrior`, and take numbers or arrays.
     """
 
     alpha: float
@@ -103,7 +104,7 @@ class FiniteDirichlet(NamedTuple):
 
 
 class TableChoice(NamedTuple):
-    """The choice of a table by the newest customer in the first draw, which is kept in order to explain it."""
+    """The newest customer's choice of a table in the simulated restaurant on screen, kept in order to explain it."""
 
     sizes: np.ndarray  # how many customers each table had before
     probabilities: np.ndarray  # the probability of joining each table
@@ -116,10 +117,11 @@ def free_tables(sizes: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 
 class PartitionPriorSimulation(PriorSimulation[TableChoice]):
-    """Simulates draws of a partition from the prior, by seating one customer at a time.
+    """Simulates many independent draws of a partition from the prior, by seating one customer at a time in each.
 
-    Besides the counts, the state keeps the first draw's 'assignment' of customers to tables. With stick-breaking it
-    also keeps the 'sticks', which are the pieces that have been broken off so far in every draw.
+    Besides the tables' sizes in every draw, the state keeps the 'assignment' of customers to tables in the first draw,
+    which is the one on screen. With stick-breaking it also keeps the 'sticks', which are the pieces that have been
+    broken off so far in every draw.
     """
 
     plural_noun = "clusters"
@@ -170,7 +172,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
 
     @cached_property
     def prior(self) -> "FiniteDirichlet | ExchangeablePrior":
-        """The prior that gives each table its weight: the finite Dirichlet if that was chosen, or else the CRP."""
+        """The prior that says how likely a customer is to join each table: the finite Dirichlet, or else the CRP."""
         if self.components:
             return FiniteDirichlet(self.params.alpha, self.components)
         return prior_of(self.params).compiled()
@@ -233,7 +235,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
         return {"partition": Result(lambda: relabel_by_first_appearance(arrays["assignment"]), ("customer", 1))}
 
     def partition_to_draw(self, scene: Scene[object, PriorSimulationState]) -> Partition:
-        """Return the first draw's partition for the restaurant view, with the next customer's probabilities."""
+        """Return the first of the simulated partitions to be drawn, with the next customer's chance of each table."""
         arrays = scene.state.arrays
         if self.params.process == "stick-breaking":
             probabilities = arrays["sticks"][0]
@@ -252,7 +254,10 @@ LEGENDS = {
 
 
 def sticks_figure(scene: Scene[PartitionPriorSimulation, PriorSimulationState]) -> Figure:
-    """Draw a bar for each piece of the first draw's stick, and a point for the share of the customers who are on it."""
+    """Draw the stick-breaking weights of the first simulated partition as bars, one for each cluster.
+
+    A point on each shows the share of the customers who are in that cluster.
+    """
     counts = scene.state.arrays["counts"][0]
     up_to_last_occupied = int(np.flatnonzero(counts).max(initial=0)) + 1
     shown = min(max(up_to_last_occupied, MIN_STICKS_SHOWN), MAX_STICKS_SHOWN, len(counts))

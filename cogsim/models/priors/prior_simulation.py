@@ -74,9 +74,10 @@ class PriorSimulation(OnePass[PriorSimulationState], Generic[StepRecord]):
     def add_customer(
         self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
     ) -> tuple[Arrays, StepRecord]:
-        """Add one customer to every draw. Return the new arrays, and a record of what happened in the first draw.
+        """Add one customer (item) to each of the independent draws from the prior.
 
-        `forced_option` is the option, if any, that the user has made the first draw's customer take.
+        Return the new arrays, and what the customer did in the first draw, which is the one on screen. `forced_option`
+        is the option, if any, that the user has made that customer take.
         """
 
     @abstractmethod
@@ -92,7 +93,7 @@ class PriorSimulation(OnePass[PriorSimulationState], Generic[StepRecord]):
 
     @abstractmethod
     def first_draw_results(self, arrays: Arrays) -> dict[str, Result]:
-        """Return the results that describe the first draw, which is the one that the user watches."""
+        """Return the results that describe the first of the many draws from the prior, which is the one on screen."""
 
     def latent_state(self, state: PriorSimulationState) -> Arrays:
         return {"seen": np.array(state.seen), **state.arrays}

@@ -92,7 +92,10 @@ class CrossCatSampler(Sampler["CrossCatState"]):
 
     @cached_property
     def affinity(self) -> np.ndarray:
-        """How strongly each pair of columns is related. It only guides proposals to split or merge views."""
+        """A rough measure of the dependence between each pair of columns, from their correlation in the data.
+
+        It only guides proposals to split or merge CrossCat's views, which are groups of columns.
+        """
         return column_affinities(self.data.values, [column.is_categorical for column in self.data.columns])
 
     @cached_property
@@ -145,7 +148,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
     def _build_compiled_state(
         self, latent_state: Arrays, capacity: int, rows: EncodedRows, stores: tuple[Any, ...]
     ) -> "CrossCatState":
-        """Build a compiled state with room for `capacity` views.
+        """Build the arrays that the compiled sampler works on, with room for `capacity` views (groups of columns).
 
         `rows` and `stores` hold the same cells, by row and by column: those of the data, and then of any test rows.
         """
@@ -241,7 +244,8 @@ class CrossCatSampler(Sampler["CrossCatState"]):
             yield cells
 
     def _pooled_draws(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, Arrays]:
-        """Return the pooled draws of the columns' views, of the rows' partitions, and of every array by name."""
+        """Return all chains' draws: each column's view, each view's partition of the rows, and all arrays by name.
+        """
         draws = sample.all_pooled()
         return draws["column_views"], draws["partitions"], draws
 
@@ -289,7 +293,10 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         return results | self.learnt_means(sample) | self.task.test_results(partial(self.predict, sample))
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        """Explain the last decision. Its `items` are the rows concerned, and its `features` are the columns."""
+        """Describe the sampler's last step for the user, such as moving a row to a cluster or a column to a view.
+
+        In the result, `items` are the rows concerned, and `features` are the columns.
+        """
         step = decisions.step_info(record)
         first, second = step.item, step.second_item
         where = f" in view {step.within + 1}"
@@ -330,8 +337,9 @@ def check_size(data: Table) -> None:
 def best_row_partitions(sample: Sample, column_partition: np.ndarray) -> np.ndarray:
     """Return a point estimate of the partition of the rows for each view of `column_partition`, as items × views.
 
-    Views differ from draw to draw, so each estimate is made from the partitions that the view's columns had. The
-    columns take turns, one for each draw.
+    A view is a group of columns. Views differ from draw to draw, so each draw contributes the partition that one of the
+    view's columns had in it, with the columns taken in turn. The estimate is found by minimising the expected variation
+    of information from those partitions.
     """
     views = sample.pooled("column_views")
     row_partitions = sample.pooled("partitions")

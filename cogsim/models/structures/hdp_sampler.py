@@ -71,10 +71,10 @@ class HDPSampler(Sampler["HDPState"]):
     def declare_priors_and_draws(
         self, params: HDPParams, hyperparameters: Sequence[Hyperparameter], dish_key: str, customer_axis: str
     ) -> None:
-        """Declare the priors, the traces and the draws. A subclass calls this once it has set `groups`.
+        """Set up the HDP's two CRP priors, the quantities traced after each sweep, and the arrays that a draw holds.
 
-        `hyperparameters` are those of the likelihood. `dish_key` names the array of the customers' dishes, and
-        `customer_axis` names its axis.
+        A subclass calls this once it has set `groups`. `hyperparameters` are those of the likelihood. `dish_key` names
+        the array of each item's cluster or each token's topic, and `customer_axis` names its axis.
         """
         self.table_prior = ChineseRestaurantProcess(concentration("alpha", "α", params.alpha))
         self.dish_prior = ChineseRestaurantProcess(concentration("gamma", "γ", params.gamma))
@@ -198,7 +198,10 @@ class HDPSampler(Sampler["HDPState"]):
         return np.asarray((counts + alpha_beta) / (counts.sum(1) + alpha)[:, None])
 
     def dish_probabilities_in_draws(self, sample: Sample, draws: np.ndarray) -> np.ndarray:
-        """Return `next_dish_probabilities` for each of the draws with these indices, as draws × groups × dishes."""
+        """Return the probability that a group's next item or token has each cluster or topic (dish), in these draws.
+
+        `draws` holds indices of posterior draws, and the result is draws × groups × dishes.
+        """
         arguments = (sample.pooled(name)[draws] for name in (self.dish_key, "tables", "alpha", "gamma"))
         return np.array([self.next_dish_probabilities(*draw) for draw in zip(*arguments, strict=True)])
 
@@ -226,7 +229,10 @@ class HDPSampler(Sampler["HDPState"]):
         }
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        """Explain the last decision. Its `features` hold the customer concerned, and its `items` that one's row."""
+        """Describe the sampler's last step for the user, such as choosing a cluster or topic for an item or a token.
+
+        In the result, `features` holds the index of that item or word token, and `items` holds its row of the data.
+        """
         step = decisions.step_info(record)
         if step.move == compiled.samplers.hdp.LEARN:
             return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
@@ -333,7 +339,10 @@ class HDPClusterSampler(HDPSampler, SampledPartitionsMixin):
         return np.ravel(log_total + log_category_weights - log_sum_exp(log_category_weights) - np.log(len(dishes)))
 
     def predict_in_scene(self, scene: Scene[Self, ChainState], queries: np.ndarray) -> np.ndarray:
-        """Return the log joint probability of each new row's category and features. The scene must have a summary."""
+        """Return the log joint probability of each new row's category and features, for use in a figure.
+
+        It is averaged over the posterior draws in `scene.summary`, so the run must already have results.
+        """
         assert scene.summary is not None
         return self.predict(scene.summary.sample, queries)
 
@@ -395,7 +404,10 @@ class HDPTopicSampler(HDPSampler):
 
         @cache
         def best_counts() -> tuple[np.ndarray, np.ndarray]:
-            """Count the best draw's tokens, as topics × words and as documents × topics, the largest topic first."""
+            """Count the tokens in the draw with the highest joint probability, with the largest topic first.
+
+            The counts are returned as topics × words and as documents × topics.
+            """
             topics = partitions.relabel_by_size(sample.best(self.dish_key))
             return topic_word_counts(corpus, topics, topics.max() + 1), self.customer_counts(topics, topics.max() + 1)
 

@@ -120,7 +120,10 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         self._slots_per_axis(MIN_CAPACITY)
 
     def _notes_on_relations(self) -> list[str]:
-        """Return notes for the user on how the relations were read, and on any requested slice that does not exist."""
+        """Return notes for the user on how the relations were read, and on any requested slice that does not exist.
+
+        A slice is the matrix for one entity on a relation's third or later axis, which the user can ask to have drawn.
+        """
         notes = list(self.schema.notes)
         for relation in self.schema.relations:
             if not relation.binary:
@@ -249,7 +252,10 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         return shapes
 
     def _empty_blocks(self, latent_state: Arrays, capacity: int) -> "Blocks":
-        """Return the compiled blocks with the entities' clusters copied in. Compiled code fills in their counts."""
+        """Return the compiled sampler's arrays for the blocks, where a block is one cluster on each axis of a relation.
+
+        The entities' clusters are copied in. The blocks' counts are left at 0 for the compiled code to fill in.
+        """
         packed = self.packed_relations
         entity_counts = np.diff(self.type_starts)
         # Each axis has two further slots, with negative ids, for entities that are being reassigned.
@@ -440,7 +446,10 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         )
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        """Explain the last decision. Its `features` are the entities concerned, numbered among those of all types."""
+        """Describe the sampler's last step for the user, such as reassigning an entity or splitting a cluster.
+
+        In the result, `features` are the entities concerned, numbered among those of all types.
+        """
         step = decisions.step_info(record)
         if step.move == compiled.samplers.mixture_gibbs.LEARN:
             return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])

@@ -271,7 +271,10 @@ class NestedCRPSampler(Sampler["NestedCRPState"], SampledPartitionsMixin):
         best_tree = cache(lambda: TopicTree(self.corpus, sample.best("paths"), sample.best("levels")))
 
         def level_partitions() -> np.ndarray:
-            """Return a point estimate of the partition of the documents at each level, as documents × levels."""
+            """Return a point estimate of the partition of the documents at each level, as documents × levels.
+
+            Each is found by minimising the expected variation of information from the sampled partitions.
+            """
             paths = sample.pooled("paths")
             return np.column_stack([partitions.point_estimate(paths[..., level]) for level in range(paths.shape[2])])
 
@@ -368,10 +371,10 @@ def is_tree(paths: np.ndarray) -> bool:
 
 
 def describe_path_options(record: "DecisionRecord", path_length: int) -> tuple[list[str], tuple[int | None, ...]]:
-    """Describe the options of a decision among paths that have `path_length` nodes, counting the root.
+    """Name the paths through the tree among which the sampler last chose. Each has `path_length` nodes, with the root.
 
-    Returns two sequences. The first names each option by its nodes below the root, as in '2 › 5' or '2 › new'. The
-    second has the node that each option ends at, or None if that would be a new node.
+    Returns two sequences. The first names each path by its nodes below the root, as in '2 › 5' or '2 › new'. The second
+    has the node that each path ends at, or None if that would be a new node.
     """
     option_nodes = record.ids[: decisions.step_info(record).options].tolist()
     numbers_on_path: dict[int, list[str]] = {}

@@ -107,7 +107,8 @@ class SegmentationSampler(Sampler["SegmentationState"]):
             P₀(w) = p# (1 − p#)^(L − 1) / S^L
 
         where S is the size of the alphabet and p# is the parameter `stop`. In the bigram model these are halved, and
-        the other half of P₀ goes to the pause between utterances, which counts as a word of length 0.
+        the other half of P₀ goes to the separator, which counts as a word of length 0. A separator stands before the
+        first utterance, between utterances, and after the last.
         """
         alpha, stop = self.resolved_settings["alpha"], self.resolved_settings["stop"]
         alphabet_size = self.speech.codes.max()  # one of the codes, which start at 0, is the separator's
@@ -148,9 +149,10 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         return latent_state
 
     def _needs_table(self, boundaries: np.ndarray) -> np.ndarray:
-        """Return, for each symbol, whether it ends a token that needs a table in the bigram model.
+        """Return, for each symbol, whether it ends a token that needs a CRP table in the bigram model.
 
-        Every word needs one, and so does every pause between utterances, except the one that opens the text.
+        The text has a separator before the first utterance, between utterances, and after the last. Every word needs a
+        table, and so does every separator except the first, which follows no word.
         """
         return np.r_[False, self.speech.ends_of(boundaries)[1:] > 0]
 
@@ -311,9 +313,9 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         }
 
     def explain(self, record: "DecisionRecord") -> Decision:
-        """Explain the last choice between one word and two.
+        """Describe for the user the sampler's last choice of whether a stretch of text is one word or two.
 
-        The decision's `features` are three positions in the text: the first symbol of the words, the symbol that the
+        In the result, `features` are three positions in the text: the first symbol of the words, the symbol that the
         boundary would follow, and the last symbol.
         """
         step = decisions.step_info(record)

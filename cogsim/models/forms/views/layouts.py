@@ -21,7 +21,7 @@ Names = list[list[str]]  # for each node, the names of its objects
 
 
 class GraphLayout(NamedTuple):
-    """Where a graph's nodes go in the unit square, with the marks that draw its edges and its objects' names."""
+    """Where a graph's nodes go in the unit square, with the lines and texts that draw its edges and objects' names."""
 
     positions: np.ndarray  # nodes × 2: each node's x and y
     marks: list[Mark]  # the first of these draws the edges
@@ -62,7 +62,7 @@ def wrap_names(names: list[str], all_names: tuple[str, ...], letters: int, lines
 def cluster_labels(
     positions: np.ndarray, names: Names, letters: int, lines: int, height: float, width: float, under: bool = False
 ) -> Text:
-    """Return one mark that lists each node's objects in a block of text, level with the node or `under` it.
+    """Return the text labels that list each node's objects in a block, level with the node or `under` it.
 
     A block has at most `lines` lines of `letters` letters, and fits in `height` and `width` on the unit square.
     """
@@ -79,7 +79,7 @@ def cluster_labels(
 
 
 def labels_on_the_right(positions: np.ndarray, names: Names) -> Text:
-    """Return a mark that lists each cluster's objects to its right, in a layout that gives each cluster its own row."""
+    """Return text labels that list each cluster's objects to its right, for a layout with one row for each cluster."""
     rows = sum(map(bool, names))
     width = 0.95 - positions[:, 0].max()
     return cluster_labels(positions, names, int(PANE_LETTERS * width), max(1, PANE_LINES // rows), 0.95 / rows, width)

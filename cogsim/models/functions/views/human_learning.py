@@ -28,7 +28,7 @@ LINE_TONES = (0, 1, 3, 4)  # for POLE's leading experts; only this many are draw
 
 
 def prediction_figure(scene: Scene[FunctionLearner, OnePassState]) -> Figure:
-    """Plot the function learner's mean prediction, averaged over the kinds of function, with its band."""
+    """Plot the function learner's mean prediction, averaged over the kinds of function, with its 95% band."""
     learner = scene.algorithm
     return replace(
         mean_and_band_figure(scene, partial(learner.predict, learner.posterior(scene.state))), title="Prediction"

@@ -1,4 +1,4 @@
-"""Axes, marks and figures that the views of all the function-learning models share."""
+"""Axes, plot elements and figures that the views of all the function-learning models share."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,7 +45,10 @@ def input_grid(learner: FunctionLearningAlgorithm[Any], count: int = 200) -> np.
 
 
 def points_with_leading_inputs(learner: FunctionLearningAlgorithm[Any], *leading: np.ndarray) -> np.ndarray:
-    """Return points (points × inputs) whose first inputs have the `leading` values, with any others at their means."""
+    """Return points to predict at (points × inputs), which vary only in the first inputs.
+
+    Each array in `leading` gives the values of one of those inputs. Any others are held at their training means.
+    """
     points = np.tile(centre_and_spread(learner.x)[0], (len(leading[0]), 1))
     points[:, : len(leading)] = np.column_stack(leading)
     return points
@@ -57,14 +60,14 @@ def joined_curves(grid: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.
 
 
 def credible_band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Band:
-    """Return a mark that shades the central 95% of a Gaussian with this mean and standard deviation at each x."""
+    """Return a shaded band over the central 95% of a Gaussian with this mean and standard deviation at each x."""
     return Band(grid, mean - BAND_SDS * sd, mean + BAND_SDS * sd, tone="accent", label="95% band")
 
 
 def marks_with_data(
     scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], y_column: int, background: list[Mark], fit: list[Mark]
 ) -> list[Mark]:
-    """Return the marks of `background` and `fit` together with the data points, in the order in which to draw them.
+    """Return the plot elements of `background` and `fit`, and the data points, in the order in which to draw them.
 
     The points plot the data's column `y_column` against the first input. A few points are drawn over the fit. Many
     would hide it, so they are drawn paler and under it.
@@ -115,10 +118,10 @@ def training_range_marks(learner: FunctionLearningAlgorithm[Any], x: Axis, y: Ax
 def figure_along_first_input(
     scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], title: str, marks: list[Mark], heights: np.ndarray
 ) -> Figure:
-    """Return a figure of `marks` with the first input on one axis and y on the other.
+    """Return a figure of the lines and bands in `marks`, with the first input on one axis and y on the other.
 
     With a single input, the data and the training range are added. With several, they are not, and the y axis is fitted
-    to `heights`, which are the values of y that the marks reach.
+    to `heights`, which are the values of y that `marks` reach.
     """
     learner = scene.algorithm
     x = input_axis(learner)

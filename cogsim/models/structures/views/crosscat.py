@@ -112,7 +112,10 @@ def number_of_views(scene: CrossCatScene) -> Figure:
 
 
 def imputed_moments(scene: CrossCatScene) -> tuple[np.ndarray, np.ndarray]:
-    """Return the means and standard deviations of the imputed cells, from the results or else the current state."""
+    """Return the predicted means and standard deviations of the missing cells.
+
+    They come from the posterior draws if the run has results, and otherwise from the chain's current state.
+    """
     if scene.summary:
         return scene.summary["imputed"], scene.summary["imputed_sd"]
     compiled_state = scene.state.compiled

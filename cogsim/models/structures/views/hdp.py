@@ -53,9 +53,10 @@ def franchise(scene: Scene[HDPSampler, ChainState]) -> Figure:
 
 
 def segmented_bar(row: int, dishes: np.ndarray, counts: np.ndarray, is_framed: np.ndarray) -> list[Mark]:
-    """Return the marks of a bar of length 1 at height `row`, cut into segments in proportion to `counts`.
+    """Return the shapes and texts of a bar of length 1 at height `row`, cut into parts in proportion to `counts`.
 
-    Each segment has the colour of its dish, and its count written on it if there is room.
+    Each part has the colour of its cluster or topic in `dishes`, and its count written on it if there is room. The
+    parts for which `is_framed` is true are outlined.
     """
     edges = np.r_[0, np.cumsum(counts)] / max(counts.sum(), 1)
     left, right = edges[:-1], edges[1:]

@@ -40,7 +40,7 @@ class RelationPanel(NamedTuple):
 
 
 def decided_entities(scene: IRMScene, type_index: int) -> np.ndarray:
-    """Return the entities of this type that the last decision was about, as indices within the type."""
+    """Return the entities of this type that the sampler's last step was about, as indices within the type."""
     start, end = scene.algorithm.type_starts[type_index : type_index + 2]
     entities = scene.decision.features if scene.decision else ()
     return np.array([entity - start for entity in entities if start <= entity < end], int)
@@ -49,8 +49,9 @@ def decided_entities(scene: IRMScene, type_index: int) -> np.ndarray:
 def choose_panels(algorithm: IRMSampler, partitions: list[np.ndarray], index: int) -> list[RelationPanel]:
     """Choose which slices to draw of the relation with this index, and return them sorted by cluster.
 
-    If the user has named any slices, only those are candidates. Where there are too many, every cluster gets one slice
-    before any gets a second. `partitions` has the current partition of each type.
+    A slice is the matrix for one entity on each axis after the second. If the user has named any slices, only those are
+    candidates. Where there are too many, every cluster gets one slice before any gets a second. `partitions` has the
+    current partition of each type.
     """
     relation = algorithm.schema.relations[index]
     every: list[RelationPanel] = []
@@ -129,7 +130,7 @@ def sorted_relations_figure(
 
 
 def missing_cell_rings(cells: np.ndarray) -> list[Mark]:
-    """Return marks that put a ring on each missing cell of a matrix, unless there are too many."""
+    """Return the rings to draw on the missing cells of a matrix, or none if there are too many."""
     y, x = np.nonzero(np.isnan(cells))
     if not 0 < len(x) <= MAX_RINGED_CELLS:
         return []
@@ -137,7 +138,10 @@ def missing_cell_rings(cells: np.ndarray) -> list[Mark]:
 
 
 def slice_cluster_marks(scene: IRMScene, panel: RelationPanel, left: float, top: float) -> Iterator[Mark]:
-    """Yield a bar above a slice in its cluster's colour and, if the last decision was about the slice, a frame."""
+    """Yield a bar to draw above one slice of a relation, which is the matrix for one entity on its third axis.
+
+    The bar has the colour of that entity's cluster. If the sampler's last step was about the entity, a frame follows.
+    """
     yield Shapes(boxes(left, top - 0.06, left + 1, top - 0.015), edge=False, tone=int(panel.clusters[0]))
     if panel.slice_entities[0] in decided_entities(scene, scene.algorithm.coloured_type):
         yield Line(*box_outlines(left, top, left + 1, top + 1), 2, tone="focus")
@@ -146,15 +150,18 @@ def slice_cluster_marks(scene: IRMScene, panel: RelationPanel, left: float, top:
 def block_outlines(
     scene: IRMScene, partitions: list[np.ndarray], row_type: int, column_type: int, edges: Edges, line_width: float
 ) -> Iterator[Mark]:
-    """Yield the marks that are drawn over a sorted matrix with these edges.
+    """Yield the lines and shapes to draw over a matrix that is sorted by cluster and lies within `edges`.
 
-    They are lines between the blocks, frames round the rows or columns that the last decision was about and, if the
-    rows' clusters have colours, a strip of those.
+    They are lines between the blocks, frames round the rows or columns that the sampler's last step was about and, if
+    the rows' clusters have colours, a strip of those.
     """
     left, right, top, bottom = edges
 
     def positions_along(type_index: int, start: float, end: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return where on an axis one cluster meets the next, and where each framed row or column begins and ends."""
+        """Return where on an axis one cluster meets the next, and the starts and ends of the rows or columns to frame.
+
+        The framed ones are the entities that the sampler's last step was about.
+        """
         partition = partitions[type_index]
         order = np.argsort(partition, kind="stable")
         borders = np.linspace(start, end, len(partition) + 1)

@@ -50,7 +50,10 @@ def cluster_graph(scene: IRMScene) -> Figure:
     shown_layers = np.sort(np.argsort(-edge_counts, kind="stable")[:MAX_LAYERS])
 
     def layer_label(layer: int) -> str:
-        """Name some members of the clusters on the later axes that this layer stands for."""
+        """Return the legend's label for one colour of edges, in a relation that has more than two axes.
+
+        Each colour stands for one cluster on each further axis, and the label names some members of those clusters.
+        """
         if not later_types:
             return ""
         return "; ".join(

@@ -48,9 +48,9 @@ def wrapped_words(
 
 
 def node_heights(paths: list[tuple[int, ...]]) -> dict[tuple[int, ...], float]:
-    """Return the height of each node when each of these paths ends in its own row: the mean row of the node's leaves.
+    """Return the vertical position of each node in a drawing of the tree that gives each of these paths its own row.
 
-    A node's key is its path from the root.
+    A node is placed at the mean row of its leaves. Its key in the result is its path from the root.
     """
     rows: dict[tuple[int, ...], list[int]] = {}
     for row, path in enumerate(paths):
@@ -129,7 +129,10 @@ def words_by_node(scene: NestedCRPScene) -> Figure:
 
 
 def item_path(scene: NestedCRPScene) -> Figure:
-    """Draw which of one item's words are at each node of its path. The item is the one selected or last decided on."""
+    """Draw which of one document's words are at each node of its path through the tree.
+
+    The document is the one that the user selected, or else the one that the sampler last updated.
+    """
     topic_tree = scene.algorithm.topic_tree(scene.state)
     corpus = topic_tree.corpus
     item = min(scene.row_in_view, len(topic_tree.paths) - 1)

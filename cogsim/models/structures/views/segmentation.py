@@ -26,7 +26,7 @@ MAX_WORDS = 10  # in the view of the lexicon
 
 
 def decided_site(scene: SegmentationScene) -> int | None:
-    """Return the position of the symbol after which the last decision considered a boundary, if there is one."""
+    """Return the position of the symbol after which the sampler last considered a word boundary, or else None."""
     if scene.decision and scene.decision.features:
         return scene.decision.features[1]
     return None
