@@ -12,7 +12,10 @@ from platformdirs import user_cache_path
 
 @cache
 def cache_folder() -> Path:
-    """The cache's folder, named after all the compiled source, since numba misses a change in a called function."""
+    """Return the folder for cached machine code, whose name changes whenever any source file in compiled/ does.
+
+    numba's own check for stale code would miss a change in a function that the cached one calls.
+    """
     compiler = f"{version('numba')} {implementation.cache_tag} {os.environ.get('NUMBA_BOUNDSCHECK', '')}"
     digest = hashlib.sha256(os.fsencode(f"{__file__} {compiler}"))
     for source in sorted(Path(__file__).parent.rglob("*.py")):

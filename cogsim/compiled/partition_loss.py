@@ -1,4 +1,8 @@
-"""The inner loops of analysis/partitions.py, which summarises sampled partitions by co-assignment and a best one."""
+"""The inner loops of analysis/partitions.py, which summarises sampled partitions.
+
+They count how often each pair of items shares a cluster, and search for the one partition that has the least expected
+variation of information from the samples.
+"""
 
 import numpy as np
 
@@ -19,9 +23,10 @@ def count_coassignments(draws: np.ndarray, together: np.ndarray) -> None:
 
 @subroutine
 def add_or_remove_item(drawn_clusters: np.ndarray, k: int, sign: int, overlap: np.ndarray, sizes: np.ndarray) -> None:
-    """Add an item to the estimate's cluster k (+1) or take it away (-1), by updating `sizes` and `overlap`.
+    """Add an item to cluster k of the partition that summarises the sampled ones (+1), or take it away (-1).
 
-    `drawn_clusters` has the item's cluster in each sampled partition.
+    It updates that partition's cluster `sizes`, and `overlap`, the counts of items that its clusters share with the
+    sampled clusters. `drawn_clusters` has the item's cluster in each sampled partition.
     """
     sizes[k] += sign
     for draw in range(len(drawn_clusters)):
@@ -32,9 +37,10 @@ def add_or_remove_item(drawn_clusters: np.ndarray, k: int, sign: int, overlap: n
 def cost_of_adding(
     drawn_clusters: np.ndarray, k: int, gains: np.ndarray, overlap: np.ndarray, sizes: np.ndarray
 ) -> float:
-    """Return how much the expected loss would rise if an item were added to the estimate's cluster k.
+    """Return the rise in expected loss if an item joined cluster k of the partition that summarises the sampled ones.
 
-    `drawn_clusters` has the item's cluster in each sampled partition. `minimise_expected_loss` explains the rest.
+    The loss is the variation of information. `drawn_clusters` has the item's cluster in each sampled partition.
+    `minimise_expected_loss` explains the rest.
     """
     overlap_gain = 0.0
     for draw in range(len(drawn_clusters)):

@@ -1,1 +1,4 @@
-"""Priors and likelihoods as a model declares them: their parameters, their formulas and what they work with."""
+"""The priors and likelihoods that models are built from, in Python. Their inner loops are in cogsim/compiled/.
+
+Each has its parameters and its formulas, and says which algorithms it works with.
+"""

@@ -44,12 +44,12 @@ class ColumnPriors(NamedTuple):
 
     @classmethod
     def among(cls, params: object) -> "ColumnPriors":
-        """Those that a model has among its parameters, with the usual values for the rest."""
+        """Collect the column priors' parameters from a model's `params`, with the defaults for any that it lacks."""
         return cls(**{name: getattr(params, name) for name in cls._fields if hasattr(params, name)})
 
 
 class ColumnKind(Protocol):
-    """The likelihood of all of a table's columns of one kind."""
+    """The likelihood of all of a table's columns of one kind: the categorical ones, or the continuous ones."""
 
     columns: list[int]  # their indices in the table
     hyperparameters: tuple[Hyperparameter, ...]
@@ -57,19 +57,26 @@ class ColumnKind(Protocol):
     def replicate(
         self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
     ) -> None:
-        """Draw one cluster's parameters given its members, and then overwrite their `cells` with new ones."""
+        """Simulate new data for one cluster, for a posterior predictive check, and write them in its rows of `cells`.
+
+        The cluster's parameters are first drawn given its rows, `members`, and the hyperparameters `values`.
+        """
 
     def imputed_headings(self, column: int) -> list[str]:
-        """What `impute` gives for this column."""
+        """The headings of the estimates that `impute` returns for this column: its name, or one for each level."""
 
     def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
-        """The posterior of each cell of a column, for each of its headings. An observed cell is as it was observed."""
+        """Estimate a column's missing cells. Return each row's posterior mean and SD, for each of `imputed_headings`.
+
+        An observed cell keeps its value. `summed` adds up a number per row over the observed rows of each missing
+        cell's cluster, in each draw, and `draws` has the hyperparameters.
+        """
 
     def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
-        """The numbers that stand for its parameters that are 'auto'."""
+        """Return, by name, the numbers actually used for the priors' parameters that the user left as 'auto'."""
 
     def notes(self) -> list[str]:
-        """What a reader of the results should be told."""
+        """Sentences for the user about how these columns were treated, such as that a constant one was left out."""
 
 
 class CategoricalColumns:
@@ -94,12 +101,16 @@ class CategoricalColumns:
         return self._label_multiple if self.data.columns[column].role == "label" else 1.0
 
     def with_a_value(self, table: Table) -> list[int]:
-        """Those of its columns that are not wholly missing from the table."""
+        """The indices of the categorical columns that have at least one observed cell in `table`."""
         is_empty = np.isnan(table.values).all(0)
         return [column for column in self.columns if not is_empty[column]]
 
     def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
-        """The `codes` and `prior_counts` of `DirichletCategorical`, for the data followed by any further rows."""
+        """Code the categorical cells as `DirichletCategorical` takes them, and return its `codes` and `prior_counts`.
+
+        A code is an index for a cell's column and level, and its prior count is a multiple of β. `table` has the data,
+        followed by any rows to be predicted.
+        """
         columns = self.with_a_value(table)
         coded = [table.codes(column) for column in columns]
         level_counts = [count for _, count in coded]
@@ -130,7 +141,7 @@ class CategoricalColumns:
                 cells[members, column] = rng.choice(levels, len(members), p=probabilities)
 
     def _imputed_levels(self, column: int) -> list[float]:
-        """Every level, but only 1 for a column of 0 and 1."""
+        """The levels whose probability is reported for a missing cell: all, or only 1 for a column of 0 and 1."""
         levels = self.data.levels(column)
         return levels if self.data.columns[column].levels or levels != [0, 1] else levels[1:]
 
@@ -203,7 +214,10 @@ class GaussianColumns:
         )
 
     def _standardised(self, name: str, setting: Any, origin: np.ndarray | float, automatic: float) -> np.ndarray:
-        """A parameter that was given in the data's units, for each column in its standardised units."""
+        """Convert a parameter of the prior from the data's units to each column's standardised units.
+
+        `origin` is subtracted first. If `setting` is a word, such as 'auto', every column gets the value `automatic`.
+        """
         if isinstance(setting, str):
             return np.full(len(self.columns), automatic)
         with np.errstate(over="ignore"):
@@ -213,7 +227,10 @@ class GaussianColumns:
         return scaled
 
     def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
-        """The standardised cells that are used, and each row's log Jacobian, for the data and any further rows."""
+        """Return the modelled continuous columns, standardised, and each row's log Jacobian for that change of units.
+
+        `table` has the data, followed by any rows to be predicted.
+        """
         further = (table.values[len(self.x) :, self.columns] - self.centre) / self.unit
         x = np.array(np.vstack([self.x, further])[:, self.used], order="C")
         # Imputed cells stay in standardised units, since no result is a density of them.
@@ -229,7 +246,11 @@ class GaussianColumns:
         )
 
     def with_imputed(self, sampled: np.ndarray | None = None) -> np.ndarray:
-        """The observed columns, with each missing cell as in a sampler's cells or, with none given, at the mean."""
+        """Return the standardised continuous columns, with missing cells filled from `sampled` or else with the mean.
+
+        `sampled` is a sampler's copy of the cells, and is used only under full covariance. Wholly missing columns are
+        dropped.
+        """
         cells = np.nan_to_num(self.x)
         if sampled is not None and self.correlated:
             cells[:, self.used] = sampled
@@ -249,7 +270,11 @@ class GaussianColumns:
         return [self.data.columns[column].name]
 
     def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
-        """A missing cell is a mixture of Student's t, one for each draw. With ν ≤ 2 its variance is infinite."""
+        """Return each row's posterior mean and standard deviation in this column, to estimate its missing cells.
+
+        A missing cell is a mixture of Student's t, one for each draw. With ν ≤ 2 degrees of freedom its variance is
+        infinite.
+        """
         kappa0, nu0, factor = (draws[each.name][:, None] for each in self.hyperparameters)
         index = self.columns.index(column)
         x = self.x[:, index] - self.mu0[index]
@@ -298,7 +323,7 @@ class EncodedRows(NamedTuple):
 
 
 class AllColumns:
-    """Every kind of column in one table, and the compiled `Clusters` that joins their likelihoods."""
+    """The likelihoods of a table's categorical and continuous columns, from which it builds the compiled `Clusters`."""
 
     def __init__(self, data: Table, priors: ColumnPriors) -> None:
         self.data, self.priors = data, priors
@@ -306,7 +331,7 @@ class AllColumns:
         self.kinds: tuple[ColumnKind, ...] = (self.categorical, self.gaussian)
 
     def followed_by(self, queries: np.ndarray | None) -> Table:
-        """The data, and then further rows whose probability is wanted."""
+        """Return the data's table with `queries`, any further rows whose probability is wanted, added at the end."""
         if queries is None or not len(queries):
             return self.data
         return Table(np.vstack([self.data.values, queries]), self.data.columns)
@@ -318,7 +343,10 @@ class AllColumns:
     def empty_clusters(
         self, rows: EncodedRows, values: HyperparameterValues, capacity: int, may_correlate: bool = True
     ) -> "Clusters":
-        """Room for `capacity` clusters of these rows. `may_correlate=False` saves compiling full covariance."""
+        """Return the compiled likelihood of these rows, with `capacity` clusters that are all empty.
+
+        `values` has the hyperparameters. `may_correlate=False` saves compiling the code for full covariance.
+        """
         likelihoods, gaussian = compiled.likelihoods, self.gaussian
         of_categorical = values.array_of_one_record(self.categorical.hyperparameters)
         of_gaussian = values.array_of_one_record(gaussian.hyperparameters)
@@ -343,7 +371,10 @@ class AllColumns:
         )
 
     def stores(self, queries: np.ndarray | None = None) -> tuple[Any, ...]:
-        """Each kind's `ColumnStore`, in the order that `ColumnSubsets` takes them."""
+        """Return the categorical and then the continuous columns, in the form in which CrossCat loads subsets of them.
+
+        Each is a `ColumnStore` for `ColumnSubsets`. Any `queries`, rows to be predicted, follow the data.
+        """
         table = self.followed_by(queries)
         return self.categorical.store(table), self.gaussian.store(table)
 
@@ -356,7 +387,7 @@ def indices_among(columns: list[int], table: Table) -> np.ndarray:
 
 
 def constant_columns(data: Table) -> np.ndarray:
-    """Marks the columns that repeat one value while others vary. Such a column favours a single cluster."""
+    """Return a mask of the columns that repeat one value while others vary. Such a column favours a single cluster."""
     low, high = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
     varying = high / 2 - low / 2 > 2 * np.spacing(np.abs(np.nan_to_num(high)))  # by more than rounding
     return np.asarray(~varying & ((~np.isnan(data.values)).sum(0) > 1) & varying.any())

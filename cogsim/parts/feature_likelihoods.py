@@ -51,7 +51,7 @@ class ModalityLikelihood(Protocol):
     hyperparameters: tuple[Hyperparameter, ...]
 
     def background_level(self) -> float:
-        """Return a level that most cells share and that is large enough to hide the features, or 0 if there is none."""
+        """Return a baseline value that most of the data share, if it is large enough to hide the features, or 0."""
 
     def images(self, draws: Arrays) -> np.ndarray:
         """Return the feature images Y, or their posterior mean if they are summed out, as draws × features × pixels."""

@@ -36,7 +36,7 @@ class Hyperparameter:
 
     @property
     def centre(self) -> float:
-        """The mean of its prior, on the log or logit scale."""
+        """The log or logit of its `usual` value, which is the mean of a normal prior on that scale."""
         return math.log(self.usual / (1 - self.usual) if self.family == "logit-normal" else self.usual)
 
     @property
@@ -60,13 +60,13 @@ class Hyperparameter:
         return (low / (1 + low), high / (1 + high)) if self.family == "logit-normal" else (low, high)
 
     def value_in(self, latent_state: Arrays) -> float:
-        """The value to go on from: the one that it is held at or, if it is learnt, the one in the latent state."""
+        """Its value when a chain resumes from a saved state: the saved one if it is learnt, or else the fixed one."""
         if not self.learnt:
             return self.first_value
         return float(np.clip(latent_state.get(self.name, self.usual), *self.support(1 - 1e-9)))
 
     def warning(self, value: float) -> list[str]:
-        """A sentence for the user if it has been learnt up to the edge of its prior, and otherwise nothing."""
+        """Return a list that has a warning if the learnt `value` is near the edge of its prior, or else is empty."""
         low, high = self.support(0.97)
         if not self.learnt or low <= value <= high:
             return []
@@ -81,7 +81,7 @@ class HyperparameterValues(Mapping[str, float]):
     """
 
     def __init__(self, hyperparameters: Sequence[Hyperparameter], numbers: Iterable[float] | None = None) -> None:
-        """With no numbers, each has its first value."""
+        """Give the hyperparameters the values `numbers`, in order. By default each has its fixed or starting value."""
         self._hyperparameters = hyperparameters
         self._indices = {each.name: index for index, each in enumerate(hyperparameters)}
         self.array = np.array([each.first_value for each in hyperparameters] if numbers is None else [*numbers], float)
@@ -100,11 +100,11 @@ class HyperparameterValues(Mapping[str, float]):
         return len(self._indices)
 
     def index_of(self, hyperparameter: Hyperparameter) -> int:
-        """Where its value is in `array`."""
+        """The index of this hyperparameter's value in `array`, which holds the values of them all."""
         return self._indices[hyperparameter.name]
 
     def indices_of(self, group: Sequence[Hyperparameter]) -> dict[str, int]:
-        """Where each of these is in `array`, by the name that its likelihood knows it by."""
+        """Map each of these hyperparameters, by the name that its likelihood uses, to its value's index in `array`."""
         return {each.argument or each.name: self.index_of(each) for each in group}
 
     def record_of(self, group: Sequence[Hyperparameter]) -> np.record:
@@ -113,7 +113,10 @@ class HyperparameterValues(Mapping[str, float]):
         return record
 
     def array_of_one_record(self, group: Sequence[Hyperparameter]) -> np.ndarray:
-        """The same record in an array, for a NamedTuple that compiled code returns. numba cannot return a bare one."""
+        """Return a view of some consecutive hyperparameters' values, as an array of one NumPy record with named fields.
+
+        It is for a NamedTuple that compiled code returns, since numba cannot return a bare record.
+        """
         first = self.index_of(group[0])
         assert [self.index_of(each) for each in group] == list(range(first, first + len(group)))
         return self.array[first : first + len(group)].view(record_type(*(each.argument or each.name for each in group)))
@@ -121,7 +124,11 @@ class HyperparameterValues(Mapping[str, float]):
     def slice_sampler(
         self, terms: Mapping[int, Sequence[Hyperparameter]]
     ) -> "compiled.moves.slice_sampling.SliceSampler":
-        """`terms` has the hyperparameters that enter each term of the log joint. The rest enter the likelihood."""
+        """Build the compiled slice sampler that learns these hyperparameters, and that updates their values in place.
+
+        `terms` maps the number of a term of the log joint, such as the partition's prior, to the hyperparameters that
+        it depends on. Any that are not listed are taken to belong to the likelihood.
+        """
         module, hyperparameters = compiled.moves.slice_sampling, self._hyperparameters
         families = {"gamma": module.GAMMA, "log-normal": module.LOG_NORMAL, "logit-normal": module.LOGIT_NORMAL}
         term_of = {each.name: term for term, group in terms.items() for each in group}

@@ -21,7 +21,7 @@ TAKE_ITEMS_IN_ORDER = ("local-map", "particle")  # the algorithms that need no e
 
 
 class DeclaredPrior(ABC):
-    """A prior over partitions with its hyperparameters, each of which is held or learnt."""
+    """A prior over partitions as a model specifies it, with its hyperparameters, each of which is fixed or learnt."""
 
     exchangeable: ClassVar[bool]  # whether every order of the items gives a partition the same probability
     arguments: ClassVar[tuple[str, ...]]  # what its compiled class calls the hyperparameters
@@ -32,25 +32,34 @@ class DeclaredPrior(ABC):
     @staticmethod
     @abstractmethod
     def compiled_class() -> Any:
-        """The NamedTuple that does its arithmetic. It is made from one record of the hyperparameters."""
+        """The compiled class that computes this prior's probabilities. It is built from a record of hyperparameters."""
 
     def works_with(self, algorithm: str) -> bool:
-        """Gibbs sampling and the exact sum treat any item as if it were the last, which needs exchangeability."""
+        """Return whether the named algorithm can use this prior.
+
+        Gibbs sampling and the exact sum treat any item as if it were the last, which needs exchangeability.
+        """
         return self.exchangeable or algorithm in TAKE_ITEMS_IN_ORDER
 
     def compiled(self, values: HyperparameterValues | None = None) -> "ExchangeablePrior":
-        """The prior for an algorithm that needs exchangeability. With no values, each hyperparameter has its first."""
+        """Return the compiled form of this prior, for an algorithm that needs exchangeability, such as Gibbs sampling.
+
+        Without `values`, each hyperparameter has its fixed or starting value.
+        """
         assert self.exchangeable
         prior: ExchangeablePrior = self._among([each for each in PRIORS if each.exchangeable], values)
         return prior
 
     def compiled_for_items_in_order(self, values: HyperparameterValues | None = None) -> "PartitionPrior":
-        """The prior for an algorithm that takes the items in order, which any prior allows."""
+        """Return the compiled form of this prior for local MAP or a particle filter, which need no exchangeability."""
         prior: PartitionPrior = self._among(PRIORS, values)
         return prior
 
     def _among(self, kinds: list[type["DeclaredPrior"]], values: HyperparameterValues | None) -> Any:
-        """This prior, in one record with placeholders for the other kinds, so that all have the same compiled type."""
+        """Return the compiled form of this prior, wrapped with unused placeholders for the other `kinds` of prior.
+
+        Every prior then has the same type, so numba compiles a sampler only once.
+        """
         if values is None:
             values = HyperparameterValues(self.hyperparameters)
         combined = None
@@ -62,13 +71,17 @@ class DeclaredPrior(ABC):
         return combined
 
     def draw(self, items: int, rng: np.random.Generator) -> np.ndarray:
-        """A partition from the prior, with each hyperparameter at its first value."""
+        """Draw a partition of the items from the prior, with each hyperparameter at its fixed or starting value."""
         assignment = np.zeros(items, dtype=np.int32)
         compiled.priors.partition.draw_partition(self.compiled(), assignment, rng)
         return assignment
 
     def log_count_factors(self, items: int, alpha_power: int = 0) -> np.ndarray:
-        """log V(K, items) for K = 0 … items (see `ExchangeablePrior`), which the exact algorithm sums over."""
+        """The log of the factor of a partition's prior that depends only on its number of clusters, for K = 0 … items.
+
+        This is log V(K, items) of `ExchangeablePrior`, which the exact algorithm sums over. Only the CRP uses
+        `alpha_power`.
+        """
         prior = self.compiled()
         return np.array([-np.inf, *(prior.log_count_factor(clusters, items) for clusters in range(1, items + 1))])
 
@@ -90,13 +103,18 @@ class ChineseRestaurantProcess(DeclaredPrior):
         return compiled.priors.crp.CRP
 
     def compiled_alone(self, values: HyperparameterValues | None = None) -> "compiled.priors.crp.CRP":
-        """The prior for a model that is defined by the CRP and can take no other, such as a hierarchy of them."""
+        """Return the plain compiled CRP, for a model that can take no other prior, such as a hierarchy of CRPs."""
         if values is None:
             values = HyperparameterValues(self.hyperparameters)
         return compiled.priors.crp.CRP(values.record_of(self.hyperparameters))
 
     def log_count_factors(self, items: int, alpha_power: int = 0) -> np.ndarray:
-        """log E[α^(K + alpha_power) Γ(α) / Γ(α + items)], where α is held or, if it is learnt, is integrated out."""
+        """The log of the factor of the CRP's prior that depends on the number of clusters, for K = 0 … items.
+
+            log E[α^(K + alpha_power) Γ(α) / Γ(α + items)]
+
+        α is fixed or, if it is learnt, is integrated out. An `alpha_power` of 1 serves to compute α's posterior mean.
+        """
         if self.alpha.learnt:  # by the trapezium rule in log α, which converges exponentially for so smooth a function
             log_grid, spacing = np.linspace(-45, 6, 1021, retstep=True)
             grid = np.exp(log_grid)
@@ -135,7 +153,7 @@ class HasConcentration(Protocol):
 
 
 def prior_of(params: HasConcentration) -> DeclaredPrior:
-    """The prior that a model's parameters call for."""
+    """The prior over partitions for a model's parameters: the sticky CRP if they set a stickiness, or else the CRP."""
     alpha = concentration("alpha", "α", params.alpha)
     if stickiness := getattr(params, "stickiness", 0.0):
         return StickyProcess(alpha, stickiness)

@@ -34,7 +34,10 @@ class TableLikelihood(AllColumns):
         return next(kind for kind in self.kinds if column in kind.columns)
 
     def check_for_algorithm_without_sampling(self, algorithm: str, params: Any, may_learn: str = "") -> None:
-        """Refuse settings that only a Markov chain can follow: learnt hyperparameters, and sampled missing cells."""
+        """Raise InputError for settings that need a Markov chain: learnt parameters or sampled missing cells.
+
+        `algorithm` is the name for the message, and `may_learn` is any one parameter that it can learn all the same.
+        """
         if self.gaussian.samples_missing_cells:
             raise InputError(
                 f"{algorithm} cannot sum out missing cells under covariance=full. Use diagonal.", "covariance"
@@ -51,9 +54,10 @@ class TableLikelihood(AllColumns):
         draws: Mapping[str, np.ndarray],
         copies: np.ndarray | None = None,
     ) -> np.ndarray:
-        """log p(query | the data) for each further row, averaged over partitions of the data's first rows.
+        """The log posterior predictive probability of each row of `queries`, averaged over these `partitions`.
 
-        `draws` has each hyperparameter's value for each partition. `copies` says how often each partition was drawn.
+        The partitions may cover only the data's first rows. `draws` has each hyperparameter's value for each partition.
+        `copies` says how often each partition was drawn.
         """
         hyperparameters = (*self.hyperparameters, *prior.hyperparameters)
         values = HyperparameterValues(hyperparameters)
@@ -87,14 +91,14 @@ class TableLikelihood(AllColumns):
         return cells
 
     def resolved(self, values: Mapping[str, float], learnt: Mapping[str, float] | None = None) -> dict[str, Any]:
-        """The numbers that stand for the parameters that are 'auto', after any hyperparameters that are `learnt`."""
+        """Return, by name, the `learnt` hyperparameters and the numbers actually used for parameters left as 'auto'."""
         found = {name: value for name, value in (learnt or {}).items() if name != self.gaussian.sigma0_factor.name}
         for kind in self.kinds:
             found |= kind.resolved(values)
         return found
 
     def notes(self) -> list[str]:
-        """What a reader of the results should be told."""
+        """Sentences for the user about how the data were treated, such as constant columns and missing cells."""
         notes = [note for kind in reversed(self.kinds) for note in kind.notes()]
         if missing := int(np.isnan(self.data.values).sum()):
             how = "sampled with the clusters" if self.gaussian.samples_missing_cells else "summed out"

@@ -37,14 +37,14 @@ class Clusters(NamedTuple):
         self.correlated.clear_statistics(k)
 
     def reset_to_prior(self, first: int, count: int) -> None:
-        """Empty this many slots, from the first on, so that they predict as the prior does."""
+        """Empty the `count` clusters that are numbered from `first` on, so that they predict as the prior does."""
         for k in range(first, first + count):
             self.empty_cluster(k)
             self.refresh_predictive(k)
 
     @hot
     def copy_statistics(self, k: int, to: int) -> None:
-        """Copy a cluster to another slot, apart from its size and any columns whose missing cells are sampled."""
+        """Copy cluster k's statistics to cluster `to`, apart from its size and those of any correlated columns."""
         self.categorical.copy_statistics(k, to)
         self.independent.copy_statistics(k, to)
 
@@ -76,7 +76,7 @@ class Clusters(NamedTuple):
 
     @hot
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
-        """log p(item | cluster k's items). `with_imputed` counts missing cells that have been sampled."""
+        """log p(item | cluster k's items). `with_imputed` includes the values sampled for the item's missing cells."""
         total = self.log_jacobians[item]
         if self.categorical.column_count:
             total += self.categorical.log_predictive(item, k, with_imputed)
@@ -92,18 +92,18 @@ class Clusters(NamedTuple):
         self.refresh_predictive(k)
 
     def log_predictive_of_observed(self, item: int, k: int) -> float:
-        """`log_predictive` of the item's observed cells. It is not inlined, so a loop that calls it compiles fast."""
+        """log p(the item's observed cells | cluster k's items). It is not inlined, so its callers compile fast."""
         return self.log_predictive(item, k, False)
 
     def log_marginal(self, k: int) -> float:
-        """The marginal likelihood, log p(cluster k's items), in standardised units."""
+        """The marginal likelihood, log p(cluster k's items), with the continuous columns standardised."""
         total = self.categorical.log_marginal(k) + self.independent.log_marginal(k)
         if self.correlated.column_count:
             total += self.correlated.log_marginal(k)
         return total
 
     def log_likelihood(self) -> float:
-        """log p(all the items | their partition), in standardised units."""
+        """log p(all the items | their partition), with the continuous columns standardised."""
         total = 0.0
         for k in range(len(self.sizes)):
             if self.sizes[k]:
@@ -111,7 +111,10 @@ class Clusters(NamedTuple):
         return total
 
     def log_likelihood_of(self, partition: np.ndarray) -> float:
-        """The same, for another partition, whose statistics take the place of those that were here."""
+        """log p(all the items | `partition`), which gives each item's cluster, with continuous columns standardised.
+
+        It overwrites the clusters' statistics with those of that partition. Correlated columns are not counted.
+        """
         top, total = 0, 0.0
         for item in range(len(partition)):
             top = max(top, partition[item] + 1)
@@ -127,7 +130,7 @@ class Clusters(NamedTuple):
         return total
 
     def log_jacobian(self) -> float:
-        """What turns the log likelihood of all the items from standardised units into the data's."""
+        """The term to add to the log likelihood of the standardised data to get that of the data in their own units."""
         total = 0.0
         if self.independent.column_count or self.correlated.column_count:
             for log_jacobian in self.log_jacobians:
@@ -135,11 +138,14 @@ class Clusters(NamedTuple):
         return total
 
     def forget_cached_terms(self) -> None:
-        """Call this once the hyperparameters may have changed."""
+        """Clear the cached normalising constants of Student's t. Call this after hyperparameters change."""
         clear(self.independent.log_t_constants)
 
     def rebuild(self, assignment: np.ndarray) -> int:
-        """Count all the statistics afresh. Returns the slot after the last in use, which is left empty."""
+        """Recount every cluster's statistics from `assignment`, which gives each item's cluster.
+
+        Returns the number after the highest cluster in use. The cluster of that number is left empty.
+        """
         top = 0
         for k in assignment:
             top = max(top, k + 1)
@@ -157,7 +163,7 @@ class Clusters(NamedTuple):
 
 @entry_point
 def fill(clusters: Clusters, assignment: np.ndarray) -> None:
-    """`clusters.rebuild`, at compiled speed."""
+    """Recount every cluster's statistics from each item's cluster, so that Python can do so at compiled speed."""
     clusters.rebuild(assignment)
 
 
@@ -170,7 +176,7 @@ class ColumnSubsets(NamedTuple):
     independent: ColumnStore[NormalInvChiSquared]
 
     def clusters_for(self, columns: np.ndarray) -> Clusters:
-        """The clusters of these columns, if they are the ones that were last loaded."""
+        """Return the `Clusters` for these columns, copying no data. They must be the columns last given to `load`."""
         memory = self.memory
         return Clusters(
             memory.log_jacobians,
@@ -181,7 +187,7 @@ class ColumnSubsets(NamedTuple):
         )
 
     def load(self, columns: np.ndarray) -> Clusters:
-        """Clusters that hold the cells of these columns. Their statistics have yet to be counted."""
+        """Copy these columns' data into the shared arrays, and return `Clusters` whose statistics are yet to count."""
         clusters = self.clusters_for(columns)
         clear(clusters.log_jacobians)
         self.categorical.load_cells(clusters.categorical, columns, clusters.log_jacobians)

@@ -13,13 +13,13 @@ import numpy as np
 class ColumnLikelihood(Protocol):
     @property
     def column_count(self) -> int:
-        """How many of the table's columns are of this kind. It may be 0."""
+        """How many of the table's columns this likelihood covers, such as all the categorical ones. It may be 0."""
 
     def clear_statistics(self, k: int) -> None:
-        """Give cluster k the statistics of no items."""
+        """Reset cluster k's sufficient statistics to those of an empty cluster."""
 
     def copy_statistics(self, k: int, to: int) -> None:
-        """Copy cluster k's statistics, and its predictive distribution, to another slot."""
+        """Copy cluster k's sufficient statistics, and its predictive distribution, to the cluster numbered `to`."""
 
     def add_or_remove(self, item: int, k: int, sign: int) -> None:
         """Add the item's cells to cluster k's statistics (+1), or take them away (-1)."""
@@ -28,7 +28,7 @@ class ColumnLikelihood(Protocol):
         """Work out cluster k's posterior predictive distribution, from its statistics as they now are."""
 
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
-        """log p(the item's cells | cluster k's items). `with_imputed` counts missing cells that have been sampled."""
+        """log p(the item's cells | cluster k's items). `with_imputed` includes the values sampled for missing cells."""
 
     def log_marginal(self, k: int) -> float:
         """The marginal likelihood, log p(the cells of cluster k's items)."""
@@ -38,10 +38,16 @@ Likelihood = TypeVar("Likelihood", bound=ColumnLikelihood)
 
 
 class ColumnStore(Protocol[Likelihood]):
-    """The data of one kind, kept column by column, for CrossCat, which clusters the rows by any subset of columns."""
+    """A table's categorical or continuous columns, kept one by one so that CrossCat can cluster rows by any subset."""
 
     def arrange(self, memory: Likelihood, columns: np.ndarray) -> Likelihood:
-        """A likelihood of those of these columns that are of this kind. It reuses the arrays of `memory`."""
+        """Return a likelihood for those of `columns` that this store holds. It reuses the arrays of `memory`.
+
+        `memory` is a likelihood with room for all the store's columns. `load_cells` then copies the data in.
+        """
 
     def load_cells(self, arranged: Likelihood, columns: np.ndarray, log_jacobians: np.ndarray) -> None:
-        """Copy the columns' cells into what `arrange` gave, and add any change of units to each row's log Jacobian."""
+        """Copy these columns' data into `arranged`, the likelihood that `arrange` returned for them.
+
+        If the columns were standardised, add the log Jacobian of that change of units to each row's `log_jacobians`.
+        """

@@ -55,7 +55,10 @@ class DirichletCategorical(NamedTuple):
                 counts[self.total_codes[column]] += sign
 
     def add_all(self, partition: np.ndarray, top: int) -> None:
-        """Count every item into the empty clusters below `top`, more quickly than one item at a time."""
+        """Add every item to the counts of its cluster in `partition`, more quickly than one item at a time.
+
+        The clusters are numbered below `top`, and must start empty.
+        """
         for column in range(len(self.total_codes)):
             for item in range(len(partition)):
                 self.counts[np.uint64(partition[item]), self.codes[item, column]] += 1
@@ -78,7 +81,10 @@ class DirichletCategorical(NamedTuple):
         return float(log_product(self.posterior_counts[k], self.codes[item]) - self.log_denominators[k])
 
     def log_marginal(self, k: int) -> float:
-        """For each column,  ∏ over its levels of Γ(count + β) / Γ(β),  over  Γ(total + levels · β) / Γ(levels · β)."""
+        """The log marginal likelihood of cluster k's categorical cells, which has this factor for each column:
+
+            ∏ over its levels of Γ(count + β) / Γ(β),  divided by  Γ(total + levels · β) / Γ(levels · β)
+        """
         beta, table = self.hyperparameters[0].beta, self.log_rising_factorials
         levels = len(self.prior_counts) - len(self.total_codes)
         log_numerator = sum_log_rising_factorials(self.counts[k][:levels], self.prior_counts[:levels], beta, table)
@@ -121,7 +127,7 @@ def sum_log_rising_factorials(counts: np.ndarray, prior_counts: np.ndarray, beta
 
 @with_methods
 class CategoricalStore(NamedTuple):
-    """The categorical columns of a table, as a `ColumnStore`."""
+    """A table's categorical columns, kept one by one so that CrossCat can load any subset. It is a `ColumnStore`."""
 
     index_of: np.ndarray  # for each column of the table, its index among the categorical ones, or -1
     level_counts: np.ndarray  # of each categorical column
@@ -166,7 +172,7 @@ class CategoricalStore(NamedTuple):
 def with_empty_clusters(
     hyperparameters: np.ndarray, codes: np.ndarray, prior_counts: np.ndarray, capacity: int
 ) -> DirichletCategorical:
-    """The likelihood of these cells, with room for `capacity` clusters."""
+    """Return the Dirichlet-categorical likelihood of the coded data `codes`, with `capacity` clusters, all empty."""
     column_count, code_count = codes.shape[1], len(prior_counts)
     return DirichletCategorical(
         hyperparameters,

@@ -162,9 +162,10 @@ class EliminationByAspects(NamedTuple):
     def log_proposal_weight(
         self, ownership: Ownership, columns: np.ndarray, changed: bool, rng: np.random.Generator
     ) -> float:
-        """Draw a weight from the prior for any of these aspects that is new, and return the log likelihood.
+        """Return the log likelihood that a Metropolis-Hastings proposal about the aspects in `columns` is judged by.
 
-        The prior is also the proposal distribution, so the two cancel.
+        Any of them that is new first gets a weight from the prior. That is also the proposal distribution, so the two
+        cancel.
         """
         for k in columns:
             if ownership.owner_counts[k] and not self.weights[k]:

@@ -92,9 +92,10 @@ class LabelRule(NamedTuple):
     def resample_roles(
         self, ownership: Ownership, slots: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> None:
-        """Choose a term and two features at random, and resample both features' roles in it by Gibbs sampling.
+        """Choose two features and one term (conjunction) of the rule at random, and Gibbs sample their roles in it.
 
-        They are drawn together because a pair of literals can be right where either alone is wrong. `slots` is scratch.
+        A term may require a feature, require its absence, or not mention it. The two are drawn together because a pair
+        of literals can be right where either alone is wrong. `slots` is scratch.
         """
         term = random_index(self.roles.shape[1], rng)
         features = ownership.list_features(slots)
@@ -112,7 +113,10 @@ class LabelRule(NamedTuple):
         self.set_roles(pair, term, record.choose(options, rng))
 
     def set_roles(self, pair: np.ndarray, term: int, option: int) -> float:
-        """Set these features' roles in the term to the base-3 digits of `option`, and return the roles' log prior."""
+        """Set whether this term of the rule ignores, requires or forbids each feature of `pair`; return the log prior.
+
+        `option` codes the two choices as its base-3 digits, and the prior is that of those choices.
+        """
         total = 0.0
         for k in pair:
             option, role = divmod(option, ROLES)

@@ -89,9 +89,10 @@ class LinearGaussian(NamedTuple):
                 self.gram[group, j, k] = self.gram[group, k, j]
 
     def whiten_group(self, top: int, group: int, into: np.ndarray) -> float:
-        """For one group of pixels and the first `top` slots, write L⁻¹ ZᵀX σy/σx to `into`, and return log det L.
+        """For one group of pixels and the first `top` features, write L⁻¹ ZᵀX σy/σx to `into`, and return log det L.
 
-        L is the Cholesky factor of I + ZᵀZ σy²/σx², and is left in `cholesky_factor`.
+        L is the Cholesky factor of I + ZᵀZ σy²/σx², and is left in `cholesky_factor`. The marginal likelihood and the
+        posterior of the feature images are computed from these.
         """
         ratio = self.sigma_y(group) / self.sigma_x(group)
         for k in range(top):
@@ -127,9 +128,9 @@ class LinearGaussian(NamedTuple):
         solve_upper(self.cholesky_factor, top, inverse, 0, top)
 
     def log_data_likelihood(self, ownership: Ownership) -> float:
-        """The marginal likelihood log p(X | Z), with the feature images summed out. No row may be open.
+        """The marginal likelihood log p(X | Z), with the feature images summed out. No row may be mid-resampling.
 
-        A group of D pixels in N rows adds  −D/2 [N log 2πσx² + log det (I + ZᵀZ σy²/σx²)] − tr(XᵀX − XᵀZ Ȳ) / 2σx².
+        A group of D pixels in N rows adds −D/2 [N log 2πσx² + log det (I + ZᵀZ σy²/σx²)] − tr(XᵀX − XᵀZ Ȳ) / 2σx².
         """
         total = 0.0
         for group in range(len(self.row_counts)):
@@ -145,7 +146,11 @@ class LinearGaussian(NamedTuple):
         return float(total)
 
     def predict_row(self, ownership: Ownership, item: int) -> None:
-        """Compute the `residual`, `gain` and `leverage` of this item, from its features and the present posterior."""
+        """Compute the terms of this item's predictive density, from its row z of Z and the feature images' posterior.
+
+        They are the `residual` x − z Ȳ, the `gain` M zᵀ and the `leverage` z M zᵀ. Ȳ is the images' posterior mean, and
+        σx² M is their covariance.
+        """
         clear(self.leverage)
         clear(self.gain)
         for pixel in range(len(self.residual)):
@@ -156,7 +161,10 @@ class LinearGaussian(NamedTuple):
 
     @hot
     def take_or_drop(self, ownership: Ownership, item: int, k: int, sign: float) -> None:
-        """Update the open row's `residual`, `gain` and `leverage` as it takes feature k (sign +1) or drops it (-1)."""
+        """Update the prediction of the item being resampled, as it takes feature k (sign +1) or drops it (-1).
+
+        The prediction is kept in `residual`, `gain` and `leverage`, which `predict_row` defines.
+        """
         add_scaled(self.residual, -sign, self.mean_images[k])
         for group in range(len(self.row_counts)):
             self.leverage[group] += 2 * sign * self.gain[group, k] + self.inverse[group, k, k]
@@ -190,7 +198,10 @@ class LinearGaussian(NamedTuple):
                 add_scaled(self.inverse[group, k][:top], -weight, self.gain[group])
 
     def open_row(self, ownership: Ownership, item: int) -> None:
-        """Take the item's row out of the posterior, and zero the slots of the features that it alone owns."""
+        """Prepare to resample the item's row of Z, by taking the item out of the posterior of the feature images.
+
+        The entries for the features that it alone owns are set to zero.
+        """
         self.add_or_remove_row(ownership, item, -1.0)
         for k in range(ownership.top[0]):
             if ownership.is_only_owner(item, k):
@@ -203,9 +214,10 @@ class LinearGaussian(NamedTuple):
 
     @hot
     def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
-        """The log predictive density of the open row if it took feature k (sign +1), dropped it (-1) or stayed (0).
+        """The log predictive density of the item being resampled, if it took feature k (sign +1) or dropped it (-1).
 
-        Each pixel is Normal(z Ȳ, σx² (1 + z M zᵀ) + s σy²), where s, `singletons`, counts the features only it owns.
+        Sign 0 leaves it as it is. Each pixel is Normal(z Ȳ, σx² (1 + z M zᵀ) + s σy²), where s, `singletons`, counts
+        the features only it owns.
         """
         total = 0.0
         for group in range(len(self.row_counts)):
@@ -222,7 +234,10 @@ class LinearGaussian(NamedTuple):
         return total
 
     def close_row(self, ownership: Ownership, item: int) -> None:
-        """Put the open row back into the posterior. The features that it alone owns start from their prior."""
+        """Put the item back into the posterior of the feature images, once its row of Z has been resampled.
+
+        The features that it alone owns start from their prior.
+        """
         for k in range(ownership.top[0]):
             if ownership.is_only_owner(item, k):
                 for group in range(len(self.row_counts)):
@@ -231,7 +246,10 @@ class LinearGaussian(NamedTuple):
 
 
 class GroupedPixels(NamedTuple):
-    """Real-valued data, with the pixels sorted into groups. Each field is the one of that name in `LinearGaussian`."""
+    """Real-valued data, with the pixels sorted into groups that are of one modality and missing from the same rows.
+
+    Each field is the one of that name in `LinearGaussian`.
+    """
 
     index_of: np.ndarray
     x: np.ndarray
@@ -257,7 +275,7 @@ def group_pixels(groups: Sequence[tuple[Mapping[str, int], np.ndarray]], items: 
 
 
 def with_no_features(pixels: GroupedPixels, hyperparameter_values: np.ndarray, capacity: int) -> LinearGaussian:
-    """The linear-Gaussian likelihood of these pixels, with empty slots for `capacity` features."""
+    """The linear-Gaussian likelihood of these pixels, with no features yet but with room for `capacity` of them."""
     groups, width = pixels.observed.shape[1], pixels.x.shape[1]
     return LinearGaussian(
         hyperparameter_values=hyperparameter_values,

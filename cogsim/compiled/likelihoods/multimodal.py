@@ -72,10 +72,11 @@ class MultimodalLikelihood(NamedTuple):
     def finish_row(
         self, state: FeatureMoveState, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> bool:
-        """Resample the features that only this row owns, and close it. Return False, unchanged, if it needs more slots.
+        """End the resampling of one item's row of Z, by resampling the features that only this item owns.
 
         Their number is drawn by Gibbs sampling if their parameters can be summed out. With a rule or an Ising prior
-        they cannot, so the birth or death of one such feature is proposed instead.
+        they cannot, so the birth or death of one such feature is proposed instead. Returns False, having changed
+        nothing, if the arrays need room for more features.
         """
         can_sum_out = not (self.has_rule or self.binary.proximity)
         if can_sum_out and not self.resample_singletons(state, row, record, rng):

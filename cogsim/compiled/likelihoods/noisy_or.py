@@ -78,7 +78,7 @@ class NoisyOr(NamedTuple):
     trial_patterns: np.ndarray  # each pixel's pattern
 
     def rebuild_from_ownership(self, ownership: Ownership) -> None:
-        """Count the causes of each item's pixels afresh, and clear the images in the empty slots."""
+        """Recount how many features cover each pixel of each item, and clear the images of unused features."""
         clear(self.causes)
         for k in range(len(self.images)):
             if ownership.owner_counts[k]:
@@ -88,7 +88,10 @@ class NoisyOr(NamedTuple):
 
     @hot
     def log_pixel_probability(self, code: int, causes: int, unknown: int) -> float:
-        """`log_noisy_or` for a cell with this code, under the hyperparameters of the modality that the code names."""
+        """The noisy-OR log probability of one pixel. `code` gives its value and its modality, and so its parameters.
+
+        `causes` features are known to cover the pixel, and `unknown` more have their images summed out.
+        """
         values, index_of = self.hyperparameter_values, self.index_of[code // CELL_VALUES]
         efficacy, leak, phi = values[index_of.efficacy], values[index_of.leak], values[index_of.phi]
         return log_noisy_or(code % CELL_VALUES, causes, unknown, efficacy, leak, phi)
@@ -106,7 +109,7 @@ class NoisyOr(NamedTuple):
                     self.log_pixel_table[code, causes] = self.log_pixel_probability(code, causes, 0)
 
     def add_or_remove_feature(self, ownership: Ownership, k: int, sign: float) -> None:
-        """Add feature k's image to the counts of causes of all its owners (sign +1), or subtract it (-1)."""
+        """Add feature k's image to its owners' counts of the features covering each pixel (+1), or subtract it (-1)."""
         for item in range(len(self.x)):
             if ownership.z[item, k]:
                 self.take_or_drop(ownership, item, k, sign)
@@ -120,7 +123,7 @@ class NoisyOr(NamedTuple):
         return total
 
     def take_or_drop(self, ownership: Ownership, item: int, k: int, sign: float) -> None:
-        """Add feature k's image to one item's counts of causes (sign +1), or subtract it (-1)."""
+        """Add feature k's image to one item's counts of the features covering each pixel (+1), or subtract it (-1)."""
         causes, image, step = self.causes[item], self.images[k], int(sign)
         for pixel in range(len(causes)):
             causes[pixel] += step * image[pixel]
@@ -146,7 +149,10 @@ class NoisyOr(NamedTuple):
             self.histogram[self.x[item, pixel], causes] += 1
 
     def log_fit_of_singletons(self, ownership: Ownership, count: int) -> float:
-        """The log probability of the row in `histogram` if it alone owned `count` features, with unknown images."""
+        """The log probability of an item's pixels if it alone owned `count` features, whose images are summed out.
+
+        The item is the one whose pixels `prepare_singletons` last counted into `histogram`.
+        """
         total = 0.0
         for code in range(len(self.histogram)):
             for causes in range(ownership.top[0] + 1):
@@ -157,7 +163,7 @@ class NoisyOr(NamedTuple):
     def draw_singleton_image(
         self, ownership: Ownership, item: int, k: int, to_come: int, rng: np.random.Generator
     ) -> None:
-        """Draw the image of a new feature k, given the item that is its only owner, and add it to the item's causes.
+        """Draw the image of a new feature k given its only owner, `item`, and count it as covering that item's pixels.
 
         The item has `to_come` more new features, whose images are still summed out.
         """
@@ -243,7 +249,10 @@ class NoisyOr(NamedTuple):
         return total - BIT_COUNTS[in_use] * self.log_normaliser
 
     def restore_features(self, ownership: Ownership, columns: np.ndarray, use_drawn: bool) -> None:
-        """Add these features back to the counts of causes, with their old images or those that `scan_pixels` drew."""
+        """After a move on these features' images, count them again as covering their owners' pixels.
+
+        With `use_drawn` they get the images that `scan_pixels` drew, and otherwise they keep their old ones.
+        """
         for bit, k in enumerate(columns):
             if use_drawn:
                 for pixel in range(len(self.trial_patterns)):
@@ -267,7 +276,10 @@ class NoisyOr(NamedTuple):
 
 
 class IsingLattice(NamedTuple):
-    """What an Ising prior on feature images needs. Each field is the one of that name in `NoisyOr`."""
+    """The settings of an Ising prior, under which neighbouring pixels of a feature's image tend to agree.
+
+    Each field is the one of that name in `NoisyOr`.
+    """
 
     proximity: float
     log_normaliser: float

@@ -67,7 +67,10 @@ class NormalInvChiSquared(NamedTuple):
 
     @hot
     def posterior_scatter(self, k: int, d: int) -> float:
-        """Ψ, for column d of cluster k."""
+        """The posterior sum of squares of column d in cluster k, Ψ = ν₀ σ₀² + S + (κ₀ n / κ)(x̄ − μ₀)².
+
+        The cluster's n values have the mean x̄ and the sum of squared deviations S, and κ = κ₀ + n.
+        """
         column, prior = self.statistics[k, d], self.hyperparameters[0]
         shift = prior.kappa0 * column.n * (1 / (prior.kappa0 + column.n)) * (column.average - self.mu0[d]) ** 2
         return float(prior.nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2 + column.scatter + shift)
@@ -92,7 +95,7 @@ class NormalInvChiSquared(NamedTuple):
 
     @hot
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
-        """The log of the product of Student's t densities, one for each cell that the item has."""
+        """log p(the item's continuous cells | cluster k's items), with a Student's t factor for each observed cell."""
         nu0, product = self.hyperparameters[0].nu0, 1.0
         for d in range(self.column_count):
             column = self.statistics[k, d]
@@ -111,7 +114,12 @@ class NormalInvChiSquared(NamedTuple):
         return total + (logs + quick_log(product)) / 2
 
     def log_marginal(self, k: int) -> float:
-        """For each column,  Γ(ν/2) / Γ(ν₀/2) · √(κ₀ / κ) · (ν₀ σ₀²)^(ν₀/2) / (Ψ^(ν/2) π^(n/2))."""
+        """The log marginal likelihood of cluster k's continuous cells, which has this factor for each column:
+
+            Γ(ν/2) / Γ(ν₀/2) · √(κ₀ / κ) · (ν₀ σ₀²)^(ν₀/2) / (Ψ^(ν/2) π^(n/2))
+
+        After n values, ν = ν₀ + n, κ = κ₀ + n, and Ψ is the posterior sum of squares.
+        """
         prior = self.hyperparameters[0]
         kappa0, nu0, factor = prior.kappa0, prior.nu0, prior.sigma0_factor
         total, n, constant = 0.0, 0.0, 0.0
@@ -133,7 +141,7 @@ def log_t_constant(nu: float, dimensions: float) -> float:
 
 @with_methods
 class ContinuousStore(NamedTuple):
-    """The continuous columns of a table, as a `ColumnStore`."""
+    """A table's continuous columns, kept one by one so that CrossCat can load any subset. It is a `ColumnStore`."""
 
     index_of: np.ndarray  # for each column of the table, its index among the continuous ones, or -1
     x: np.ndarray  # columns × items
@@ -173,7 +181,7 @@ class ContinuousStore(NamedTuple):
 def with_empty_clusters(
     hyperparameters: np.ndarray, x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int
 ) -> NormalInvChiSquared:
-    """The likelihood of these cells, with room for `capacity` clusters."""
+    """Return the normal-inverse-χ² likelihood of the continuous data `x`, with `capacity` clusters, all empty."""
     return NormalInvChiSquared(
         hyperparameters,
         len(mu0),

@@ -66,7 +66,10 @@ class NormalInvWishart(NamedTuple):
                 self.scatter[k, d, e] += weight * self.deviations[d] * self.deviations[e]
 
     def factorise(self, k: int, multiple: float, root: np.ndarray) -> float:
-        """Put the Cholesky factor of `multiple` · Ψ in `root`, with the columns in `order`. Returns its log det."""
+        """Put in `root` the Cholesky factor L of `multiple` × cluster k's posterior scatter matrix Ψ; return log det L.
+
+        The data's columns are taken in the order that `self.order` lists them.
+        """
         prior, smallest_pivot = self.hyperparameters[0], math.inf
         shrinkage = prior.kappa0 * self.n[k] / (prior.kappa0 + self.n[k])
         for i, d in enumerate(self.order):
@@ -80,7 +83,7 @@ class NormalInvWishart(NamedTuple):
         return cholesky(root, len(self.order), smallest_pivot)
 
     def sort_columns(self, item: int) -> int:
-        """Put the columns that the item has first in `order`, and return how many they are."""
+        """List the columns in `self.order`, with the item's observed ones first, and return how many those are."""
         observed, end = 0, len(self.order)
         for d in range(len(self.order)):
             if item != NO_ITEM and self.missing[item, d]:
@@ -100,9 +103,9 @@ class NormalInvWishart(NamedTuple):
         self.log_normalisers[k] = log_t_constant(prior.nu0 + n, float(len(self.order))) - log_determinant
 
     def squared_distance(self, item: int, k: int, root: np.ndarray, count: int) -> float:
-        """The item's squared Mahalanobis distance from μ, in the first `count` columns of `order`.
+        """The item's squared Mahalanobis distance from cluster k's centre μ, in the first `count` columns of `order`.
 
-        It leaves L⁻¹ (x − μ) in `deviations`, where L is `root`.
+        `root` is the Cholesky factor L of the scale matrix. It leaves L⁻¹ (x − μ) in `deviations`.
         """
         total = 0.0
         for i in range(count):
@@ -182,7 +185,10 @@ class NoCorrelatedColumns(NamedTuple):
 def with_empty_clusters(
     hyperparameters: np.ndarray, x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int
 ) -> NormalInvWishart:
-    """The likelihood of these cells, with room for `capacity` clusters. Missing cells start at 0."""
+    """Return the normal-inverse-Wishart likelihood of the continuous data `x`, with `capacity` clusters, all empty.
+
+    The sampled values of missing cells start at 0.
+    """
     columns, missing = len(mu0), np.isnan(x)
     return NormalInvWishart(
         hyperparameters,

@@ -23,7 +23,7 @@ class RisingFactorials(NamedTuple):
     cached_logs: np.ndarray  # by n; NaN until it has been needed under the present b
 
     def set_start(self, start: float) -> None:
-        """Set b, and empty the cache if that changes it."""
+        """Set b, the first factor of the rising factorials b (b + 1) …, and empty their cache if b has changed."""
         if start != self.start[0]:
             self.start[0] = start
             for n in range(len(self.cached_logs)):

@@ -87,7 +87,7 @@ class Topics(NamedTuple):
         return total
 
     def rebuild(self, assignment: np.ndarray) -> int:
-        """Recount the topics' words from each token's topic, and return the slot after the last topic in use."""
+        """Recount the topics' words from each token's topic, and return the number after the highest topic in use."""
         clear(self.sizes)
         clear(self.word_counts)
         top = 0

@@ -99,7 +99,10 @@ class TransformedLikelihood(NamedTuple):
                             self.front_depths[pixel] = self.depths[k]
 
     def tabulate_pixels(self, ownership: Ownership, unknown: int) -> None:
-        """Under noisy-OR, fill `log_pixel_table`, for an item that also has `unknown` masks that are summed out."""
+        """Under noisy-OR, fill `log_pixel_table` with log P(a pixel's value | how many features cover it).
+
+        The item also has `unknown` features whose binary masks are summed out.
+        """
         if self.occluding:
             return
         efficacy, leak, phi = self.noisy_or.efficacy, self.noisy_or.leak, self.mask_prior.phi
@@ -186,7 +189,7 @@ class TransformedLikelihood(NamedTuple):
         return largest + math.log(mass / len(self.cumulative_weights))
 
     def draw_placement(self, item: int, k: int, rng: np.random.Generator) -> None:
-        """Draw the placement of feature k in the item, from the weights that `weigh_placements` last left."""
+        """Draw feature k's turn, size and shift in this item, from the posterior that `weigh_placements` last left."""
         threshold = rng.random() * self.cumulative_weights[-1]
         self.placements[k, item] = 0
         for mass in self.cumulative_weights[:-1]:
@@ -230,7 +233,7 @@ class TransformedLikelihood(NamedTuple):
         return total
 
     def draw_picture(self, k: int, rng: np.random.Generator) -> None:
-        """Draw feature k's mask and shades, from the posterior that `weigh_picture` last left."""
+        """Draw which pixels feature k covers, and their shades, from the posterior that `weigh_picture` last left."""
         for pixel in range(self.pixel_sums.shape[1]):
             self.masks[k, pixel] = rng.random() * (1 + math.exp(-self.pixel_sums[CONSTANT, pixel])) < 1
             self.shades[k, pixel] = 0.0
@@ -240,7 +243,7 @@ class TransformedLikelihood(NamedTuple):
                 self.shades[k, pixel] = mean + math.sqrt(variance) * rng.standard_normal()
 
     def draw_collapsed_singletons(self, ownership: Ownership, rng: np.random.Generator) -> None:
-        """Draw a new picture for each singleton whose picture was summed out by the last call of `weigh_picture`."""
+        """Draw a new picture for each feature with a single owner whose picture `weigh_picture` last summed out."""
         copy(self.singletons_to_draw, self.collapsed_singletons)
         for singleton in self.singletons_to_draw:
             if singleton != NO_FEATURE:
@@ -248,7 +251,7 @@ class TransformedLikelihood(NamedTuple):
                 self.draw_picture(singleton, rng)
 
     def place_at_random(self, ownership: Ownership, k: int, rng: np.random.Generator) -> None:
-        """Draw feature k's depth, and its placement in each of its owners, from their uniform priors."""
+        """Draw feature k's depth, and its turn, size and shift in each image that owns it, from uniform priors."""
         self.depths[k] = rng.random()
         for item in range(len(self.x)):
             if ownership.z[item, k]:
@@ -280,7 +283,8 @@ class TransformedLikelihood(NamedTuple):
     def set_cell(self, ownership: Ownership, item: int, k: int, sign: float, rng: np.random.Generator) -> None:
         """Make the item take feature k (sign +1), drop it (-1) or stay (0), and draw what was summed out to decide.
 
-        That is the feature's placement, if the item now owns it, and the picture of any collapsed singleton.
+        That is the feature's turn, size and shift, if the item now owns it, and the picture of any feature that only
+        this item owns and that was summed out.
         """
         if sign:
             ownership.flip_cell(item, k)
@@ -399,7 +403,7 @@ class TransformedLikelihood(NamedTuple):
         ownership.flip_cell(item, new)
 
     def log_parameter_prior(self, ownership: Ownership) -> float:
-        """The log prior of the placements, masks and shades of all the features in use."""
+        """The log prior of the features in use: the pixels they cover, their shades, and how images place them."""
         log_on, log_off = math.log(self.mask_prior.phi), math.log1p(-self.mask_prior.phi)
         total = 0.0
         for k in range(ownership.top[0]):

@@ -24,10 +24,10 @@ class FeatureLikelihood(Protocol):
     """The likelihood p(X | Z, parameters) of a feature model, with the features' parameters and the moves on them."""
 
     def rebuild_from_ownership(self, ownership: Ownership) -> None:
-        """Work out every cache afresh from Z, and clear the parameters in the slots that no item owns."""
+        """Work out every cache afresh from the feature matrix Z, and clear the parameters of features with no owner."""
 
     def log_data_likelihood(self, ownership: Ownership) -> float:
-        """The log likelihood of all the data, log p(X | Z, the features' parameters). No row may be open."""
+        """The log likelihood of all the data, log p(X | Z, the features' parameters). No row may be mid-resampling."""
 
     def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the parameters of all the features that are in use."""
@@ -41,13 +41,13 @@ class FeatureLikelihood(Protocol):
         """Prepare to resample the item's row of Z, for example by taking the row out of the sufficient statistics."""
 
     def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
-        """The log likelihood of the open row if it took feature k (sign +1), dropped it (-1) or stayed as it is (0).
+        """The log likelihood of the item being resampled, if it took feature k (+1), dropped it (-1) or stayed (0).
 
         Terms that are the same either way may be left out. `singletons` is how many features only this item owns.
         """
 
     def set_cell(self, ownership: Ownership, item: int, k: int, sign: float, rng: np.random.Generator) -> None:
-        """Make the open row take feature k (sign +1), drop it (-1) or stay as it is (0), and update the caches.
+        """Make the item being resampled take feature k (sign +1), drop it (-1) or stay (0), and update the caches.
 
         It comes straight after `log_row_likelihood` has weighed owning the feature, and may use what that left behind.
         """
@@ -55,9 +55,10 @@ class FeatureLikelihood(Protocol):
     def finish_row(
         self, state: "FeatureMoveState", row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> bool:
-        """Resample the features that only the open row owns, and close the row. `row` holds that one item's index.
+        """End the resampling of one item's row of Z, by resampling the features that only this item owns.
 
-        Returns False, having changed nothing, if it needs more slots.
+        `row` holds that one item's index. Returns False, having changed nothing, if the arrays need room for more
+        features.
         """
 
     # The next three are moves of a sweep. Each makes one decision, and describes it in `record`.
@@ -115,7 +116,7 @@ class FeatureMoveState(Protocol):
 
     @property
     def slots(self) -> np.ndarray:
-        """Scratch space for a list of features, with room for one more than there are slots."""
+        """Scratch space for a list of features, one entry longer than the most features that the state can hold."""
 
     @property
     def items(self) -> np.ndarray:

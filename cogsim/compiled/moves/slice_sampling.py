@@ -36,7 +36,7 @@ class SliceSampler(NamedTuple):
     interval: np.ndarray  # scratch: the level, the interval's ends, and where the value stood
 
     def unconstrained(self, index: int) -> float:
-        """The hyperparameter's log or logit."""
+        """The hyperparameter's value on the scale on which it is sampled: its log or, for a probability, its logit."""
         value = self.values[index]
         return math.log(value / (1 - value) if self.family[index] == LOGIT_NORMAL else value)
 
@@ -49,7 +49,10 @@ class SliceSampler(NamedTuple):
         return -0.5 * (distance / self.spread[index]) ** 2 if abs(distance) <= self.cut_off[index] else -math.inf
 
     def begin_slice(self, index: int, log_fit: float, record: DecisionRecord, rng: np.random.Generator) -> None:
-        """Draw the level and the interval, and propose a first value. `log_fit` is its term at the present value."""
+        """Start slice sampling one hyperparameter: draw the slice's height and an interval, and propose a first value.
+
+        `log_fit` is the term of the log joint that depends on the hyperparameter, at its present value.
+        """
         if not math.isfinite(log_fit):
             raise FloatingPointError("the fit is not finite")
         self.record_value(CURRENT, index, log_fit, record)
@@ -60,7 +63,10 @@ class SliceSampler(NamedTuple):
         self.propose(index, rng)
 
     def accept_or_shrink(self, index: int, log_fit: float, record: DecisionRecord, rng: np.random.Generator) -> bool:
-        """Return True if the proposed value is above the level. Otherwise shrink the interval and propose another."""
+        """Return True if the proposed value is inside the slice. Otherwise shrink the interval and propose another.
+
+        `log_fit` is the term of the log joint that depends on the hyperparameter, at the proposed value.
+        """
         is_above_level = self.log_prior_density(index) + log_fit >= self.interval[LEVEL]
         if is_above_level or self.interval[HIGH] - self.interval[LOW] < 1e-12:
             self.record_value(PROPOSED, index, log_fit, record)
@@ -73,12 +79,15 @@ class SliceSampler(NamedTuple):
         return False
 
     def propose(self, index: int, rng: np.random.Generator) -> None:
-        """Give the hyperparameter a value that is drawn uniformly from the interval."""
+        """Propose a value by drawing the hyperparameter's log or logit uniformly from the slice sampler's interval."""
         odds = math.exp(self.interval[LOW] + (self.interval[HIGH] - self.interval[LOW]) * rng.random())
         self.values[index] = odds / (1 + odds) if self.family[index] == LOGIT_NORMAL else odds
 
     def record_value(self, option: int, index: int, log_fit: float, record: DecisionRecord) -> None:
-        """Write the value, its prior and its fit as one row of the decision's table."""
+        """Write a hyperparameter's value, log prior and log likelihood in the table that explains the step to the user.
+
+        `option` is the table's row: CURRENT for the value before the step, or PROPOSED for the value after it.
+        """
         record.offer(option, index, self.log_prior_density(index), log_fit)
         record.table[option, EXTRA] = self.values[index]
 
@@ -94,14 +103,14 @@ class HasHyperparameters(Protocol):
     def slice_sampler(self) -> SliceSampler: ...
 
     def log_joint_term(self, term: int) -> float:
-        """One term of the log joint, such as the likelihood or the partition's prior, at the present values."""
+        """One term of the log joint, such as the likelihood or a prior, at the present hyperparameters."""
 
 
 @subroutine
 def resample_hyperparameter(
     state: HasHyperparameters, which: int, move: int, record: DecisionRecord, rng: np.random.Generator
 ) -> None:
-    """Draw a new value for one hyperparameter, given everything else. `which` counts among those that are learnt."""
+    """Slice sample one hyperparameter, given everything else. `which` is its index among those that are learnt."""
     sampler = state.slice_sampler
     index = sampler.learnt[which]
     record.step.move, record.step.hyperparameter = move, index

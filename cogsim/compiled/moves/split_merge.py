@@ -20,7 +20,10 @@ NO_CLUSTER = -1
 
 @subroutine
 def list_members(assignment: np.ndarray, members: np.ndarray, rng: np.random.Generator) -> int:
-    """Fill `members` with two anchors drawn at random, then the other items of their clusters. Returns how many."""
+    """Draw two items for a split-merge proposal, and list them in `members`, then the other items of their clusters.
+
+    Returns how many items are listed.
+    """
     members[0] = random_index(len(assignment), rng)
     members[1] = (members[0] + 1 + random_index(len(assignment) - 1, rng)) % len(assignment)
     first, second, count = assignment[members[0]], assignment[members[1]], 2
@@ -33,7 +36,7 @@ def list_members(assignment: np.ndarray, members: np.ndarray, rng: np.random.Gen
 
 @inlined
 def allocate_item(log_odds: float, side: int, rng: np.random.Generator) -> tuple[int, float]:
-    """Send an item to side 0 or 1, given the log odds of side 1. Returns the side and its log probability.
+    """Send an item to half 0 or 1 of a split cluster, given the log odds of 1. Return the half and its log probability.
 
     A split passes AT_RANDOM as `side`. A merge needs the probability of the reverse split, and passes the item's side.
     """
@@ -45,7 +48,7 @@ def allocate_item(log_odds: float, side: int, rng: np.random.Generator) -> tuple
 
 @inlined
 def free_slot(sizes: np.ndarray) -> int:
-    """The lowest slot that holds no cluster."""
+    """The lowest cluster number that is not in use, which is the index of the first 0 in `sizes`."""
     k = 0
     while sizes[k]:
         k += 1
@@ -56,7 +59,11 @@ def free_slot(sizes: np.ndarray) -> int:
 def record_proposal(
     record: DecisionRecord, move: int, anchors: np.ndarray, is_split: bool, kept: int, other: int
 ) -> None:
-    """Say what was proposed. The cluster `kept` keeps its id, and `other` would be born or would go."""
+    """Note a split-merge proposal in `record`, so that it can be explained to the user.
+
+    `anchors` begins with the two items that were drawn. The cluster `kept` keeps its id, and `other` is the one that a
+    split would create or a merge would remove.
+    """
     step = record.step
     step.move, step.item, step.second_item = move, anchors[0], anchors[1]
     step.is_split, step.cluster, step.second_cluster = is_split, kept, other
@@ -67,20 +74,20 @@ class MovesOneItemAtATime(Protocol):
 
     @property
     def members(self) -> np.ndarray:
-        """Scratch space for the items of the two clusters."""
+        """Scratch space for listing the items of the cluster to be split, or of the two to be merged."""
 
     @property
     def sides(self) -> np.ndarray:
-        """Scratch space for the cluster that each of them is proposed to go to."""
+        """Scratch space for the cluster that a split or merge proposes for each item in `members`."""
 
     def take_member(self, member: int, k: int) -> None:
         """Take an item out of cluster k, unless k is NO_CLUSTER, and get ready to score it."""
 
     def log_predictive_of_member(self, k: int) -> float:
-        """log p(the item that was last taken | cluster k)."""
+        """log p(the item that was last given to `take_member` | cluster k's items)."""
 
     def assign_member(self, member: int, k: int) -> None:
-        """Put the item that was last taken into cluster k."""
+        """Put `member`, the item that was last given to `take_member`, into cluster k."""
 
 
 @subroutine

@@ -56,7 +56,7 @@ class Franchise(NamedTuple):
 
     @hot
     def find_pair(self, restaurant: int, dish: int) -> int:
-        """Return the index of the record for this restaurant and dish, or NONE if no table there has the dish."""
+        """Return the index of the counts for this restaurant and dish, or NONE if no table there has it."""
         pair = self.buckets[self.bucket_of(restaurant, dish)]
         while pair != NONE and (self.pairs[pair].restaurant != restaurant or self.pairs[pair].dish != dish):
             pair = self.pairs[pair].next

@@ -15,12 +15,18 @@ UNCOUNTED = 0
 
 @with_methods
 class CRP(NamedTuple):
-    """After n items, the next joins a cluster of size nₖ with probability nₖ / (n + α), or a new one with α / (n + α).
+    """The CRP prior. If mₖ of the earlier items are in cluster k, then for item n,
 
-        P(partition of N items into K clusters) = α^K Γ(α) / Γ(α + N) · ∏ₖ Γ(nₖ)
+        P(zₙ = k | earlier z) = mₖ / (n − 1 + α),   P(zₙ is new | earlier z) = α / (n − 1 + α)
+
+    With mₖ as the clusters' final sizes, this gives
+
+        P(partition of N items into K clusters) = α^K Γ(α) / Γ(α + N) · ∏ₖ Γ(mₖ)
+
+    In the methods, `size` is mₖ, and the `items` of `total_weight` is n − 1. It is an `ExchangeablePrior`, and
+    `hyperparameters.alpha` is the concentration α.
 
     Source: Aldous (1985). Anderson's (1991) coupling probability is c = 1 / (1 + α).
-    It is an `ExchangeablePrior`, and `hyperparameters.alpha` is the concentration α.
     """
 
     hyperparameters: np.record
@@ -61,7 +67,11 @@ class CRP(NamedTuple):
         return log_weights + math.lgamma(others + alpha) - math.lgamma(others + alpha + block)
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
-        """To join an earlier item that is chosen at random is to join a cluster in proportion to its size."""
+        """Fill `assignment` with a partition that is drawn from the CRP, one item at a time.
+
+        An item that opens no new cluster joins that of a random earlier item, which picks clusters in proportion to
+        size.
+        """
         clusters = 0
         for item in range(len(assignment)):
             uniform = rng.random() * self.total_weight(item, clusters)

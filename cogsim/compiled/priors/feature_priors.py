@@ -11,7 +11,8 @@ A matrix with the columns z₁, z₂, …, of which Kₕ have the same pattern h
 The priors differ only in P(z | π):
 
 - In the IBP (ibp.py), each item owns the feature with probability π. When m of the N items own it,
-  f = (N − m)! (m − 1)! / N!, and Λ is the harmonic number H_N.
+  f = (N − m)! (m − 1)! / N!, and Λ is the harmonic number H_N. `ibp_prior` computes H_N, as `total_intensity`.
+  `log_intensities` applies one α for each of the K features, which makes α^K, and `log_ownership_prior` exp(−α H_N).
 - On a tree (Miller, Griffiths & Jordan 2008), the items are the leaves. The feature is gained along an edge of length t
   with probability 1 − (1 − π)ᵗ, and is never lost.
 - In groups (Thibaux & Jordan 2007), the items are partitioned by a CRP. Each group has its own probability of owning
@@ -95,7 +96,11 @@ class FeaturePrior(NamedTuple):
         return math.exp(self.log_column_intensity(ownership, EMPTY_COLUMN, item, 1))
 
     def log_intensities(self, ownership: Ownership, columns: np.ndarray, alpha: float) -> float:
-        """The log of these features' factors in the prior P(Z), which is Σₖ log α f(zₖ). Empty slots are skipped."""
+        """The log of the factors that the features in `columns` give to the prior P(Z), which is Σₖ log α f(zₖ).
+
+        In the IBP, f = (N − m)! (m − 1)! / N! when m of the N items own the feature. Features with no owner are
+        skipped.
+        """
         total = 0.0
         for k in columns:
             if ownership.owner_counts[k]:
@@ -109,7 +114,10 @@ class FeaturePrior(NamedTuple):
     def log_ownership_prior(self, ownership: Ownership, slots: np.ndarray, alpha: float) -> float:
         """The log prior probability of the whole feature matrix, with `slots` as scratch space.
 
-        log P(Z) = Σₖ log α f(zₖ) − log ∏ₕ Kₕ! − α Λ.  In the IBP, f = (N − mₖ)! (mₖ − 1)! / N! and Λ = H_N.
+            log P(Z) = Σₖ log α f(zₖ) − log ∏ₕ Kₕ! − α Λ
+
+        In the IBP, f = (N − mₖ)! (mₖ − 1)! / N! when mₖ of the N items own feature k, and Kₕ counts identical columns.
+        Λ is the harmonic number H_N, which `ibp_prior` computes once and stores as `total_intensity`.
         """
         features = slots[: ownership.list_features(slots)]
         total = self.log_intensities(ownership, features, alpha)
@@ -131,7 +139,10 @@ class FeaturePrior(NamedTuple):
         return self.log_integral_over_pi(0)
 
     def log_integral_over_pi(self, power: int) -> float:
-        """log ∫ π^power P(z | π) dπ / π, for the column z that was last evaluated. The power is 0 or 1."""
+        """log ∫ π^power P(z | π) dπ / π, over a feature's rate π. The power is 0 or 1.
+
+        z is the column of the feature matrix that was last given to `evaluate_column`.
+        """
         largest = -math.inf
         for point in range(len(self.log_column_given_pi)):
             largest = max(largest, self.log_column_given_pi[point] + self.log_grid_weights[point])
@@ -280,7 +291,10 @@ class FeaturePrior(NamedTuple):
 
 
 def ibp_prior(items: int) -> FeaturePrior:
-    """The Indian buffet process over this many items, which needs no grid, tree or groups."""
+    """The Indian buffet process over this many items, N. It computes H_N = 1 + 1/2 + … + 1/N as `total_intensity`.
+
+    The fields that only the priors with a tree or with groups use are left empty.
+    """
     no_floats, no_integers, no_matrix = np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0))
     return FeaturePrior(
         kind=IBP,

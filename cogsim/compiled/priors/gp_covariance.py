@@ -8,6 +8,9 @@ With r² = Σ ((x − x′) / ℓ)², summed over the inputs, each factor is amp
     periodic             exp(−2 Σ sin²(π (x − x′) / period) / ℓ²)
     polynomial, linear   (offset + Σ (x − c)(x′ − c))^degree
 
+In the rbf kernel of the chapter (Austerweil, Gershman, Tenenbaum & Griffiths), θ₁ is the amplitude and θ₂ is √2 ℓ,
+where ℓ is the lengthscale.
+
 `multiply_by_factor` computes these formulas. models/functions/gp_posterior.py does the regression that uses them.
 """
 

@@ -8,8 +8,9 @@ with probability m / n, and then Poisson(α / n) new dishes. If the order of the
 where α is the expected number of features of an item, mₖ is the number of items that own feature k, Kₕ is the number of
 columns that have the same pattern h, and H_N = 1 + 1/2 + … + 1/N. Source: Griffiths & Ghahramani (2011).
 
-This module holds Z and the pieces of that formula. `FeaturePrior.log_ownership_prior`, in feature_priors.py, multiplies
-them together. The Gibbs step is `resample_cell`, in samplers/feature_gibbs.py.
+This module holds Z, and computes each feature's factor (`log_column_factor`) and ∏ₕ Kₕ! (`count_copies_up_to`). The α^K
+and exp(−α H_N) terms are applied in feature_priors.py, where `FeaturePrior.log_ownership_prior` puts the whole formula
+together. The Gibbs step is `resample_cell`, in samplers/feature_gibbs.py.
 """
 
 import math

@@ -21,13 +21,23 @@ class PartitionPrior(Protocol):
     """Any prior over partitions. This is all that an algorithm needs if it takes the items in order."""
 
     def weight_in_order(self, size: int, cluster: int, assignment: np.ndarray, item: int) -> float:
-        """The weight of an old cluster of this size, for an item that comes after `assignment[:item]`."""
+        """The unnormalised prior probability that `item` joins the existing `cluster`, which has `size` earlier items.
+
+        In the CRP it is `size`. A prior that depends on the items' order, such as the sticky CRP, also reads the
+        earlier items' clusters from `assignment[:item]`. Dividing by `total_weight` gives the probability.
+        """
 
     def weight_of_new_cluster(self, clusters: Any) -> Any:
-        """The weight of a new cluster, when there are this many already. Python may pass an array."""
+        """The unnormalised prior probability that the next item opens a new cluster, when there are this many already.
+
+        In the CRP it is α. Python may pass an array.
+        """
 
     def total_weight(self, items: Any, clusters: Any) -> Any:
-        """The sum of all the weights, when this many items are in this many clusters."""
+        """The normaliser of the prior on the next item's cluster, when this many items are in this many clusters.
+
+        It is the sum of the weights of the existing clusters and a new one. In the CRP it is `items` + α.
+        """
 
 
 class ExchangeablePrior(PartitionPrior, Protocol):
@@ -37,16 +47,25 @@ class ExchangeablePrior(PartitionPrior, Protocol):
     """
 
     def weight_of_old_cluster(self, size: Any) -> Any:
-        """The weight of a cluster of this size. Python may pass an array."""
+        """The unnormalised prior probability that an item joins an existing cluster of this size.
+
+        In the CRP it is `size`. Python may pass an array.
+        """
 
     def log_size_factor(self, size: int) -> float:
-        """log W(size): one cluster's factor in the probability of a partition."""
+        """log W(size): one cluster's factor in the prior probability of a partition. In the CRP, W is Γ(size)."""
 
     def log_count_factor(self, clusters: int, items: int) -> float:
-        """log V(K, N): the factor that depends only on the numbers of clusters and of items."""
+        """log V(K, N): the factor of a partition's prior that depends only on its numbers of clusters, K, and items, N.
+
+        In the CRP, V is α^K Γ(α) / Γ(α + N).
+        """
 
     def log_split_odds(self, first: int, second: int, clusters: int) -> float:
-        """The log odds of two clusters of these sizes against one that holds both. `clusters` counts them as one."""
+        """The log prior odds of two clusters, of the sizes `first` and `second`, against one that holds both.
+
+        `clusters` is the number of clusters in the partition in which they are merged.
+        """
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
         """Fill `assignment` with a partition drawn from the prior, its clusters numbered by first appearance."""
@@ -61,7 +80,7 @@ def log_predictive(prior: ExchangeablePrior, size: int, others: int, clusters: i
 
 @subroutine
 def log_probability(prior: ExchangeablePrior, sizes: np.ndarray) -> float:
-    """log P(a partition whose clusters have these sizes). Empty slots are skipped."""
+    """The log prior probability of a partition whose clusters have these sizes. Sizes of 0 are skipped."""
     total, clusters, items = 0.0, 0, 0
     for size in sizes:
         if size:
@@ -73,7 +92,7 @@ def log_probability(prior: ExchangeablePrior, sizes: np.ndarray) -> float:
 
 @inlined
 def count_clusters(sizes: np.ndarray) -> int:
-    """How many of the slots are in use."""
+    """The number of clusters that have any items, which is the number of `sizes` that are not 0."""
     clusters = 0
     for size in sizes:
         if size:
@@ -83,15 +102,16 @@ def count_clusters(sizes: np.ndarray) -> int:
 
 @entry_point
 def draw_partition(prior: ExchangeablePrior, assignment: np.ndarray, rng: np.random.Generator) -> None:
-    """`prior.draw`, at compiled speed."""
+    """Fill `assignment` with a partition drawn from the prior. It lets Python call `prior.draw` at compiled speed."""
     prior.draw(assignment, rng)
 
 
 @with_methods
 class EitherPrior(NamedTuple):
-    """One of two priors, of which the second may be an `EitherPrior` in its turn.
+    """A prior over partitions that holds two priors, and passes every call to the one that `uses_first` selects.
 
-    numba compiles a sampler again for each type of its state. With every prior inside one type, it compiles once.
+    The second may be an `EitherPrior` in its turn. numba compiles a sampler again for each type of its state. With
+    every prior inside one type, it compiles once.
     """
 
     uses_first: bool

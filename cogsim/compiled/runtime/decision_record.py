@@ -83,14 +83,17 @@ class Cursor(NamedTuple):
     plan: np.ndarray  # for each move, how many indices it has
 
     def skip_done_moves(self) -> None:
-        """Go on to the first move that still has an index to do, or past the last move if none has."""
+        """Advance to the sweep's first move that still has decisions to make, or past the last move if none has."""
         while self.at[MOVE] < len(self.plan) and self.at[INDEX] >= self.plan[self.at[MOVE]]:
             self.at[MOVE] += 1
             self.at[INDEX] = 0
 
     @hot
     def move_on(self, indices: int) -> bool:
-        """Count one decision and advance the index by `indices`. If the sweep is over, start again and return True."""
+        """Count one decision, and advance by `indices` places in the present move, such as to the next item.
+
+        If that ends the sweep, go back to its start and return True.
+        """
         self.at[STEP] += 1
         self.at[INDEX] += indices
         self.skip_done_moves()
@@ -120,12 +123,15 @@ class DecisionRecord(NamedTuple):
 
     @hot
     def is_within_limits(self) -> bool:
-        """Return True if the call has reached neither its limit of decisions nor its limit of sweeps."""
+        """Return True if this call of the sampler is still below its limits on decisions and on sweeps."""
         return bool(self.made[DECISIONS] < self.decisions and self.made[SWEEPS] < self.sweeps)
 
     @hot
     def offer(self, option: int, identity: int, log_prior: float, log_fit: float) -> None:
-        """Write one option of the present decision into the table. `identity` is what it stands for."""
+        """Write the log prior and log likelihood of one of the sampler's options into row `option` of `table`.
+
+        `identity` is what the option stands for, such as a cluster's id.
+        """
         self.ids[option] = identity
         self.table[option, LOG_PRIOR] = log_prior
         self.table[option, LOG_FIT] = log_fit
@@ -133,7 +139,7 @@ class DecisionRecord(NamedTuple):
 
     @hot
     def choose(self, options: int, rng: np.random.Generator) -> int:
-        """Draw one of the table's first `options` rows in proportion to prior × likelihood, and return its index."""
+        """Draw one of the first `options` options written by `offer`, by prior × likelihood, and return its index."""
         best = -math.inf
         for option in range(options):
             best = max(best, self.table[option, LOG_WEIGHT])
@@ -149,7 +155,7 @@ class DecisionRecord(NamedTuple):
     def choose_by_cumulative_weights(self, options: int, rng: np.random.Generator) -> int:
         """Draw an option, given the cumulative weights of the options in `weights`, and return its index.
 
-        A forced option is returned instead if there is one, but a random number is used up all the same.
+        If the user has forced an option, that is returned instead, but a random number is used up all the same.
         """
         total = self.weights[options - 1] if options else 0.0
         if not 0 < total < math.inf:
@@ -166,7 +172,7 @@ class DecisionRecord(NamedTuple):
 
     @hot
     def choose_by_log_odds(self, log_odds: float, rng: np.random.Generator) -> int:
-        """Draw option 0 or option 1, given the log odds of 1 against 0, and return it or else the forced option."""
+        """Draw option 0 or 1, given the log odds of 1 against 0, and return it or any option the user forced."""
         if math.isnan(log_odds):
             raise FloatingPointError("no option has a finite weight")
         odds_of_unlikelier = quick_exp(-min(abs(log_odds), NEGLIGIBLE))
@@ -230,5 +236,5 @@ def blank_record(decisions: int, sweeps: int, forced: int | None, options: int, 
 
 
 def read_step(record: DecisionRecord) -> StepInfo:
-    """Return a copy of the facts of the record's last decision, as plain Python integers."""
+    """Return a copy of the facts of a sampler's last decision, such as its move and item, as plain Python integers."""
     return StepInfo(*cast(np.record, record.step).tolist())

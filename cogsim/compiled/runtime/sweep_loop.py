@@ -13,21 +13,22 @@ COUNT_TRACE, LOG_JOINT_TRACE, FIRST_HYPERPARAMETER_TRACE = range(3)
 
 
 class ChainState(Protocol):
-    """The compiled state of a Markov chain."""
+    """What the state of a compiled Markov chain must provide, so that `run_sweeps` can run the chain."""
 
     @property
     def cursor(self) -> Cursor: ...
 
     def fill_caches(self) -> None:
-        """Work out the caches from the latent state, if Python has left them blank."""
+        """Work out cached values, such as sufficient statistics, from the latent variables if they are still blank."""
 
     def has_room(self) -> bool:
-        """Whether there are enough free slots for the next decision."""
+        """Whether the arrays have room for any new clusters or features that the next decision could create."""
 
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
         """Make the decision at this index of this move, such as the reassignment of one item.
 
-        Returns how far to move the index, which is usually 1, or NO_ROOM if it could change nothing.
+        Returns how far to move the index, which is usually 1. If the arrays need room for more clusters or features, it
+        changes nothing and returns NO_ROOM.
         """
 
     def close_sweep(self, trace: np.ndarray, draws: Any, sweep: int) -> None:
@@ -36,7 +37,10 @@ class ChainState(Protocol):
 
 @inlined
 def run_sweeps(state: ChainState, record: DecisionRecord, draws: Any, rng: np.random.Generator) -> None:
-    """Make decisions until `record` has as many as it asks for, or until the state needs more slots."""
+    """Run a Markov chain for the number of decisions (single sampling steps) or sweeps that `record` asks for.
+
+    It returns early if the state's arrays need room for more clusters or features.
+    """
     state.fill_caches()
     state.cursor.skip_done_moves()
     while record.is_within_limits() and state.has_room():

@@ -162,7 +162,7 @@ class CategoryHierarchyState(NamedTuple):
     def concentration_of(self, node: int) -> float:
         """Return the concentration of a node's Dirichlet process, which says how closely it follows the node above.
 
-        It is α₂ for a category, α₃ for a superclass, and 0 for a superclass's slot that has no category.
+        It is α₂ for a category, α₃ for a superclass, and 0 for an unused superclass, which has no category.
         """
         if node < len(self.parents):
             return float(self.category_prior.hyperparameters.alpha)
@@ -176,7 +176,10 @@ def advance(
     draws: tuple[np.ndarray, np.ndarray, np.ndarray],
     rng: np.random.Generator,
 ) -> None:
-    """Make the decisions that `record` asks for. After each sweep, the topics, parents and weights go to `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for.
+
+    After each sweep, the tokens' topics and the categories' superclasses and topic weights are copied into `draws`.
+    """
     run_sweeps(state, record, draws, rng)
 
 
@@ -356,7 +359,10 @@ def choose_superclass(
 
 @subroutine
 def add_or_remove_category(state: CategoryHierarchyState, category: int, sign: int) -> None:
-    """Count a category as a child of its parent, and its tables as customers there (+1), or take them away (-1)."""
+    """Add a category to its superclass's counts (+1), or take it away (-1).
+
+    It counts as one child, and its tables in the Chinese restaurant franchise count as the superclass's customers.
+    """
     parent = state.parents[category]
     state.child_counts[parent] += sign
     for k in range(state.top[0]):

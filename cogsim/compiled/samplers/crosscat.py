@@ -88,9 +88,10 @@ class CrossCatState(NamedTuple):
 
     @hot
     def has_room(self) -> bool:
-        """Return whether the last slot for a view is free.
+        """Return whether the arrays have room for one more view (group of columns): whether the last is unused.
 
-        Only a move of columns can fill it, and that leaves no view loaded. So no statistics are lost in growing.
+        Only a move of columns can fill it, and after such a move no view's statistics are held. So none are lost when
+        the arrays are enlarged.
         """
         return not self.view_sizes[-1]
 
@@ -118,7 +119,11 @@ class CrossCatState(NamedTuple):
         return count
 
     def log_joint_term(self, term: int) -> float:
-        """Return the log prior of the views, or else the sum over views of the rows' log prior or log likelihood."""
+        """Return the term of the log joint that `term` names.
+
+        That is the log prior of the partition of columns into views, or else the sum over views of the log prior of
+        their partitions of the rows, or of their log likelihoods.
+        """
         if term == COLUMN_PRIOR:
             return partition.log_probability(self.column_prior, self.view_sizes)
         cluster_sizes = self.column_subsets.memory.sizes
@@ -159,7 +164,10 @@ class CrossCatState(NamedTuple):
 def advance(
     state: CrossCatState, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
-    """Make the decisions that `record` asks for. After each sweep, the views and their partitions go to `draws`."""
+    """Run the CrossCat sampler for as many steps or sweeps as `record` asks for.
+
+    After each sweep, each column's view and each view's partition of the rows are copied into `draws`.
+    """
     run_sweeps(state, record, draws, rng)
 
 
@@ -326,7 +334,10 @@ def allocate_columns(
 
 @subroutine
 def total_affinity(affinity: np.ndarray, columns: np.ndarray) -> float:
-    """Return the sum of one column's affinities with these columns, given its row of the matrix of affinities."""
+    """Return how strongly one column is related to these `columns` in total, which guides proposals to split a view.
+
+    `affinity` is that column's row of the matrix of how strongly each two columns are related.
+    """
     total = 0.0
     for column in columns:
         total += affinity[column]

@@ -88,9 +88,10 @@ class FeatureState(NamedTuple, Generic[Likelihood]):
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
-        """Make one decision of this move, and return how far to advance the index, or NO_ROOM for more slots.
+        """Make one decision of this move, such as whether an item owns a feature, and return the index's advance.
 
         A row of Z takes one decision for each shared feature, which leaves the index alone, and one to finish the row.
+        It returns NO_ROOM if the arrays need room for more features.
         """
         ownership, likelihood = self.ownership, self.likelihood
         if move == RESAMPLE_ROW:
@@ -132,7 +133,7 @@ class FeatureState(NamedTuple, Generic[Likelihood]):
 def advance(
     state: FeatureState[Likelihood], record: DecisionRecord, draws: FeatureDraws, rng: np.random.Generator
 ) -> None:
-    """Make the decisions that `record` asks for. After each sweep the latent variables are copied into `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for, saving each sweep's latent state in `draws`."""
     run_sweeps(state, record, draws, rng)
 
 

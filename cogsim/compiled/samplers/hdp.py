@@ -103,7 +103,7 @@ class HDPState(NamedTuple):
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 
     def keep_top_slot_empty(self, dish: int) -> None:
-        """If the dish that was just chosen took the empty slot `top`, make the next slot the empty one."""
+        """Keep an empty dish, numbered `top`, to stand for a new one. If `dish` has just taken it, prepare the next."""
         if dish == self.top[0]:
             self.top[0] += 1
             self.dishes.reset_to_prior(dish + 1, 1)
@@ -113,7 +113,10 @@ class HDPState(NamedTuple):
 def advance(
     state: HDPState, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
-    """Make the decisions that `record` asks for. After each sweep, the dishes and their table counts go to `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for.
+
+    After each sweep, each customer's dish (its cluster or topic) and each dish's number of tables go into `draws`.
+    """
     run_sweeps(state, record, draws, rng)
 
 

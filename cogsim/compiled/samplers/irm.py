@@ -170,7 +170,10 @@ class Blocks(NamedTuple):
 
     @hot
     def log_marginal_of_block(self, packed: int, relation: int) -> float:
-        """Return the log marginal likelihood of a block of this relation, from its packed number of cells and sum."""
+        """Return the log marginal likelihood of a relation's block: the cells that one cluster per axis picks out.
+
+        The integer `packed` holds the number of cells in its low bits, and their sum in its high bits.
+        """
         cells, total = packed & (2**CELL_BITS - 1), packed >> CELL_BITS
         return self.likelihood.log_marginal_of_cells(cells, total, self.relations.prior_means[relation])
 
@@ -253,7 +256,7 @@ class IRMState(NamedTuple):
 
     @hot
     def has_room(self) -> bool:
-        """Return whether every type's last slot is free, which ensures that a new cluster will find a slot."""
+        """Return whether the arrays have room for a new cluster of every type of entity: each last one is empty."""
         entities_in_last_slots = 0
         for sizes in self.blocks.sizes:
             entities_in_last_slots += sizes[-1]
@@ -322,7 +325,7 @@ class IRMState(NamedTuple):
 
 @entry_point
 def advance(state: IRMState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
-    """Make the decisions that `record` asks for. After each sweep the assignment is copied into `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for, saving each sweep's clusters in `draws`."""
     run_sweeps(state, record, draws, rng)
 
 

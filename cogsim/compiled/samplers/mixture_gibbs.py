@@ -69,7 +69,7 @@ class MixtureState(NamedTuple):
 
 @entry_point
 def advance(state: MixtureState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator) -> None:
-    """Make the decisions that `record` asks for. After each sweep the assignment is copied into `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for, saving each sweep's partition in `draws`."""
     run_sweeps(state, record, draws, rng)
 
 
@@ -155,15 +155,19 @@ def split_or_merge(state: MixtureState, record: DecisionRecord, rng: np.random.G
 
 @subroutine
 def is_certain_to_be_rejected(log_prior: float, log_fit: float) -> bool:
-    """True if a merge will be rejected whatever its proposal probability, so that the allocation can be skipped."""
+    """True if a merge's log prior and likelihood ratios are so low that it will be rejected in any case.
+
+    The probability of proposing the reverse split, which is costly, then need not be computed.
+    """
     return log_prior + log_fit <= -NEGLIGIBLE
 
 
 @subroutine
 def allocate_sequentially(state: MixtureState, count: int, left: int, rng: np.random.Generator) -> float:
-    """Share the members out between the slot `left` and the next, and return the log probability of doing so.
+    """Divide a split-merge proposal's items between two spare clusters, and return the log probability of doing so.
 
-    For a split they are allocated at random. For a merge they are allocated to the two clusters that they are in now.
+    The items are the first `count` of `state.members`, and the clusters are `left` and `left + 1`. For a split, each
+    item in turn is drawn by prior × likelihood. For a merge, they are divided as they are now.
     """
     clusters, log_allocation = state.clusters, 0.0
     first, second = state.assignment[state.members[0]], state.assignment[state.members[1]]
@@ -185,7 +189,7 @@ def allocate_sequentially(state: MixtureState, count: int, left: int, rng: np.ra
 
 @subroutine
 def rebuild(state: MixtureState) -> None:
-    """Work out every cache afresh from the assignment and the hyperparameters."""
+    """Recount the clusters' statistics from each item's cluster, and clear the cached priors and constants."""
     clear(state.cached_for)
     state.top[0] = state.clusters.rebuild(state.assignment)
 

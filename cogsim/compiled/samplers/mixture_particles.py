@@ -178,7 +178,7 @@ def choose_cluster(
 
 @subroutine
 def assign_item(particles: Particles, particle: int, item: int, k: int) -> None:
-    """Add the item to this particle's cluster k. If that cluster is new, the next slot is emptied to stand for one."""
+    """Add the item to this particle's cluster k. If k is new, the next cluster is emptied to stand for a new one."""
     slot = particle * particles.last_log_fits.shape[1] + k
     particles.assignment[particle, item] = k
     particles.clusters.add_item(item, slot)

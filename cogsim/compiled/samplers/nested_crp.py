@@ -97,7 +97,7 @@ class NestedCRPState(NamedTuple):
 
     @hot
     def has_room(self) -> bool:
-        """Return whether as many of the last slots are free as a path is long, so that any new branch will fit."""
+        """Return whether the arrays have room for a whole path of new nodes, so that any new branch will fit."""
         documents_in_last_slots = 0
         for from_end in range(1, self.paths.shape[1] + 1):
             documents_in_last_slots += self.node_sizes[-from_end]
@@ -224,7 +224,10 @@ class NestedCRPState(NamedTuple):
 def advance(
     state: NestedCRPState, record: DecisionRecord, draws: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
 ) -> None:
-    """Make the decisions that `record` asks for. After each sweep the paths and levels are copied into `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for.
+
+    After each sweep, the documents' paths through the tree and the tokens' levels are copied into `draws`.
+    """
     run_sweeps(state, record, draws, rng)
 
 

@@ -434,7 +434,8 @@ class SegmentationState(NamedTuple):
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
         """Record a finished sweep, and move the annealing on by one step.
 
-        `draws` gets a 1 or 0 for each site. The trace gets the number of distinct words, the log joint, and the scores.
+        `draws` gets a 1 or 0 for each possible word boundary. The trace gets the number of distinct words, the log
+        joint, and the scores against the true segmentation.
         """
         (drawn_boundaries,) = draws
         for index, site in enumerate(self.speech.boundary_sites):
@@ -475,5 +476,5 @@ class SegmentationState(NamedTuple):
 def advance(
     state: SegmentationState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator
 ) -> None:
-    """Make the decisions that `record` asks for. After each sweep the boundaries are copied into `draws`."""
+    """Run the sampler for as many steps or sweeps as `record` asks for, saving each sweep's boundaries in `draws`."""
     run_sweeps(state, record, draws, rng)

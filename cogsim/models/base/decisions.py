@@ -134,7 +134,7 @@ def explain_without_options(subject: str, outcome: str, **details: Any) -> Decis
 
 
 def explain_sweep_cut_short() -> Decision:
-    """Explain the empty step that ends a sweep when a change of parameters has removed its remaining moves."""
+    """Tell the user that a step did nothing, because a change of parameters removed the sweep's remaining moves."""
     return explain_without_options("End the sweep", "The change of parameters left this sweep with nothing more to do.")
 
 

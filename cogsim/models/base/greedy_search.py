@@ -22,7 +22,7 @@ class SearchStep(NamedTuple):
 
 
 class GreedySearch(Algorithm[State]):
-    """A one-pass algorithm whose decisions are the steps of a search. `state.seen` counts steps, not rows of data."""
+    """The base class for a greedy search, which runs once to its end. `state.seen` counts its steps, not data rows."""
 
     one_pass = slow_steps = True
     random = False

@@ -9,7 +9,7 @@ from cogsim.errors import InputError
 def find_label_column(data: Table) -> int | None:
     """Return the index of the column that holds the category label, or None if there is none.
 
-    It is the column that has the role of label or, failing that, a last column that is text or is headed as a label.
+    It is the column that is declared as the label or, failing that, a last column that is text or is headed as a label.
     """
     if data.label is None and data.pixel_count < len(data.columns) and data.columns[-1].role != "stimulus":
         return len(data.columns) - 1

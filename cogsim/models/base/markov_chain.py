@@ -29,7 +29,7 @@ PILOT_DECISIONS_PER_CALL = 20_000  # how many decisions a pilot run makes betwee
 
 
 class CompiledState(Protocol):
-    """The two fields that `Sampler` reads from the compiled state of every Markov chain."""
+    """What `Sampler` reads from every compiled chain: its position in the sweep, and its hyperparameters."""
 
     @property
     def cursor(self) -> "compiled.runtime.decision_record.Cursor": ...
@@ -72,24 +72,24 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
 
     @abstractmethod
     def slots_used(self, latent_state: Arrays) -> int:
-        """Return how many slots are needed to hold the clusters or features of this latent state."""
+        """Return how many places the arrays need in order to hold the clusters or features of this latent state."""
 
     @abstractmethod
     def build_compiled_state(self, latent_state: Arrays, capacity: int) -> Compiled:
-        """Return a compiled state with `capacity` slots that holds a copy of the latent state.
+        """Copy the latent state into the arrays that compiled code uses, with room for `capacity` clusters or features.
 
-        Its caches are left blank, and the compiled code fills them when it is first called.
+        The caches are left blank, and the compiled code fills them when it is first called.
         """
 
     @abstractmethod
     def latent_variables(self, compiled_state: Compiled) -> Arrays:
-        """Return a copy of the model's own latent variables: the latent state without the cursor or hyperparameters."""
+        """Return a copy of the latent variables, without the position in the sweep or the hyperparameters."""
 
     @abstractmethod
     def advance_compiled(
         self, state: SamplerState[Compiled], record: "DecisionRecord", rng: np.random.Generator
     ) -> Arrays:
-        """Have the compiled code make the decisions that `record` asks for, and return any finished sweeps' draws."""
+        """Run the compiled sampler for as many steps or sweeps as `record` asks for; return finished sweeps' draws."""
 
     @abstractmethod
     def explain(self, record: "DecisionRecord") -> Decision:
@@ -111,7 +111,7 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
     def initial_cursor_and_values(self) -> Arrays:
         """Return the part of a new chain's latent state that all samplers share.
 
-        That is a cursor at the start of a sweep, and each hyperparameter at its first value.
+        That is a position at the start of a sweep, and each hyperparameter at its fixed or starting value.
         """
         first_values = {each.name: np.array(each.first_value) for each in self.hyperparameters}
         return {"cursor": np.zeros(3, dtype=np.int64), **first_values}
@@ -140,7 +140,7 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
 
     @staticmethod
     def capacity_for(slots: int) -> int:
-        """Return how many slots to allocate when this many are in use: a power of two that leaves some to spare."""
+        """Return how many clusters or features to make room for when `slots` are in use: a larger power of two."""
         return int(max(MIN_CAPACITY, 2 ** (slots + 4).bit_length()))
 
     def run_pilot(self, state: SamplerState[Compiled], sweeps: int, rng: np.random.Generator) -> Arrays:

@@ -1,4 +1,4 @@
-"""Base classes for one-pass algorithms, which observe the rows in order, one to a decision, and are then finished."""
+"""Base classes for one-pass algorithms, which observe the rows in order, one at each step, and are then finished."""
 
 from abc import abstractmethod
 from collections.abc import Callable
