@@ -83,7 +83,7 @@ class DirichletCategorical(NamedTuple):
     def log_marginal(self, k: int) -> float:
         """The log marginal likelihood of cluster k's categorical cells, which has this factor for each column:
 
-            ∏ over its levels of Γ(count + β) / Γ(β),  divided by  Γ(total + levels · β) / Γ(levels · β)
+        ∏ over its levels of Γ(count + β) / Γ(β),  divided by  Γ(total + levels · β) / Γ(levels · β)
         """
         beta, table = self.hyperparameters[0].beta, self.log_rising_factorials
         levels = len(self.prior_counts) - len(self.total_codes)
