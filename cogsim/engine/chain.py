@@ -71,7 +71,8 @@ class Chain:
     def current(self) -> CurrentState:
         """The working state and generator at the chain's position, rebuilt by replay if they are missing.
 
-        If the replay does not arrive at the state that a file saved, the saved state is used and becomes an anchor.
+        If the replay does not arrive at the state that a file saved, the saved state is used. It is added to the
+        history as an anchor, which is a checkpoint that replay does not lead to.
         """
         if self._current is None:
             replayed = self.rewound(self.position.decisions)
@@ -143,9 +144,10 @@ class Chain:
             )
 
     def _adjust_call_length(self, before: Position, seconds: float) -> None:
-        """Set the limits of the next call from the speed of the last, which began at `before` and took `seconds`.
+        """Limit the decisions and sweeps in the algorithm's next call, so that it takes at most about `CALL_SECONDS`.
 
-        The limit on sweeps is half of what would fit, so that a call ends with a sweep, and so at a checkpoint.
+        The speed is taken from the last call, which began at `before` and took `seconds`. The limit on sweeps is half
+        of what would fit, so that a call ends with a sweep, and so at a checkpoint.
         """
         decisions = self.position.decisions - before.decisions
         sweeps = self.position.sweep - before.sweep

@@ -1,4 +1,4 @@
-"""The chains of a run, which are kept at the same sweep, and the earlier segments of their history."""
+"""The chains of a run, which are kept at the same sweep, and their history across changes of parameters."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,11 +17,11 @@ from cogsim.engine.summary import Summary
 
 
 class ChainSet:
-    """All the chains of a run, with its set-up and the earlier segments of its history.
+    """All the chains of a run, with its set-up and its history, which is divided into segments at each change.
 
-    One chain is shown. It is the one that makes single decisions, forwards and backwards, and the others follow it a
-    whole sweep at a time. All are thus within the same sweep, except while the window is watching them play (see
-    playback.py).
+    One chain is shown to the user. It is the one that makes single decisions (steps of inference), forwards and
+    backwards, and the others follow it a whole sweep at a time. All are thus within the same sweep, except while the
+    window is animating the run (see playback.py).
     """
 
     seconds_per_sweep: float | None  # as last measured; it decides how work is divided, and cannot change a result
@@ -30,10 +30,10 @@ class ChainSet:
     def __init__(
         self, setup: Setup, segments: Sequence[Segment] = (), shown: int = 0, *, as_saved: bool = False
     ) -> None:
-        """Resume the chains at the end of `segments` or, if there are none, start them from the set-up's seed.
+        """Resume the chains at the end of the history in `segments` or, if there is none, start from the set-up's seed.
 
-        `shown` is the index of the shown chain. `as_saved` starts the run even if the algorithm has a
-        `reason_to_refuse`, so that a run that was once saved can be made again.
+        `shown` is the index of the chain that the user sees. `as_saved` starts the run even if the algorithm has a
+        `reason_to_refuse` (its results would be meaningless), so that a run that was once saved can be made again.
         """
         self.shown = shown
         if segments:
@@ -65,11 +65,11 @@ class ChainSet:
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        """The run's segments, the present one last. Each change of parameters or intervention begins a new one."""
+        """The run's history, oldest first, as stretches divided at each change of parameters or intervention."""
         return (*self._earlier_segments, Segment(self.setup.params, tuple(chain.history for chain in self)))
 
     def forward(self, decisions: int) -> None:
-        """Make this many decisions in the shown chain, and bring the others up to its last completed sweep."""
+        """Make this many steps of inference in the displayed chain, and bring the others up to its last whole sweep."""
         with self.rewinding_on_failure():
             self.shown_chain.run_to(self.position.decisions + decisions)
         self.bring_all_to(self.position.sweep)
@@ -82,7 +82,7 @@ class ChainSet:
 
     @contextmanager
     def rewinding_on_failure(self) -> Iterator[None]:
-        """Keep the chains level if the block fails or is interrupted, by taking those ahead back to the slowest."""
+        """If the `with` block fails or is interrupted, rewind any chains that are ahead to the slowest one's sweep."""
         try:
             yield
         except BaseException:
@@ -94,9 +94,10 @@ class ChainSet:
     def change_parameters(self, changes: Mapping[str, Any]) -> None:
         """Apply a change of parameters, keeping the chains' states where that is possible.
 
-        Usually a new segment begins. The run restarts if a parameter cannot be changed live, and a one-pass run is
-        repeated up to the same position under the new values. No segment is begun if the draws do not depend on the
-        parameters, or if nothing has yet happened in the present one.
+        Usually a new segment of the history begins, so that earlier draws are kept apart from later ones. The run
+        restarts if a parameter cannot be changed during a run, and a one-pass (trial-by-trial) run is repeated up to
+        the same position under the new values. No segment is begun if the draws do not depend on the parameters, or if
+        nothing has yet happened in the present one.
         """
         setup = self.setup.changed(changes)
         controls = [setup.params.specs()[name].control for name in setup.params.differences(self.setup.params)]
@@ -122,9 +123,9 @@ class ChainSet:
             self._replace_state(setup, self._earlier_segments, resumed_chains(algorithm, segment))
 
     def begin_segment(self, setup: Setup, chains: Sequence[Chain]) -> None:
-        """End the present segment, and go on with this set-up and these chains.
+        """After a change or an intervention, begin a new stretch of the run's history with this set-up and chains.
 
-        Any burn-in that the user chose is dropped, since it was chosen for the draws of the segment that has ended.
+        Any burn-in that the user chose is dropped, since it was chosen for the draws of the stretch that has ended.
         """
         self._replace_state(replace(setup, burn=None), thinned_to_budget(self.segments), chains)
 
@@ -173,7 +174,7 @@ class ChainSet:
             self.forward(here - self.position.decisions)
 
     def _replace_state(self, setup: Setup, earlier: Sequence[Segment], chains: Sequence[Chain]) -> None:
-        """Take on this set-up, these earlier segments and these chains, and forget what was cached for the old."""
+        """Replace the run's set-up, its history before the last change, and its chains. Cached results are cleared."""
         self.setup = setup
         self._earlier_segments = tuple(earlier)
         self._chains = list(chains)
@@ -194,5 +195,5 @@ def seeded_chains(setup: Setup, algorithm: Algorithm[Any], as_saved: bool = Fals
 
 
 def resumed_chains(algorithm: Algorithm[Any], segment: Segment) -> list[Chain]:
-    """Return chains that go on from the end of the segment."""
+    """Return chains that go on from the end of `segment`, which is a recorded stretch of a run."""
     return [Chain(algorithm, history) for history in segment.chains]

@@ -1,6 +1,7 @@
 """Running until an event happens, such as the birth of a cluster or a trace's crossing of a value.
 
-Each watcher here returns a function that runs the chain a little further, and says whether the event then happened.
+Each `..._watcher` here returns a function that runs the chain a little further, and says whether the event then
+happened.
 """
 
 import math
@@ -52,7 +53,7 @@ def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -
 
 
 def item_watcher(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
-    """Return a function that runs a little further, and says whether the last decision was about one of these rows."""
+    """Return a function that runs a little further, and says whether its last step was about one of these data rows."""
 
     def happens() -> bool:
         state = chains.shown_chain.current.state

@@ -1,4 +1,4 @@
-"""The examples and the notes page that come with a model."""
+"""The examples that come with a model, and the page that explains it."""
 
 import tomllib
 from collections.abc import Callable, Sequence
@@ -44,7 +44,7 @@ class Example:
         return setup.with_origin(EXAMPLE)
 
     def _tables(self) -> tuple[Table, dict[str, Table]]:
-        """Read or generate the example's stimuli and its further inputs."""
+        """Read or generate the example's stimuli, and any other tables that the model takes, such as test items."""
         if self.generator:
             generator = GENERATORS[self.generator]
             defaults = {name: option.default for name, option in generator.options.items()}
@@ -84,7 +84,7 @@ def find_example(model: Model, name: str) -> Example:
 
 @cache
 def example_table_digests(model: Model) -> set[tuple[str, tuple[str, ...]]]:
-    """Return the digest and the column names of every table in the model's examples."""
+    """Return the hash of the contents, and the column names, of every table in the model's examples."""
     return {(table.digest, table.column_names) for each in examples(model).values() for table in each.setup().tables}
 
 

@@ -77,7 +77,7 @@ class Checkpoint:
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The record of one chain during one segment of a run, and so under one set of parameters.
+    """The checkpoints, traces and draws of one chain during one segment: a stretch of a run with fixed parameters.
 
     Its traces and draws are numbered from the start of the segment.
     """
@@ -101,7 +101,7 @@ class History:
 
     @property
     def forced_choices(self) -> dict[int, int]:
-        """The option that each forced decision must take, keyed by the number of decisions made before it."""
+        """The option that the user forced at each step where they chose one, keyed by the number of steps before it."""
         return {each.at: each.arguments[0] for each in self.interventions if each.verb == "choose"}
 
     @property
@@ -114,7 +114,10 @@ class History:
         return replace(self.with_fewer_checkpoints(), traces=self.traces.halved(), draws=self.draws.halved())
 
     def with_fewer_checkpoints(self) -> Self:
-        """Return a copy without every second checkpoint. The first, the last and any anchors are kept."""
+        """Return a copy without every second checkpoint.
+
+        The first and the last are kept, and so are any that replay could not remake.
+        """
         last = len(self.checkpoints) - 1
         kept = tuple(
             each for index, each in enumerate(self.checkpoints) if index % 2 == 0 or index == last or each.is_anchor
@@ -124,8 +127,8 @@ class History:
     def checkpoint_before(self, decisions: int, sweep: int) -> Checkpoint:
         """Return the checkpoint to replay from, to reach this many decisions or the end of this sweep if sooner.
 
-        It lies strictly before the last decision, so that the replay makes that decision and can explain it.
-        An anchor may lie right after that decision, since no replay leads to an anchor.
+        It lies strictly before the last decision, so that the replay makes that decision and can explain it. An anchor
+        (a state saved by another version or machine) may lie right after that decision, since no replay leads to it.
         """
         for checkpoint in reversed(self.checkpoints):
             position = checkpoint.position
@@ -135,7 +138,10 @@ class History:
         return self.checkpoints[0]
 
     def anchored_at(self, checkpoint: Checkpoint) -> Self:
-        """Return a copy with the checkpoint added as an anchor: a saved state that replay does not lead to."""
+        """Return a copy with the checkpoint added as an anchor: a saved state that replay does not lead to.
+
+        That happens when the state was saved by another version of cogsim, or on another machine.
+        """
         return replace(self, checkpoints=(*self.checkpoints, replace(checkpoint, is_anchor=True)))
 
     def cut_at(self, checkpoint: Checkpoint, last_record: int) -> Self:
@@ -167,7 +173,7 @@ class History:
 class Segment:
     """A stretch of a run under one set of parameters, with the history of each chain during it.
 
-    In a Markov chain, each live change or intervention begins a new segment.
+    In a Markov chain, a new segment begins when the user changes a parameter during the run, or intervenes by hand.
     """
 
     params: Params
@@ -175,15 +181,15 @@ class Segment:
 
     @property
     def is_empty(self) -> bool:
-        """Whether no chain has yet made a decision or had an intervention in this segment."""
+        """Whether no chain has yet made a step, or been altered by the user, in this stretch of the run."""
         return all(chain.end == chain.start and not chain.interventions for chain in self.chains)
 
     def is_undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
-        """Return whether going back discards this whole segment.
+        """Return whether rewinding the run discards the whole of this stretch of its history.
 
-        The run goes back until chain number `shown` has made `decisions` decisions, or to the end of `sweep`.
-        Going back exactly to the segment's start keeps the change that began it, unless that was a forced choice,
-        which is undone together with the decision that it forced.
+        The run goes back until chain number `shown` has made `decisions` decisions, or to the end of `sweep`. Going
+        back exactly to the stretch's start keeps the change that began it, unless that was a choice that the user
+        forced, which is undone together with its decision.
         """
 
         def earliest_kept(history: History) -> Position:
@@ -195,9 +201,10 @@ class Segment:
 
 
 def thinned_to_budget(past: Sequence[Segment]) -> list[Segment]:
-    """Return a run's earlier segments, with the largest thinned until all fit in their memory budget.
+    """Thin the draws and checkpoints from before a run's latest change until they fit in their memory budget.
 
-    The last segment is left whole, so that undoing the latest change loses nothing.
+    `past` has a segment for each stretch between changes, and the largest are thinned first. The last is left whole, so
+    that undoing the latest change loses nothing.
     """
     segments = list(past)
     if len(segments) > 1:
@@ -213,7 +220,7 @@ def thinned_to_budget(past: Sequence[Segment]) -> list[Segment]:
 
 
 def _with_minimum_checkpoints(history: History) -> History:
-    """Thin a history's checkpoints down to `MIN_CHECKPOINTS`, or as near to that as its anchors allow."""
+    """Thin a history's checkpoints towards `MIN_CHECKPOINTS`, keeping any that replay could not remake."""
     for _ in range(MAX_CHECKPOINTS // MIN_CHECKPOINTS):
         if len(history.checkpoints) > MIN_CHECKPOINTS:
             history = history.with_fewer_checkpoints()

@@ -12,7 +12,10 @@ COMPONENTS_FOR_VERB = {"move": "clusters", "flip": "features"}
 
 
 def force_next_choice(chains: ChainSet, option: int) -> None:
-    """Make the shown chain take this option at its next decision. Raises InputError if the option is impossible."""
+    """Make the displayed chain take this option at its next step, instead of sampling one.
+
+    Raises InputError if the option is impossible.
+    """
     shown = chains.shown_chain
     preview = Chain.starting_at(chains.algorithm, shown.checkpoint())
     preview.run_to(shown.position.decisions + 1)
@@ -65,7 +68,10 @@ def move_or_flip(chains: ChainSet, verb: str, item: int, component: int | None) 
 
 
 def intervene(chains: ChainSet, intervention: Intervention, start: Checkpoint) -> None:
-    """Begin a new segment, in which the shown chain goes on from `start` with the intervention recorded."""
+    """Record the user's intervention, and continue the displayed chain from the checkpoint `start`.
+
+    All the chains begin a new segment of history, so that earlier draws are kept apart from later ones.
+    """
     restarted = [Chain.starting_at(chains.algorithm, chain.checkpoint()) for chain in chains]
     restarted[chains.shown] = Chain.starting_at(chains.algorithm, start, intervention)
     chains.begin_segment(chains.setup, restarted)

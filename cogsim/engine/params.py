@@ -87,7 +87,7 @@ class Params(BaseModel):
 
     @classmethod
     def spec_for(cls, purpose: Purpose) -> ParameterSpec | None:
-        """Return the specification of the parameter that has this purpose, or None if the model has none."""
+        """Return the specification of the parameter with this purpose, such as "chooses algorithm", or else None."""
         return next((spec for spec in cls.specs().values() if spec.control.purpose == purpose), None)
 
     @classmethod
@@ -120,7 +120,7 @@ class Params(BaseModel):
 
 @cache
 def _specs(params: type[Params]) -> dict[str, ParameterSpec]:
-    """Read the specification of each parameter from the class's JSON schema and its `Control`s."""
+    """Read each parameter's specification from the class's JSON schema and its `Control` (label, help and slider)."""
     specs = {}
     for name, schema in params.model_json_schema()["properties"].items():
         alternatives = schema.get("anyOf", [schema])

@@ -51,9 +51,10 @@ def sweep_briefly(chains: ChainSet, max_sweeps: int = UNLIMITED, watch: Watcher 
 
 
 def sweep_while_watched(chains: ChainSet, target: int, watch: Watcher, sweeps_per_frame: float) -> int:
-    """Run all the chains towards sweep `target`, calling `watch` after each frame until it says to stop.
+    """Run all the chains towards sweep `target` while one is animated, until `watch` returns False.
 
-    Returns the sweep that the leading chain has reached or is in, to which the caller must bring the others.
+    `watch` is called once for each frame of the animation. Returns the sweep that the leading chain has reached or is
+    in, to which the caller must bring the others.
     """
     shown = chains.shown_chain
     stop = Event()

@@ -13,7 +13,7 @@ def sweeps_since_change(chains: ChainSet) -> int:
 
 
 def warm_up_sweeps(chains: ChainSet) -> int:
-    """Return how many sweeps at the start of the present segment are spent annealing, not sampling the posterior."""
+    """Return how many sweeps after the start, or the last change, anneal rather than sample the posterior."""
     return chains.algorithm.warm_up_sweeps(chains.shown_chain.history.checkpoints[0].latent_state)
 
 
@@ -23,7 +23,7 @@ def is_warming_up(chains: ChainSet) -> bool:
 
 
 def burn_in(chains: ChainSet, burn: int | None = None) -> int:
-    """Return how many sweeps of the present segment to leave out of summaries.
+    """Return how many sweeps to discard as burn-in, counting from the start or from the last change or intervention.
 
     That is `burn` if it is given, or else the run's own setting, or else the first half. Once any annealing is over,
     the burn-in is lengthened to cover it.

@@ -58,7 +58,7 @@ UNLIMITED = 2**62  # a number of decisions or sweeps that is never reached
 
 @dataclass(frozen=True)
 class Request:
-    """How far one call of `Algorithm.advance` may go.
+    """How many steps of inference (`decisions`) and how many sweeps one call of `Algorithm.advance` may make.
 
     The algorithm stops at whichever limit it reaches first, and may stop sooner. Both limits are at least 1.
     """
@@ -128,9 +128,9 @@ class Algorithm(ABC, Generic[State]):
 
     @abstractmethod
     def restore(self, latent_state: Arrays) -> State:
-        """Build a working state from a latent state by computing its caches, with no randomness.
+        """Build a working state from saved latent variables by computing its caches, with no randomness.
 
-        The latent state may have been saved under other parameters, before a live change.
+        They may have been saved under other parameters, if the user has since changed one during the run.
         """
 
     @abstractmethod
@@ -206,9 +206,9 @@ class Algorithm(ABC, Generic[State]):
 
     @property
     def length(self) -> int | None:
-        """The number of decisions that a one-pass algorithm makes in all, by default one for each row of the data.
+        """The number of steps that a one-pass algorithm makes in all, by default one for each row of the data.
 
-        It is None for a search, whose decisions are not about rows and cannot be counted in advance.
+        It is None for a search over structures, whose steps are not about rows and cannot be counted in advance.
         """
         return len(self.data)
 
@@ -228,9 +228,10 @@ ShownState = TypeVar("ShownState", covariant=True)
 
 @dataclass(frozen=True)
 class Scene(Generic[ShownAlgorithm, ShownState]):
-    """A run at one moment, as a view sees it. The view may read all of it, and must change none of it.
+    """What a figure is drawn from: a run's algorithm, current state, results and last decision, at one moment.
 
-    A view names the types of algorithm and state that it can draw, as `Scene[TheAlgorithm, TheState]`.
+    A view (the function that draws a figure) may read all of it, and must change none of it. It names the types of
+    algorithm and state that it can draw, as `Scene[TheAlgorithm, TheState]`.
     """
 
     algorithm: ShownAlgorithm
@@ -246,12 +247,12 @@ class Scene(Generic[ShownAlgorithm, ShownState]):
         return self.summarise()
 
     def scrolled_to(self, rows: Sequence[int]) -> Self:
-        """Return a copy whose views keep the first of these rows in sight, or row 0 if there are none."""
+        """Return a copy whose figures keep the first of these data rows in sight, or row 0 if there are none."""
         return replace(self, row_in_view=int(next(iter(rows), 0)))
 
     @property
     def items(self) -> np.ndarray:
-        """The rows of the data that the last decision was about."""
+        """The rows of the data that the last step of inference was about."""
         return np.array(self.decision.items if self.decision else (), dtype=int)
 
 
@@ -273,11 +274,11 @@ class SetupLike(Protocol):
 
     @property
     def kind(self) -> Stimuli:
-        """The kind of stimuli that `data` holds."""
+        """The kind of stimuli that `data` holds, such as "points", "trials" or "documents"."""
 
 
 class Need(NamedTuple):
-    """A condition that a set-up must meet for a view or a handover to be offered, such as having test rows."""
+    """A condition that a set-up must meet, such as having test rows, for a figure or a next model to be offered."""
 
     what: str  # completes the sentence "The view needs ..."
     met_by: Callable[[SetupLike], bool]
@@ -285,7 +286,7 @@ class Need(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelView:
-    """One of the figures that a model offers: a function that draws it from a scene, with a name and a title."""
+    """One of the figures that a model offers: its name, its title, and a function that draws it from a run's state."""
 
     name: str
     title: str
@@ -312,9 +313,9 @@ class Handover(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model:
-    """The declaration of a model: its description, its parameters, how to build its algorithm, and its views.
+    """The declaration of a model: its description, its parameters, how to build its algorithm, and its figures (views).
 
-    Its examples, notes page and thumbnails are the files under `folder` that bear its name.
+    Its examples, explanatory page and thumbnails are the files under `folder` that bear its name.
     """
 
     name: str  # as it is typed in commands and programs
@@ -351,7 +352,10 @@ class Model:
         return any(kind in TEXT_STIMULI for kind in (self.stimuli, *self.other_stimuli))
 
     def kind_of(self, data: Table) -> Stimuli:
-        """Return the kind of stimuli in the table: the first of `other_stimuli` that fits, or else `stimuli`."""
+        """Return the kind of stimuli in the table, such as "points" or "trials".
+
+        It is the first of the model's `other_stimuli` that the table fits, or else its usual kind, `stimuli`.
+        """
         return next((kind for kind, is_of_kind in self.other_stimuli.items() if is_of_kind(data)), self.stimuli)
 
     def stimuli_in(self, data: Table) -> Table:
@@ -359,15 +363,18 @@ class Model:
         return stimuli_in(data, self.kind_of(data), self.training_range is not None)
 
     def role_of(self, key: str) -> str:
-        """Return the role of the input with this key. For a repeatable role, 'modality 2' gives 'modality'."""
+        """Return what the extra input table with this key is for, such as 'test'.
+
+        That is the key itself, except where the model takes several tables of one kind: 'modality 2' gives 'modality'.
+        """
         role, _, number = key.rpartition(" ")
         return role if role in self.repeatable and number.isdecimal() else key
 
     def with_input(self, inputs: Inputs, role: str, table: Table) -> dict[str, Table]:
-        """Return the inputs with the table added in this role.
+        """Return the model's extra input tables with this one added. `role` says what it is for, such as 'test'.
 
-        If the role is repeatable, the table gets the first free key, such as 'modality 2'. Otherwise it replaces
-        any table that had the role.
+        If the model takes several tables in that role, the table gets the first free key, such as 'modality 2'.
+        Otherwise it replaces any table that had the role.
         """
         if role not in self.repeatable:
             return {**inputs, role: table}

@@ -1,4 +1,4 @@
-"""Turning an entry of a project back into a run."""
+"""Turning a run that was saved in a project file back into one that can be continued."""
 
 from cogsim import progress
 from cogsim.engine.run import Run
@@ -13,7 +13,7 @@ def run_from_entry(entry: project.ProjectEntry) -> Run:
 
 
 def checked_run_from_entry(entry: project.ProjectEntry, path: AnyPath) -> Run:
-    """Resume the run in an entry that was read from `path`, raising InputError if the file was damaged.
+    """Resume a saved run that was read from the project file at `path`, raising InputError if the file was damaged.
 
     Every checkpoint is restored now, so that damage is reported on opening and not later, on going back.
     """

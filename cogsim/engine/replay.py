@@ -53,7 +53,7 @@ def position_in_words(position: Position, one_pass: bool) -> str:
 
 
 def actions_of(entry: ProjectEntry, one_pass: bool) -> list[Action]:
-    """Return the calls that repeat a saved run, starting from a new run with the parameters of its first segment."""
+    """Return the calls, such as ("sweep", 100), that repeat a saved run from a new one with its initial parameters."""
     actions: list[Action] = []
     shown = 0
     for chain, action in one_pass_actions(entry.segments[0]) if one_pass else markov_chain_actions(entry.segments):
@@ -68,7 +68,10 @@ def actions_of(entry: ProjectEntry, one_pass: bool) -> list[Action]:
 
 
 def one_pass_actions(segment: Segment) -> Iterator[tuple[None, Action]]:
-    """Yield the actions that repeat a one-pass run. Each is paired with None, since there is no chain to choose."""
+    """Yield the calls, such as ("forward", 5), that repeat a run which takes in its observations once.
+
+    Each is paired with None in place of a chain's index, since such a run has only one chain.
+    """
     (history,) = segment.chains
     decisions_made = 0
     for at, option in history.forced_choices.items():
@@ -82,9 +85,9 @@ def one_pass_actions(segment: Segment) -> Iterator[tuple[None, Action]]:
 
 
 def markov_chain_actions(segments: Sequence[Segment]) -> Iterator[tuple[int | None, Action]]:
-    """Yield the actions that repeat a run of Markov chains, as pairs of a chain's index and an action.
+    """Yield the calls, such as ("sweep", 100), that repeat a run of Markov chains, as pairs of an index and a call.
 
-    The index is that of the chain that must be shown for the action, or None if the action applies to all.
+    The index is that of the chain that must be selected for the call, or None if the call applies to all.
     """
     for previous, segment in pairwise([*segments[:1], *segments]):
         if changed := segment.params.differences(previous.params):
@@ -138,9 +141,10 @@ def is_continuation_of(longer: ProjectEntry, shorter: ProjectEntry) -> bool:
 
 
 def interventions_up_to(interventions: Sequence[Intervention], position: Position) -> list[Intervention]:
-    """Return the interventions that have taken effect at this position.
+    """Return those of the user's interventions that have taken effect when a chain is at this position.
 
-    A move or a flip takes effect at once. A forced choice does so only when its decision has been made.
+    Moving an item or flipping a feature takes effect at once. A forced choice does so only when its decision has been
+    made.
     """
     now = position.decisions
     return [each for each in interventions if each.at < now or (each.at == now and each.verb != "choose")]

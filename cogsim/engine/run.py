@@ -28,7 +28,10 @@ class Run:
         self.chains = ChainSet(setup, segments, shown, as_saved=as_saved)
 
     def step(self, choose: int | None = None) -> Decision | None:
-        """Make one decision and return it, or None if the run is finished. `choose` forces an option, from 0."""
+        """Make one step of inference and return its explanation, or None if the run is finished.
+
+        `choose` is the index, from 0, of an option that the step is forced to take.
+        """
         if self.finished:
             return None
         if choose is not None:
@@ -37,7 +40,7 @@ class Run:
         return self.decision
 
     def back(self, decisions: int = 1) -> None:
-        """Take back this many decisions, and any change that was made after them."""
+        """Take back this many steps of inference, and any change that was made after them."""
         if checked_integer("decisions", decisions):
             self.chains.rewind(decisions=max(0, self.position.decisions - decisions))
 
@@ -94,7 +97,7 @@ class Run:
         return summary
 
     def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
-        """Draw one of the model's views as the run now stands, or several as lettered panels in `columns` columns."""
+        """Draw one of the model's figures as the run now stands, or several as lettered panels in `columns` columns."""
         views = [name] if isinstance(name, str) else name
         return scenes.exported_figure(self.chains, views, checked_integer("columns", columns), burn)
 
@@ -128,5 +131,5 @@ class Run:
 
     @property
     def decision(self) -> Decision | None:
-        """The decision that led to the present state."""
+        """The explanation of the step of inference that led to the present state."""
         return self.chain.decision

@@ -1,4 +1,4 @@
-"""Showing a run: the scene that its views draw from, its position in words, and its figures for export."""
+"""Showing a run: gathering what its figures are drawn from, describing its position, and exporting its figures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,10 +17,10 @@ from cogsim.figures.figure import combine_panels
 def scene_of(
     chains: ChainSet, max_draws: int | None = None, with_decision: bool = False, burn: int | None = None
 ) -> Scene[Any, Any]:
-    """Return the scene that views draw from, for the chain that is shown.
+    """Return what figures are drawn from: the displayed chain's current state, and the run's results.
 
-    `max_draws` limits the draws from each chain that the summary uses, and `burn` overrides the run's burn-in. With
-    `with_decision`, the scene includes the last decision, so that views can point it out.
+    `max_draws` limits the draws from each chain that the results use, and `burn` overrides the run's burn-in. With
+    `with_decision`, the last step of inference is included, so that figures can point it out.
     """
     shown = chains.shown_chain
     summarise = partial(summary_if_any, chains, burn, max_draws)
@@ -39,10 +39,10 @@ def describe_position(chains: ChainSet) -> str:
 def exported_figure(
     chains: ChainSet, views: Sequence[str], columns: int = 0, burn: int | None = None, row_in_view: int = 0
 ) -> SavableFigure | SavableMultiPanelFigure:
-    """Draw the named views from all the draws, as one figure that can be saved with the recipe that remakes it.
+    """Draw the model's figures named in `views` as one, from all the draws, with the record needed to remake it.
 
-    Several views are laid out in `columns` columns, where 0 chooses automatically. `row_in_view` is the row of the data
-    to keep in sight, in views that have room for only some rows.
+    Several are laid out in `columns` columns, where 0 chooses automatically. `row_in_view` is the row of the data to
+    keep in sight, in figures that have room for only some rows.
     """
     scene = replace(scene_of(chains, burn=burn), row_in_view=row_in_view)
     entry = entry_of(chains)

@@ -1,6 +1,7 @@
 """Storage for a chain's traces and draws, which are thinned to stay within a memory budget.
 
-Whether a record is kept depends on its number, and not on how the sweeps were divided among calls of the algorithm.
+A *record* holds the values from one sweep or, in a one-pass run, from one step, and is numbered accordingly. Whether it
+is kept depends on its number, and not on how the sweeps were divided among calls of the algorithm.
 """
 
 from collections.abc import Sequence
@@ -21,19 +22,19 @@ JOIN_BLOCKS_UP_TO = 2**20  # bytes; smaller blocks are joined, so that there are
 
 
 class RecordBlock(NamedTuple):
-    """A batch of records: their numbers in increasing order, and arrays whose first axis runs over the records."""
+    """A batch of a chain's draws or trace values: their numbers in increasing order, and arrays with a row for each."""
 
     numbers: np.ndarray
     arrays: Arrays
 
     def take(self, wanted: np.ndarray) -> "RecordBlock":
-        """Return the records at which the boolean mask `wanted` is true."""
+        """Return the draws or trace values at which the boolean mask `wanted` is true."""
         if wanted.all():
             return self
         return RecordBlock(self.numbers[wanted], {name: array[wanted] for name, array in self.arrays.items()})
 
     def until(self, last: int) -> "RecordBlock":
-        """Return the records numbered up to `last`. The arrays are not copied, since a block may hold most of a run."""
+        """Return the draws or trace values numbered up to `last`. The arrays may be large, and so are not copied."""
         count = np.searchsorted(self.numbers, last, "right")
         return RecordBlock(self.numbers[:count], {name: array[:count] for name, array in self.arrays.items()})
 
@@ -56,11 +57,11 @@ class Series:
 
     @property
     def size(self) -> int:
-        """The memory that the records take, in bytes."""
+        """The memory that the stored draws or trace values take, in bytes."""
         return sum(block.size for block in self.blocks)
 
     def extended(self, first: int, arrays: Arrays) -> Self:
-        """Return a copy with new records added and numbered from `first`, thinned if it has outgrown its capacity."""
+        """Return a copy with new draws or trace values added and numbered from `first`, thinned if it is too long."""
         count = len(next(iter(arrays.values()), ()))
         if not count:
             return self
@@ -78,7 +79,7 @@ class Series:
         return replace(self, capacity=capacity, blocks=tuple(blocks))
 
     def halved(self) -> Self:
-        """Return a copy with at most about half as many records, or the series itself if it has few."""
+        """Return a copy with at most about half as many draws or trace values, or the series itself if it has few."""
         count = sum(len(block.numbers) for block in self.blocks)
         if count <= MIN_CAPACITY:
             return self
@@ -86,14 +87,14 @@ class Series:
         return replace(self, blocks=tuple(thinned(self.blocks, self.capacity, interval)))
 
     def until(self, last: int) -> Self:
-        """Return a copy with only the records numbered up to `last`."""
+        """Return a copy with only the draws or trace values numbered up to `last`."""
         blocks = [block for block in self.blocks if block.numbers[0] <= last]
         if blocks:
             blocks[-1] = blocks[-1].until(last)
         return replace(self, blocks=tuple(blocks))
 
     def evenly_spaced(self, first: int, last: int, max_records: int | None = None) -> RecordBlock:
-        """Return evenly spaced records from number `first` to `last`: as many as it can, up to any `max_records`."""
+        """Return evenly spaced draws or trace values from `first` to `last`: as many as it can, up to `max_records`."""
         interval = int(thinning_interval(np.array(last), self.capacity))
         if max_records:
             interval = max(interval, int(thinning_interval(np.array(last - first + 1), max_records)))
@@ -110,22 +111,22 @@ class Series:
         return records.take(records.numbers % power_of_two == 0)
 
     def numbers_only(self) -> Self:
-        """Return a copy that has the records' numbers but not their arrays, for finding out cheaply which are kept."""
+        """Return a copy with the draws' numbers but not their values, to find out cheaply which survived thinning."""
         return replace(self, blocks=tuple(RecordBlock(block.numbers, {}) for block in self.blocks))
 
 
 def thinning_interval(numbers: np.ndarray, capacity: int) -> np.ndarray:
-    """For each number n, return the smallest power of two k such that every k-th of n records fits in `capacity`."""
+    """For each number n, return the smallest power of two k such that every k-th of n draws fits in `capacity`."""
     return 2 ** np.frexp(np.maximum(numbers - 1, 0) // capacity)[1].astype(np.int64)
 
 
 def interval_for_past(last: int, capacity: int) -> int:
-    """Return the interval to which even the earliest records are thinned, once a series has reached number `last`."""
+    """Return k such that only every k-th of even the earliest draws is kept, once a chain has reached number `last`."""
     return max(1, int(thinning_interval(np.array(last), capacity)) // PAST_RESOLUTION)
 
 
 def thinned(blocks: Sequence[RecordBlock], capacity: int, min_interval: int) -> list[RecordBlock]:
-    """Keep the records whose numbers are multiples both of their own `thinning_interval` and of `min_interval`."""
+    """Keep the draws whose numbers are multiples both of their own `thinning_interval` and of `min_interval`."""
     kept = [
         block.take(block.numbers % np.maximum(thinning_interval(block.numbers, capacity), min_interval) == 0)
         for block in blocks
@@ -134,7 +135,7 @@ def thinned(blocks: Sequence[RecordBlock], capacity: int, min_interval: int) -> 
 
 
 def stack_common_records(chains: Sequence[RecordBlock]) -> RecordBlock:
-    """Stack the records that every chain still has, into arrays with the axes chain × record × ..."""
+    """Stack the draws or trace values that survived thinning in every chain, into arrays of chain × draw × ..."""
     numbers = reduce(partial(np.intersect1d, assume_unique=True), [chain.numbers for chain in chains])
     kept = [chain.take(np.isin(chain.numbers, numbers)).arrays for chain in chains]
     if not len(numbers):
@@ -143,7 +144,7 @@ def stack_common_records(chains: Sequence[RecordBlock]) -> RecordBlock:
 
 
 def join_blocks(blocks: Sequence[RecordBlock]) -> RecordBlock:
-    """Return one block with the records of all these, in order."""
+    """Join these batches of draws or trace values into one, in order."""
     if not blocks:
         return RecordBlock(np.empty(0, dtype=np.int64), {})
     arrays = {name: concatenate_padded([block.arrays[name] for block in blocks]) for name in blocks[0].arrays}

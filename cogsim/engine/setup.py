@@ -28,7 +28,7 @@ def checked_integer(name: str, value: Any, minimum: int = 0, maximum: int | None
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """Everything that a run starts from: a model, its stimuli, parameters and further inputs, and the seed."""
+    """Everything that a run starts from: a model, its stimuli, parameters, seed and any other input tables."""
 
     model: Model
     data: Table
@@ -48,7 +48,7 @@ class Setup:
             raise unknown_name_error(f"further input to {self.model.name}", unknown_roles.pop(), self.model.inputs)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the cached views, which cannot be pickled, when the set-up is sent to a study's workers."""
+        """Omit the cached list of the model's figures, which cannot be pickled, when the set-up is sent to a worker."""
         return {name: value for name, value in vars(self).items() if name != "views"}
 
     def changed(self, changes: Mapping[str, Any]) -> "Setup":
@@ -57,21 +57,24 @@ class Setup:
 
     @property
     def tables(self) -> list[Table]:
-        """The stimuli, followed by the further inputs."""
+        """The table of stimuli, followed by any other input tables, such as test items."""
         return [self.data, *self.inputs.values()]
 
     @property
     def files(self) -> list[Path]:
-        """The files that the stimuli and the further inputs were read from."""
+        """The files that the stimuli and any other input tables were read from."""
         return [file for table in self.tables for file in table.origin.files]
 
     def with_origin(self, origin: Origin) -> "Setup":
-        """Return a copy whose tables are all marked as coming from this origin, which decides if they are private."""
+        """Return a copy whose tables are all recorded as coming from `origin`, such as a file or a bundled example.
+
+        The origin decides whether a table is private, and so is by default withheld from saved figures.
+        """
         inputs = {role: replace(table, origin=origin) for role, table in self.inputs.items()}
         return replace(self, data=replace(self.data, origin=origin), inputs=inputs)
 
     def params_in_effect(self) -> dict[str, Any]:
-        """Return the parameters that have an effect, given the stimuli and any repeatable inputs (more modalities)."""
+        """Return the parameters that have an effect, given the stimuli and any tables of further modalities."""
         further = [table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable]
         specs = self.params.specs()
         return {
@@ -82,16 +85,16 @@ class Setup:
 
     @cached_property
     def kind(self) -> Stimuli:
-        """The kind of stimuli that `data` holds."""
+        """The kind of stimuli that `data` holds, such as "points", "trials" or "documents"."""
         return self.model.kind_of(self.data)
 
     @cached_property
     def views(self) -> list[ModelView]:
-        """The model's views whose needs this set-up meets."""
+        """The model's figures that can be drawn with this set-up. Some need test rows, for example."""
         return [view for view in self.model.views if view.needs is None or view.needs.met_by(self)]
 
     def view(self, name: str) -> ModelView:
-        """Return the view with this name. Raises InputError if there is none, or if this set-up does not suit it."""
+        """Return the model's figure with this name. Raises InputError if there is none that suits this set-up."""
         views = {view.name: view for view in self.model.views}
         if name not in views:
             raise unknown_name_error(f"view of {self.model.name}", name, views)

@@ -139,6 +139,7 @@ class Summary(Mapping[str, Any]):
 def cached_on_summary(summary: Summary | None, key: Hashable, compute: Callable[[], Value]) -> Value:
     """Return `compute()`, cached under `key` for as long as the summary lasts. With no summary, nothing is cached.
 
-    A summary lasts through every step of a sweep, so a view can use this for costly work that depends on it alone.
+    A summary (a run's posterior results) lasts through every step of a sweep, so a figure can use this for costly work
+    that depends on it alone.
     """
     return compute() if summary is None else cast(Value, summary._cached((key,), compute))

@@ -60,9 +60,10 @@ class LearnerSimulator:
     seed: int = 1
 
     def setup(self, design: Setup, learner: int) -> tuple[Setup, np.ndarray | None]:
-        """Return the set-up of one learner, counting from 1, and the design's row behind each row of its data.
+        """Return the set-up of one learner, counting from 1, and the row of `design` behind each row of its data.
 
-        The rows are None for shuffled conditioning trials, whose results stay in the order of the trials.
+        `design` is the model, stimuli and parameters that all the learners share. The rows are None for shuffled
+        conditioning trials, whose results stay in the order of the trials.
         """
         seed = (self.seed - 1) * MAX_LEARNERS + learner
         setup = replace(design, seed=seed)
@@ -83,13 +84,14 @@ class LearnerSimulator:
         return replace(setup, data=design.data.with_row_names.with_rows(rows)), rows
 
     def simulate_learner(self, design: Setup, learner: int) -> SimulatedLearner:
-        """Run the learner with this number, counting from 1, to the end of the design, and return it."""
+        """Run the learner with this number, from 1, to the end of the stimuli in `design`, and return it."""
         return next(self.simulate_learners(design, range(learner, learner + 1)))
 
     def simulate_learners(self, design: Setup, learners: range) -> Iterator[SimulatedLearner]:
-        """Run each of these numbered learners to the end of the design, and yield them in order.
+        """Run each of these numbered learners to the end of the stimuli in `design`, and yield them in order.
 
-        Quick learners are run in batches, one stage at a time, which keeps that stage's code in the processor's cache.
+        Quick learners are taken in batches, in which all are initialised and then all are run. That keeps each stage's
+        code in the processor's cache.
         """
         batch_size = 1
         while learners:

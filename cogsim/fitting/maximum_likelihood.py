@@ -30,7 +30,10 @@ class ResponseLikelihood:
         self._refusals: list[InputError] = []
 
     def predictions_at(self, point: np.ndarray) -> np.ndarray:
-        """Return the model's prediction of every response at this point, running the model only the first time."""
+        """Return the model's prediction of every response at `point`, running the model only the first time.
+
+        `point` gives each free parameter as a fraction of its range.
+        """
         return self._predict(point.tobytes())
 
     def log_likelihoods(self, point: np.ndarray, training: Selection) -> tuple[np.ndarray, dict[str, float]]:
@@ -40,7 +43,7 @@ class ResponseLikelihood:
         return self._predictor.rule.log_likelihoods(predictions, self._answers, rule_values), rule_values
 
     def maximise(self, training: Selection, starts: int) -> Optimum:
-        """Find the point at which the `training` responses are likeliest, searching from `starts` starting points."""
+        """Find the parameters at which the `training` responses are likeliest, from `starts` starting points."""
 
         def cost(point: np.ndarray) -> float:
             try:

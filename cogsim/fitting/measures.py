@@ -16,7 +16,7 @@ DEFAULT_MEASURES = ("learning_curve", "scores", "strengths", "roundness", "accur
 
 
 class Measurement(NamedTuple):
-    """The values of one measure, with the names of their rows and columns."""
+    """The values of one result of a simulated learner, such as its learning curve, with row and column names."""
 
     values: np.ndarray  # rows × columns or, once several are stacked, learners × rows × columns
     rows: Sequence[Any] = ("",)
@@ -38,7 +38,7 @@ def take_measurement(name: str, learner: SimulatedLearner) -> Measurement:
 
 
 def select_entries(measurement: Measurement, picked: str, key: str) -> Measurement:
-    """Return the part of the measure `key` that `picked` names, which is written "row", "column" or "row, column"."""
+    """Return the part of the result `key` that `picked` names, which is written "row", "column" or "row, column"."""
     rows = [str(name) for name in measurement.rows]
     columns = [str(name) for name in measurement.columns]
     if picked in rows:
@@ -90,9 +90,9 @@ def order_by_item(
 ) -> tuple[slice | np.ndarray, Sequence[Any]]:
     """Return the index that undoes a learner's shuffling along one axis of a result, and the names in that order.
 
-    Items are put in the order of the design, and repeated showings of an item are numbered: "A #1", "A #2". All the
-    first showings come first, so that with no shuffling this is the order of the trials. An axis that does not run
-    over the stimuli keeps its order.
+    Items are put in their order in the unshuffled stimuli, and repeated showings of an item are numbered: "A #1", "A
+    #2". All the first showings come first, so that with no shuffling this is the order of the trials. An axis that does
+    not run over the stimuli keeps its order.
     """
     if axis is None:
         return slice(None), [""]
@@ -110,7 +110,7 @@ def order_by_item(
 
 
 def align_rows_by_name(measurements: Sequence[Measurement]) -> list[Measurement]:
-    """Give all the measurements the same rows, matching them by name. A row that one of them lacks is NaN there.
+    """Give all these learners' results the same rows, matching them by name. A row that one lacks is NaN there.
 
     This is for results such as scores, which each learner lists in its own order.
     """
@@ -145,15 +145,19 @@ def stack_measurements(measurements: Sequence[Measurement]) -> Measurement:
 
 
 def default_measure(run: Run) -> str:
-    """Return the name of the default measure: a preferred result, else the first trace, else the first result."""
+    """Return the name of what to record from a learner if the study does not say.
+
+    That is the first of `DEFAULT_MEASURES` that the run has, or else its first trace, or else its first result.
+    """
     summary = run.summary()
     return [*(key for key in DEFAULT_MEASURES if key in summary), *run.algorithm.traces, *summary][0]
 
 
 def measure_in_blocks(name: str, size: int, learner: SimulatedLearner) -> Measurement:
-    """Return a learner's measure averaged over blocks of `size` rows, in the order in which it met them.
+    """Return a learner's result `name`, averaged over blocks of `size` rows in the order in which it met them.
 
-    An empty `name` means the default measure. With a size of 1, nothing is averaged and the rows are sorted by item.
+    An empty `name` means the model's default result. With a size of 1, nothing is averaged and the rows are sorted by
+    item.
     """
     measurement = take_measurement(
         name or default_measure(learner.run), learner if size == 1 else learner.in_trial_order

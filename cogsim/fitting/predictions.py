@@ -25,10 +25,11 @@ AFTER_TRAINING = ("predictions", "mean", "log_predictive")
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """Runs one model through the sessions that are fitted together, and predicts each of their responses.
+    """Runs one model on the trials of a participant, or of a group fitted together, and predicts each response.
 
-    `predict` gives the predictions at some values of the free parameters, `observed` gives the responses in the same
-    order, and `rule` is the response rule that links the two.
+    A *session* is one participant's responses in one condition. `predict` gives the predictions at some values of the
+    free parameters, `observed` gives the responses in the same order, and `rule` is the response rule that links the
+    two.
     """
 
     settings: FitSettings
@@ -46,9 +47,10 @@ class Predictor:
         )
 
     def mean_measurements(self, values: Mapping[str, Any]) -> list[Measurement]:
-        """Return the model's measure for each session, averaged over learners, at these values of the parameters.
+        """Return the result that predicts the responses, for each participant and condition, at these parameter values.
 
-        Every call runs the same learners with the same seeds, so that only the parameters change the result.
+        It is averaged over simulated learners. Every call runs the same learners with the same seeds, so that only the
+        parameters change the result.
         """
 
         @cache  # sessions may share a design
@@ -68,10 +70,10 @@ class Predictor:
         return list(map(mean_measurement, self.designs))
 
     def measure_learner(self, learner: SimulatedLearner) -> Measurement:
-        """Return one learner's values of the measure that predicts the responses.
+        """Return one simulated learner's values of the result that predicts the responses.
 
-        Its rows are sorted by item, unless it is a trial-by-trial prediction and the responses name no items. Then
-        they stay in the order of the trials.
+        Its rows are sorted by item, unless it is a trial-by-trial prediction and the responses name no items. Then they
+        stay in the order of the trials.
         """
         name = self.measure_name(learner)
         in_trial_order = (
@@ -107,7 +109,11 @@ class Predictor:
 
     @cached_property
     def runnable_values(self) -> dict[str, Any]:
-        """The first values of the free parameters, in the scan, at which the model runs; failing that, the last."""
+        """Values of the free parameters at which the model runs without an error.
+
+        They are the first such among the points that the optimiser tries before searching or, failing that, the last of
+        those points.
+        """
         *others, last = map(self.space.values, self.space.scan(1, self.settings.seed))
         for values in others:
             with suppress(InputError):
@@ -118,7 +124,7 @@ class Predictor:
 
     @cached_property
     def example_measurements(self) -> list[Measurement]:
-        """Each session's measure at arbitrary values of the parameters, which shows what rows and columns it has."""
+        """The predictions for each participant and condition at arbitrary parameters, to show rows and columns."""
         return self.mean_measurements(self.runnable_values)
 
     def describe_measure(self) -> str:
@@ -137,7 +143,7 @@ class Predictor:
 
     @cached_property
     def options(self) -> list[str]:
-        """The responses that the model chooses among, over all sessions, as one may not have met every category."""
+        """The responses that the model chooses among, over all participants, as one may not have met every category."""
         return list(
             dict.fromkeys(str(column) for measurement in self.example_measurements for column in measurement.columns)
         )
@@ -159,7 +165,7 @@ class Predictor:
 
     @cached_property
     def level(self) -> int:
-        """The index of the option that the study's `level` names, or 0 by default.
+        """The index of the response option that the study's `responses.level` names, or 0 by default.
 
         Ratings are predicted by this option's probability, and the predictive check counts the choices of it.
         """
@@ -168,7 +174,7 @@ class Predictor:
 
     @cached_property
     def rows(self) -> list[np.ndarray]:
-        """For each session, the row of its measure that predicts each of its responses."""
+        """For each participant and condition, the row of the model's result that predicts each of the responses."""
         return [
             session.rows_in(measurement)
             for session, measurement in zip(self.sessions, self.example_measurements, strict=True)

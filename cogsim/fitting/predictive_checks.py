@@ -47,7 +47,8 @@ def score_responses(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.
     """Return the name of the score that the predictive check averages, and that score for each of `answers`.
 
     A rating is its own score. A choice scores 1 if it is correct, where trials have labels, and otherwise 1 if it is
-    the option that `level` names. A trial with no feedback, among others that have it, scores NaN.
+    the option that the study's `responses.level` names. A trial with no feedback, among others that have it, scores
+    NaN.
     """
     if not isinstance(predictor.rule, ChoiceRule):
         return "mean response", answers
@@ -64,7 +65,7 @@ def score_responses(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.
 
 
 def pool_checks(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Pool the predictive checks of each model's fits, and return a row of a table for each model and bin.
+    """Pool the predictive checks of each model's fits, into a row for each model and each item or tenth of the trials.
 
     A row has the observed mean score, and the mean and the central 95% interval of the simulated means.
     """

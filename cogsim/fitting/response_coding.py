@@ -81,7 +81,7 @@ def check_responses(column: Column, given: Sequence[str], options: Sequence[str]
 
 
 def check_categories(table: Table) -> None:
-    """Raise a Question if a table of responses has a category label that no participant ever chose.
+    """Raise an error that asks the user about any category label in a table of responses that no participant chose.
 
     Such a label is more likely to be a code for "no feedback" than a category.
     """

@@ -1,4 +1,4 @@
-"""Reading a table of responses, and giving each of its columns a role."""
+"""Reading a table of responses, and deciding the role of each column: stimulus, response, participant and so on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,9 +44,10 @@ def task_of(models: Sequence[Model], own_trials: bool) -> Task:
 
 
 def read_responses(data: Any, declared: Responses, task: Task) -> Table:
-    """Read a table of responses from a file or an object, and return only the columns that a fit uses, with roles.
+    """Read a table of responses from a file or an object, and return only the columns that a fit uses.
 
-    If a column's role is in doubt, an error is raised that asks the user about it.
+    Each is marked with what it holds (stimulus, response, …). If that is in doubt, an error is raised that asks the
+    user about it.
     """
     source = DataSource.of(data)
     report = ReadReport(source.name, ReadOptions.parse(declared.read), wants_responses=True)
@@ -64,10 +65,11 @@ def read_responses(data: Any, declared: Responses, task: Task) -> Table:
 
 
 def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) -> dict[str, str]:
-    """Return the reading option `columns` (each heading's kind and role), adding the roles that [responses] gives.
+    """Return what the study says each column of its responses holds (stimulus, response, …), keyed by heading.
 
-    `in_file` lists the file's headings. A heading under `stimuli` becomes the response, label or outcome if it is a
-    usual name for one that is still lacking. In function learning, the last of several stimuli may be the outcome y.
+    This is the reading option `columns`, with the columns that the study's [responses] section names added. `in_file`
+    lists the file's headings. A heading under `stimuli` becomes the response, label or outcome if it is a usual name
+    for one that is still lacking. In function learning, the last of several stimuli may be the outcome y.
     """
     options = ReadOptions.parse(declared.read)
     columns = dict(options.columns)
@@ -119,9 +121,10 @@ def matching_heading(name: str, in_file: Sequence[str]) -> str:
 
 
 def keep_used_columns(table: Table, task: Task) -> Table:
-    """Check a table of responses whose columns have their roles, and return it with only the columns that a fit uses.
+    """Check a table of responses, and keep only the columns that a fit uses, such as the stimuli and the response.
 
-    The other columns and the rows' names are dropped because they may be private, and must not reach a figure's recipe.
+    The other columns and the rows' names are dropped because they may be private, and must not be embedded in a saved
+    figure.
     """
     roles = ("response", *LEARNER_ROLES, *(("item",) if task == "items" else SHOWN_ROLES))
     if task == "conditioning":
@@ -141,7 +144,7 @@ def keep_used_columns(table: Table, task: Task) -> Table:
 
 
 def check_values_of_responses(table: Table) -> None:
-    """Raise InputError if the column of responses is empty, or has an outlier that looks like a missing code."""
+    """Raise InputError if the column of responses is empty, or has an outlier that looks like a code for "missing"."""
     (index,) = table.columns_with("response")
     column, values = table.columns[index], table.values[:, index]
     if np.isnan(values).all():
@@ -169,7 +172,7 @@ def with_choices_marked(table: Table) -> Table:
 
 
 class ResponseColumns:
-    """A table of responses whose columns all have their roles, with access to the columns by role.
+    """A table of responses, with access to its columns by their role: stimulus, response, participant and so on.
 
     `response` is the index of the column of responses, and `shown` lists those of the stimuli and then the feedback.
     """
@@ -180,7 +183,7 @@ class ResponseColumns:
         self.shown = [*table.columns_with("stimulus"), *table.columns_with("label", "outcome")]
 
     def texts(self, role: Role) -> list[str]:
-        """Return the text that each row has in the column with this role. Only a response may be empty.
+        """Return each row's text in the column with this role, such as "participant". Only a response may be empty.
 
         If several columns have the role, their texts are joined, leaving out any column that the others determine.
         """

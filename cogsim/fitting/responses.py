@@ -1,4 +1,4 @@
-"""Splitting a table of responses into sessions, and matching each response with a model's prediction of it."""
+"""Splitting a table of responses by participant and condition, and matching each response with its prediction."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ class Session:
         return len(self.answers or ()) - len(self.answered_rows)
 
     def rows_in(self, measurement: Measurement) -> np.ndarray:
-        """Return, for each response that was given, the row of the model's measure that predicts it."""
+        """Return, for each response that was given, the row of the model's result (`measurement`) that predicts it."""
         if self.answers is None:
             return np.arange(len(measurement.rows))
         if self.items is None:
@@ -55,7 +55,8 @@ class Session:
     def choices(self, options: Sequence[str], level: str) -> np.ndarray:
         """Return each response as the index of the option that was chosen.
 
-        If the model makes a single prediction, a response is 1 if it is `level` (by default, 1 or yes), or else 0.
+        If the model predicts just one number for each response, a response is coded 1 if it is the one that `level`
+        names (by default, 1 or yes), or else 0.
         """
         assert self.answers is not None
         texts = [self.answers.text(row, 0) for row in self.answered_rows]

@@ -35,7 +35,11 @@ ALL_DATA = -1  # stands in place of a fold's number, for the run on all the data
 
 @dataclass(frozen=True)
 class Comparison:
-    """The plan of a comparison: each cell is run once on all its stimuli, and once for each cross-validation fold."""
+    """The work of comparing models on stimuli.
+
+    Each *cell* (a combination of condition, model and parameters) is run once on all its stimuli, and once for each
+    cross-validation fold.
+    """
 
     cells: Sequence[Cell]
     folds: int
@@ -62,11 +66,14 @@ class Comparison:
 
     @cached_property
     def pieces(self) -> list[tuple[int, int]]:
-        """The independent pieces of work. Each is a cell's index, and either ALL_DATA or the number of a fold."""
+        """The independent jobs, each as the index of a combination of settings and ALL_DATA or a fold's number."""
         return list(product(range(len(self.cells)), range(ALL_DATA, self.folds)))
 
     def compute(self, piece: tuple[int, int]) -> Any:
-        """Return a cell's evidence and predictive checks on all the data, or the scores of what one fold holds out."""
+        """Do one job for one combination of condition, model and parameters.
+
+        Return its evidence and predictive checks on all the data, or the scores of what one fold holds out.
+        """
         cell_index, fold = piece
         setup = self.cells[cell_index].setup
         return self._evaluate_on_all_data(setup) if fold == ALL_DATA else self._score_fold(setup, fold)
@@ -86,7 +93,7 @@ class Comparison:
         return {"evidence": evidence, "checks": posterior_predictive_checks(run), "doubt": caveat}
 
     def _score_fold(self, setup: Setup, fold: int) -> list[float]:
-        """Return the score of each unit (a row, cell or pair) in this fold, after training on the other folds."""
+        """Return the score of each row, matrix entry or pair of options in this fold, after training on the others."""
         scoring = scoring_of(setup)
         fold_of = np.random.default_rng(self.simulator.seed).permutation(len(scoring.units)) % self.folds
         held_out = scoring.units[fold_of == fold]
@@ -95,7 +102,10 @@ class Comparison:
         return scoring.scores(setup, held_out, lambda each: AveragedSummary(self.summaries(each))).tolist()
 
     def summaries(self, setup: Setup) -> list[Summary]:
-        """Run a set-up and return each learner's results. Only a random one-pass algorithm needs several learners."""
+        """Run a set-up and return the results of each simulated learner.
+
+        Only a stochastic one-pass algorithm, such as a particle filter, needs more than one learner.
+        """
         first = self.simulator.simulate_learner(setup, 1).run
         count = self.learners if first.algorithm.random and first.algorithm.one_pass else 1
         return [
@@ -110,7 +120,7 @@ class Comparison:
         )
 
     def results(self, done: Sequence[Any]) -> Results:
-        """Make the comparison's tables, figures and notes from what each piece returned."""
+        """Make the comparison's tables, figures and notes from `done`, which holds each job's result or Failure."""
         failures, checks, caveats = [], [], []
         rows: list[dict[str, Any]] = []
         unit_scores: dict[int, np.ndarray] = {}  # by cell number, the score of everything that was held out
@@ -159,7 +169,7 @@ class Comparison:
         return figures
 
     def cell_label(self, row: Mapping[str, Any]) -> str:
-        """Return the label in a figure for a table row's cell: its varied values, after its model's name if need be."""
+        """Return a figure's label for a row of results: the varied parameters, after the model's name if need be."""
         cell = self.cells[row["cell"] - 1]
         parts = []
         for name, value in cell.changes.items():
@@ -170,14 +180,15 @@ class Comparison:
         return ", ".join(parts)
 
     def setup_of(self, cell: int, learner: int) -> Setup:
-        """Return the set-up of one learner in one cell. Both count from 1."""
+        """Return one simulated learner's set-up in the combination of settings numbered `cell`. Both count from 1."""
         return self.simulator.setup(self.cells[cell - 1].setup, learner)[0]
 
 
 def add_differences_from_best(rows: Sequence[dict[str, Any]], unit_scores: Mapping[int, np.ndarray]) -> None:
-    """Add to each cross-validated row its paired difference from its condition's best, with the standard error.
+    """Add to each row of results how far its held-out score is below the highest in its condition.
 
-    `unit_scores` gives, by cell number, the score of each unit that was held out.
+    The difference is paired, and comes with its standard error. `unit_scores` gives the score of each held-out
+    observation, keyed by the number in the row's column "cell".
     """
     by_condition = defaultdict(list)
     for row in rows:

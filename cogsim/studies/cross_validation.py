@@ -85,7 +85,7 @@ def label_column(setup: Setup) -> int | None:
 
 
 def with_rows_held_out(setup: Setup, rows: np.ndarray) -> Setup:
-    """Return the set-up with these rows moved from its training data to its test input.
+    """Return the set-up with these rows moved from its training data to its table of test items.
 
     The rows keep their names, by which the data of any other modality are matched with them.
     """
@@ -94,7 +94,7 @@ def with_rows_held_out(setup: Setup, rows: np.ndarray) -> Setup:
 
 
 def score_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.ndarray:
-    """Hide the choices between these pairs of options, and return the log predictive probability of each pair's."""
+    """Hide the choices between these pairs of options, and return their log predictive probability, pair by pair."""
     counts = choices.as_choice_matrix(setup.data)
     first, second = pairs.T
     training = counts.with_cells(np.r_[first, second], np.r_[second, first], np.nan)
@@ -103,7 +103,7 @@ def score_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.nda
 
 
 def schema_in(setup: Setup) -> relations.Schema:
-    """Return the relations that a relational model reads from its stimuli and further inputs."""
+    """Return the relations that a relational model reads from its stimuli and its other input tables."""
     assert setup.model.schema_of is not None
     return setup.model.schema_of(setup.data, setup.inputs, setup.params)
 

@@ -88,7 +88,7 @@ class Declaration(InlineSchema):
 
     @property
     def fit_settings(self) -> FitSettings:
-        """The parts of the declaration that govern a fit."""
+        """The settings in the study's file that govern how a model is fitted to responses."""
         return FitSettings(
             responses=self.responses,
             learners=self.learners,

@@ -53,9 +53,10 @@ def describe_study(study: Study, results: Results) -> str:
 
 
 def representative_setups(study: Study, results: Results) -> dict[str, list[Setup]]:
-    """Return some set-ups of each model that gave results, by the study's name for the model.
+    """Return, for each model that gave results, enough of its set-ups to describe it in the methods paragraph.
 
-    There is one for each condition and each value of a varied parameter that is not continuous, such as an algorithm.
+    They are keyed by the study's name for the model. There is one for each condition and each value of a varied
+    parameter that is not continuous, such as an algorithm.
     """
     table = next(filter(None, map(results.tables.get, ("means", "fits", "comparison"))), None)
     if table is None:
@@ -230,7 +231,7 @@ def describe_fit(study: Study, results: Results) -> Iterator[str]:
 
 
 def describe_recovery(study: Study, results: Results) -> Iterator[str]:
-    """Yield the words that complete "We used cogsim to…" for a recovery, and then the sentences on its procedure."""
+    """Yield the words that complete "We used cogsim to…" for a parameter and model recovery, and then its procedure."""
     declared = study.declared
     rule = RULES[results.tables["fits"]["rule"][0]]
     if declared.responses.data:

@@ -32,7 +32,7 @@ def grouped_bar_chart(
 
 
 def points_with_error_bars(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:
-    """Return the marks for points at (x, y), each with a vertical error bar from `low` to `high`."""
+    """Return the shapes that draw points at (x, y) in the colour `tone`, with error bars from `low` to `high`."""
     whiskers = Line(np.repeat(x, 3), np.column_stack([low, high, np.full(len(x), np.nan)]).ravel(), tone=tone)
     return [whiskers, Points(x, np.asarray(y, float), size=6, tone=tone, label=label)]
 
@@ -40,7 +40,7 @@ def points_with_error_bars(x: np.ndarray, y: Any, low: Any, high: Any, tone: Ton
 def curve_with_band(
     x: np.ndarray, y: np.ndarray, low: np.ndarray, high: np.ndarray, tone: Tone, label: str
 ) -> list[Mark]:
-    """Return the marks for a curve through (x, y), in a shaded band from `low` to `high` where those are finite."""
+    """Return the shapes that draw a curve in the colour `tone`, shaded from `low` to `high` where those are finite."""
     known = np.isfinite(low + high)
     return [Band(x[known], low[known], high[known], tone=tone), *curve(x, y, tone, label)]
 
@@ -51,6 +51,6 @@ def dodged_positions(count: int, index: int, among: int) -> np.ndarray:
 
 
 def y_axis_for(label: str, marks: Sequence[Mark]) -> Axis:
-    """Return a y axis whose limits take in all these marks, with their bands."""
+    """Return a y axis whose limits take in all these plotted points and lines (`marks`), with their error bands."""
     heights = [getattr(mark, name) for mark in marks for name in ("y", "low", "high") if hasattr(mark, name)]
     return Axis(label, padded_limits(np.concatenate([np.empty(0), *heights])))

@@ -1,4 +1,7 @@
-"""The pools of workers that compute a study's pieces: local processes, or a Dask cluster. Each gets the plan once."""
+"""The pools of workers that compute a study's independent jobs: local processes, or a Dask cluster.
+
+Each worker is sent the description of all the work once.
+"""
 
 import hashlib
 import pickle
@@ -25,7 +28,7 @@ _local_job: Job  # set only in a local worker's process
 
 
 class Pool(NamedTuple):
-    """A set of workers that already hold the plan, so that a piece is submitted by its index alone."""
+    """A set of workers that already hold a study's list of jobs, so that a job is submitted by its index alone."""
 
     submit: Callable[[int], Future[Any]]
     check: Callable[[], None] = lambda: None  # called while waiting for pieces; raises if they can never finish
@@ -47,13 +50,13 @@ def local_pool(count: int, job: Job) -> Iterator[Pool]:
 
 
 def keep_job(pickled: bytes) -> None:
-    """Unpickle the job in a local worker as it starts, and keep it for all the pieces that the worker is sent."""
+    """Unpickle the function that computes a study's jobs as a local worker starts, and keep it for all of them."""
     global _local_job
     _local_job = pickle.loads(pickled)
 
 
 def run_on_local_worker(index: int) -> Any:
-    """Compute the piece with this index, using the job that this worker was given when it started."""
+    """Compute the study's job with this index, using the function that this worker was given when it started."""
     return _local_job(index)
 
 
@@ -136,7 +139,10 @@ def code_version() -> str:
 
 
 def run_on_dask_worker(wanted_version: str, pickled: bytes, index: int) -> Any:
-    """Compute the piece with this index on a Dask worker, given the pickled job, if the worker has the right cogsim."""
+    """Compute the study's job with this index on a Dask worker, if the worker has the right version of cogsim.
+
+    `pickled` holds the function that computes a job from its index.
+    """
     if code_version() != wanted_version:  # the worker may have joined after the study began
         raise InputError(f"it has version {code_version()}")
     return unpickle_job(pickled)(index)
@@ -144,6 +150,6 @@ def run_on_dask_worker(wanted_version: str, pickled: bytes, index: int) -> Any:
 
 @lru_cache(maxsize=1)
 def unpickle_job(pickled: bytes) -> Job:
-    """Return the job in these bytes. It is cached, so that a Dask worker unpickles it once and not for every piece."""
+    """Unpickle the function that computes a study's jobs. It is cached, so that a Dask worker does so only once."""
     job: Job = pickle.loads(pickled)
     return job

@@ -1,4 +1,4 @@
-"""The results of a study: its tables, its figures, the cells that failed, and the run behind each cell."""
+"""The results of a study: its tables, its figures, the settings that failed, and a way to repeat any of its runs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -47,14 +47,17 @@ class Results:
 
     @property
     def tables_with_failures(self) -> dict[str, Tidy]:
-        """The study's tables, together with a table "failures" if any cell failed."""
+        """The study's tables, together with a table "failures" if any fit or combination of settings failed."""
         tables = dict(self.tables)
         if self.failures:
             tables["failures"] = tidy(self.failures)
         return tables
 
     def run(self, cell: int, learner: int = 1) -> Run:
-        """Run one learner again and return the finished run. `cell` is the number in a table's column "cell"."""
+        """Run one simulated learner again and return the finished run.
+
+        `cell` numbers the fit or the combination of settings, as in the column "cell" of the study's tables.
+        """
         run = Run(self.setup_of(checked_integer("cell", cell, 1, self.cells), checked_integer("learner", learner, 1)))
         run.sweep(self.sweeps)
         return run
@@ -62,8 +65,9 @@ class Results:
     def save(self, folder: AnyPath, format: str = "pdf", *, data: bool | None = None, force: bool = False) -> None:
         """Write a CSV file for each table, the methods paragraph, and each figure in `format`, into a folder.
 
-        `data` says whether the figures' recipes include the data, as when one figure is saved. A file that cogsim did
-        not write is replaced only with `force`, and a file that the study was read from is never replaced.
+        `data` says whether the data are embedded in the figures' files for rebuilding them. With None, private data are
+        withheld. A file that cogsim did not write is replaced only with `force`, and a file that the study was read
+        from is never replaced.
         """
         if format not in FORMATS:
             raise unknown_name_error("format for figures", format, FORMATS)
@@ -83,7 +87,7 @@ class Results:
             file.write_text(f"{self.methods}\n", "utf-8", newline="\n")
 
     def exported(self, names: Sequence[str], columns: int = 0) -> Figure | MultiPanelFigure:
-        """Return the named figures as one, ready to save with its recipe. With 0 `columns`, the layout is automatic."""
+        """Return the named figures as one, with the record needed to remake it. 0 `columns` means automatic."""
         return savable(combine_panels([self.figures[name] for name in names], columns), self.recipe_of(names, columns))
 
     def report(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Running a study: making its plan, having the pieces computed, and gathering them into results."""
+"""Running a study: dividing it into independent jobs, having them computed, and gathering their results."""
 
 import hashlib
 import io
@@ -30,13 +30,13 @@ MAX_WORKERS = 256
 
 
 class StudyPlan(WorkPlan, Protocol):
-    """The plan of one kind of study: pieces of work, and the way to turn what they return into results."""
+    """The work of one kind of study: its independent jobs (`pieces`), and how to turn what they return into results."""
 
     def output_names(self) -> OutputNames:
         """Return the names of all the tables and figures that the results might have, without doing the work."""
 
     def results(self, done: Sequence[Any]) -> Results:
-        """Make the tables and figures from `done`, which holds each piece's result or Failure, in order."""
+        """Make the tables and figures from `done`, which holds each job's result or Failure, in order."""
 
 
 PLANNERS: dict[str, Callable[[Study], StudyPlan]] = {
@@ -56,7 +56,7 @@ def run_study(
     """Run a study on `workers` local processes (by default, one for each core), or on a Dask scheduler's workers.
 
     `before_work` is called first with the names of the possible outputs, and may raise an error to stop the study. If
-    every cell fails, the fault is taken to be the study's, and an InputError is raised.
+    every fit or combination of settings fails, the fault is taken to be the study's, and an InputError is raised.
     """
     plan = PLANNERS[study.declared.kind](study)
     count = cores() if workers is None else checked_integer("workers", workers, 1, MAX_WORKERS)
@@ -67,7 +67,10 @@ def run_study(
 
 @on_one_thread()
 def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
-    """Return a study's results from its computed pieces (`done`), adding the methods, notes and figures' recipes."""
+    """Return a study's results from what its jobs returned (`done`).
+
+    It adds the methods paragraph, the notes, and the record from which each figure can be made again.
+    """
     results = plan.results(done)
     if results.failures and not any(results.tables.values()):
         raise InputError(f"Every cell of the study failed. The first: {results.failures[0]['error']}")
@@ -113,7 +116,7 @@ def study_result_sums(results: Results) -> ResultSums:
 
 
 def journal_path(study: Study) -> Path:
-    """Return the path of the file in which a study's finished pieces are recorded.
+    """Return the path of the file in which a study's finished jobs are recorded, so that it can resume if interrupted.
 
     Its name is a hash of all that the results depend on, so that only the very same study resumes from it.
     """

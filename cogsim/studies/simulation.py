@@ -1,4 +1,7 @@
-"""A study of kind "simulate", which runs many learners in each cell and takes some measures of each learner."""
+"""A study of kind "simulate", which runs many learners in each combination of condition, model and parameters.
+
+Such a combination is a *cell*. A *measure* is a result that is recorded from each learner, such as a learning curve.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -30,7 +33,7 @@ CellMeasurements = dict[str, Measurement]  # a cell's measures by name, each of 
 
 @dataclass(frozen=True)
 class Simulation:
-    """The plan of a simulation: its cells, what to measure in them, and how many learners to run in each."""
+    """The work of a simulation: its combinations of settings, the results to record, and how many learners to run."""
 
     cells: Sequence[Cell]
     measures: Mapping[str, Measure]  # the name "" stands for each model's default measure
@@ -47,12 +50,15 @@ class Simulation:
         )
 
     def learners_in(self, cell: Cell) -> int:
-        """Return how many learners are run in a cell. With orders = "all", there is one for each order of its rows."""
+        """Return how many learners are run in one combination of condition, model and parameters.
+
+        With orders = "all", there is one for each order of its stimuli.
+        """
         return count_of_orders(len(cell.base.data)) if self.simulator.orders == "all" else self.learners
 
     @cached_property
     def pieces(self) -> list[tuple[int, range]]:
-        """The independent pieces of work. Each is a cell's index and a range of its learners' numbers."""
+        """The independent batches of work, each as the index of a combination of settings and a range of learners."""
         counts = [self.learners_in(cell) for cell in self.cells]
         size = int(np.clip(sum(counts) // TARGET_PIECE_COUNT, 1, MAX_LEARNERS_PER_PIECE))
         return [
@@ -62,7 +68,10 @@ class Simulation:
         ]
 
     def compute(self, piece: tuple[int, range]) -> dict[str, Any]:
-        """Run one piece's learners. For each measure, return the fields of their stacked `Measurement` as JSON."""
+        """Run one batch of learners, and return each recorded result by name, in a form that JSON can hold.
+
+        That form lists the fields of a `Measurement`, whose values are learners × rows × columns.
+        """
         cell_index, learner_numbers = piece
         cell = self.cells[cell_index]
         measurements = defaultdict(list)
@@ -79,7 +88,10 @@ class Simulation:
         return {name: [stack.values.tolist(), stack.rows, stack.columns, stack.along] for name, stack in stacks.items()}
 
     def gather_by_cell(self, done: Sequence[Any]) -> list[CellMeasurements | Failure]:
-        """Join what the pieces returned (`done`) into each cell's measures, or into its Failure if any piece failed."""
+        """Join the batches of learners in `done` into the results of each combination of settings.
+
+        A combination in which any batch failed gets a Failure instead.
+        """
         by_cell = defaultdict(list)
         for (cell, _), result in zip(self.pieces, done, strict=True):
             by_cell[cell].append(result)
@@ -90,7 +102,10 @@ class Simulation:
         return OutputNames(["means", "learners"], possible_figure_names(measures))
 
     def _default_measures(self) -> list[str]:
-        """Return the names of the default measures, found by starting a run for each model, condition and algorithm."""
+        """Return the names of the results that are recorded if the study names none.
+
+        They are found by starting a run for each model, condition and algorithm.
+        """
         representatives = {}
         for cell in self.cells:
             choice = cell.base.params.spec_for("chooses algorithm")
@@ -102,7 +117,7 @@ class Simulation:
         return list(dict.fromkeys(names))
 
     def results(self, done: Sequence[Any]) -> Results:
-        """Make the simulation's tables and figures from what each piece returned."""
+        """Make the simulation's tables and figures from `done`, the results or Failure of each batch of learners."""
         by_cell: dict[int, CellMeasurements] = {}
         failures = []
         for number, (cell, outcome) in enumerate(zip(self.cells, self.gather_by_cell(done), strict=True), 1):
@@ -120,7 +135,7 @@ class Simulation:
         return Results(self.tables(by_cell), figures, failures, self.setup_of, len(self.cells), self.simulator.sweeps)
 
     def setup_of(self, cell: int, learner: int) -> Setup:
-        """Return the set-up of one learner in one cell. Both count from 1."""
+        """Return one simulated learner's set-up in the combination of settings numbered `cell`. Both count from 1."""
         return self.simulator.setup(self.cells[cell - 1].setup, learner)[0]
 
     def tables(self, by_cell: Mapping[int, CellMeasurements]) -> dict[str, Tidy]:
@@ -146,7 +161,10 @@ class Simulation:
 
 
 def join_pieces(pieces: Sequence[Any]) -> CellMeasurements | Failure:
-    """Stack the learners from all the pieces of one cell, for each measure. If a piece failed, return its Failure."""
+    """Join the batches of simulated learners for one combination of settings into one array for each result.
+
+    If a batch failed, return the first failure.
+    """
     for piece in pieces:
         if isinstance(piece, Failure):
             return piece

@@ -49,7 +49,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Study:
-    """A study's declaration together with its tables. That is all that is needed to run it, on any computer."""
+    """The settings in a study's file, together with its data tables. That is all that is needed to run it anywhere."""
 
     declared: Declaration  # in which each table has been replaced by its key in `tables`
     tables: Mapping[str, Table]
@@ -106,7 +106,7 @@ class Study:
         return [*filter(None, [self.file]), *(file for each in self.tables.values() for file in each.origin.files)]
 
     def to_json(self, write_table: TableWriter) -> Json:
-        """Return the study as it is stored in a figure's recipe. `write_table` decides how much of a table is kept."""
+        """Return the study as it is embedded in a saved figure. `write_table` decides how much of a table is kept."""
         tables = {key: write_table(table, partial(self._used_part, key)) for key, table in self.tables.items()}
         return {"study": as_plain_json(self.declared.model_dump()), "tables": tables}
 
@@ -146,7 +146,7 @@ class Study:
     def setup(self, name: str, condition: Condition) -> Setup:
         """Return the set-up of the model that the study calls `name`, in one condition, before anything is varied.
 
-        The model gets only those of the condition's parameters and further inputs that it has a use for.
+        The model gets only those of the condition's parameters and extra tables (such as test items) that it can use.
         """
         declared_model = self.declared.models[name]
         model = models.find(declared_model.model)

@@ -1,4 +1,4 @@
-"""Drawing a simulation's measures as curves and heat maps.
+"""Drawing a simulation's measures (the results recorded from its learners) as curves and heat maps.
 
 Each mean is a *point*, and its *factors* are what tell it from the others: its condition, its model, the varied
 parameters, and its row and column in the measure. The factors that vary decide what goes along x, what gets a curve of
@@ -35,7 +35,10 @@ Factors = Mapping[str, Any]
 
 
 class SweepPoint(NamedTuple):
-    """One entry of a measure in one cell: its mean and 95% interval over learners, and the factors that identify it."""
+    """One number to plot from a simulation: its mean and 95% interval over learners, and the factors that identify it.
+
+    The factors are its condition, its model, the varied parameters, and its row and column in the result.
+    """
 
     factors: Factors
     estimate: Interval
@@ -43,9 +46,10 @@ class SweepPoint(NamedTuple):
 
 
 def draw_sweep_figures(cells: Sequence[tuple[Cell, Mapping[str, Measurement]]], caption: str) -> dict[str, Figure]:
-    """Return the figures of every measure in these cells, each named after its measure and numbered.
+    """Return the figures of every result that a simulation recorded, each named after its result and numbered.
 
-    The test trials of a conditioning design come first, in figures of their own.
+    `cells` pairs each combination of condition, model and parameters with its learners' results. The test trials of a
+    conditioning design come first, in figures of their own.
     """
     figures: dict[str, Figure] = {}
     for measure in dict.fromkeys(name for _, measures in cells for name in measures):
@@ -74,12 +78,12 @@ def draw_sweep_figures(cells: Sequence[tuple[Cell, Mapping[str, Measurement]]], 
 
 
 def file_name_of(measure: str) -> str:
-    """Return the first word of a measure's name, in lower case, which begins the names of its figures' files."""
+    """Return the first word of a result's name, in lower case, which begins the names of its figures' files."""
     return re.split(r"\W", measure.lower(), flags=re.ASCII)[0] or "measure"
 
 
 def possible_figure_names(measures: Sequence[str]) -> list[str]:
-    """Return every name that a figure of these measures might be given."""
+    """Return every name that a figure might be given, in a simulation that records the results with these names."""
     stems = [stem for key in map(file_name_of, measures) for stem in (key, f"{key}-at-test")]
     return [name for stem in dict.fromkeys(stems) for name in numbered_names(stem, MAX_FIGURES * len(stems))]
 
@@ -97,9 +101,9 @@ def parameter_labels(cells: Sequence[Cell]) -> dict[str, str]:
 def draw_measure(
     points: Sequence[SweepPoint], y_label: str, factor_labels: Mapping[str, str]
 ) -> Iterable[tuple[str, Figure]]:
-    """Return the figures of one measure's points, each after a description of the factors that it holds fixed.
+    """Return the figures of one result's means, each paired with a description of the settings that it holds fixed.
 
-    Two or more varied parameters give heat maps, unless the measure has many rows. Anything else gives curves.
+    Two or more varied parameters give heat maps, unless the result has many rows. Anything else gives curves.
     """
     factors = varying_factors(points)
     parameters = [name for name in factors if name not in NON_PARAMETER_FACTORS]
@@ -114,9 +118,10 @@ def draw_measure(
 def draw_curve_figures(
     points: Sequence[SweepPoint], x_factor: str, x_label: str, y_label: str
 ) -> Iterable[tuple[str, Figure]]:
-    """Return figures of the points against `x_factor`, each after a description of the factors that it holds fixed.
+    """Return figures of the means against `x_factor`, each paired with a description of what it holds fixed.
 
-    As many of the other factors as will fit get curves, and the rest get figures, which share colours and a y axis.
+    The other factors that vary (such as model, condition or a parameter) get separate curves, as far as those fit. The
+    rest get separate figures, which share colours and a y axis.
     """
     others = sorted((name for name in varying_factors(points) if name != x_factor), key=lambda name: name == GROUP)
     # The first `count` of them get figures. If an experiment has groups, they alone get curves.
@@ -137,13 +142,16 @@ def draw_curve_figures(
 
 
 def figure_title(measure: str, fixed: str) -> str:
-    """Return a figure's title: the measure's name, and in brackets any factors that the figure holds `fixed`."""
+    """Return a figure's title: the name of the plotted result, and in brackets any settings that it holds `fixed`."""
     title = f"{measure[0].upper()}{measure[1:]}".replace("_", " ")
     return f"{title} ({fixed})" if fixed else title
 
 
 def points_of(cell: Cell, measurement: Measurement) -> Iterator[SweepPoint]:
-    """Yield a point for each entry of a cell's measure. Of two columns that sum to 1, the second is left out."""
+    """Yield the mean over learners, with its interval, of each entry of a result in one combination of settings.
+
+    Of two columns that sum to 1, the second is omitted.
+    """
     estimates = mean_interval(measurement.values)
     labels = {name: tuple(value) if isinstance(value, list) else value for name, value in cell.labels.items()}
     complementary = len(measurement.columns) == 2 and np.allclose(estimates.mean.sum(1), 1)
@@ -155,7 +163,7 @@ def points_of(cell: Cell, measurement: Measurement) -> Iterator[SweepPoint]:
 
 
 def row_factors(cell: Cell, measurement: Measurement) -> list[tuple[dict[str, Any], str]]:
-    """Return, for each row of a measure, the factors that identify it and the name of its test ("" if it is none).
+    """Return, for each row of a simulated result, the labels that identify it and, for a test trial, its name (or "").
 
     The trials of a conditioning design are identified by their group, and their number within it.
     """
@@ -172,7 +180,10 @@ def row_factors(cell: Cell, measurement: Measurement) -> list[tuple[dict[str, An
 
 
 def name_of_test(kind: str, trial: int, group: str, group_tests: Sequence[str]) -> str:
-    """Return a short name for a test trial that tells it from the others. `group_tests` has the kind of each test."""
+    """Return a short name for a test trial of a conditioning design, which tells it from the others.
+
+    `kind` is the trial's type, and `group_tests` lists the type of every test trial in its group.
+    """
     if group and len(group_tests) == 1:
         return group
     name = f"{group}: {kind}" if group else kind
@@ -180,12 +191,12 @@ def name_of_test(kind: str, trial: int, group: str, group_tests: Sequence[str]) 
 
 
 def levels(points: Sequence[SweepPoint], factor: str) -> list[Any]:
-    """Return the distinct values that a factor takes among these points, in order of appearance."""
+    """Return the distinct values of a factor (such as the model or a parameter) among these points, in order."""
     return list(dict.fromkeys(point.factors[factor] for point in points if factor in point.factors))
 
 
 def varying_factors(points: Sequence[SweepPoint]) -> list[str]:
-    """Return the names of the factors that take more than one value among these points."""
+    """Return the names of the factors (such as the model or a parameter) that differ among these plotted means."""
     return [
         name for name in dict.fromkeys(n for point in points for n in point.factors) if len(levels(points, name)) > 1
     ]
@@ -209,7 +220,7 @@ def draw_curves(
     values: Sequence[Any],
     label: str,
 ) -> tuple[Axis, list[Mark]]:
-    """Return the x axis and the marks of one figure, with a curve for each series against the `values` of `factor`.
+    """Return one figure's x axis and the shapes to draw, with a curve for each series against the `values` of `factor`.
 
     A series' place in `all_series` decides its colour. A series in which the factor was not varied is drawn as a
     horizontal line with no points, since none was computed.
@@ -247,7 +258,7 @@ def draw_curves(
 
 
 def horizontal_band(limits: tuple[float, float], estimate: Interval, tone: int, label: str) -> list[Mark]:
-    """Return a dashed horizontal line at a mean, from one of the x `limits` to the other, in its interval's band."""
+    """Return a dashed horizontal line at a mean, with its interval shaded, across the x `limits` in colour `tone`."""
     x = np.array(limits)
     mean, low, high = (np.full(2, value, float) for value in (estimate.mean, estimate.low, estimate.high))
     known = np.isfinite(low + high)

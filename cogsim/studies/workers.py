@@ -1,4 +1,4 @@
-"""Computing the pieces of a study in this process, on local processes or on a Dask cluster, with the same results."""
+"""Computing a study's independent jobs in this process, on local processes or on Dask, with the same results."""
 
 import json
 from collections import deque
@@ -26,17 +26,17 @@ class WorkPlan(Protocol):
     def pieces(self) -> Sequence[Any]: ...
 
     def compute(self, piece: Any) -> Any:
-        """Return the result of one piece as plain JSON. It must depend on nothing but the plan and the piece."""
+        """Return the result of one job (`piece`) as plain JSON. It must depend only on that job and this object."""
 
 
 class Failure(NamedTuple):
-    """What stands in for the result of a piece that raised an error, or whose worker died."""
+    """What stands in for the result of a study's job that raised an error, or whose worker died."""
 
     message: str
 
 
 class Journal:
-    """A file with a line for each finished piece, from which a study that is killed or cancelled can resume.
+    """A file with a line for each finished job, from which a study that is killed or cancelled can resume.
 
     With no path, nothing is recorded.
     """
@@ -45,7 +45,7 @@ class Journal:
         self._path = path
 
     def read(self) -> dict[int, Any]:
-        """Return the results that have been recorded, by the index of their piece."""
+        """Return the results of the jobs that have been recorded as finished, keyed by the job's index."""
         if self._path is None:
             return {}
         results = {}
@@ -57,7 +57,7 @@ class Journal:
         return results
 
     def add(self, index: int, result: Any) -> None:
-        """Record a piece's result. A Failure is not recorded, so that the piece is tried again on resuming."""
+        """Record a finished job's result. A Failure is not recorded, so that the job is tried again on resuming."""
         if self._path and not isinstance(result, Failure):
             with suppress(OSError):  # the study matters more than being able to resume it
                 self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -74,10 +74,10 @@ class Journal:
 def compute_pieces(
     plan: WorkPlan, workers: int = 1, scheduler: str | None = None, journal: Path | None = None
 ) -> list[Any]:
-    """Compute every piece of a plan, and return the result or the Failure of each, in the plan's order.
+    """Compute each of a study's independent jobs (`plan.pieces`), and return its result or Failure, in order.
 
     The work goes to the Dask `scheduler` at that address if there is one, and otherwise to `workers` local processes.
-    `journal` is a file in which to record finished pieces. Those that it already holds are not computed again.
+    `journal` is a file in which to record finished jobs. Those that it already holds are not computed again.
     """
     record = Journal(journal)
     done = record.read()
@@ -103,7 +103,7 @@ def compute_pieces(
 
 @on_one_thread()
 def attempt_piece(plan: WorkPlan, index: int) -> Any:
-    """Compute the piece with this index, and return its result, or a Failure if it raises an error."""
+    """Compute the study's job with this index, and return its result, or a Failure if it raises an error."""
     try:
         return plan.compute(plan.pieces[index])
     except (progress.Cancelled, KeyboardInterrupt):
@@ -113,7 +113,7 @@ def attempt_piece(plan: WorkPlan, index: int) -> Any:
 
 
 def compute_in_process(plan: WorkPlan, indices: Sequence[int]) -> FinishedPieces:
-    """Compute the pieces with these indices one after another in this process, yielding each index and result."""
+    """Compute the study's jobs with these indices one after another in this process, yielding each index and result."""
     for index in indices:
         with progress.watching(progress.hiding_subtasks()):
             result = attempt_piece(plan, index)
@@ -123,9 +123,9 @@ def compute_in_process(plan: WorkPlan, indices: Sequence[int]) -> FinishedPieces
 def compute_in_pool(
     plan: WorkPlan, indices: Sequence[int], open_pool: Callable[[Job], AbstractContextManager[Pool]], at_once: int
 ) -> FinishedPieces:
-    """Compute these pieces on a pool of workers, up to `at_once` at a time, yielding each index and result.
+    """Compute a study's jobs on a pool of workers, up to `at_once` at a time, yielding each index and result.
 
-    A local worker's death breaks the whole pool. The pieces that were under way are then tried one at a time on a new
+    A local worker's death breaks the whole pool. The jobs that were under way are then tried one at a time on a new
     pool, to find which of them was the cause, and only that one fails.
     """
     waiting = deque(indices)
@@ -153,10 +153,9 @@ def compute_in_pool(
 
 
 def outcome_of(future: Future[Any]) -> Any:
-    """Return the result of a finished piece, or a Failure if it killed its Dask worker.
+    """Return the result of a study's finished job, or a Failure if the job killed its Dask worker.
 
-    `attempt_piece` catches the piece's own errors, so any other error here is the pool's or the cluster's, and is
-    raised.
+    `attempt_piece` catches the job's own errors, so any other error here is the pool's or the cluster's, and is raised.
     """
     error = future.exception() if not future.cancelled() else OSError("the cluster cancelled it")
     if error is None or isinstance(error, BrokenExecutor):

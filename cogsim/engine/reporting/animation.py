@@ -20,10 +20,10 @@ FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 350, 1800
 def animate(
     run: Run, path: AnyPath, views: Sequence[str], columns: int, page: PageSettings, frames: int, by_decision: bool
 ) -> None:
-    """Save the named views as a GIF of at most `frames` frames, leaving the run as it is.
+    """Save the model's figures named in `views` as a GIF of at most `frames` frames, leaving the run as it is.
 
-    With `by_decision`, the frames show the last decisions one by one. Otherwise they cover the whole run at even
-    intervals.
+    With `by_decision`, the frames show the last steps of inference one by one. Otherwise they cover the whole run at
+    even intervals.
     """
     from PIL import Image
 

@@ -28,7 +28,8 @@ EXACT_DRAWS = 1000
 def output_files(run: Run, figure_format: str, data: bool | None = None) -> Writers:
     """Return a function to write each file that `cogsim run --out` writes, keyed by the file's name.
 
-    `data` says whether the figures' recipes include the data, as in a figure's `save`.
+    `data` says whether the data are embedded in the figures' files for rebuilding them. With None, private data are
+    withheld.
     """
     writers = {f"{run.setup.model.name}{project.SUFFIX}": run.save, **summary_files(run)}
     for view in run.setup.views:
@@ -60,7 +61,7 @@ def summary_files(run: Run) -> Writers:
 
 
 def write_array(summary: Summary, key: str, path: Path) -> None:
-    """Write one result that has rows as a CSV file, with its row and column labels."""
+    """Write the result named `key`, which is a vector or a matrix, as a CSV file with its row and column labels."""
     progress.report(f"Computing {key}")
     result = summary.results[key]
     value = summary[key]
@@ -75,7 +76,7 @@ def write_array(summary: Summary, key: str, path: Path) -> None:
 
 
 def write_single_numbers(run: Run, path: Path) -> None:
-    """Write the results that have no rows, and the convergence diagnostics, as a CSV file of names and values."""
+    """Write the results that are not arrays, and the convergence diagnostics, as a CSV file of names and values."""
     summary = run.summary()
     rows: list[Sequence[Any]] = []
     for key in [key for key, result in summary.results.items() if result.rows is None]:

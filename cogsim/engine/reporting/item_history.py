@@ -27,7 +27,7 @@ def item_history_figure(run: Run, stimulus: int) -> Figure | str:
 
 
 def draws_of_item(run: Run, chain: int, name: str, item: int) -> RecordBlock:
-    """Return one item's entries of the variable `name` in one chain's draws, over all segments, numbered by sweep."""
+    """Return one item's entries of the variable `name` in one chain's draws, over the whole run, numbered by sweep."""
     blocks = []
     for segment in run.chains.segments:
         history = segment.chains[chain]

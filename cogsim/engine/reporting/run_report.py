@@ -1,4 +1,4 @@
-"""A run's results in plain form: diagnostics, notes, the timeline and the JSON report."""
+"""A run's results in plain form: diagnostics, notes, the traces over time, and the JSON report."""
 
 import math
 from collections.abc import Mapping
@@ -130,7 +130,7 @@ class Timeline:
 
 
 def timeline(run: Run, max_points: int) -> Timeline:
-    """Return the run's traces over all its segments, thinned to about `max_points` positions."""
+    """Return the traces of the whole run, across any changes of parameters, thinned to about `max_points` positions."""
     one_pass = run.algorithm.one_pass
     segments = run.chains.segments
     now = run.position.decisions if one_pass else run.position.sweep

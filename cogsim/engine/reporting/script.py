@@ -50,7 +50,7 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
 
 
 def table_as_code(table: Table) -> str:
-    """Return the source of a dict that `cogsim.start` accepts as this table. A private table's origin is left out."""
+    """Return the source of a dict that `cogsim.start` accepts as this table. A private table's origin is withheld."""
     fields = (
         f"{key!r}: {pformat(value, width=LINE_WIDTH, compact=True, sort_dicts=False)},"
         for key, value in to_inline_table(table).items()
@@ -64,7 +64,7 @@ def keywords_as_code(values: Mapping[str, Any]) -> str:
 
 
 def action_as_code(action: Action) -> str:
-    """Return the Python statement that carries out one action on a variable called `run`."""
+    """Return the Python statement that makes one recorded call, such as ("sweep", 100), on a variable called `run`."""
     verb, *arguments = action
     if verb == "forward":
         return "run.step()" if arguments == [1] else f"for _ in range({arguments[0]}):\n    run.step()"

@@ -1,1 +1,1 @@
-"""Project files, and the recipes that exported figures carry."""
+"""Project files, and the recipes that are embedded in exported figures so that they can be made again."""

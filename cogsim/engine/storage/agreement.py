@@ -1,6 +1,7 @@
-"""Checking whether the results of a rebuilt run agree with those that its recipe recorded.
+"""Checking whether the results of a rebuilt run agree with those that were recorded in the saved figure.
 
-Results are compared by their sums (see result_sums.py). docs/saved-files.md describes the levels of agreement.
+Each result is compared by a few sums of its numbers (see result_sums.py). docs/saved-files.md describes the levels of
+agreement.
 """
 
 import hashlib
@@ -87,7 +88,10 @@ def agreement(
     reruns = [found]
 
     def outliers(deviations: float) -> list[str]:
-        """Return the results that lie too far from the reruns. The current sample may be anything, so is exempt."""
+        """Return the names of the recorded results that lie over `deviations` sds from their mean under other seeds.
+
+        The chain's current state is a single draw and may be anything, so it is exempt.
+        """
         averages = [key for key in differing if not key.startswith(CURRENT_SAMPLE_PREFIX)]
         return [
             key
@@ -105,24 +109,29 @@ def agreement(
 
 
 def is_within_tolerance(recorded: list[float], found: list[float], tolerance: float, floor: float = 0.0) -> bool:
-    """Return whether two lists of result sums have the same counts, and otherwise agree to a relative tolerance.
+    """Return whether two results agree to a relative tolerance, judging by the lists that `sums_of` reduced them to.
 
-    `floor` is an absolute difference that is allowed on top of that.
+    The first two entries are counts, and must be equal. `floor` is an absolute difference that is allowed on top of the
+    tolerance.
     """
     differences = np.abs(np.subtract(found[2 : len(recorded)], recorded[2:]))
     return found[:2] == recorded[:2] and bool((differences <= allowed_difference(recorded, tolerance) + floor).all())
 
 
 def allowed_difference(sums: list[float], tolerance: float) -> float:
-    """Return how far a result's sums may be off: tolerance × Σ|x| / √n, where x are the result's n numbers."""
+    """Return how far the sums that summarise a result may differ from those recorded, and still count as equal.
+
+    That is tolerance × Σ|x| / √n, where x are the result's n numbers.
+    """
     return float(tolerance * sums[2] / np.sqrt(sums[0] or 1))
 
 
 def is_within_seed_variation(recorded: list[float], reruns: list[list[float] | None], deviations: float) -> bool:
-    """Return whether each recorded sum lies within `deviations` standard deviations of its mean over the reruns.
+    """Return whether a recorded result is within Monte Carlo error of reruns with other seeds.
 
-    A result's length may itself vary between seeds. For each entry by which the recorded length differs from the
-    nearest rerun's, the sums are allowed to differ by one more typical entry.
+    Each of the sums that summarise it must lie within `deviations` standard deviations of its mean over the reruns. A
+    result's length may itself vary between seeds. For each entry by which the recorded length differs from the nearest
+    rerun's, the sums are allowed to differ by one more typical entry.
     """
     if None in reruns:
         return False

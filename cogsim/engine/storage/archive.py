@@ -1,4 +1,4 @@
-"""The container that projects and figures' recipes are saved in: a zip of one JSON file and `.npy` arrays.
+"""The container for project files, and for the record of how a figure was made: a zip of JSON and `.npy` arrays.
 
 Nothing in it is pickled, so opening one cannot run code.
 """

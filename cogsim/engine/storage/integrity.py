@@ -28,7 +28,7 @@ def all_instances_of(kind: Any, values: Iterable[Any]) -> bool:
 
 
 def check_run(setup: Setup, segments: Sequence[Segment], shown: int) -> None:
-    """Check a saved run's tables and histories, and that each segment starts where the last one ended.
+    """Check a saved run's tables and histories, and that each stretch between changes starts where the last one ended.
 
     The values in the latent states are not checked here: each model checks its own as it restores them.
     """

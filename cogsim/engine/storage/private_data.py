@@ -1,7 +1,8 @@
-"""Leaving private tables out of a figure's recipe, so that none of their cells, row names or levels is in it.
+"""Withholding private tables from a figure's recipe, which is the record in its file of how it was made.
 
-Each such table is replaced by a placeholder. Wherever else the recipe repeats one of its texts, the text is replaced by
-a reference, which can be turned back into the text only by someone who has the table.
+None of their cells, row names or levels may be in it, so each such table is replaced by a placeholder. Wherever else
+the recipe repeats one of its texts, the text is replaced by a reference, which can be turned back into the text only by
+someone who has the table.
 """
 
 import re
@@ -18,7 +19,7 @@ REFERENCE = re.compile(r"\0([0-9a-f]{64}) (\d+|file|stem)(?: ([01]+))?\0")
 
 
 def placeholder_for(table: Table) -> Json:
-    """Return what a recipe holds in place of a table: enough to find the table again and read its columns as before."""
+    """Return what a saved figure holds in place of a withheld table: enough to find it again and read it as before."""
     columns = [
         {"kind": each.kind, "role": each.role, "kind_is_declared": each.kind_is_declared} for each in table.columns
     ]
@@ -33,7 +34,7 @@ def placeholder_for(table: Table) -> Json:
 
 
 def is_left_out(written: Any) -> bool:
-    """Return whether a value in a recipe's JSON is the placeholder for a table that was left out."""
+    """Return whether a value in a saved figure's JSON is the placeholder for a table that was withheld."""
     return isinstance(written, Mapping) and isinstance(written.get("digest"), str)
 
 
@@ -43,9 +44,10 @@ def texts_in(table: Table) -> list[str]:
 
 
 class PrivateTexts:
-    """Finds the row names and levels of some tables within other text, and replaces them by references.
+    """Finds the row names and levels of private tables within other text, and replaces them by references.
 
-    They are found in upper or lower case, wherever they stand as whole words.
+    A reference is a code that only someone with the table can turn back into the text. The texts are found in upper or
+    lower case, wherever they stand as whole words.
     """
 
     def __init__(self, tables: Iterable[Table]) -> None:
@@ -58,7 +60,7 @@ class PrivateTexts:
         self._longest_first = sorted(set(map(len, self._known)), reverse=True)
 
     def redacted(self, text: str) -> str:
-        """Return the text with every private row name or level in it replaced by a reference."""
+        """Return the text with every private row name or level replaced by a code for its place in its table."""
         lower_case = in_lower_case(text)
         pieces = []
         start = 0
@@ -73,7 +75,7 @@ class PrivateTexts:
         return "".join(pieces)
 
     def _end_of_longest(self, text: str, start: int) -> int | None:
-        """Return where the longest private text that begins at `start` ends, or None if none begins there."""
+        """Return the end of the longest private row name or level that begins at `start`, or None if none does."""
         if is_within_a_word(text, start):
             return None
         ends = (start + length for length in self._longest_first if start + length <= len(text))
@@ -97,9 +99,10 @@ def is_within_a_word(text: str, index: int) -> bool:
 
 
 def with_references(contents: Json, left_out: Sequence[Table]) -> Json:
-    """Return a recipe's contents with references in place of the left-out tables' row names, levels and file names.
+    """Redact the withheld tables' row names, levels and file names from the JSON that is saved with a figure.
 
-    A parameter, a measure, a study's condition or another table may repeat such a text.
+    A parameter, the name of a measured result, a study's condition or another table may repeat such a text. Each is
+    replaced by a reference, which only someone with the table can turn back into the text.
     """
     redact = PrivateTexts(left_out).redacted
     file_names: dict[str, str] = {}
@@ -119,9 +122,9 @@ def with_references(contents: Json, left_out: Sequence[Table]) -> Json:
 
 
 def with_texts_restored(contents: Json, found: Mapping[str, Table]) -> Json:
-    """Return a recipe's contents with each reference turned back into its text. This undoes `with_references`.
+    """Return a saved figure's JSON with its redacted names put back. This undoes `with_references`.
 
-    `found` holds the tables that were left out, keyed by their digests.
+    `found` holds the tables that were withheld, keyed by the hashes of their contents.
     """
     texts = {digest: texts_in(table) for digest, table in found.items()}
 
@@ -142,7 +145,7 @@ def with_texts_restored(contents: Json, found: Mapping[str, Table]) -> Json:
 
 
 def with_texts_changed(value: Any, change: Callable[[str], str], change_condition: Callable[[str], str]) -> Any:
-    """Return a copy of a JSON value with `change` applied to every string, except within tables' placeholders.
+    """Return a copy of a JSON value with `change` applied to every string, except in placeholders for withheld tables.
 
     Keys are left alone, except for the names of a study's conditions. Those are the only keys that the user chooses,
     and `change_condition` is applied to them.

@@ -41,7 +41,7 @@ class RunLineage(NamedTuple):
 
 @dataclass(frozen=True)
 class ProjectEntry:
-    """One run as a project keeps it. With no segments, it is a set-up on which no run has been started."""
+    """One run as a project file keeps it: its set-up and its history (`segments`), which is empty until it begins."""
 
     setup: Setup
     segments: Sequence[Segment] = ()
@@ -86,7 +86,7 @@ def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
 
 
 def upgrade_format_1(manifest: Json) -> None:
-    """Upgrade a manifest in place from format 1, which had no branches, and no interventions but forced choices."""
+    """Upgrade a project's JSON in place from format 1, which had no branches, and no moves or flips by hand."""
     for run in manifest["runs"]:
         run["lineage"] = lineage_to_json(RunLineage())
         for segment in run["legs"]:
@@ -98,7 +98,7 @@ def upgrade_format_1(manifest: Json) -> None:
 
 
 def upgrade_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
-    """Upgrade a manifest in place from format 2, reading its stimuli as the release that wrote it did."""
+    """Upgrade a project's JSON in place from format 2, reading its stimuli as the release that wrote it did."""
     for run in manifest["runs"]:
         data = upgrade_stimuli(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
         run["data"] = table_to_json(data)
@@ -108,9 +108,10 @@ def upgrade_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None
 
 
 def table_from_format_2(saved: Json, find_model: Callable[[str], Model]) -> Table:
-    """Read a table as projects of format 2 and recipes of format 1 saved it.
+    """Read a table as older releases saved it, in projects of format 2 and in figures' recipes of format 1.
 
-    Such a table has no origin, and its columns have `discrete` and `purpose` in place of a kind and a role.
+    Such a table does not record where it came from. Its columns have `discrete` and `purpose` in place of a kind (such
+    as categorical) and a role (such as label).
     """
     columns = [column | legacy_column_fields(column["discrete"], column["purpose"]) for column in saved["columns"]]
     table = table_from_json(saved | {"columns": columns, "origin": Origin().to_json()})

@@ -44,9 +44,9 @@ class Recipe:
         return any(table.columns and table.origin.is_private for table in self.tables)
 
     def packed(self, page: PageSettings) -> tuple[bytes, str]:
-        """Return the recipe as the bytes of a zip file, and a warning for the user, which is empty if all is well.
+        """Return the record of how to remake a figure as a zip file's bytes, and any warning for the user (or "").
 
-        `page.data` decides which tables are included. All are left out if they would make the recipe too large.
+        `page.data` decides which data tables are included. All are withheld if they would make the recipe too large.
         """
         left_out = [table for table in self.tables if is_to_be_left_out(table, page.data)]
 
@@ -66,19 +66,19 @@ class Recipe:
 
 
 def is_to_be_left_out(table: Table, with_data: bool | None) -> bool:
-    """Return whether a recipe omits this table. `with_data=None` omits it only if it is private."""
+    """Return whether this table is withheld from a saved figure. With `with_data=None`, only private tables are."""
     if not table.columns:
         return False
     return table.origin.is_private if with_data is None else not with_data
 
 
 def write_whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
-    """Write a table with all its columns. This is the `TableWriter` that leaves nothing out."""
+    """Return a table as JSON with all its columns. This is the `TableWriter` that withholds nothing."""
     return table_to_json(table)
 
 
 def recipe_of_run(entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
-    """Return the recipe for a figure of a run. `layout` says which views it shows, and how they are arranged."""
+    """Return the record from which a run's figure can be made again. `layout` names and arranges its panels."""
     return Recipe(
         lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout}, entry.setup.tables
     )
@@ -87,7 +87,10 @@ def recipe_of_run(entry: ProjectEntry, algorithm: Algorithm[object], summary: Su
 def contents_of(
     entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, write_table: TableWriter
 ) -> Json:
-    """Return the JSON of a run's recipe: its first set-up, the actions that repeat it, and the sums of its results."""
+    """Return the JSON from which a run can be made again and checked.
+
+    It holds the run's first set-up, the calls that repeat the run, and a few sums of each result for comparison.
+    """
     setup = replace(entry.setup, params=entry.segments[0].params)
     data = write_table(setup.data, partial(used_stimuli, setup.data, [setup.kind], bool(setup.model.training_range)))
     inputs = {

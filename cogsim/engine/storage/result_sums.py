@@ -1,4 +1,4 @@
-"""A few sums of each result, which a recipe records so that a figure that is made again can be checked against it."""
+"""A few sums of each result, which are saved with a figure so that a rebuilt figure can be checked against them."""
 
 import zlib
 from collections.abc import Mapping
@@ -19,7 +19,10 @@ ResultSums = dict[str, list[float]]  # the sums of each result, by the result's 
 
 
 def result_sums_of(entry: ProjectEntry, algorithm: Algorithm[Any], summary: Summary | None) -> ResultSums:
-    """Return the sums of each result of a run, and of each latent variable in the shown chain's current state."""
+    """Reduce each of a run's results to a few sums, against which a rebuilt run can be checked.
+
+    Each latent variable in the displayed chain's current state is included too.
+    """
     sums: ResultSums = {}
     if checkpoint := entry.segments[-1].chains[entry.shown].final_state:
         for name in algorithm.dimensions:

@@ -36,7 +36,7 @@ def draw_fit_figures(tables: Mapping[str, Tidy], participant_labels: Mapping[str
 
 
 def draw_predictive_check(rows: Rows) -> Figure:
-    """Draw people's mean response in each bin, with the mean and 95% interval that each fitted model gives there.
+    """Draw people's mean response to each item or tenth of the trials, with each fitted model's mean and 95% interval.
 
     `rows` are those of a fit's table "checks". Bins that form a sequence get curves, and others get error bars.
     """

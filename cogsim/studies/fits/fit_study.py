@@ -29,7 +29,7 @@ from cogsim.studies.workers import Failure
 
 @dataclass(frozen=True)
 class FitPlan:
-    """The plan of a study of fits. A *subject* is what gets one set of parameters: a participant, or the group."""
+    """The work of fitting every model to every *subject*: a participant, or the group if it is fitted as one."""
 
     study: Study
     subjects: Mapping[str, Sequence[Session]]  # each subject's sessions
@@ -46,11 +46,11 @@ class FitPlan:
 
     @cached_property
     def pieces(self) -> list[tuple[str, str]]:
-        """The fits to be made, each as the name of a subject and the name of a model."""
+        """The fits to be made, each as the name of a participant (or "all" for the group) and the name of a model."""
         return list(product(self.subjects, self.study.declared.models))
 
     def compute(self, piece: tuple[str, str]) -> dict[str, Any]:
-        """Fit one model to one subject's responses, and return the fit as `fit_responses` gives it."""
+        """Fit one model to the responses of one participant or the group, and return what `fit_responses` gives."""
         subject, model = piece
         predictor = predictor_of(self.study, model, self.subjects[subject])
         return fit_responses(predictor, predictor.observed(), self.study.declared.folds_in_force)

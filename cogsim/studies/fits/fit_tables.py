@@ -41,7 +41,7 @@ def summarise_fit(fit: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def parameter_rows(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return a fit's rows in the table "parameters": one for each free parameter of the model and of its rule."""
+    """Return a fit's rows in the table "parameters": one for each free parameter of the model and its response rule."""
     keys = {key: fit[key] for key in ("cell", "participant", "model")}
     return [
         keys
@@ -84,7 +84,7 @@ def notes_on_fits(fits: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 def criterion_terms(fits: Sequence[Mapping[str, Any]], criterion: str) -> np.ndarray:
-    """Split one model's total on a criterion into the terms over which its standard error is taken.
+    """Split one model's total on a criterion, such as BIC, into the terms over which its standard error is taken.
 
     There is a term for each participant or, if there is only one, for each response. Within one fit, the penalty for
     free parameters is shared equally among the responses.

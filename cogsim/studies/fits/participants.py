@@ -1,4 +1,4 @@
-"""Grouping a study's sessions by who is fitted, and setting up each model to predict them, for fits and recovery."""
+"""Grouping a study's responses by who is fitted, and setting up each model to predict them, for fits and recovery."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,14 +29,15 @@ AS_RECORDED: dict[Purpose, int] = {"counts blocks": 1, "seeds order": 0}
 
 
 def response_columns_of(study: Study) -> ResponseColumns:
-    """Return a study's table of responses, with access to its columns by role."""
+    """Return a study's table of responses, with access to its columns by what they hold (stimulus, response, …)."""
     return ResponseColumns(study.tables[study.declared.responses.data])
 
 
 def subjects_in(study: Study) -> tuple[dict[str, list[Session]], list[str]]:
-    """Return the sessions of each subject, and notes on how the table of responses was read.
+    """Return the responses of each subject, and notes on how the table of responses was read.
 
-    A subject is what gets one set of fitted parameters: each participant, or else the whole group.
+    A subject is what gets one set of fitted parameters: each participant, or else the whole group. Its responses are a
+    list of sessions, each from one participant in one condition.
     """
     sessions, notes = sessions_in(response_columns_of(study), list(study.declared.conditions))
     is_separate = study.declared.responses.by == "participant"
@@ -47,10 +48,10 @@ def subjects_in(study: Study) -> tuple[dict[str, list[Session]], list[str]]:
 
 
 def check_before_fitting(study: Study, first: Sequence[Session]) -> None:
-    """Raise InputError for a mistake in the study or in the coding of its responses, trying the `first` subject's
-    sessions.
+    """Raise InputError for a mistake in the study or in the coding of its responses.
 
-    Such a mistake would spoil every fit, so it is raised at once rather than listed as each participant's failure.
+    The models are tried on `first`, the data of the first participant or group to be fitted. Such a mistake would spoil
+    every fit, so it is raised at once rather than listed as each participant's failure.
     """
     responses = study.declared.responses
     answers = first[0].answers
@@ -74,9 +75,10 @@ def categories_in(study: Study) -> list[str]:
 
 
 def predictors_with_options(study: Study, first: Sequence[Session]) -> Iterator[tuple[Predictor, list[str]]]:
-    """Yield a quick predictor of the `first` subject's sessions for each model, with all that it may choose among.
+    """Yield each model, set up to predict responses quickly, with the response options that it may choose among.
 
-    A model that cannot run on these trials is skipped, as it will fail in its own cell.
+    `first` holds the data of the first participant or group to be fitted. A model that cannot run on these trials is
+    skipped, as its own fit will report the failure.
     """
     # One learner in each condition is enough to show the options, however many the fit will average over.
     quick = replace(study, declared=study.declared.model_copy(update={"learners": 1, "orders": "given"}))
@@ -108,7 +110,7 @@ def level_has_effect(study: Study, first: Sequence[Session]) -> bool:
 
 
 def predictor_of(study: Study, name: str, sessions: Sequence[Session]) -> Predictor:
-    """Set up the model that the study calls `name` to predict the responses in these sessions.
+    """Set up the model that the study calls `name` to predict these sessions (each one participant in one condition).
 
     Raise InputError if a parameter that is to be fitted has no effect on them.
     """
@@ -148,7 +150,7 @@ def may_classify(model: Model) -> bool:
 
 
 def fitted_setup(predictor: Predictor, fit: dict[str, Any] | Failure, learner: int) -> Setup:
-    """Return the set-up of one learner in a fit's first session, at the fitted values of the parameters.
+    """Return one simulated learner's set-up at the fitted parameters, for the fit's first participant and condition.
 
     If the fit failed, the parameters keep the values that they had before it.
     """

@@ -56,9 +56,9 @@ class Recovery:
         return list(product(models, range(1, self.study.declared.participants + 1), models))
 
     def predictor_for(self, model: str, participant: int) -> Predictor:
-        """Return the predictor of a model on the trials that one simulated participant meets.
+        """Return a model, set up to predict the responses on the trials that one simulated participant meets.
 
-        With shuffled orders, each participant has an order of their own, which the fit is told.
+        With shuffled orders, each participant has an order of their own, and the fitted model meets the same order.
         """
         declared = self.study.declared
         sessions = self.subjects[(participant - 1) % len(self.subjects)]

@@ -19,7 +19,10 @@ from cogsim.studies.fits.participants import may_classify, with_own_trials
 
 
 def rivals_of(setup: Setup) -> list[str]:
-    """Return the names of the other models in a set-up's family that predict the same thing from its stimuli."""
+    """Return the names of the other models in this model's family that predict the same thing from these stimuli.
+
+    A family is a heading in the list of models.
+    """
     target = prediction_target(setup)
     if not target:
         return []

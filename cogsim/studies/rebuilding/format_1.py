@@ -20,7 +20,7 @@ from cogsim.studies.unused_keys import unused_keys
 
 
 def study_from_format_1(fields: Json, tables: Mapping[str, Table]) -> Study:
-    """Return the study in a recipe from cogsim 0.1.0, with its tables interpreted as that version interpreted them.
+    """Return the study saved in a figure by cogsim 0.1.0, with its tables interpreted as that version interpreted them.
 
     Keys that had no effect then, and would now be refused or have one, are removed from `fields` in place.
     """
@@ -57,8 +57,8 @@ def study_from_format_1(fields: Json, tables: Mapping[str, Table]) -> Study:
 def with_ratings_declared(responses: Table, rule: str | None, tables: list[Table]) -> Table:
     """Return a table of responses whose numbers are declared continuous, if cogsim 0.1.0 took them for ratings.
 
-    It did so under a rule for numbers or, with no rule, if they took over two values and were not all categories in
-    `tables`.
+    It did so if the response `rule` was one for ratings or, with no rule, if they took more than two values and were
+    not all category labels in `tables`.
     """
     (index,) = responses.columns_with("response")
     for label in responses.columns_with("label"):  # every level counted as a category, even if never chosen

@@ -1,4 +1,4 @@
-"""Finding the tables that were left out of a figure's recipe to keep them private, by their digests (hashes)."""
+"""Finding the tables that were withheld from a saved figure, usually for privacy, by their digests (hashes)."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,12 +35,12 @@ BYTES_PER_CELL = 10  # for estimating the original's size, if the recipe does no
 
 
 class DataLeftOut(InputError):
-    """Raised when a figure's recipe does not hold its data, and they cannot be found."""
+    """Raised when the data needed to rebuild a figure were withheld from its file, and cannot be found."""
 
 
 @dataclass(frozen=True)
 class OfferedData:
-    """Where a figure's left-out data may be: sources that the user named, and what the window has open or has used."""
+    """Where to look for data withheld from a saved figure: what the user named, open tables and recent files."""
 
     given: Sequence[DataSource] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # how to read the given sources
@@ -49,9 +49,10 @@ class OfferedData:
 
 
 class LeftOutTable:
-    """A recipe's description of a table that was left out of it, by which the table can be recognised.
+    """A saved figure's description of a table that was withheld from it, by which the table can be recognised.
 
-    `written` is the recipe's entry. In format 1 it has the name of the table's file, and a digest of the cells alone.
+    `written` is that description, as JSON. In format 1 (cogsim 0.1.0) it has the name of the table's file, and a hash
+    of the cells alone.
     """
 
     def __init__(self, written: Json, format_version: int) -> None:
@@ -73,7 +74,10 @@ class LeftOutTable:
         return f"{size}, from {origins[self.origin.kind]}" if self.origin.kind in origins else size
 
     def find_in(self, source: DataSource, given_options: Mapping[str, Any]) -> Table | None:
-        """Return this table if `source` holds it, or else None. If it cannot be read at all, raise the first error."""
+        """Look in `source` for the table that was withheld from a saved figure. Return it, or None.
+
+        If the source cannot be read in any of the ways that are tried, raise the first error.
+        """
         for table in tables_in(source):
             if (found := self._matching_form(table)) is not None:
                 return found
@@ -95,10 +99,10 @@ class LeftOutTable:
         return None
 
     def _ways_to_read(self, given: Mapping[str, Any]) -> list[dict[str, Any]]:
-        """Return the distinct sets of reading options to try, each with the options `given` by the user added.
+        """Return the distinct sets of options to try in reading a file, each with those `given` by the user added.
 
-        They are the recorded options; those of them that suit any format, in case the file has been converted; and
-        none.
+        They are the options that the withheld table was first read with; those of them that suit any format, in case
+        the file has been converted; and none.
         """
         recorded = dict(self.origin.options)
         given = {name: value for name, value in given.items() if value != {}}
@@ -107,7 +111,7 @@ class LeftOutTable:
         return [options for place, options in enumerate(ways) if options not in ways[:place]]
 
     def _read(self, source: DataSource, options: Mapping[str, Any]) -> Table:
-        """Read a source with these options. A table of responses keeps only the columns that the recipe lists."""
+        """Read a source with these options. A table of responses keeps only the columns that the saved figure lists."""
         headings = self.written.get("headings", ())
         if headings:  # a table of responses, for which the recipe records the columns that were used, and their roles
             declared = [f"{each['kind'] if each['kind_is_declared'] else ''} {each['role']}" for each in self.columns]
@@ -119,16 +123,17 @@ class LeftOutTable:
         return table
 
     def _matching_form(self, table: Table) -> Table | None:
-        """Return the form of `table` that has the recorded digest, or None if none of its forms does."""
+        """Return `table`, as it is or as a model would convert it, if that has the withheld table's hash, or None."""
         for each in converted_forms(table):
             if (legacy_digest(each) if self.is_format_1 else each.digest) == self.written["digest"]:
                 return each
         return None
 
     def with_recorded_columns(self, found: Table) -> Table:
-        """Return the table that was `found`, with the kinds and roles of columns that the recipe records.
+        """Return the `found` table with its columns' saved kinds (such as categorical) and roles (such as label).
 
-        They may differ, since two conditions of a study can use the same cells in different ways, as with other labels.
+        They may differ from those just read, since two conditions of a study can use the same values in different ways,
+        as with other labels.
         """
         columns = (replace(column, **saved) for column, saved in zip(found.columns, self.columns, strict=True))
         taken_as = {"taken_as": self.written["taken_as"]} if "taken_as" in self.written else {}
@@ -136,7 +141,7 @@ class LeftOutTable:
         return replace(found, columns=tuple(columns), reading=found.reading | taken_as, origin=origin)
 
     def likeliest_candidates(self, candidates: Sequence[Sequence[Path]]) -> list[Sequence[Path]]:
-        """Return the candidates (each a list of paths) that could hold this table, the nearest to its size first."""
+        """Return the candidates (each a list of paths) that could hold the withheld table, closest in size first."""
         if self.is_format_1:
             return [paths for paths in candidates if paths[0].name == self.written["source"]]
         expected_size = self.origin.file_bytes or BYTES_PER_CELL * self.written["rows"] * len(self.columns)
@@ -176,7 +181,7 @@ def tables_in(source: DataSource) -> list[Table]:
 
 
 def converted_forms(table: Table) -> Iterator[Table]:
-    """Yield a table, and then each form that a model or a fit may have converted it to before its digest was taken."""
+    """Yield a table, and then each form that a model or a fit may have converted it to before it was hashed."""
     yield table
     for kind, learns_functions in (("points", False), ("points", True), ("relations", False)):
         with suppress(InputError):
@@ -197,7 +202,7 @@ def files_under(paths: Sequence[Path]) -> Iterator[Path]:
 
 
 class DataSearch:
-    """A search for the tables that were left out of a figure. Its `notes` tell the user where they were found.
+    """A search for the tables that were withheld from a saved figure. Its `notes` tell the user where they were found.
 
     It looks in turn at what the user gave, open tables, projects beside the figure, files beside it, and recent files.
     """
@@ -207,9 +212,10 @@ class DataSearch:
         self.notes: list[str] = []
 
     def tables(self, wanted: Sequence[LeftOutTable]) -> dict[str, Table]:
-        """Return the `wanted` tables by their digests, or raise DataLeftOut if any cannot be found.
+        """Find the `wanted` tables, which were withheld from a saved figure, and return them keyed by their hashes.
 
-        Every source that the user gave must match one of them, or the user would take it to be the figure's data.
+        Raise DataLeftOut if any cannot be found. Every source that the user gave must match one of them, or the user
+        would take it to be the figure's data.
         """
         if not wanted:
             return {}
@@ -233,7 +239,7 @@ class DataSearch:
     def _matches(
         self, source: DataSource, wanted: Sequence[LeftOutTable]
     ) -> tuple[dict[str, Table], InputError | None]:
-        """Return the wanted tables that a source holds, by their digests, and the first error in reading it, if any."""
+        """Return the withheld tables that a source holds, keyed by their hashes, and any first error in reading it."""
         matches: dict[str, Table] = {}
         refusal = None
         for each in wanted:
@@ -245,9 +251,7 @@ class DataSearch:
         return matches, refusal
 
     def _search_for(self, wanted: LeftOutTable) -> Table | None:
-        """Look for a table in the places that the user did not name, and note where it is found. Return None if
-        nowhere.
-        """
+        """Look for a withheld table in places that the user did not name, and note where it is. Return it, or None."""
         for source in self._candidate_sources(wanted):
             progress.report("Looking for the data")
             with suppress(InputError), progress.watching(progress.hiding_subtasks()):
@@ -259,7 +263,7 @@ class DataSearch:
         return None
 
     def _candidate_sources(self, wanted: LeftOutTable) -> Iterator[DataSource]:
-        """Yield the sources that might hold a table, in the order in which to try them."""
+        """Yield the open tables and the files that might hold a withheld table, in the order in which to try them."""
         yield from (DataSource(data=table) for table in self._offered.open_tables)
         folder = self._figure.parent
         beside: list[Path] = []

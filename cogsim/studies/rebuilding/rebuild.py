@@ -1,4 +1,7 @@
-"""Computing a figure's or a project's results again from its recipe, and saying whether they match the original's."""
+"""Computing a saved figure's or project's results again, and saying whether they match the original's.
+
+They are computed from its *recipe*, which is the record in its file of how it was made.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -58,9 +61,10 @@ RECIPE_ACTIONS: dict[str, Callable[..., Any]] = {  # the only actions that a rec
 
 @dataclass(frozen=True)
 class RebuildResult:
-    """What rebuilding a recipe gave, and how well that agrees with the original.
+    """The results of computing a saved figure or project again, and how well they agree with the original's.
 
-    Depending on the recipe, it has a `run`, or a `study` with its `results`, or a `replication` with its `findings`.
+    Depending on what was saved, it has a `run`, or a `study` with its `results`, or a `replication` with its
+    `findings`.
     """
 
     agreement: Agreement
@@ -95,7 +99,7 @@ class RebuildResult:
 
 
 class RecipeOutput(NamedTuple):
-    """What a recipe gives when it is followed, before that is compared with the original."""
+    """The results of computing a saved figure or project again, before they are compared with the original's."""
 
     parts: Json  # keyword arguments for `RebuildResult`
     results: ResultSums  # a few sums of each result, which are what is compared
@@ -106,7 +110,7 @@ class RecipeOutput(NamedTuple):
 def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: OfferedData | None = None) -> RebuildResult:
     """Compute again the results of the figure or project at `path`, with any `changes` to its parameters.
 
-    `offered` says where to look for data that were left out of the recipe.
+    `offered` says where to look for data that were withheld from the figure's file.
     """
     return rebuild_recipe(SavedRecipe.open(Path(path), offered or OfferedData()), changes)
 
@@ -114,7 +118,7 @@ def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: OfferedData | No
 def rebuild_recipe(
     saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None = None
 ) -> RebuildResult:
-    """Follow a recipe, with any `changes` to its parameters, and compare the results with those that it recorded.
+    """Compute a saved figure or project again, with any `changes` to its parameters, and compare it with the original.
 
     `before_work` is called with the run at its start, or with the names of a study's outputs, and may raise to stop it.
     """
@@ -136,7 +140,7 @@ def rebuild_recipe(
 def rebuild_run(
     saved: SavedRecipe, changes: Mapping[str, Any], notes: list[str], before_work: BeforeWork | None
 ) -> RecipeOutput:
-    """Follow the recipe of a single run: replay its actions, and draw its views. Any remarks are added to `notes`."""
+    """Make a saved run again by repeating its recorded calls, and draw its figure. Any remarks are added to `notes`."""
     recorded = saved.contents["run"]
     model = models.find(recorded["model"])
     data = saved.table(recorded["data"])
@@ -174,7 +178,7 @@ def rebuild_run(
 
 
 def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> RecipeOutput:
-    """Follow the recipe of a study's figure: run the whole study again, and lay out the same figures."""
+    """Make a study's saved figure again, by running the whole study and laying out the same panels."""
     fields, layout = saved.contents["study"], saved.contents["layout"]
     tables = {key: saved.table(each) for key, each in saved.contents["tables"].items()}
     if saved.is_format_1:
@@ -196,7 +200,7 @@ def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: B
 
 
 def rebuild_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> RecipeOutput:
-    """Follow the recipe of a replication's figure, by running the replication that it names. It allows no changes."""
+    """Make a replication's saved figure again, by running the replication that it names. It allows no changes."""
     if changes:
         raise InputError("A replication's parameters are its paper's. Open one of its runs to change them.")
     replication = replications.find(saved.contents["replication"])
@@ -217,7 +221,7 @@ def rerun_with_changes(entry: project.ProjectEntry, changes: Mapping[str, Any]) 
 
 
 def replay_actions(run: Run, actions: Sequence[Action], burn: int | None) -> None:
-    """Perform a recipe's actions on a run in order, and then set the number of sweeps that it discards as burn-in."""
+    """Make the recorded calls, such as ("sweep", 100), on a run in order, and then set its burn-in to `burn` sweeps."""
     for verb, *arguments in actions:
         progress.report("Making the run again")
         RECIPE_ACTIONS[verb](run, *arguments)
@@ -227,7 +231,7 @@ def replay_actions(run: Run, actions: Sequence[Action], burn: int | None) -> Non
 def adapt_actions(
     actions: Sequence[Action], changes: Mapping[str, Any], original: Setup, run: Run, notes: list[str]
 ) -> list[Action]:
-    """Return a recipe's actions, adapted for a `run` that differs from the `original` in its parameters or its seed.
+    """Adapt the recorded calls that repeat the `original` run, for a `run` with other parameters or another seed.
 
     The `changes` hold throughout, so later settings of those parameters are dropped. So are forced choices and edits by
     hand, which were made to a different state. Remarks for the user are added to `notes`.

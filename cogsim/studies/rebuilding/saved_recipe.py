@@ -1,4 +1,4 @@
-"""Reading the recipe of a figure or a project from its file, and finding any tables that were left out of it."""
+"""Reading a figure's or project's recipe (the record of how it was made), and finding any tables withheld from it."""
 
 import io
 from dataclasses import dataclass, replace
@@ -24,18 +24,21 @@ from cogsim.studies.rebuilding.left_out_data import DataSearch, LeftOutTable, Of
 
 @dataclass(frozen=True)
 class SavedRecipe:
-    """A recipe that has been read from a file, together with every table that is needed to follow it."""
+    """The record of how a saved figure or project was made, with every table that is needed to make it again."""
 
     path: Path
     contents: Json
-    found_tables: dict[str, Table]  # the tables that were left out of it, by their digests
+    found_tables: dict[str, Table]  # the tables that were withheld from it, by their digests
     results: ResultSums  # a few sums of each of the original's results
     page: PageSettings
-    notes: list[str]  # tell the user where the left-out tables were found
+    notes: list[str]  # tell the user where the withheld tables were found
 
     @classmethod
     def open(cls, path: Path, offered: OfferedData) -> "SavedRecipe":
-        """Read the recipe in a figure or project. Raise InputError if it is damaged, or its data cannot be found."""
+        """Read how the figure or project at `path` was made. Raise InputError if it is damaged or lacks its data.
+
+        `offered` says where to look for data that were withheld from the file.
+        """
         contents: Json = {
             "format_version": recipe.RECIPE_ARCHIVE.version,
             "written_by": version("cogsim"),
@@ -69,11 +72,11 @@ class SavedRecipe:
 
     @property
     def files(self) -> list[Path]:
-        """All the files that rebuilding reads: the recipe's own, and those in which its tables were found."""
+        """All the files that rebuilding reads: the figure or project, and those that held its withheld tables."""
         return [self.path, *(file for table in self.found_tables.values() for file in table.origin.files)]
 
     def table(self, written: Json) -> Table:
-        """Return the table for one of the recipe's entries, whether it holds the cells or they were found elsewhere."""
+        """Return the table that a figure's JSON describes, whether it was embedded, or withheld and then found."""
         if "digest" in written:
             table = LeftOutTable(written, self.contents["format_version"]).with_recorded_columns(
                 self.found_tables[written["digest"]]
@@ -87,14 +90,14 @@ class SavedRecipe:
 
 
 def table_entries(contents: Json) -> list[Json]:
-    """Return the entry for each table in a recipe: a run's stimuli and further inputs, or a study's tables."""
+    """Return the JSON of each table in a saved figure: a run's stimuli and other input tables, or a study's tables."""
     if "run" in contents:
         return [contents["run"]["data"], *contents["run"]["inputs"].values()]
     return list(contents.get("tables", {}).values())
 
 
 def read_recipe(path: Path) -> Json:
-    """Return the recipe that is embedded in a figure's file or, for a project, a recipe of the run that it shows."""
+    """Return the record of how to remake a figure, from its file or, for a project, made from the run that it shows."""
     if path.suffix.lower() == project.SUFFIX:
         saved = project.read(path, models.find)
         run = checked_run_from_entry(saved.entries[saved.active], path)

@@ -32,10 +32,10 @@ def celebrity_runs() -> Runs:
 
 
 def held_out_loss(setup: Setup) -> float:
-    """Leave out each pair of options in turn, and return the mean negative log likelihood of its choices.
+    """Hold out each pair of options in turn, and return the mean negative log likelihood of its choices.
 
-    With given aspects the likelihood is at the maximum-likelihood weights. With latent ones it is averaged over the
-    posterior.
+    If the options' aspects (features) are given, the likelihood is at the maximum-likelihood weights. If they are
+    latent, it is averaged over the posterior.
     """
     from scipy.stats import binom
 
@@ -69,8 +69,9 @@ def with_bar_labels(figure: Figure, values: list[float], texts: list[str]) -> Fi
 
 
 def celebrities(runs: Runs) -> Findings:
-    """Compare given and latent aspects by their deviance on all the pairs, and by how well they predict a left-out
-    pair.
+    """Compare choice models with given and with latent aspects (features of the options), on choices of celebrities.
+
+    They are compared by their deviance on all the pairs, and by how well they predict a held-out pair.
     """
     paper = published("celebrities")
     done = run_each(runs, WHOLE_SWEEPS)

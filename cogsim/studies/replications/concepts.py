@@ -44,7 +44,10 @@ def extents(setup: Setup, counts: list[int], spans: list[float]) -> np.ndarray:
 
 
 def rectangles(runs: Runs) -> Findings:
-    """Check the extent of generalisation against its table, and that it grows with range and shrinks with examples."""
+    """Check how far the rectangle model generalises beyond its examples, against a table of computed extents.
+
+    The extent should also grow with the examples' range, and shrink with their number.
+    """
     paper = published("rectangles")
     figures, checks, tables = [], [], []
     for at, setup in zip(BOUNDARIES, runs.values(), strict=True):

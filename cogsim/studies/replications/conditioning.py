@@ -51,9 +51,9 @@ KNOWN_EFFECTS = {  # whether a model shows an effect, where that follows from it
 
 
 def experiment(learner: str, text: str, source: str, **changes: Any) -> Setup:
-    """Return the set-up of one of LEARNERS on the design written in `text`, with any changes to its parameters.
+    """Return the set-up of the model that `learner` names in LEARNERS, on the conditioning design written in `text`.
 
-    `source` is the name that the design is shown under.
+    `source` is the name that the design is shown under. Further keywords change the model's parameters.
     """
     model, params = LEARNERS[learner]
     return set_up(model, replace(design_notation.parse(text), source=source), **params | changes)
@@ -72,7 +72,7 @@ def responses_at_test(runs: Runs, workers: int = 1) -> dict[str, dict[str, float
 
 
 def difference(responses: Mapping[str, float]) -> float:
-    """Return the first group's response minus the second's."""
+    """Return the size of a conditioning effect: the first experimental group's response at test, minus the second's."""
     first, second = responses.values()
     return first - second
 

@@ -69,7 +69,7 @@ def wholes_and_parts(runs: Runs) -> Findings:
 
 
 def bars_in(summary: Summary, shape: tuple[int, ...]) -> list[int]:
-    """Return how many vertical bars each learnt feature has: the columns of pixels that run from rail to rail."""
+    """Return how many vertical bars each learnt feature has: the columns of its image with at most two pixels off."""
     return [int((picture.reshape(shape).sum(0) >= shape[0] - 2).sum()) for picture in summary["images"]]
 
 

@@ -57,7 +57,7 @@ class Findings(NamedTuple):
     checks: Sequence[Check]
 
     def result_sums(self) -> ResultSums:
-        """Return a few sums of each check's value, which a recipe records to check a rebuilt figure against."""
+        """Return a few sums of each check's value, which are saved with a figure to check a rebuilt one against."""
         return {f"check {number}": sums_of(check.ours) for number, check in enumerate(self.checks, 1)}
 
 
@@ -65,7 +65,7 @@ class Findings(NamedTuple):
 class Replication:
     """A published result, the runs of cogsim's models that reproduce it, and the analysis of those runs."""
 
-    name: str  # also the name of its entry in `published.inline_toml`
+    name: str  # also the name of its entry in `published.toml`
     title: str
     about: str  # what is run, and where that departs from the paper
     runs: Callable[[], Runs]  # gives the set-ups by their labels; the user can open each one and step through it
@@ -87,7 +87,7 @@ class Replication:
         return self.analyse(self.runs())
 
     def exported(self, found: Findings, panel: int | None = None) -> SavableFigure | SavableMultiPanelFigure:
-        """Return one panel of the findings, or all, ready to save with a recipe that names the replication."""
+        """Return one of the replication's figures, or all as panels, with the record needed to make it again."""
         figure = (
             MultiPanelFigure(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
         )
@@ -134,9 +134,9 @@ def finished_run(setup: Setup) -> Run:
 def simulate_measure(
     runs: Mapping[Key, Setup], measure: str | Measure, learners: int = 1, workers: int = 1, **simulator_options: Any
 ) -> dict[Key, np.ndarray]:
-    """Simulate learners on each set-up, as a study would, and return its measure as learners × rows × columns.
+    """Simulate learners on each set-up, as a study would, and return one result of theirs as learners × rows × columns.
 
-    `measure` is a result's name or a function of a learner. `simulator_options` are the fields of `LearnerSimulator`.
+    `measure` is the result's name or a function of a learner. `simulator_options` are the fields of `LearnerSimulator`.
     """
     cells = [Cell({}, setup, {}) for setup in runs.values()]
     measures = {"found": partial(take_measurement, measure) if isinstance(measure, str) else measure}
@@ -150,7 +150,7 @@ def simulate_measure(
 
 
 def run_each(runs: Runs, sweeps: int = 1) -> dict[str, Run]:
-    """Run each set-up for this many sweeps in this process, and return the runs, so that their views can be drawn."""
+    """Run each set-up for this many sweeps in this process, and return the runs, so that their figures can be drawn."""
     done: dict[str, Run] = {}
     for name, setup in runs.items():
         progress.report(PROGRESS_LABEL, len(done), len(runs))
