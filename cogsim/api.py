@@ -78,8 +78,8 @@ def load(path: AnyPath, data: Any = None) -> Run:
     supplies those, in any form that `start` takes, or as a list of several such tables.
     """
     if embed_recipe.has_figure_suffix(Path(path)):
-        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
         from cogsim.studies.rebuilding.rebuild import rebuild
+        from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
 
         try:
             rebuilt = rebuild(path, {}, OfferedData(sources_of(data)))

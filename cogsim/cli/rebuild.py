@@ -13,12 +13,11 @@ from cogsim.data.reading import DataSource
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
-from cogsim.engine.storage import project
 from cogsim.errors import InputError
-from cogsim.output_folder import OutputFolder
-from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
+from cogsim.output_folder import PROJECT_SUFFIX, OutputFolder
 from cogsim.studies.rebuilding.rebuild import RebuildResult, rebuild_recipe
 from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
+from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
 from cogsim.studies.results import OutputNames
 
 NO_PROJECT_NOTE = "No project was written, since it would hold the data that the figure leaves out."
@@ -76,9 +75,10 @@ def rebuild_into_folder(
     from cogsim.figures.export.save_figure import save
 
     def is_wanted(name: str) -> bool:
-        """Whether to write this file. False for a project that would hold data withheld from the original for privacy.
+        """Whether to write this file. False for a project that would hold data withheld from the original
+        for privacy.
         """
-        return not (saved.found_tables and name.endswith(project.SUFFIX))
+        return not (saved.found_tables and name.endswith(PROJECT_SUFFIX))
 
     def check(planned: Run | OutputNames) -> None:
         """Raise an InputError, before the work starts, if the planned run or study would overwrite a protected file."""
@@ -91,7 +91,7 @@ def rebuild_into_folder(
 
     figure_format = options.format
     figure_name = f"rebuilt{saved.path.suffix.lower()}"
-    if not figure_name.endswith(project.SUFFIX):
+    if not figure_name.endswith(PROJECT_SUFFIX):
         folder.check([figure_name])
     rebuilt = rebuild_recipe(saved, dict(options.set), check)
     writers: dict[str, Callable[[Path], object]] = {}

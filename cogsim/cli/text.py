@@ -190,7 +190,8 @@ def table_lines(rows: list[dict[str, Any]], max_rows: int) -> list[str]:
 
 
 def format_column_roles(columns: list[dict[str, str]]) -> str:
-    """List the columns' names by what they are for or else by what they hold: "continuous: 'x' and 'y'; label: 'kind'".
+    """List the columns' names by what they are for or else by what they hold: "continuous: 'x' and 'y';
+    label: 'kind'".
     """
     roles = dict.fromkeys(column["role"] for column in columns)
     return "; ".join(f"{role}: {quoted_list([c['name'] for c in columns if c['role'] == role])}" for role in roles)

@@ -54,7 +54,8 @@ class Column:
 
     @property
     def role_or_kind(self) -> str:
-        """The word that reports and menus show for this column: its role ("response"), or else its kind ("continuous").
+        """The word that reports and menus show for this column: its role ("response"), or else its kind
+        ("continuous").
         """
         return self.role or self.kind
 

@@ -98,7 +98,8 @@ def guess_square_table_meaning(table: Table) -> str:
 
 
 def upgrade_conditioning_trials(table: Table) -> Table:
-    """Return a table of conditioning trials with each column marked as stimulus, outcome and so on, as 0.1.0 guessed.
+    """Return a table of conditioning trials with each column marked as stimulus, outcome and so on, as
+    0.1.0 guessed.
     """
     if table.names_heading.strip().lower() in (*LEARNER_HEADINGS, *COMPOUND_HEADINGS, "context"):
         table = table.with_names_as_column()

@@ -135,7 +135,8 @@ def as_table(data: Any, options: Mapping[str, Any] | None = None, wants_text: bo
 
 
 def finish_table(cells: CellGrid | Table, report: ReadReport) -> Table:
-    """Turn the raw cells from `load_cells` into a `Table`, recording where it came from and the options for reading it.
+    """Turn the raw cells from `load_cells` into a `Table`, recording where it came from and the options for
+    reading it.
     """
     if isinstance(cells, CellGrid):
         return table_of(cells, report)

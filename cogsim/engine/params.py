@@ -50,9 +50,8 @@ class Control:
     sampled_under: bool = True  # whether the draws depend on it; if not, those so far still count after a change
     # Says whether the parameter has any effect, given the model's parameters and the data.
     when: Callable[[Any, Table], bool] = lambda params, data: True
-    in_other_terms: Callable[[float], str] | None = (
-        None  # restates a value in other terms, such as α as a coupling probability
-    )
+    # restates a value in other terms, such as α as a coupling probability.
+    in_other_terms: Callable[[float], str] | None = None
     suggestions: tuple[str, ...] = ()
     purpose: Purpose | None = None  # lets studies and the window find the parameter without knowing its name
 

@@ -141,9 +141,8 @@ class Text(Mark):
     anchor: Literal["centre", "left", "right", "above", "below"] = "centre"  # the side of the point it lies on
     # The width and height that each text must shrink to fit. If that makes them too small to read, they are left out.
     max_size: tuple[float, float] | None = None
-    has_background: bool = (
-        False  # whether it is drawn on a patch of the background colour, to stand clear of other marks
-    )
+    # whether it is drawn on a patch of the background colour, to stand clear of other marks.
+    has_background: bool = False
 
     def font_size(self, x_unit: float, y_unit: float, usual_size: float) -> float:
         """Return the font size at which the longest text fits within `max_size`, but no more than `usual_size`.

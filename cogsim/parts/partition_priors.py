@@ -12,6 +12,7 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.compiled.runtime.named_values import placeholder_record
+from cogsim.errors import InputError
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ class DeclaredPrior(ABC):
 
         Without `values`, each hyperparameter has its fixed or starting value.
         """
-        assert self.exchangeable
+        if not self.exchangeable:
+            raise InputError("Under this prior the order of the items matters, so use local-map or particle.")
         prior: ExchangeablePrior = self._among([each for each in PRIORS if each.exchangeable], values)
         return prior
 
@@ -60,6 +62,7 @@ class DeclaredPrior(ABC):
 
         Every prior then has the same type, so numba compiles a sampler only once.
         """
+        assert type(self) in kinds, f"{type(self).__name__} must be listed in PRIORS."
         if values is None:
             values = HyperparameterValues(self.hyperparameters)
         combined = None
@@ -82,6 +85,8 @@ class DeclaredPrior(ABC):
         This is log V(K, items) of `ExchangeablePrior`, which the exact algorithm sums over. Only the CRP uses
         `alpha_power`.
         """
+        if any(each.learnt for each in self.hyperparameters):
+            raise InputError("exact cannot learn this prior's hyperparameters. Fix them, or use gibbs.", "algorithm")
         prior = self.compiled()
         return np.array([-np.inf, *(prior.log_count_factor(clusters, items) for clusters in range(1, items + 1))])
 

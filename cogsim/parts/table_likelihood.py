@@ -70,7 +70,7 @@ class TableLikelihood(AllColumns):
             progress.report("Predicting", start, len(partitions))
             batch = slice(start, start + batch_size)
             compiled.samplers.mixture_predictive.add_partition_predictions(
-                prior.compiled(values),
+                prior.compiled_for_items_in_order(values),
                 clusters,
                 values.array,
                 np.array(partitions[batch], np.int64, order="C"),

@@ -21,9 +21,8 @@ class RunTree:
     def __init__(self, lineage: RunLineage, others: Sequence[ProjectEntry] = ()) -> None:
         self.lineage = lineage
         self.others: tuple[ProjectEntry, ...] = ()
-        self._old_history: ProjectEntry | None = (
-            None  # the current run as it was before it went back, while it may yet retrace that
-        )
+        # The current run as it was before it went back, while it may yet retrace that.
+        self._old_history: ProjectEntry | None = None
         self._branch_point = Position()  # the last position at which the current run was still within that history
         for entry in others:
             unique = entry.lineage

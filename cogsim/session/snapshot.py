@@ -39,9 +39,8 @@ MAX_TIMELINE_POSITIONS = 600  # how many positions of the run the timeline plots
 CHEAP_SECONDS = 0.012  # seconds; a part that takes longer is remade less often while the run is playing
 ANSWER_SECONDS = 0.015  # when answering a command, the parts that do not fit in this time follow a moment later
 MIN_LAG = 0.2  # seconds for which any part but the first view is reused, at least, at full speed
-PATIENCE_SECONDS = (
-    0.3  # seconds for which a view may hold up the rest, if it is the first or has no older figure to show
-)
+# Seconds for which a view may hold up the rest, if it is the first or has no older figure to show.
+PATIENCE_SECONDS = 0.3
 # The usual and the largest share of the time that one part may take, while playing at a set speed and at full speed.
 PLAYING_SHARES = (1 / 15, 1 / 10)
 FULL_SPEED_SHARES = (1 / 100, 1 / 20)

@@ -190,9 +190,8 @@ class Workbench:
         self.projects_opened = 0  # counts the projects opened, so that one is never saved to the file of another
         self.workspaces: dict[Model, Workspace] = {}
         self.selected: int | None = None  # the row of the stimuli that the user has selected
-        self.show_selected = (
-            False  # whether views that show one page of rows show the selected one, until the run moves
-        )
+        # whether views that show one page of rows show the selected one, until the run moves.
+        self.show_selected = False
         self.offered_setup: Setup | None = None  # the previous model's setup, if the present model can take its stimuli
 
     @property

@@ -82,7 +82,7 @@ class Simulation:
                 measurements[key].append(measurement)
                 if measurement.values.size * self.learners_in(cell) * len(self.cells) > MAX_VALUES:
                     raise InputError(
-                        f"{name} would give over {MAX_VALUES:,} numbers. Pick a row, or use fewer learners."
+                        f"{key} would give over {MAX_VALUES:,} numbers. Pick a row, or use fewer learners."
                     )
         stacks = {name: stack_measurements(each) for name, each in measurements.items()}
         return {name: [stack.values.tolist(), stack.rows, stack.columns, stack.along] for name, stack in stacks.items()}

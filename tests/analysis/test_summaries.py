@@ -6,7 +6,7 @@ from scipy import stats
 from cogsim.analysis.diagnostics import diagnose
 from cogsim.analysis.partitions import coassignment, point_estimate
 from cogsim.analysis.uncertainty import mean_interval
-from tests.models.mixture_reference import partitions
+from tests.models.reference.mixture import partitions
 
 
 def entropy(*labellings):

@@ -23,9 +23,9 @@ from cogsim.models import REGISTRY
 from tests.compiled.modules import compiled_modules
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.geweke import restored, swept
-from tests.models.feature_worlds import labelled
-from tests.models.mixture_reference import table
-from tests.models.worlds import WORLDS
+from tests.models.reference.feature_worlds import labelled
+from tests.models.reference.mixture import table
+from tests.models.reference.worlds import WORLDS
 
 pytestmark = pytest.mark.bounds
 

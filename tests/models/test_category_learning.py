@@ -14,7 +14,7 @@ from cogsim.models.clusters.density import DENSITY
 from cogsim.models.clusters.density_estimates import DensityParams
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import finished
-from tests.models.mixture_reference import log_block, log_joints, relabelled, table
+from tests.models.reference.mixture import log_block, log_joints, relabelled, table
 from tests.models.test_mixture import FLAG, GAPPY, PRIOR, PROBLEMS, X
 
 LABELLED = table(X, GAPPY, FLAG).with_inferred_label()

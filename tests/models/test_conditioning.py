@@ -15,7 +15,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.models import find
 from tests.harness.runs import finished
-from tests.models.mixture_reference import log_block, partitions, table
+from tests.models.reference.mixture import log_block, partitions, table
 
 DESIGN = parse("2 A+; AB-; test B; B+; test AB")
 X, Y = DESIGN.values[:, 1:-1], DESIGN.values[:, -1]

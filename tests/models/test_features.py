@@ -11,7 +11,7 @@ from scipy.special import softmax
 import cogsim
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
-from tests.models.mixture_reference import by_quadrature
+from tests.models.reference.mixture import by_quadrature
 
 GREY = np.array([[1.4, 1.1, np.nan, 0.1], [0.2, 2.3, 1.9, np.nan], [-0.3, 1.2, 1.6, 0.2]])
 BINARY = np.array([[1, 1, 0, np.nan, 0], [1, 1, 1, 1, 0], [0, np.nan, 1, 1, 0]])

@@ -17,7 +17,7 @@ from cogsim.models.forms.feature_likelihood import FeatureScorer, LocalFeatureSc
 from cogsim.models.forms.structural_forms import FORMS, ClusterGraph, lattice_edges
 from tests.harness.cases import long_except
 from tests.harness.runs import example_run, finished
-from tests.models import form_reference as reference
+from tests.models.reference import forms as reference
 
 searched = partial(finished, "forms")
 

@@ -9,7 +9,7 @@ from cogsim.data.domains import arguments, graphs
 from cogsim.engine.scenes import exported_figure
 from cogsim.models.forms import property_priors
 from tests.harness.runs import example_run, finished
-from tests.models.form_reference import covariance
+from tests.models.reference.forms import covariance
 
 EDGES, LENGTHS = [(0, 4), (1, 4), (4, 5), (2, 5), (3, 5), (3, 0)], [0.2, 0.5, 1.5, 0.3, 0.8, 4.0]
 NAMES = ["ant", "bee", "cat", "dog", "c1", "c2"]

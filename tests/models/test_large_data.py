@@ -12,7 +12,7 @@ from cogsim.models.functions import hyperparameter_learning
 from tests.benchmarks.workloads import MIXTURES, adjusted_rand
 from tests.harness.cases import long_except
 from tests.harness.runs import assert_same_run
-from tests.models.mixture_reference import log_block, table
+from tests.models.reference.mixture import log_block, table
 
 
 def test_logs_are_added_to_rounding():

@@ -10,7 +10,7 @@ from cogsim.engine.reporting.export import posterior_draws
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import finished
-from tests.models.mixture_reference import by_quadrature, log_block, log_joints, relabelled, table
+from tests.models.reference.mixture import by_quadrature, log_block, log_joints, relabelled, table
 
 X = ("continuous", [-1.3, 0.2, 1.9, 2.4, -0.4])
 Y = ("continuous", [0.3, -0.8, 1.5, 2.6, 0.1])

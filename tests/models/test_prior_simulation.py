@@ -11,7 +11,7 @@ import cogsim
 from cogsim.engine.protocol import Request
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import finished
-from tests.models.mixture_reference import log_crp, partitions, relabelled
+from tests.models.reference.mixture import log_crp, partitions, relabelled
 
 ALPHA = 1.3
 

@@ -13,8 +13,8 @@ from tests.engine.cases import CASES
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.geweke import assert_keeps_prior
 from tests.harness.slips import run_with_slip
-from tests.models.mixture_reference import log_joints, relabelled, table
-from tests.models.worlds import WORLDS
+from tests.models.reference.mixture import log_joints, relabelled, table
+from tests.models.reference.worlds import WORLDS
 
 SHORT = {"iterations": 6000, "sweeps": 5}  # a sweep costs far less than building a sampler for new data
 LONG = {"mixture": 60_000, "features": 80_000}  # iterations; the other models have 40,000
@@ -71,9 +71,9 @@ def test_every_markov_chain_has_a_short_test():
         tested.add((world.model, type(algorithm)))
     algorithms = [(setup.model.name, setup.algorithm()) for setup in CASES.values()]
     chains = {(name, type(algorithm)) for name, algorithm in algorithms if not algorithm.one_pass}
-    assert chains == tested, "add a world to tests/models/worlds.py"
+    assert chains == tested, "add a world to tests/models/reference/worlds.py"
     # A one-pass learner may run a chain within it, as multiple-causes does.
-    assert kinds_of(Sampler) <= {kind for _, kind in tested}, "add a world to tests/models/worlds.py"
+    assert kinds_of(Sampler) <= {kind for _, kind in tested}, "add a world to tests/models/reference/worlds.py"
 
 
 def seat_that_counts_the_item_in_its_cluster(prior, size, others, clusters):
@@ -81,7 +81,7 @@ def seat_that_counts_the_item_in_its_cluster(prior, size, others, clusters):
     return math.log((size + 1 if size else alpha) / (others + alpha))
 
 
-def split_that_forgets_the_sizes(self, first, second, clusters):
+def split_that_forgets_the_sizes(self, first, second, items, clusters):
     return math.log(self.hyperparameters.alpha)
 
 
@@ -90,7 +90,7 @@ def choice_that_never_quite_cools(log_odds, coolness, record, rng):
 
 
 @pytest.mark.samplers
-def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster():
+def test_enumeration_catches_a_sampler_that_counts_the_item_in_its_cluster():
     with pytest.raises(AssertionError, match="standard errors"):
         run_with_slip(
             short_enumeration_test,
@@ -101,14 +101,14 @@ def test_enumeration_catches_a_kernel_that_counts_the_item_in_its_cluster():
 
 
 @pytest.mark.samplers
-def test_geweke_catches_a_kernel_that_forgets_the_sizes_in_a_splits_prior():
+def test_geweke_catches_a_sampler_that_forgets_the_sizes_in_a_splits_prior():
     test = partial(short_geweke_test, "mixture-diagonal")
     with pytest.raises(AssertionError, match="standard errors"):
         run_with_slip(test, "mixture_gibbs", "priors.crp.CRP.log_split_odds", split_that_forgets_the_sizes)
 
 
 @pytest.mark.samplers
-def test_geweke_from_fresh_draws_catches_a_kernel_that_never_quite_cools():
+def test_geweke_from_fresh_draws_catches_a_sampler_that_never_quite_cools():
     test = partial(short_geweke_test, "segmentation-unigram")
     with pytest.raises(AssertionError, match="standard errors"):
         run_with_slip(test, "segmentation", "samplers.segmentation.cooled_choice", choice_that_never_quite_cools)

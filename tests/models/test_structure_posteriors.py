@@ -14,9 +14,9 @@ from cogsim.engine.reporting import run_report
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
 from tests.harness.runs import assert_same_run
-from tests.models import structure_reference as exact
-from tests.models.mixture_reference import by_quadrature, log_block, relabelled, table
-from tests.models.structure_reference import evidence, listing, matrix, summed
+from tests.models.reference import structures as exact
+from tests.models.reference.mixture import by_quadrature, log_block, relabelled, table
+from tests.models.reference.structures import evidence, listing, matrix, summed
 
 NAN = np.nan
 GAUSSIAN = {"mu0": 0.2, "kappa0": 0.4, "nu0": 3.0, "sigma0": 0.8}

@@ -1,7 +1,8 @@
-"""IRM and CrossCat sample the right posterior under a prior whose weights depend on the number of clusters.
+"""IRM and CrossCat sample the right posterior under a prior whose weights depend on more than the sizes.
 
-Under the CRP, a sampler that passed its prior a wrong number of clusters would still be right. Here the prior is
-Pitman-Yor, and each exact posterior is the enumeration under the CRP, reweighted by the ratio of the two priors.
+Under the CRP, a sampler that passed its prior a wrong number of items or clusters would still be right. Here the prior
+is a mixture of finite mixtures, and each exact posterior is the enumeration under the CRP, reweighted by the ratio of
+the two priors.
 """
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from scipy.special import softmax
 
 from tests.harness.enumeration import assert_samples_from
-from tests.models import structure_reference as exact
+from tests.models.reference import structures as exact
 from tests.models.test_structure_posteriors import (
     CROSSCAT_PRIOR,
     MIXED,
@@ -21,13 +22,13 @@ from tests.models.test_structure_posteriors import (
     sampled,
     states_in,
 )
-from tests.parts.pitman_yor import log_ratio_to_crp, pitman_yor  # noqa: F401
+from tests.parts.finite_mixtures import finite_mixtures, log_ratio_to_crp  # noqa: F401
 
-pytestmark = [pytest.mark.long, pytest.mark.usefixtures("pitman_yor")]
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("finite_mixtures")]
 
 
 def reweighted(under_crp, alpha, partitions_in):
-    """Return the log joints when the partitions that `partitions_in` picks out of a state have the Pitman-Yor prior."""
+    """Return the log joints when the partitions that `partitions_in` picks out of a state have the other prior."""
     log_joints = {
         state: log_joint + sum(log_ratio_to_crp(partition, alpha) for partition in partitions_in(state))
         for state, log_joint in under_crp.items()
@@ -38,7 +39,7 @@ def reweighted(under_crp, alpha, partitions_in):
 
 
 @pytest.mark.parametrize("problem", ["one type", "two types", "with counts"])
-def test_irm_samples_the_exact_posterior_when_every_type_has_a_pitman_yor_prior(problem):
+def test_irm_samples_the_exact_posterior_when_every_type_has_another_prior(problem):
     data, settings, relations = RELATIONS[problem]
     prior = {"alpha": 1.3, "beta": 0.4, "shape": 1.5, "mean": 2.5}
     log_joints = reweighted(exact.irm(relations, **prior), prior["alpha"], partitions_in=lambda state: state)
@@ -49,7 +50,7 @@ def test_irm_samples_the_exact_posterior_when_every_type_has_a_pitman_yor_prior(
     assert_log_joints(summary, chains, log_joints)
 
 
-def test_crosscat_samples_the_exact_posterior_when_its_rows_have_a_pitman_yor_prior_and_its_columns_the_crp():
+def test_crosscat_samples_the_exact_posterior_when_its_rows_have_another_prior_and_its_columns_the_crp():
     def row_partitions(state):
         _column_views, partitions = state
         return partitions

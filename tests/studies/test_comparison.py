@@ -10,8 +10,8 @@ from cogsim.engine.run import Run
 from cogsim.studies.tidy import rows_of
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.runs import finished
-from tests.models import structure_reference
-from tests.models.structure_reference import evidence, listing, matrix
+from tests.models.reference import structures
+from tests.models.reference.structures import evidence, listing, matrix
 
 CANNOT_MAKE_DATA = (
     *("number-game", "rectangle", "hypothesis-spaces", "alm", "pole", "partition-prior", "feature-prior"),
@@ -42,7 +42,7 @@ def test_a_sampler_scores_held_out_rows_as_enumeration_does():
 def test_a_relation_is_scored_by_its_cells_as_enumeration_scores_them(form):
     cells, prior = np.array([[1, 1, 0], [1, 0, 0], [0, 0, 1.0]]), {"alpha": 1.0, "beta": 0.4}
     hidden = [np.where(np.arange(9).reshape(3, 3) == at, np.nan, cells) for at in (-1, *range(9))]
-    whole, *rest = (evidence(structure_reference.irm([(each, (0, 1))], **prior)) for each in hidden)
+    whole, *rest = (evidence(structures.irm([(each, (0, 1))], **prior)) for each in hidden)
     data = matrix(cells, "abc", "xyz") if form == "matrix" else listing(cells, "abc", "xyz")
     (row,) = rows_of(compared(model="irm", data=data, params=prior, folds=9, sweeps=3000).tables["comparison"])
     assert row["held_out"] == pytest.approx(9 * whole - sum(rest), abs=0.05)

@@ -14,8 +14,8 @@ from cogsim.engine.reopening import run_from_entry
 from cogsim.engine.storage import project
 from cogsim.figures.export import embed_recipe
 from cogsim.models import find
-from cogsim.studies.rebuilding.left_out_data import OfferedData
 from cogsim.studies.rebuilding.rebuild import rebuild
+from cogsim.studies.rebuilding.withheld_data import OfferedData
 
 SAVED = Path(__file__).parent / "released"
 

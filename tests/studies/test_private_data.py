@@ -19,8 +19,8 @@ from cogsim.data.reading import DataSource
 from cogsim.engine.storage import private_data, project, recipe
 from cogsim.figures.export import embed_recipe
 from cogsim.models import find
-from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
 from cogsim.studies.rebuilding.rebuild import rebuild
+from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
 from tests.engine.test_run import example
 from tests.harness.runs import example_run, finished
 

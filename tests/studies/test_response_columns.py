@@ -12,8 +12,8 @@ import cogsim
 from cogsim.data.domains.trials.questions import ColumnsInDoubt
 from cogsim.data.io.writing import write_csv
 from cogsim.data.reading import DataSource
-from cogsim.studies.rebuilding.left_out_data import OfferedData
 from cogsim.studies.rebuilding.rebuild import rebuild
+from cogsim.studies.rebuilding.withheld_data import OfferedData
 from cogsim.studies.study import Study
 
 EXEMPLAR = {"model": "exemplar", "params": {"sensitivity": 2}}

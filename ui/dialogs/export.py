@@ -234,7 +234,7 @@ class ExportDialog(FormDialog):
         """Return which data to embed in the saved figure so that its run can be repeated: True for all, False for none,
         or None for only those that are not private (examples, and stimuli made in cogsim).
 
-        This is the value of `Page.data`. A check box that is hidden does not count.
+        This is the value of `PageSettings.data`. A check box that is hidden does not count.
         """
         if not self.data.isHidden() and self.data.isChecked():
             return True

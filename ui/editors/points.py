@@ -22,6 +22,8 @@ TOOLS = {  # each tool's shortcut, its tooltip, and the description of its undo 
     "Curve": ("Ctrl+7", "Draw a function freehand. Points are sampled along it, with noise", "draw a curve"),
     "Range": ("Ctrl+8", "Drag to mark the training range, or click to clear it", "mark the training range"),
 }
+NEXT_LABEL_KEY = "Ctrl+6"
+DRAWING_KEYS = (*(key for key, _help, _undo_text in TOOLS.values()), NEXT_LABEL_KEY)
 # The menu text of the tools that only models of function learning have.
 FUNCTION_TOOLS = {"Curve": "Draw a curve", "Range": "Mark the training range"}
 CURVE_SPACING = 0.03  # the distance between a curve's points, as a fraction of the x axis
@@ -50,8 +52,8 @@ class PointTools(QActionGroup):
         self._stimuli = stimuli
         self._label_index = 0
         self.label = QAction("Next label for new points", parent)
-        self.label.setShortcut("Ctrl+6")
-        self.label.setToolTip("The category that new points get. Click for the next (Ctrl+6)")
+        self.label.setShortcut(NEXT_LABEL_KEY)
+        self.label.setToolTip(f"The category that new points get. Click for the next ({NEXT_LABEL_KEY})")
         self.label.triggered.connect(lambda: self._show_label(1))
         stimuli.changed.connect(self._show_label)
         self._show_label()

@@ -44,9 +44,8 @@ class TimelinePanel(QFrame):
         self._hint = ElidedLabel("muted")
         self._burn_label = label("burn-in", "muted")
         self._run: RunState | None = None
-        self._timeline_before_drag: Timeline | None = (
-            None  # the timeline as a drag began, so that later sweeps stay in sight
-        )
+        # The timeline as a drag began, so that later sweeps stay in sight.
+        self._timeline_before_drag: Timeline | None = None
         self.canvas.drawing_mode = True
         self.canvas.setCursor(Qt.CursorShape.SplitHCursor)
         self.canvas.setAccessibleName("Timeline")

@@ -12,6 +12,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from cogsim.ui.editors import CELL_EDITOR_KEY
+from cogsim.ui.editors.points import DRAWING_KEYS
 from cogsim.ui.shell import menu_builders
 from cogsim.ui.shell.window_interface import WindowInterface
 
@@ -153,7 +154,7 @@ ACTIONS: dict[str, list[MenuRow]] = {
                   "Open cells that were copied from a spreadsheet",
                   lambda window: window.opener.paste()),
         SEPARATOR,
-        GroupRow("The drawing tools", ("Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+7", "Ctrl+8", "Ctrl+6"),
+        GroupRow("The drawing tools", DRAWING_KEYS,
                  "Add, Spray, Move, Erase, Curve, Range, and the next label for new points",
                  menu_builders.add_drawing_tools),
         ActionRow("edit cells", "Edit &cells", "Ctrl+5",

@@ -14,6 +14,7 @@ from cogsim import progress
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.files import ensure_folder, replacing
+from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.session.faults import InternalError
 from cogsim.session.workbench import Workbench
 from cogsim.ui.shell.worker import Worker
@@ -21,7 +22,7 @@ from cogsim.ui.shell.worker import Worker
 DELAY = 1.0  # seconds between a change and its autosave
 DELAY_WHILE_PLAYING = 20.0  # seconds
 MAX_TIME_FRACTION = 0.05  # the largest fraction of the time that may be spent on autosaving
-COPY_NAME = f"work{project.SUFFIX}"
+COPY_NAME = f"work{PROJECT_SUFFIX}"
 NOTE_NAME = "about.txt"
 
 

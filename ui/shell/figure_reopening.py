@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QWidget
 from cogsim.data import reading
 from cogsim.data.reading import DataSource
 from cogsim.engine.run import Run
-from cogsim.engine.storage.project import SUFFIX, ProjectEntry, entry_of
+from cogsim.engine.storage.project import ProjectEntry, entry_of
 from cogsim.errors import InputError
+from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open
@@ -77,8 +78,8 @@ class FigureReopener:
         and this method is called again with the `files` that were chosen.
         """
         from cogsim.session.study_files import last_study_file
-        from cogsim.studies.rebuilding.left_out_data import DataLeftOut, OfferedData
         from cogsim.studies.rebuilding.rebuild import rebuild
+        from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
 
         window = self._window
         recent = [*recent_projects(), last_study_file()]
@@ -90,7 +91,9 @@ class FigureReopener:
             return rebuild(path, {}, OfferedData([DataSource([file]) for file in files], {}, work.tables(), recent))
 
         def choose_files() -> None:
-            if chosen := ask_what_to_open(self._dialog_parent, "Open the figure's data", [*reading.SUFFIXES, SUFFIX]):
+            if chosen := ask_what_to_open(
+                self._dialog_parent, "Open the figure's data", [*reading.SUFFIXES, PROJECT_SUFFIX]
+            ):
                 self.open_figure(path, chosen)
 
         def choose_folder() -> None:

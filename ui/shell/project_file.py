@@ -12,6 +12,7 @@ from cogsim.data.io.writing import write_table
 from cogsim.engine.reporting import export
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
+from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.files import ask_for_folder, ask_where_to_save
 from cogsim.ui.dialogs.output_folders import write_into
@@ -42,7 +43,7 @@ class ProjectFile(QObject):
         self.autosave = autosave.Autosave(worker, self)
         self.recovery = Banner()
         self.path: Path | None = None
-        self._last_name = f"untitled{project.SUFFIX}"
+        self._last_name = f"untitled{PROJECT_SUFFIX}"
         self._has_own_work = False  # whether the project holds the user's own work, and not just an example
         self._change_count = 0  # a count, which shows whether anything changed while a save was under way
         self._opened_count = 0  # a count of the projects opened, so that one is never saved to another's file

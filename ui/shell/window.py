@@ -19,6 +19,7 @@ from cogsim.engine.setup import Setup
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
+from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.resources import FOLDER
 from cogsim.session.compatible_models import CompatibleModels
 from cogsim.session.faults import InternalError
@@ -344,12 +345,12 @@ class Window(QMainWindow):
 
     def choose_files(self) -> None:
         """Ask the user for files, and open them."""
-        suffixes = (project.SUFFIX, ".pdf", ".svg", ".toml", *reading.SUFFIXES)
+        suffixes = (PROJECT_SUFFIX, ".pdf", ".svg", ".toml", *reading.SUFFIXES)
         self.open_paths(ask_what_to_open(self, "Open stimuli, a project, a figure or a study", suffixes))
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Open these files as a project, a study, an exported figure or stimuli, according to what they are."""
-        if len(paths) == 1 and paths[0].suffix.lower() == project.SUFFIX:
+        if len(paths) == 1 and paths[0].suffix.lower() == PROJECT_SUFFIX:
             self.project_file.open(paths[0])
         elif len(paths) == 1 and paths[0].suffix.lower() == ".toml":
             self.studies.open(paths[0])

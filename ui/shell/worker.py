@@ -25,9 +25,8 @@ from cogsim.session.snapshot import Snapshot, SnapshotMaker, Urgency
 from cogsim.session.workbench import Workbench
 
 FRAME_SECONDS = 1 / 38  # seconds between snapshots while a run plays
-FRAME_LEEWAY = (
-    FRAME_SECONDS / 2
-)  # seconds by which a snapshot may be early or late without shifting the schedule of later ones
+# Seconds by which a snapshot may be early or late without shifting the schedule of later ones.
+FRAME_LEEWAY = FRAME_SECONDS / 2
 MAX_SECONDS_FOR_COMMANDS = 0.2  # seconds; after a snapshot, commands get as much time as it took, up to this limit
 EDIT = "edit"  # the key of commands that edit the stimuli
 REST_MILLISECONDS = 8  # the pause after drawing a snapshot, in which the window handles clicks and timers
@@ -78,9 +77,8 @@ class Worker(QObject):
         self._delivering = False  # whether the window is already due to look for a waiting snapshot
         self._done_serial = 0  # the serial of the last command that was carried out
         self._snapshot_serial = 0  # the serial of the last snapshot
-        self._max_decisions_at_once = (
-            1  # the most decisions to make at once at a limited speed, adapted to take about one frame
-        )
+        # The most decisions to make at once at a limited speed, adapted to take about one frame.
+        self._max_decisions_at_once = 1
         self._played_until = 0.0  # the time up to which the decisions that were due have been made
         self._next_frame = 0.0  # when the next snapshot is due
         self._show_stimuli_at = math.inf  # when to show the stimuli of a run that is slow to start

@@ -377,9 +377,8 @@ class TransformedLikelihood(NamedTuple):
         if old == NO_FEATURE:
             return
 
-        singleton = (
-            old if ownership.owner_counts[old] == 1 else ownership.lowest_free_slot()
-        )  # the slot for a feature of its own
+        # The slot for a feature of its own.
+        singleton = old if ownership.owner_counts[old] == 1 else ownership.lowest_free_slot()
         ownership.flip_cell(item, old)
         options = 0
         for k in range(ownership.top[0]):

@@ -114,7 +114,7 @@ def split_or_merge(
     if is_split:
         second = free_slot(sizes)
     else:
-        log_prior = -prior.log_split_odds(sizes[first], sizes[second], clusters - 1)
+        log_prior = -prior.log_split_odds(sizes[first], sizes[second], len(assignment), clusters - 1)
     for turn in range(2 * count):
         is_leaving = turn < count
         index = count - 1 - turn if is_leaving else turn - count
@@ -135,7 +135,7 @@ def split_or_merge(
             state.sides[index] = k
             state.assign_member(members[index], k)
     if is_split:
-        log_prior = prior.log_split_odds(sizes[first], sizes[second], clusters)
+        log_prior = prior.log_split_odds(sizes[first], sizes[second], len(assignment), clusters)
     record_proposal(record, move, members, is_split, kept, second if is_split else first + second - kept)
     if not record.accept(log_prior, log_fit, -log_allocation if is_split else log_allocation, rng):
         for index in range(count):

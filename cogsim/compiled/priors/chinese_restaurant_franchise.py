@@ -179,7 +179,7 @@ class Franchise(NamedTuple):
 
     def log_alpha_factor(self, prior: CRP) -> float:
         """Return the log of α^m ∏ⱼ Γ(α) / Γ(α + nⱼ), the factor of the tables' prior that depends on α."""
-        total = self.counters[TABLES_IN_USE] * math.log(prior.weight_of_new_cluster(UNCOUNTED))
+        total = self.counters[TABLES_IN_USE] * math.log(prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED))
         for customers in self.restaurant_sizes:
             total += prior.log_count_factor(0, customers)
         return float(total)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim.compiled.priors.partition import log_predictive
-from cogsim.compiled.runtime.jit import hot, with_methods
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
-# The CRP's weights do not depend on the number of clusters. A model that is defined by the CRP, such as the
-# hierarchical Dirichlet process, passes this in place of counting them.
+# The CRP's weight of a new cluster does not depend on the numbers of items and clusters. A model that is defined by the
+# CRP, such as the hierarchical Dirichlet process, passes this in place of counting them.
 UNCOUNTED = 0
 
 
@@ -40,7 +40,7 @@ class CRP(NamedTuple):
         return float(size)
 
     @hot
-    def weight_of_new_cluster(self, clusters: Any) -> Any:
+    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
         return self.hyperparameters.alpha
 
     @hot
@@ -54,7 +54,7 @@ class CRP(NamedTuple):
         alpha = self.hyperparameters.alpha
         return clusters * math.log(alpha) + math.lgamma(alpha) - math.lgamma(alpha + items)
 
-    def log_split_odds(self, first: int, second: int, clusters: int) -> float:
+    def log_split_odds(self, first: int, second: int, items: int, clusters: int) -> float:
         alpha = self.hyperparameters.alpha
         return math.log(alpha) + math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
 
@@ -80,3 +80,13 @@ class CRP(NamedTuple):
             else:
                 assignment[item] = clusters
                 clusters += 1
+
+
+@subroutine
+def draw_table_count(customers: int, alpha: float, rng: np.random.Generator) -> int:
+    """Draw the number of tables that this many customers occupy, in a CRP with concentration `alpha`."""
+    tables = min(customers, 1)
+    for earlier in range(1, customers):
+        if rng.random() * (alpha + earlier) < alpha:
+            tables += 1
+    return int(tables)

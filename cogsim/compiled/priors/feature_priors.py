@@ -68,9 +68,8 @@ class FeaturePrior(NamedTuple):
     group_sizes: np.ndarray
     group_owner_counts: np.ndarray  # how many of each group's members own the feature
     log_column_given_pi: np.ndarray  # log P(z | π) at each value of the grid
-    subtree_probability: (
-        np.ndarray
-    )  # nodes × grid: P(the cells of the items under the node | the node lacks the feature)
+    # nodes × grid: P(the cells of the items under the node | the node lacks the feature).
+    subtree_probability: np.ndarray
     all_own: np.ndarray  # whether all the items under each node own the feature
 
     @hot
@@ -281,9 +280,8 @@ class FeaturePrior(NamedTuple):
                     record.table[option, LOG_FIT] += log_fit
                     record.table[option, LOG_WEIGHT] += log_fit
 
-        record.ids[options - 1] = (
-            free_group if self.group_sizes[old] else old
-        )  # an item that was alone keeps its group's id
+        # an item that was alone keeps its group's id.
+        record.ids[options - 1] = free_group if self.group_sizes[old] else old
         record.step.move = REASSIGN_GROUP
         record.step.item = item
         record.step.previous = old

@@ -5,8 +5,8 @@ A prior places the items one at a time. When n items are in K clusters, the next
     cluster k       with probability   weight_of_old_cluster / total_weight,
     a new cluster   with probability   weight_of_new_cluster / total_weight.
 
-Each prior is a NamedTuple with the methods of `PartitionPrior` or `ExchangeablePrior`, in a file of its own in this
-folder. parts/partition_priors.py lists the priors and gives them their parameters.
+Every weight must be above 0. Each prior is a NamedTuple with the methods of `PartitionPrior` or `ExchangeablePrior`,
+in a file of its own in this folder. parts/partition_priors.py lists the priors and gives them their parameters.
 """
 
 import math
@@ -27,10 +27,10 @@ class PartitionPrior(Protocol):
         earlier items' clusters from `assignment[:item]`. Dividing by `total_weight` gives the probability.
         """
 
-    def weight_of_new_cluster(self, clusters: Any) -> Any:
-        """The unnormalised prior probability that the next item opens a new cluster, when there are this many already.
+    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
+        """The unnormalised prior probability that the next item opens a new cluster.
 
-        In the CRP it is α. Python may pass an array.
+        So far, this many items are in this many clusters. In the CRP it is α. Python may pass arrays.
         """
 
     def total_weight(self, items: Any, clusters: Any) -> Any:
@@ -44,6 +44,7 @@ class ExchangeablePrior(PartitionPrior, Protocol):
     """A prior under which the order of the items makes no difference, so that any item can be treated as the last.
 
     The probability of a partition of N items into K clusters, of sizes n₁, n₂, …, is then  V(K, N) · ∏ₖ W(nₖ).
+    The weights must agree with it, so that `weight_of_old_cluster(n)` is W(n + 1) / W(n).
     """
 
     def weight_of_old_cluster(self, size: Any) -> Any:
@@ -61,10 +62,10 @@ class ExchangeablePrior(PartitionPrior, Protocol):
         In the CRP, V is α^K Γ(α) / Γ(α + N).
         """
 
-    def log_split_odds(self, first: int, second: int, clusters: int) -> float:
+    def log_split_odds(self, first: int, second: int, items: int, clusters: int) -> float:
         """The log prior odds of two clusters, of the sizes `first` and `second`, against one that holds both.
 
-        `clusters` is the number of clusters in the partition in which they are merged.
+        The whole partition has this many `items`, and this many `clusters` when the two are merged.
         """
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
@@ -74,7 +75,7 @@ class ExchangeablePrior(PartitionPrior, Protocol):
 @subroutine
 def log_predictive(prior: ExchangeablePrior, size: int, others: int, clusters: int) -> float:
     """log P(an item joins a cluster of this size), when the `others` are in this many clusters. Size 0 is a new one."""
-    weight = prior.weight_of_old_cluster(size) if size else prior.weight_of_new_cluster(clusters)
+    weight = prior.weight_of_old_cluster(size) if size else prior.weight_of_new_cluster(others, clusters)
     return math.log(weight / prior.total_weight(others, clusters))
 
 
@@ -131,10 +132,10 @@ class EitherPrior(NamedTuple):
         return self.second.weight_of_old_cluster(size)
 
     @hot
-    def weight_of_new_cluster(self, clusters: Any) -> Any:
+    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
         if self.uses_first:
-            return self.first.weight_of_new_cluster(clusters)
-        return self.second.weight_of_new_cluster(clusters)
+            return self.first.weight_of_new_cluster(items, clusters)
+        return self.second.weight_of_new_cluster(items, clusters)
 
     @hot
     def total_weight(self, items: Any, clusters: Any) -> Any:
@@ -152,10 +153,10 @@ class EitherPrior(NamedTuple):
             return self.first.log_count_factor(clusters, items)
         return self.second.log_count_factor(clusters, items)
 
-    def log_split_odds(self, first: int, second: int, clusters: int) -> float:
+    def log_split_odds(self, first: int, second: int, items: int, clusters: int) -> float:
         if self.uses_first:
-            return self.first.log_split_odds(first, second, clusters)
-        return self.second.log_split_odds(first, second, clusters)
+            return self.first.log_split_odds(first, second, items, clusters)
+        return self.second.log_split_odds(first, second, items, clusters)
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
         if self.uses_first:

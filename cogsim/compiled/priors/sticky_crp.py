@@ -24,7 +24,7 @@ class StickyCRP(NamedTuple):
         return float(size)
 
     @hot
-    def weight_of_new_cluster(self, clusters: Any) -> Any:
+    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
         return self.hyperparameters.alpha
 
     @hot

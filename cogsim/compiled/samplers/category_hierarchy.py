@@ -26,7 +26,7 @@ from cogsim.compiled.likelihoods.topics import Topics
 from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import free_slot
 from cogsim.compiled.priors import partition
-from cogsim.compiled.priors.crp import CRP, UNCOUNTED
+from cogsim.compiled.priors.crp import CRP, UNCOUNTED, draw_table_count
 from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
@@ -116,7 +116,7 @@ class CategoryHierarchyState(NamedTuple):
         if term == OBJECT_PRIOR:
             for size in self.object_sizes:
                 total += self.object_prior.log_count_factor(0, size)
-            log_alpha = math.log(self.object_prior.weight_of_new_cluster(UNCOUNTED))
+            log_alpha = math.log(self.object_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED))
             for category in range(category_count):  # a category's customers are its objects' tables
                 total += sum_of(self.customers[category]) * log_alpha
             return total
@@ -274,16 +274,6 @@ def break_sticks(state: CategoryHierarchyState, k: int, category: int, rng: np.r
         log_odds = min(max(log_odds, -MAX_LOG_ODDS), MAX_LOG_ODDS)
         state.weights[node, k] = max(state.unused_weights[node] / (1 + math.exp(-log_odds)), MIN_WEIGHT)
         state.unused_weights[node] = max(state.unused_weights[node] / (1 + math.exp(log_odds)), MIN_WEIGHT)
-
-
-@subroutine
-def draw_table_count(customers: int, alpha: float, rng: np.random.Generator) -> int:
-    """Draw the number of tables that this many customers occupy, in a CRP with concentration `alpha`."""
-    tables = min(customers, 1)
-    for earlier in range(1, customers):
-        if rng.random() * (alpha + earlier) < alpha:
-            tables += 1
-    return int(tables)
 
 
 @subroutine

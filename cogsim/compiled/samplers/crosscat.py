@@ -288,7 +288,7 @@ def split_or_merge_views(state: CrossCatState, record: DecisionRecord, rng: np.r
         sign = -1.0
         other = second
         views_if_merged -= 1
-    log_prior = state.column_prior.log_split_odds(left_count, right_count, views_if_merged)
+    log_prior = state.column_prior.log_split_odds(left_count, right_count, len(state.column_views), views_if_merged)
 
     record_proposal(record, SPLIT_MERGE_VIEWS, columns, is_split, first, other)
     if record.accept(sign * log_prior, sign * log_fit, -sign * log_allocation, rng):
@@ -397,9 +397,10 @@ def allocate_rows(
     for earlier_rows, item in enumerate(state.members):
         log_sum = -math.inf
         for k in range(in_use + 1):
-            weight = (
-                prior.weight_of_old_cluster(clusters.sizes[k]) if k < in_use else prior.weight_of_new_cluster(in_use)
-            )
+            if k < in_use:
+                weight = float(prior.weight_of_old_cluster(clusters.sizes[k]))
+            else:
+                weight = prior.weight_of_new_cluster(earlier_rows, in_use)
             log_weights[k] = quick_log(weight) + clusters.log_predictive(item, k, False)
             log_sum = log_add(log_sum, log_weights[k])
         log_evidence += log_sum - quick_log(prior.total_weight(earlier_rows, in_use))

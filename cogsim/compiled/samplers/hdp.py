@@ -139,13 +139,13 @@ def reassign(state: HDPState, customer: int, record: DecisionRecord, rng: np.ran
     dishes.add_or_remove(customer, old, -1)
     dishes.refresh_predictive(old)
 
-    alpha = table_prior.weight_of_new_cluster(UNCOUNTED)
+    alpha = table_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED)
     weight_per_table = alpha / dish_prior.total_weight(franchise.counters[TABLES_IN_USE], UNCOUNTED)  # α / (m + γ)
     normaliser = 1 / table_prior.total_weight(franchise.restaurant_sizes[restaurant], UNCOUNTED)  # 1 / (nⱼ + α)
     options = 0
     for k in range(top + 1):  # the last is empty, and stands for a new dish
         if franchise.tables_per_dish[k] or k == top:
-            tables = franchise.tables_per_dish[k] if k < top else dish_prior.weight_of_new_cluster(UNCOUNTED)
+            tables = franchise.tables_per_dish[k] if k < top else dish_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED)
             log_prior = quick_log((franchise.customers_eating(restaurant, k) + weight_per_table * tables) * normaliser)
             record.offer(options, k, log_prior, dishes.log_predictive(customer, k, False))
             options += 1

@@ -135,7 +135,9 @@ def split_or_merge(state: MixtureState, record: DecisionRecord, rng: np.random.G
         for item in members[:count]:
             clusters.add_or_remove(item, both, 1)
     # These two are of the split against the merge, whichever is proposed.
-    log_prior = state.prior.log_split_odds(clusters.sizes[left], clusters.sizes[right], clusters_if_merged)
+    log_prior = state.prior.log_split_odds(
+        clusters.sizes[left], clusters.sizes[right], len(assignment), clusters_if_merged
+    )
     log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
     larger_side = int(clusters.sizes[right] > clusters.sizes[left])  # it keeps its id
     if not is_split and not is_certain_to_be_rejected(-log_prior, -log_fit):

@@ -40,9 +40,8 @@ class Particles(NamedTuple):
     weights: np.ndarray  # each particle's normalised weight at the last item, before resampling
     ancestors: np.ndarray  # for each particle, the one that it was copied from at the last resampling
     log_predictives: np.ndarray  # for each item, log p(the item | the items before it)
-    log_predictives_by_label: (
-        np.ndarray
-    )  # items × levels: log p(the item's features, with that label | the items before it)
+    # items × levels: log p(the item's features, with that label | the items before it).
+    log_predictives_by_label: np.ndarray
     item_labels: np.ndarray  # each item's label, as the index of a level, or NO_LABEL
     cluster_counts: np.ndarray  # how many clusters each particle has. This and the next two are caches
     last_log_fits: np.ndarray  # particles × slots: log p(the last item | that cluster's earlier items)
@@ -95,7 +94,7 @@ def log_prior_of_cluster(particles: Particles, particle: int, item: int, k: int)
     if size:
         weight = particles.prior.weight_in_order(size, k, particles.assignment[particle], item)
     else:
-        weight = particles.prior.weight_of_new_cluster(cluster_count)
+        weight = particles.prior.weight_of_new_cluster(item, cluster_count)
     return quick_log(weight / particles.prior.total_weight(item, cluster_count))
 
 

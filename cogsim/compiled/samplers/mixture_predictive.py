@@ -14,8 +14,7 @@ import math
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
-from cogsim.compiled.priors import partition
-from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
+from cogsim.compiled.priors.partition import PartitionPrior, count_clusters
 from cogsim.compiled.runtime.fast_logs import log_add
 from cogsim.compiled.runtime.jit import entry_point, subroutine
 from cogsim.compiled.runtime.linear_algebra import copy
@@ -33,7 +32,7 @@ def add_cluster_predictions(
 
 @entry_point
 def add_partition_predictions(
-    prior: ExchangeablePrior,
+    prior: PartitionPrior,
     clusters: Clusters,
     values: np.ndarray,
     partitions: np.ndarray,
@@ -49,13 +48,18 @@ def add_partition_predictions(
     `partitions` and `drawn_values` have a row for each draw. `prior` and `clusters` read their hyperparameters from
     `values`, to which each row of `drawn_values` is copied in turn.
     """
+    items = partitions.shape[1]
     for draw in range(len(partitions)):
         copy(values, drawn_values[draw])
         top = clusters.rebuild(partitions[draw])
         in_use = count_clusters(clusters.sizes[:top])
         for k in range(top + 1):  # the last is empty, and stands for a new cluster
             if clusters.sizes[k] or k == top:
-                log_prior = partition.log_predictive(prior, clusters.sizes[k], partitions.shape[1], in_use)
+                if k == top:
+                    weight = prior.weight_of_new_cluster(items, in_use)
+                else:
+                    weight = prior.weight_in_order(clusters.sizes[k], k, partitions[draw], items)
+                log_prior = math.log(weight / prior.total_weight(items, in_use))
                 add_cluster_predictions(clusters, k, log_weights[draw] + log_prior, first_query, log_totals)
 
 

@@ -242,7 +242,7 @@ def log_prior_of_tree(state: NestedCRPState) -> float:
     total = 0.0
     for node, size in enumerate(state.node_sizes):
         if size and node != ROOT:
-            total += math.log(prior.weight_of_new_cluster(UNCOUNTED)) + prior.log_size_factor(size)
+            total += math.log(prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED)) + prior.log_size_factor(size)
         if size and state.node_levels[node] < leaf_level:
             total += prior.log_count_factor(0, size)
     return total

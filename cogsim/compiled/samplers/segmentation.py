@@ -361,7 +361,9 @@ class BigramLexicon(NamedTuple):
                         if new_tables >> earlier & 1 and phrase[earlier + 1] == word:
                             word_tables += 1
                     word_weight = word_tables + speech.base_weights[self.phrase_lengths[option, token + 1]]
-                    weight = weight * self.table_prior.weight_of_new_cluster(UNCOUNTED) * word_weight / all_tables
+                    weight = (
+                        weight * self.table_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED) * word_weight / all_tables
+                    )
                     all_tables += 1
             total += weight
             self.cumulative_weights[option, new_tables] = total

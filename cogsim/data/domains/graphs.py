@@ -64,7 +64,8 @@ class Graph:
 
     @cached_property
     def _nodes(self) -> dict[str, int]:
-        """Each node's index, by its exact name and by its name in lower case with underscores and full stops as spaces.
+        """Each node's index, by its exact name and by its name in lower case with underscores and full
+        stops as spaces.
         """
         return {spelling(name): index for spelling in (normalise_name, str) for index, name in enumerate(self.names)}
 

@@ -142,7 +142,7 @@ def relation_in(data: Table, absent: Absent, notes: list[str]) -> Relation:
         return from_list(tuples.in_long_form(data), absent, notes)
     title = data.names_heading if data.names_heading.casefold() not in ("", "name", "id", "column 1") else "row"
     axes = EntityType(title, data.row_names), EntityType("column", data.column_names)
-    notes += tuples.notes_if_maybe_list(data, "give the columns that name them the role 'categorical'")
+    notes += tuples.notes_if_maybe_list(data, "give the columns that name them the kind 'categorical'")
     return Relation(data.source, axes, tuples.counts_in(data, slice(None), "a relation"), np.nan, False)
 
 
@@ -306,7 +306,8 @@ def merge_types(kind: EntityType, axis: EntityType) -> EntityType:
 
 
 def align_to_types(relation: Relation, kinds: Sequence[EntityType]) -> Relation:
-    """Return the relation with each axis reordered and extended to list every entity of its type, such as every person.
+    """Return the relation with each axis reordered and extended to list every entity of its type, such as
+    every person.
     """
     if all(axis.names == kinds[kind].names for axis, kind in zip(relation.axes, relation.types, strict=True)):
         return relation

@@ -35,12 +35,12 @@ class Utterances:
 
     @cached_property
     def is_separator(self) -> np.ndarray:
-        """For each symbol, True if it is the separator between utterances."""
+        """For each symbol, True if it is the separator, which stands at each end of an utterance."""
         return np.asarray(self.codes == self.codes[0])
 
     @cached_property
     def separators(self) -> np.ndarray:
-        """The positions in the text of the separators between utterances."""
+        """The positions in the text of the separators: before the first utterance, and after each."""
         return np.flatnonzero(self.is_separator)
 
     @cached_property

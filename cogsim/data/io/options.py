@@ -25,7 +25,8 @@ def _parse_spellings(value: Any) -> Any:
 
 
 def _parse_declaration(value: Any) -> Any:
-    """Turn what the user declared a column to be, such as ["categorical", "label"], into one text: "categorical label".
+    """Turn what the user declared a column to be, such as ["categorical", "label"], into one text:
+    "categorical label".
     """
     parts = value if isinstance(value, list | tuple) else [value]
     return " ".join(" ".join(map(str, parts)).replace(",", " ").split())
@@ -37,7 +38,8 @@ def _parse_values(value: Any) -> Any:
 
 
 def _parse_codes(value: Any) -> Any:
-    """Convert a mapping from a column's codes to their meanings, such as {1: "left"}, to text, to compare with cells.
+    """Convert a mapping from a column's codes to their meanings, such as {1: "left"}, to text, to compare
+    with cells.
     """
     return {to_text(code): to_text(meaning) for code, meaning in value.items()} if isinstance(value, Mapping) else value
 

@@ -107,7 +107,8 @@ def report_non_data_columns(
 
 
 def check_headings(named: Sequence[str], known: Sequence[str], report: ReadReport) -> None:
-    """Raise an InputError if the options have `named` a column that is not `known`, unless `report.lenient` allows it.
+    """Raise an InputError if the options have `named` a column that is not `known`, unless `report.lenient`
+    allows it.
     """
     absent = sorted(set(named) - set(known))
     if absent and not report.lenient:

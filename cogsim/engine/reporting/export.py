@@ -16,11 +16,10 @@ from cogsim.data.io.writing import write_csv
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays
-from cogsim.engine.storage import project
 from cogsim.engine.summary import AxisLabels, Summary
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
-from cogsim.output_folder import Writers
+from cogsim.output_folder import PROJECT_SUFFIX, Writers
 
 EXACT_DRAWS = 1000
 
@@ -31,7 +30,7 @@ def output_files(run: Run, figure_format: str, data: bool | None = None) -> Writ
     `data` says whether the data are embedded in the figures' files for rebuilding them. With None, private data are
     withheld.
     """
-    writers = {f"{run.setup.model.name}{project.SUFFIX}": run.save, **summary_files(run)}
+    writers = {f"{run.setup.model.name}{PROJECT_SUFFIX}": run.save, **summary_files(run)}
     for view in run.setup.views:
         writers[f"{view.name}.{figure_format}"] = partial(write_figure, run, view.name, data)
     if run.algorithm.dimensions:

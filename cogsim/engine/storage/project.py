@@ -25,9 +25,7 @@ from cogsim.engine.storage.archive import ArchiveFormat, Json
 from cogsim.engine.storage.integrity import all_instances_of, check_run, require
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
-from cogsim.output_folder import PROJECT_SUFFIX
 
-SUFFIX = PROJECT_SUFFIX
 PROJECT_ARCHIVE = ArchiveFormat("cogsim", "project.json", version=3)
 
 

@@ -66,9 +66,8 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
     count_name: str  # the name of the first trace, which is the plural of what it counts, such as "clusters"
     hyperparameters: Sequence[Hyperparameter]
     extra_traces: tuple[str, ...] = ()  # the names of any traces that follow the hyperparameters
-    caches_rebuild_exactly = (
-        False  # whether the caches can be rebuilt at any decision without changing a single bit of them
-    )
+    # whether the caches can be rebuilt at any decision without changing a single bit of them.
+    caches_rebuild_exactly = False
 
     @abstractmethod
     def slots_used(self, latent_state: Arrays) -> int:

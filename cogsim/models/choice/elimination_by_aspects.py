@@ -17,9 +17,8 @@ import numpy as np
 from cogsim import progress
 
 OPTIMISER_STARTS = 5  # how many starting points the search for the maximum likelihood tries
-MAX_LOG_WEIGHT = (
-    25.0  # the bound on a log weight, in both directions; beyond it an aspect is as good as absent or decisive
-)
+# The bound on a log weight, in both directions; beyond it an aspect is as good as absent or decisive.
+MAX_LOG_WEIGHT = 25.0
 
 
 def pair_choice_probabilities(ownership: np.ndarray, weights: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:

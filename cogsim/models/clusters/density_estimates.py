@@ -16,9 +16,8 @@ from cogsim.errors import InputError
 from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
 from cogsim.models.clusters.params import ClusterWidth, Concentration, MixtureParams
 
-CELLS_PER_BATCH = (
-    2**22
-)  # the most pairs of a point and a Gaussian that are evaluated together, which limits the memory used
+# The most pairs of a point and a Gaussian that are evaluated together, which limits the memory used.
+CELLS_PER_BATCH = 2**22
 
 
 class DensityParams(Params):

@@ -46,9 +46,8 @@ class SubsetSums(OnePassState):
 
     log_w: np.ndarray  # the subset's log weight as one cluster: the prior's factor for its size, times its likelihood
     log_z: np.ndarray  # the log of the sum, over the subset's partitions, of the product of their clusters' weights
-    fraction_by_count: (
-        np.ndarray
-    )  # subsets × numbers of clusters: the fraction of that sum from partitions with so many
+    # subsets × numbers of clusters: the fraction of that sum from partitions with so many.
+    fraction_by_count: np.ndarray
     subsets_done: int = 1  # how many subsets have been filled in, counting the empty one
 
 
@@ -107,8 +106,10 @@ class PartitionPosterior:
         The empty subset stands for a new cluster.
         """
         blocks = np.arange(2**self.items)
-        weights = self.prior.compiled().weight_of_old_cluster(np.bitwise_count(blocks).astype(float))
-        weights[0] = 1.0  # a new cluster's weight is already in the prior's factor for the number of clusters
+        prior = self.prior.compiled()
+        weights = prior.weight_of_old_cluster(np.bitwise_count(blocks).astype(float))
+        # The rest of a new cluster's weight is in the prior's factor for the number of clusters.
+        weights[0] = np.exp(prior.log_size_factor(1))
         return np.asarray(self._log_sum_with_blocks(blocks, self.items + 1) + np.log(weights))
 
     def draws(self, rng: np.random.Generator, count: int) -> np.ndarray:

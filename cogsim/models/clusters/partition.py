@@ -12,11 +12,10 @@ from cogsim.engine.protocol import Scene
 from cogsim.parts.hyperparameters import HyperparameterValues
 
 if TYPE_CHECKING:
-    from cogsim.compiled.priors.partition import ExchangeablePrior
+    from cogsim.compiled.priors.partition import PartitionPrior
 
-MAX_ASSIGNMENTS_FOR_SORTING = (
-    16_000  # the most draws × items from which the co-assignment view works out its order of the items
-)
+# The most draws × items from which the co-assignment view works out its order of the items.
+MAX_ASSIGNMENTS_FOR_SORTING = 16_000
 
 
 @dataclass(frozen=True)
@@ -25,12 +24,11 @@ class Partition:
 
     assignment: np.ndarray  # each item's cluster
     caption: str
-    prior: "ExchangeablePrior | None" = None  # for a view of which cluster the next item would join
+    prior: "PartitionPrior | None" = None  # for a view of which cluster the next item would join
     values: HyperparameterValues | None = None  # the hyperparameters, for a view of what each cluster predicts
     imputed: np.ndarray | None = None  # the continuous cells, if the sampler has imputed those that are missing
-    joining_probabilities: np.ndarray | None = (
-        None  # P(the next item joins each cluster), if there is no `prior` to give it
-    )
+    # P(the next item joins each cluster), if there is no `prior` to give it.
+    joining_probabilities: np.ndarray | None = None
 
     def probability_of_joining(self, clusters: np.ndarray) -> np.ndarray:
         """Return the prior probability that one more item joins each of these clusters and, last, a new one."""
@@ -39,9 +37,12 @@ class Partition:
             of_new_cluster = max(1 - self.joining_probabilities[np.flatnonzero(sizes)].sum(), 0)
             return np.asarray(np.r_[self.joining_probabilities[clusters], of_new_cluster])
         assert self.prior is not None
-        in_use = np.count_nonzero(sizes)
-        weights = np.r_[self.prior.weight_of_old_cluster(sizes[clusters]), self.prior.weight_of_new_cluster(in_use)]
-        return np.asarray(weights / self.prior.total_weight(sizes.sum(), in_use))
+        items, in_use = len(self.assignment), np.count_nonzero(sizes)
+        of_old_clusters = [
+            self.prior.weight_in_order(int(sizes[k]), k, self.assignment, items) for k in map(int, clusters)
+        ]
+        weights = np.array([*of_old_clusters, self.prior.weight_of_new_cluster(items, in_use)])
+        return np.asarray(weights / self.prior.total_weight(items, in_use))
 
 
 class ShowsPartition(Protocol):

@@ -331,7 +331,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         """Return the first particle's partition, for a view to draw."""
         caption = scene.caption if self.particle_count == 1 else f"The first of {scene.caption}"
         assignment = self.partitions(scene)[0].astype(np.int64)
-        return Partition(assignment, caption, self.prior.compiled(self.values), self.values)
+        return Partition(assignment, caption, self.prior.compiled_for_items_in_order(self.values), self.values)
 
     def coassignment_of(
         self, scene: Scene[object, SequentialMixtureState], items: np.ndarray

@@ -74,7 +74,8 @@ class PropertyInduction(StatelessOnePass):
         self.posterior_for = cache(self._posterior_for)
 
     def find_thing(self, name: str) -> int | None:
-        """Return the index of `name` among the graph's named nodes, such as species, or None if it is not one of them.
+        """Return the index of `name` among the graph's named nodes, such as species, or None if it is not
+        one of them.
         """
         node = self.graph.node(name)
         if node is None or not self.graph.is_object[node]:

@@ -43,7 +43,8 @@ def when_data_are(*kinds: str) -> Callable[["FormParams", Table], bool]:
 
 
 def unless_process_is(process: str) -> Callable[["InductionParams", Table], bool]:
-    """Return a test of whether to show a parameter, which fails if the chosen prior is `process`, such as 'diffusion'.
+    """Return a test of whether to show a parameter, which fails if the chosen prior is `process`, such as
+    'diffusion'.
     """
     return lambda params, data: params.process != process
 

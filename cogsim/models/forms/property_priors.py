@@ -52,8 +52,7 @@ class DiffusionPrior:
 
     @cached_property
     def covariance(self) -> np.ndarray:
-        """The prior covariance of the latent values at the graph's named nodes, with the others integrated out.
-        """
+        """The prior covariance of the latent values at the graph's named nodes, with the others integrated out."""
         graph = self.graph
         things = graph.is_object
         distinct = np.unique(np.sort(graph.edges), axis=0, return_index=True)[1]  # an edge may be listed both ways

@@ -28,9 +28,8 @@ class FittedGraph(NamedTuple):
 
     graph: ClusterGraph
     score_terms: np.ndarray  # the terms of the log score, in the order of `SCORE_TERMS`
-    log_parameters: (
-        np.ndarray
-    )  # log(1 / length) for each object's edge, then for each edge between nodes, and last log σ
+    # log(1 / length) for each object's edge, then for each edge between nodes, and last log σ.
+    log_parameters: np.ndarray
     directed: bool = False  # for a relation: whether its links run one way only
     within_clusters: bool = False  # for a relation: whether it also holds between members of the same cluster
 
@@ -61,9 +60,8 @@ class GraphBatch(NamedTuple):
 class GraphScorer(ABC):
     """One data set, prepared for scoring graphs. `cost` is what each cluster subtracts from a graph's log prior."""
 
-    dissimilarity: (
-        np.ndarray
-    )  # objects × objects: how much each pair differs in the data, which is used to propose splits
+    # objects × objects: how much each pair differs in the data, which is used to propose splits.
+    dissimilarity: np.ndarray
 
     def __init__(self, cost: float) -> None:
         self.cost = cost

@@ -107,7 +107,8 @@ class FunctionKind:
         return self.intercept + self.slope * x[:, 0]
 
     def condition_on(self, x: np.ndarray, y: np.ndarray) -> "FunctionKind":
-        """Return this kind of function's posterior given the training points `x` and `y`, which replace earlier ones.
+        """Return this kind of function's posterior given the training points `x` and `y`, which replace
+        earlier ones.
         """
         return replace(self, process=self.process.prior.condition_on(x, y - self.prior_mean(x)))
 
@@ -147,7 +148,7 @@ class KernelMixture:
     def kind_posteriors(self) -> np.ndarray:
         """The posterior over the kinds of function, such as rising or quadratic, with a row for after 0, 1, 2… trials.
 
-            P(kind | trials) ∝ P(kind) p(trials | kind)
+        P(kind | trials) ∝ P(kind) p(trials | kind)
         """
         return normalise_log_weights(self.log_joints)
 

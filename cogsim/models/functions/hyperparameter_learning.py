@@ -43,7 +43,8 @@ class HyperparameterObjective:
         self.log_unit = len(self.y) * np.log(hyperparameters.y_scale)
 
     def hyperparameters_at(self, position: np.ndarray) -> np.ndarray:
-        """Return all the hyperparameters, given the optimiser's `position`: the learnt ones' shifts from their start.
+        """Return all the hyperparameters, given the optimiser's `position`: the learnt ones' shifts from
+        their start.
         """
         shift = np.zeros(len(self.hyperparameters.initial_values))
         shift[self.entries] = position

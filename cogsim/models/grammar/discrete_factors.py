@@ -15,12 +15,10 @@ from cogsim import progress
 from cogsim.silencing import ignoring_warnings
 
 MIN_RELATIVE_NOISE = 1e-5  # the smallest noise variance allowed, as a fraction of the cells' mean square
-MAX_UNREDUCED_COLUMNS = (
-    10  # a matrix with at most this many of the data's columns is not reduced to its leading components
-)
-NOISE_EDGE_MARGIN = (
-    1.02  # a singular value is kept if its square is more than this many times the largest that noise would give
-)
+# A matrix with at most this many of the data's columns is not reduced to its leading components.
+MAX_UNREDUCED_COLUMNS = 10
+# A singular value is kept if its square is more than this many times the largest that noise would give.
+NOISE_EDGE_MARGIN = 1.02
 
 
 class TruncatedSvd(NamedTuple):

@@ -78,7 +78,7 @@ def finite_buffet_rule(
     earlier customers who took the dish. The dishes with m = 0 are alike, so only how many of them are taken is drawn.
     """
     prior_count = alpha / components
-    probabilities = (counts + prior_count) * (counts > 0) / (n + prior_count)
+    probabilities = np.where(counts > 0, counts + prior_count, 0.0) / (n + prior_count)
     taken = rng.random(counts.shape) < probabilities
     untasted = components - np.count_nonzero(counts, axis=1)
     new = rng.binomial(untasted, prior_count / (n + prior_count))

@@ -96,7 +96,7 @@ class FiniteDirichlet(NamedTuple):
     def weight_of_old_cluster(self, size: Any) -> Any:
         return size + self.alpha / self.components
 
-    def weight_of_new_cluster(self, clusters: Any) -> Any:
+    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
         return np.maximum(self.alpha - clusters * (self.alpha / self.components), 0)
 
     def total_weight(self, items: Any, clusters: Any) -> Any:
@@ -186,7 +186,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
         tables = np.count_nonzero(counts, axis=1)
         weights = np.where(counts > 0, self.prior.weight_of_old_cluster(counts), 0.0)
         weights = pad_columns(weights, counts.shape[1] + 1)
-        weights[np.arange(len(counts)), tables] = self.prior.weight_of_new_cluster(tables)
+        weights[np.arange(len(counts)), tables] = self.prior.weight_of_new_cluster(customers, tables)
         return np.asarray(weights[:, : self.components] / self.prior.total_weight(customers, tables[:, None]))
 
     def explain(self, earlier_customers: int, step: TableChoice) -> Decision:
@@ -227,7 +227,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
             tables = np.arange(len(probabilities))
             # A finite model opens a table less often than its limit does, by the share of its components that is free.
             free = np.maximum(1 - tables / components, 0) if components else 1.0
-            opened = probabilities * free * crp.weight_of_new_cluster(tables) / crp.total_weight(seated, tables)
+            opened = probabilities * free * crp.weight_of_new_cluster(seated, tables) / crp.total_weight(seated, tables)
             probabilities = np.r_[probabilities - opened, 0] + np.r_[0, opened]
         return probabilities
 

@@ -244,8 +244,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
             yield cells
 
     def _pooled_draws(self, sample: Sample) -> tuple[np.ndarray, np.ndarray, Arrays]:
-        """Return all chains' draws: each column's view, each view's partition of the rows, and all arrays by name.
-        """
+        """Return all chains' draws: each column's view, each view's partition of the rows, and all arrays by name."""
         draws = sample.all_pooled()
         return draws["column_views"], draws["partitions"], draws
 

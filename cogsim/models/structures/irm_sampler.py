@@ -38,9 +38,8 @@ if TYPE_CHECKING:
 
 ChainState = SamplerState["IRMState"]
 
-MAX_TOTAL_COUNT = (
-    10**11
-)  # the limit on the sum of a relation's counts, which shares an integer with the number of cells
+# The limit on the sum of a relation's counts, which shares an integer with the number of cells.
+MAX_TOTAL_COUNT = 10**11
 MAX_BLOCKS = 50_000_000  # the limit on the blocks that memory is set aside for, in all the relations together
 MAX_PREDICTED_CELLS = 4 * 10**7  # the limit on cells × draws, beyond which predictions use only some of the draws
 MIN_DRAWS = 40  # that predictions use, however large the relation

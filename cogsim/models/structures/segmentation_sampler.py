@@ -191,9 +191,8 @@ class SegmentationSampler(Sampler["SegmentationState"]):
 
     def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "SegmentationState":
         boundaries = checked_array(latent_state, "boundaries", self.speech.boundary_sites.shape, 0, 1)
-        max_age = (
-            self.cooling_sweeps + 1 if self.params.anneal else 0
-        )  # the count stops one sweep after the cooling ends
+        # The count stops one sweep after the cooling ends.
+        max_age = self.cooling_sweeps + 1 if self.params.anneal else 0
         return compiled.samplers.segmentation.SegmentationState(
             speech=self.compiled_speech,
             ends=self.speech.ends_of(boundaries),
@@ -287,7 +286,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         return {
             f"{unit}_{measure}": float(np.mean(correct / np.maximum(denominator, 0.5)))
             for unit, (correct, proposed, true) in counts.items()
-            for measure, denominator in zip(MEASURES, (proposed, true, (proposed + true) / 2), strict=True)
+            for measure, denominator in zip(MEASURES, (proposed, np.array(true), (proposed + true) / 2), strict=True)
         }
 
     def spaced_rows(self, ends: np.ndarray) -> list[str]:

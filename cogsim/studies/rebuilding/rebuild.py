@@ -31,8 +31,8 @@ from cogsim.files import AnyPath
 from cogsim.studies import replications, running
 from cogsim.studies.declaration import Declaration
 from cogsim.studies.rebuilding.format_1 import study_from_format_1
-from cogsim.studies.rebuilding.left_out_data import OfferedData
 from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
+from cogsim.studies.rebuilding.withheld_data import OfferedData
 from cogsim.studies.replications.replication import Findings
 from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Study

@@ -19,7 +19,8 @@ from cogsim.engine.storage.result_sums import SUMS_IN_FORMAT_1, ResultSums, sums
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
 from cogsim.figures.page import PageSettings
-from cogsim.studies.rebuilding.left_out_data import DataSearch, LeftOutTable, OfferedData
+from cogsim.output_folder import PROJECT_SUFFIX
+from cogsim.studies.rebuilding.withheld_data import DataSearch, OfferedData, WithheldTable
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class SavedRecipe:
             require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sums_of(0))) for sums in results.values()), "results")
             page = PageSettings(**contents.get("page", {}))
             wanted = [
-                LeftOutTable(each, contents["format_version"]) for each in table_entries(contents) if "digest" in each
+                WithheldTable(each, contents["format_version"]) for each in table_entries(contents) if "digest" in each
             ]
         if contents["format_version"] == 1 and page.data:  # that was the default then, not the user's choice
             page = replace(page, data=None)
@@ -78,7 +79,7 @@ class SavedRecipe:
     def table(self, written: Json) -> Table:
         """Return the table that a figure's JSON describes, whether it was embedded, or withheld and then found."""
         if "digest" in written:
-            table = LeftOutTable(written, self.contents["format_version"]).with_recorded_columns(
+            table = WithheldTable(written, self.contents["format_version"]).with_recorded_columns(
                 self.found_tables[written["digest"]]
             )
         elif self.is_format_1:
@@ -98,7 +99,7 @@ def table_entries(contents: Json) -> list[Json]:
 
 def read_recipe(path: Path) -> Json:
     """Return the record of how to remake a figure, from its file or, for a project, made from the run that it shows."""
-    if path.suffix.lower() == project.SUFFIX:
+    if path.suffix.lower() == PROJECT_SUFFIX:
         saved = project.read(path, models.find)
         run = checked_run_from_entry(saved.entries[saved.active], path)
         return recipe.contents_of(

@@ -84,9 +84,8 @@ class ColumnPanel(QWidget):
         )
         self.keep_all = small_button("Keep all", "", lambda: self.rows_chosen.emit(self._listed_values, []))
         self._listed_values: list[str] = []  # the distinct values that are listed
-        self._listed_column: tuple[int, str] | None = (
-            None  # the id of the cells and the heading that the list was made from
-        )
+        # The id of the cells and the heading that the list was made from.
+        self._listed_column: tuple[int, str] | None = None
         self._lay_out()
         self.role.activated.connect(lambda: self.role_chosen.emit(self.role.currentData()))
         self.kind.activated.connect(lambda: self.kind_chosen.emit(self.kind.currentData()))

@@ -56,12 +56,14 @@ class RoleAssignment:
 
     @property
     def is_settled(self) -> bool:
-        """True if there is nothing to ask the user: every column's purpose is clear, and no required column is missing.
+        """True if there is nothing to ask the user: every column's purpose is clear, and no required column
+        is missing.
         """
         return not self.doubts and not self.missing_roles
 
     def with_suggestions(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Return a copy of the options for reading the file, in which each unclear column is declared as was suggested.
+        """Return a copy of the options for reading the file, in which each unclear column is declared as
+        was suggested.
         """
         columns = dict(options.get("columns", {}))
         for doubt in self.doubts:
@@ -123,7 +125,8 @@ class TrialColumns:
 
     @property
     def candidates(self) -> list[int]:
-        """The indices of the columns whose purpose is undecided, and which will be taken as stimuli unless ruled out.
+        """The indices of the columns whose purpose is undecided, and which will be taken as stimuli unless
+        ruled out.
         """
         return [index for index in self.undecided if index not in self.non_stimuli]
 
@@ -136,7 +139,8 @@ class TrialColumns:
         return float(np.isnan(self.table.values[:, index]).mean())
 
     def hinted(self, role: Role) -> list[int]:
-        """Return the indices of the undecided columns whose headings suggest `role`, as 'key_resp' suggests 'response'.
+        """Return the indices of the undecided columns whose headings suggest `role`, as 'key_resp' suggests
+        'response'.
         """
         return [index for index in self.undecided if hinted_role(self.headings[index]) == role]
 

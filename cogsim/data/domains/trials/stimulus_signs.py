@@ -95,7 +95,8 @@ def check_follows_response(columns: TrialColumns, index: int) -> str:
 
 
 def check_headed_as_record(columns: TrialColumns, index: int) -> str:
-    """Return a reason to doubt that the column is a stimulus if it is headed like a response, time or accuracy, or "".
+    """Return a reason to doubt that the column is a stimulus if it is headed like a response, time or
+    accuracy, or "".
     """
     is_hinted = index in (*columns.hinted("ignore"), *columns.hinted("response"))
     return "is headed as a record of how the trial went" if is_hinted else ""

@@ -104,7 +104,8 @@ class TrialStructure:
         return len(np.unique(groups)) < len(groups)
 
     def where_known(self, column: int) -> "TrialStructure":
-        """Return a `TrialStructure` for only the rows that have a value in the column, or for all of them if none has.
+        """Return a `TrialStructure` for only the rows that have a value in the column, or for all of them
+        if none has.
         """
         known = np.flatnonzero(~np.isnan(self.table.values[:, column]))
         if len(known) in (0, len(self.table)):

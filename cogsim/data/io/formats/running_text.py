@@ -19,9 +19,8 @@ from cogsim.errors import InputError
 SAMPLED_LINES = 200
 SAMPLED_CHARACTERS = 100_000
 SEPARATOR = re.compile(r"\t|[,;|]\S")  # a sign of a table, since in prose a space follows punctuation
-MIN_DISTINCT_LINE_LENGTHS = (
-    5  # prose has lines with this many different numbers of words, whereas a column of names has fewer
-)
+# prose has lines with this many different numbers of words, whereas a column of names has fewer.
+MIN_DISTINCT_LINE_LENGTHS = 5
 MIN_MEAN_WORDS = 2.5  # a table's column counts as running text only with this many words per cell, on average
 
 

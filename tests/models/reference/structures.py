@@ -10,7 +10,7 @@ from scipy.special import betaln, logsumexp
 
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
-from tests.models.mixture_reference import log_block, log_crp, partitions, relabelled
+from tests.models.reference.mixture import log_block, log_crp, partitions, relabelled
 
 
 def summed(log_weights, key):

@@ -13,8 +13,8 @@ from scipy import stats
 
 from cogsim.data.io.formats.running_text import from_lines
 from cogsim.models import find
-from tests.models.mixture_reference import table
-from tests.models.structure_reference import cut, matrix
+from tests.models.reference.mixture import table
+from tests.models.reference.structures import cut, matrix
 
 GAUSSIAN = {"mu0": 0.0, "sigma0": 1.0, "nu0": 6.0, "kappa0": 0.5}
 
@@ -488,7 +488,7 @@ class SpeechWorld:
     """
 
     model, latent_fixes_data = "segmentation", True
-    UTTERANCES, MOST_SYMBOLS = 3, 30
+    UTTERANCES, MAX_SYMBOLS = 3, 30
     ALPHA, STOP, RHO, ALPHA_CONTEXT = 3.0, 0.5, 3.0, 2.0
 
     def __init__(self, order):
@@ -534,11 +534,11 @@ class SpeechWorld:
                     utterances[-1].append(word)
                 else:
                     utterances.append([])
-                if len(utterances) > self.UTTERANCES or len(seats) > self.MOST_SYMBOLS:
+                if len(utterances) > self.UTTERANCES or len(seats) > self.MAX_SYMBOLS:
                     break
             texts = ["".join(words) for words in utterances[: self.UTTERANCES]]
             usable = all(texts) and len(set("".join(texts))) == 2 and max(map(len, texts)) > 1
-            if usable and len(seats) <= self.MOST_SYMBOLS:
+            if usable and len(seats) <= self.MAX_SYMBOLS:
                 break
         boundaries = []
         for words in utterances:

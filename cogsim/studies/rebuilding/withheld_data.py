@@ -23,6 +23,7 @@ from cogsim.data.table import Table
 from cogsim.engine.storage import project
 from cogsim.engine.storage.archive import Json
 from cogsim.errors import InputError, plural, quoted_list
+from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.recent_files import recent_data
 from cogsim.studies.study import Study
 
@@ -48,7 +49,7 @@ class OfferedData:
     recent: Sequence[Path] = ()  # the files of recent projects and studies
 
 
-class LeftOutTable:
+class WithheldTable:
     """A saved figure's description of a table that was withheld from it, by which the table can be recognised.
 
     `written` is that description, as JSON. In format 1 (cogsim 0.1.0) it has the name of the table's file, and a hash
@@ -160,7 +161,7 @@ class LeftOutTable:
 
 def holds_data(source: DataSource) -> bool:
     """Return whether a source is itself data, rather than the file of a project or a study."""
-    return not source.paths or source.paths[0].suffix.lower() not in (project.SUFFIX, STUDY_SUFFIX)
+    return not source.paths or source.paths[0].suffix.lower() not in (PROJECT_SUFFIX, STUDY_SUFFIX)
 
 
 def tables_in(source: DataSource) -> list[Table]:
@@ -211,7 +212,7 @@ class DataSearch:
         self._figure, self._offered = figure, offered
         self.notes: list[str] = []
 
-    def tables(self, wanted: Sequence[LeftOutTable]) -> dict[str, Table]:
+    def tables(self, wanted: Sequence[WithheldTable]) -> dict[str, Table]:
         """Find the `wanted` tables, which were withheld from a saved figure, and return them keyed by their hashes.
 
         Raise DataLeftOut if any cannot be found. Every source that the user gave must match one of them, or the user
@@ -237,7 +238,7 @@ class DataSearch:
         return found
 
     def _matches(
-        self, source: DataSource, wanted: Sequence[LeftOutTable]
+        self, source: DataSource, wanted: Sequence[WithheldTable]
     ) -> tuple[dict[str, Table], InputError | None]:
         """Return the withheld tables that a source holds, keyed by their hashes, and any first error in reading it."""
         matches: dict[str, Table] = {}
@@ -250,7 +251,7 @@ class DataSearch:
                 refusal = refusal or problem
         return matches, refusal
 
-    def _search_for(self, wanted: LeftOutTable) -> Table | None:
+    def _search_for(self, wanted: WithheldTable) -> Table | None:
         """Look for a withheld table in places that the user did not name, and note where it is. Return it, or None."""
         for source in self._candidate_sources(wanted):
             progress.report("Looking for the data")
@@ -262,14 +263,14 @@ class DataSearch:
                     return table
         return None
 
-    def _candidate_sources(self, wanted: LeftOutTable) -> Iterator[DataSource]:
+    def _candidate_sources(self, wanted: WithheldTable) -> Iterator[DataSource]:
         """Yield the open tables and the files that might hold a withheld table, in the order in which to try them."""
         yield from (DataSource(data=table) for table in self._offered.open_tables)
         folder = self._figure.parent
         beside: list[Path] = []
         with suppress(OSError):
             beside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        yield from (DataSource([path]) for path in beside if path.suffix.lower() == project.SUFFIX)
+        yield from (DataSource([path]) for path in beside if path.suffix.lower() == PROJECT_SUFFIX)
         files = [path for path in beside if path.suffix.lower() in reading.SUFFIXES or path.is_dir()]
         if not wanted.is_format_1 and wanted.origin.file_count <= 1:
             files = [path for path in files if not path.is_dir()]
@@ -283,6 +284,6 @@ class DataSearch:
         yield from (DataSource([path]) for path in dict.fromkeys([*studies, *others, *self._offered.recent]))
 
 
-def describe_tables(wanted: Sequence[LeftOutTable]) -> str:
+def describe_tables(wanted: Sequence[WithheldTable]) -> str:
     """Return a description of these tables, for the message that tells the user which data are needed."""
     return "; and ".join(dict.fromkeys(map(str, wanted)))

@@ -1,5 +1,5 @@
 """Every world for Geweke's test, by name."""
 
-from tests.models import feature_worlds, partition_worlds
+from tests.models.reference import feature_worlds, partition_worlds
 
 WORLDS = partition_worlds.WORLDS | feature_worlds.WORLDS
