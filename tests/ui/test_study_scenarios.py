@@ -127,7 +127,7 @@ def test_tab_reaches_every_control_and_each_has_a_name(user):
             tabs.add,
             tabs.tabBar(),
             tabs.currentWidget(),
-            studies.go,
+            studies.run_button,
             studies.outcome.figures,
             studies.outcome.grid,
         ]
