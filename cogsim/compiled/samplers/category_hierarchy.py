@@ -27,6 +27,7 @@ from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resam
 from cogsim.compiled.moves.split_merge import free_slot
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED, draw_table_count
+from cogsim.compiled.priors.partition import count_clusters
 from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
@@ -138,9 +139,7 @@ class CategoryHierarchyState(NamedTuple):
         copy(drawn_parents[sweep], self.parents)
         for category in range(category_count):
             copy(drawn_weights[sweep, category], self.weights[category])
-        for superclass in range(category_count, 2 * category_count):
-            if self.child_counts[superclass] > 0:
-                trace[COUNT_TRACE] += 1
+        trace[COUNT_TRACE] = count_clusters(self.child_counts[category_count : 2 * category_count])
 
         log_joint = self.log_joint_term(LIKELIHOOD) + self.log_joint_term(TREE_PRIOR)
         alpha = self.object_prior.hyperparameters.alpha
@@ -150,9 +149,7 @@ class CategoryHierarchyState(NamedTuple):
                 log_joint += log_rising_factorial(alpha * self.weights[category, k], self.object_topic_counts[item, k])
         trace[LOG_JOINT_TRACE] = log_joint
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
-        for size in self.topics.sizes:
-            if size > 0:
-                trace[TOPIC_COUNT_TRACE] += 1
+        trace[TOPIC_COUNT_TRACE] = count_clusters(self.topics.sizes)
 
     def node_above(self, node: int) -> int:
         """Return the parent of a category's node. For a superclass, and for the root itself, return the root."""

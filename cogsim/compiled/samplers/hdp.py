@@ -20,6 +20,7 @@ from cogsim.compiled.moves.split_merge import free_slot
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, TABLES_IN_USE, Franchise
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
+from cogsim.compiled.priors.partition import count_clusters
 from cogsim.compiled.runtime.decision_record import INDEX, Cursor, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
@@ -96,9 +97,7 @@ class HDPState(NamedTuple):
         log_prior = self.rebuild_franchise() + partition.log_probability(self.dish_prior, tables_per_dish)
         copy(drawn_dishes[sweep], self.assignment)
         copy(drawn_table_counts[sweep], tables_per_dish)
-        for tables in tables_per_dish:
-            if tables > 0:
-                trace[COUNT_TRACE] += 1
+        trace[COUNT_TRACE] = count_clusters(tables_per_dish)
         trace[LOG_JOINT_TRACE] = log_prior + self.dishes.log_likelihood() + self.log_constant
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 

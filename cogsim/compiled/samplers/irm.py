@@ -316,9 +316,8 @@ class IRMState(NamedTuple):
         """
         (drawn_assignments,) = draws
         copy(drawn_assignments[sweep], self.blocks.assignment)
-        for size in self.blocks.sizes.flat:
-            if size > 0:
-                trace[COUNT_TRACE] += 1
+        for sizes in self.blocks.sizes:
+            trace[COUNT_TRACE] += count_clusters(sizes)
         trace[LOG_JOINT_TRACE] = self.log_joint_term(PARTITION_PRIOR) + self.blocks.log_likelihood()
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
 

@@ -212,9 +212,11 @@ class NestedCRPState(NamedTuple):
         copy(drawn_paths[sweep], self.paths)
         copy(drawn_levels[sweep], self.levels)
         leaf_level = self.paths.shape[1] - 1
+        leaves = 0
         for node, size in enumerate(self.node_sizes):
             if size > 0 and self.node_levels[node] == leaf_level:
-                trace[COUNT_TRACE] += 1
+                leaves += 1
+        trace[COUNT_TRACE] = leaves
         for term in range(LIKELIHOOD, TREE_PRIOR + 1):
             trace[LOG_JOINT_TRACE] += self.log_joint_term(term)
         self.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
