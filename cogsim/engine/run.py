@@ -97,7 +97,11 @@ class Run:
         return summary
 
     def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
-        """Draw one of the model's figures as the run now stands, or several as lettered panels in `columns` columns."""
+        """Draw one of the model's figures as the run now stands, or several as lettered panels.
+
+        `burn` is the number of sweeps to discard, as in `summary`. `columns` is how many panels stand side by side, and
+        0 leaves that to cogsim.
+        """
         views = [name] if isinstance(name, str) else name
         return scenes.exported_figure(self.chains, views, checked_integer("columns", columns), burn)
 

@@ -79,7 +79,11 @@ class Series:
         return replace(self, capacity=capacity, blocks=tuple(blocks))
 
     def halved(self) -> Self:
-        """Return a copy with at most about half as many draws or trace values, or the series itself if it has few."""
+        """Return a copy that is thinned at regular intervals to about half of its records, or the series itself if it
+        is short.
+
+        A record is one posterior sample, or one value of a quantity that is tracked during the run.
+        """
         count = sum(len(block.numbers) for block in self.blocks)
         if count <= MIN_CAPACITY:
             return self

@@ -36,7 +36,7 @@ class Failure(NamedTuple):
 
 
 class Journal:
-    """A file with a line for each finished job, from which a study that is killed or cancelled can resume.
+    """A file with a line for each job that succeeded, from which a study that is killed or cancelled can resume.
 
     With no path, nothing is recorded.
     """

@@ -30,7 +30,7 @@ class PartitionPrior(Protocol):
     def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
         """The unnormalised prior probability that the next item opens a new cluster.
 
-        So far, this many items are in this many clusters. In the CRP it is α. Python may pass arrays.
+        So far, this many items are in this many clusters. In the CRP it is α. Uncompiled callers may pass arrays.
         """
 
     def total_weight(self, items: Any, clusters: Any) -> Any:
@@ -50,7 +50,7 @@ class ExchangeablePrior(PartitionPrior, Protocol):
     def weight_of_old_cluster(self, size: Any) -> Any:
         """The unnormalised prior probability that an item joins an existing cluster of this size.
 
-        In the CRP it is `size`. Python may pass an array.
+        In the CRP it is `size`. Uncompiled callers may pass an array of sizes.
         """
 
     def log_size_factor(self, size: int) -> float:

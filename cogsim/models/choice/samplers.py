@@ -287,7 +287,11 @@ class LatentAspectsSampler(ChoiceSampler):
             self.tree = trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
 
     def feature_prior(self, latent_state: Arrays) -> "FeaturePrior":
-        """Return the compiled prior on which options have which aspects: the tree's, if any, or else the plain IBP."""
+        """Return the prior on which options have which aspects.
+
+        If the user gave a tree of the options, it is the IBP on that tree, in which nearby options tend to share
+        aspects. Otherwise it is the ordinary Indian buffet process.
+        """
         if self.tree:
             return compiled.priors.feature_priors.tree_prior(len(self.options), *self.tree)
         return super().feature_prior(latent_state)

@@ -120,9 +120,10 @@ class ErrorDrivenNetwork(DisplayLearner[FunctionNetworkState]):
         return self.from_unit_y(mean), self.height * np.sqrt(((responses - mean[:, None]) ** 2 * probabilities).sum(1))
 
     def binned_response_probabilities(self, weights: np.ndarray, trained_count: int, points: np.ndarray) -> np.ndarray:
-        """Return the distribution of the network's response at each point, as points × 103 bins.
+        """Return the probability of each response y at each input x in `points`, as points × 103 bins.
 
-        The bins are: below the display, each of 101 evenly spaced heights on it, and above it.
+        Responses are rounded to 101 evenly spaced values across the model's range of y. The first and last bins hold
+        those below and above that range. `weights` are those after `trained_count` training points.
         """
         responses, probabilities = self.response_distribution(weights, self.to_unit_x(points), trained_count)
         levels = 1 + np.clip(
