@@ -111,7 +111,7 @@ def test_geweke_catches_a_sampler_that_forgets_the_sizes_in_a_splits_prior():
 def test_geweke_from_fresh_draws_catches_a_sampler_that_never_quite_cools():
     test = partial(short_geweke_test, "segmentation-unigram")
     with pytest.raises(AssertionError, match="standard errors"):
-        run_with_slip(test, "segmentation", "samplers.segmentation.cooled_choice", choice_that_never_quite_cools)
+        run_with_slip(test, "segmentation", "samplers.segmentation.annealed_choice", choice_that_never_quite_cools)
 
 
 @pytest.mark.samplers
