@@ -69,6 +69,7 @@ class MultimodalLikelihood(NamedTuple):
             self.binary.take_or_drop(ownership, item, k, sign)
             ownership.flip_cell(item, k)
 
+    @hot
     def finish_row(
         self, state: FeatureMoveState, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> bool:
@@ -87,6 +88,7 @@ class MultimodalLikelihood(NamedTuple):
             self.rebuild_from_ownership(state.ownership)
         return True
 
+    @hot
     def resample_singletons(
         self, state: FeatureMoveState, row: np.ndarray, record: DecisionRecord, rng: np.random.Generator
     ) -> bool:
