@@ -56,3 +56,9 @@ def test_escape_cancels_work_that_is_showing_its_progress(user):
     user.qtbot.waitUntil(user.window.status.cancel.isVisible)
     user.key(Qt.Key.Key_Escape)
     user.wait(user.window.status.cancel.isHidden)
+
+
+def test_no_two_entries_of_a_menu_share_their_letter():
+    for menu, rows in ACTIONS.items():
+        letters = [row.text.partition("&")[2][0].lower() for row in rows if row and "&" in row.text]
+        assert len(letters) == len(set(letters)), menu
