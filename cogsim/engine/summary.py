@@ -27,7 +27,9 @@ class Result:
     # Whether it has a row for each trial, with what the model expected before that trial's feedback. Such a result can
     # be fitted to a participant's responses.
     foreseen: bool = False
-    in_any_order: bool = False  # whether the order of its rows means nothing, as with a graph's edges
+    # Whether the numbering of its parts means nothing, as with a graph's junctions and the order of its edges. The
+    # model's other results, such as the graph's score, must then show any real change in it.
+    arbitrarily_numbered: bool = False
 
     @property
     def is_too_large(self) -> bool:

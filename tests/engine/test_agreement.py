@@ -19,7 +19,7 @@ from tests.studies.test_rebuilding import with_recipe
 
 def figure_of(run, sweeps, tmp_path):
     run.sweep(sweeps)
-    run.figure(run.setup.views[0].name).save(tmp_path / "a.svg")
+    run.figure(run.setup.views[0].name).save(tmp_path / "a.svg", data=True)
     return tmp_path / "a.svg"
 
 
@@ -55,6 +55,18 @@ def test_a_chain_that_went_another_way_is_within_monte_carlo_error_only_if_the_a
 def test_another_prior_is_a_real_difference_on_any_processor(tmp_path):
     with_recipe(path := figure_of(example(), 200, tmp_path), lambda contents: contents["run"]["params"].update(alpha=3))
     assert "coassignment" in as_if_from_elsewhere(path).differing
+
+
+def test_a_graph_whose_junctions_are_renumbered_matches_but_one_with_other_lengths_does_not(tmp_path):
+    run = cogsim.start("forms", np.repeat([[1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1]], [2, 5], axis=0), forms="partition")
+    path = figure_of(run, 1, tmp_path)
+    swap = {"junction 1": "junction 2", "junction 2": "junction 1"}
+    renumbered = [[swap.get(cell, cell) for cell in edge] for edge in run.summary()["graph"]]
+    with_recipe(path, lambda contents: contents["results"].update(graph=sums_of(renumbered)))
+    assert rebuild(path, {}).differing == ["graph"]
+    assert as_if_from_elsewhere(path).agreement.kind == "rounding"
+    with_recipe(path, lambda contents: contents["run"]["params"].update(length=0.1))
+    assert "scores" in rebuild(path, {}).differing
 
 
 def test_a_studys_other_learners_are_within_monte_carlo_error(tmp_path):

@@ -56,7 +56,7 @@ def agreement(
     found: ResultSums,
     is_same_arithmetic: bool,
     with_other_seeds: Iterable[ResultSums] = (),
-    in_any_order: Collection[str] = (),
+    arbitrarily_numbered: Collection[str] = (),
 ) -> Agreement:
     """Judge whether the results `found` by a rebuilt run agree with those `recorded`, and how closely.
 
@@ -65,8 +65,9 @@ def agreement(
     another seed. A larger difference is therefore compared with the variation among `with_other_seeds`, which is read
     only as far as needed.
 
-    `in_any_order` names the results whose rows may come in any order. A result that was not recorded, such as one that
-    a later release added, is not a difference.
+    `arbitrarily_numbered` names the results whose sums change when rounding breaks a tie the other way, although the
+    result means the same. With other arithmetic only their sizes are compared. A result that was not recorded, such as
+    one that a later release added, is not a difference.
     """
     differing = [
         key
@@ -78,10 +79,11 @@ def agreement(
     floor = ZERO_TOLERANCE * max(sums[2] for sums in recorded.values())
 
     def is_rounding(key: str) -> bool:
-        compared = slice(3) if key in in_any_order else slice(None)  # the first three sums do not depend on order
-        return key in found and is_within_tolerance(
-            recorded[key][compared], found[key][compared], ROUNDING_TOLERANCE, floor
-        )
+        if key not in found:
+            return False
+        if key in arbitrarily_numbered:
+            return recorded[key][:2] == found[key][:2]
+        return is_within_tolerance(recorded[key], found[key], ROUNDING_TOLERANCE, floor)
 
     if not (differing := [key for key in differing if not is_rounding(key)]):
         return Agreement("rounding", [])

@@ -253,7 +253,10 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
             "posterior": Result(lambda: dict(zip(ranked, posterior.tolist(), strict=True))),
             "score_parts": Result(lambda: dict(zip(SCORE_TERMS, best.score_terms.tolist(), strict=True))),
             "graph": Result(
-                lambda: self.as_named_graph(name, best).edge_list(), ("edge", 1), edge_columns, in_any_order=True
+                lambda: self.as_named_graph(name, best).edge_list(),
+                ("edge", 1),
+                edge_columns,
+                arbitrarily_numbered=True,
             ),
             "partition": Result(
                 lambda: relabel_by_first_appearance(best.graph.assignments), ("item", self.data.row_names)

@@ -104,7 +104,7 @@ class RecipeOutput(NamedTuple):
     parts: Json  # keyword arguments for `RebuildResult`
     results: ResultSums  # a few sums of each result, which are what is compared
     with_other_seeds: Iterable[ResultSums] = ()  # the same under other seeds, computed on demand for Monte Carlo error
-    in_any_order: Collection[str] = ()  # the names of the results whose entries have no fixed order
+    arbitrarily_numbered: Collection[str] = ()  # the names of the results whose parts have no fixed numbering
 
 
 def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: OfferedData | None = None) -> RebuildResult:
@@ -131,7 +131,9 @@ def rebuild_recipe(
         else:
             remade = rebuild_replication(saved, changes)
         other_seeds = () if changes else remade.with_other_seeds
-        agreed = agreement(saved.results, remade.results, saved.is_same_arithmetic, other_seeds, remade.in_any_order)
+        agreed = agreement(
+            saved.results, remade.results, saved.is_same_arithmetic, other_seeds, remade.arbitrarily_numbered
+        )
     return RebuildResult(
         agreed, str(saved.contents["written_by"]), changes, page=saved.page, notes=notes, **remade.parts
     )
@@ -171,9 +173,11 @@ def rebuild_run(
 
     summary = summary_if_any(run.chains)
     parts = {"run": run, "views": views, "figure": figure}
-    in_any_order = [key for key, result in summary.results.items() if result.in_any_order] if summary else []
+    arbitrarily_numbered = (
+        [key for key, result in summary.results.items() if result.arbitrarily_numbered] if summary else []
+    )
     return RecipeOutput(
-        parts, result_sums_of(entry_of(run.chains), run.algorithm, summary), with_other_seeds(), in_any_order
+        parts, result_sums_of(entry_of(run.chains), run.algorithm, summary), with_other_seeds(), arbitrarily_numbered
     )
 
 
