@@ -119,6 +119,40 @@ def test_a_rule_simulates_what_it_scores(name):
     assert stats.chisquare(counts, 20_000 * chances).pvalue > 1e-4
 
 
+@pytest.mark.parametrize("slips", [1, 6, 30])
+@pytest.mark.parametrize("confidence", [0.7, 0.99, 0.99999])
+@pytest.mark.parametrize("name", ["lapse", "luce", "logistic"])
+def test_a_rule_fits_a_confident_model_and_a_participant_who_slips(name, confidence, slips):
+    """Each of these rules can give the predicted option any probability, so the best is the share of such choices."""
+    rule, predicted = RULES[name], np.tile([[confidence], [1 - confidence]], (100, 1))
+    answers = np.tile([1, 0], 100)
+    answers[: 2 * slips] = 1 - answers[: 2 * slips]
+    share = min(1 - slips / 100, confidence if name == "lapse" else 1)  # lapses can only make a choice less certain
+    found = rule.log_likelihoods(predicted, answers, rule.fit(predicted, answers)).sum()
+    assert found == pytest.approx(2 * (100 - slips) * np.log(share) + 2 * slips * np.log(1 - share), abs=1e-3)
+
+
+def test_one_choice_that_the_model_rules_out_does_not_flatten_the_rule_for_the_others():
+    predicted, answers = np.r_[np.full(200, 0.6), 0.0][:, None], np.r_[np.zeros(20), np.ones(181)]
+    assert RULES["luce"].fit(predicted, answers)["exponent"] == pytest.approx(np.log(9) / np.log(1.5), rel=1e-4)
+
+
+def test_a_rules_parameter_is_reported_at_its_bound_only_for_the_participant_who_never_slips():
+    sizes = np.tile([0, 1], 20)
+    answers = {"careful": sizes, "careless": np.where(np.arange(40) % 5 == 4, 1 - sizes, sizes)}
+    table = pd.concat(
+        pd.DataFrame({"participant": who, "size": sizes, "category": sizes, "response": answered})
+        for who, answered in answers.items()
+    )
+    table.loc[[0, 1], "response"] = np.nan  # the model cannot know either category until it has met both
+    found = fitted(
+        table.reset_index(drop=True), {"exemplar": {"model": "exemplar", "params": {"sensitivity": 6}}}, rule="lapse"
+    )
+    rows = rows_of(found.tables["parameters"])
+    assert {row["participant"]: row["at_bound"] for row in rows} == {"careful": True, "careless": False}
+    assert "1 fit ended at a bound of 'lapse'." in found.notes
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("example", "model"), [("conditioning-recovery", "Rescorla-Wagner"), ("category-recovery", "exemplar")]

@@ -4,6 +4,7 @@ A *fit* here is what `fit_responses` returns, with the keys "cell", "participant
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,12 +41,19 @@ def summarise_fit(fit: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def parameters_at_bound(fit: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Return the names of the parameters that ended at a bound, for the "model" and for its response "rule"."""
+    rule = RULES[fit["rule"]]
+    of_rule = rule.names_at_bound(fit["rule_params"]) if isinstance(rule, ChoiceRule) else []
+    return {"model": fit["at_bound"], "rule": of_rule}
+
+
 def parameter_rows(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return a fit's rows in the table "parameters": one for each free parameter of the model and its response rule."""
     keys = {key: fit[key] for key in ("cell", "participant", "model")}
+    at_bound = parameters_at_bound(fit)
     return [
-        keys
-        | {"of": whose, "parameter": name, "value": value, "at_bound": whose == "model" and name in fit["at_bound"]}
+        keys | {"of": whose, "parameter": name, "value": value, "at_bound": name in at_bound[whose]}
         for whose, values in (("model", fit["params"]), ("rule", fit["rule_params"]))
         for name, value in values.items()
     ]
@@ -64,8 +72,9 @@ def notes_on_fits(fits: Sequence[Mapping[str, Any]]) -> list[str]:
     notes = []
     if bases := [f"{basis} for {models_in(group)}" for basis, group in group_rows(fits, "basis").items()]:
         notes.append(f"The responses were predicted by {'; '.join(bases)}.")
-    if at_bound := [fit for fit in fits if fit["at_bound"]]:
-        names = list(dict.fromkeys(name for fit in at_bound for name in fit["at_bound"]))
+    names_by_fit = [list(chain(*parameters_at_bound(fit).values())) for fit in fits]
+    if at_bound := [names for names in names_by_fit if names]:
+        names = list(dict.fromkeys(chain(*at_bound)))
         notes.append(f"{plural(len(at_bound), 'fit')} ended at a bound of {quoted_list(names)}.")
     if unrelated := [fit for fit in fits if not responses_follow_predictions(fit["rule_params"])]:
         notes.append(
