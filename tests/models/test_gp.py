@@ -107,6 +107,17 @@ def test_learning_finds_the_peak_of_evidence_times_prior():
     assert learnt == pytest.approx(grid[np.argmax(scores)], rel=0.03)
 
 
+@pytest.mark.parametrize(
+    ("points", "slope", "frequency", "noise", "irrelevant_inputs"),
+    [(130, 10, 6, 0.1, 0), (130, 100, 3, 0.1, 0), (130, 1, 3, 0.2, 1), (1000, 10, 60, 0.1, 0)],
+)
+def test_a_wiggle_on_a_trend_is_not_taken_for_noise(points, slope, frequency, noise, irrelevant_inputs):
+    rng = np.random.default_rng(5)
+    x = rng.uniform(0, 10, (points, 1 + irrelevant_inputs))
+    y = slope * x[:, 0] + np.sin(frequency * x[:, 0]) + noise * rng.standard_normal(points)
+    assert run_report.report(fitted(x, y, x[:1]))["params"]["noise"] == pytest.approx(noise, rel=0.25)
+
+
 def test_the_gradient_matches_finite_differences():
     objective = HyperparameterObjective(
         fitted(kernel="rq(alpha=learn) * periodic + linear(offset=learn)", mean="learn").algorithm.hyperparameters

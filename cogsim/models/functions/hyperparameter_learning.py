@@ -4,25 +4,43 @@ Each positive hyperparameter has a normal prior on its log, centred on its 'auto
 normal prior, in units of the spread of y. The priors are cut off a few standard deviations from their centres.
 """
 
-from collections.abc import Sequence
-from itertools import product
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from cogsim import compiled, progress
+from cogsim.data.scaling import centre_and_spread
 from cogsim.errors import InputError
 from cogsim.models.functions.gp_posterior import GaussianProcessPrior
 from cogsim.models.functions.kernel_hyperparameters import KernelHyperparameters
 from cogsim.parts.hyperparameters import REACH
 
 PRIOR_SD = 2.0
+LIMIT = REACH * PRIOR_SD  # how far the log of a hyperparameter may move from its initial value
+# The logs that are scanned, relative to the initial values: of the lengthscales, and of the amplitude and the noise.
+LENGTHSCALE_GRID = np.arange(-4.8, 2.5, 0.6)
+SCALE_GRID = np.linspace(-LIMIT, LIMIT, 57)
+ROUNDING_ERROR = 1e-13  # an eigenvalue is uncertain by this fraction of the largest
 DIFFERENCE_STEP = 1e-5  # the step of the central differences that give the kernel's derivatives
 # Where the prior mean and the noise lie in the vector of hyperparameters.
 MEAN_ENTRY = 0
 NOISE_ENTRY = 1
-OPTIMISER_STARTS = 2  # how many of the best starting positions the optimiser is run from
+OPTIMISER_STARTS = 3  # how many of the best starting positions the optimiser is run from
 MAX_POINTS_WITHOUT_PILOT = 600  # with more points than this, the optima are first found on a pilot sample of them
 PILOT_POINTS = 300
+PILOT_PATCHES = 10  # a second sample of that size is made of this many patches of neighbouring points
+
+
+class Candidate(NamedTuple):
+    """A position in the search for hyperparameters, and its loss. `HyperparameterObjective` explains both."""
+
+    loss: float
+    position: np.ndarray
+
+
+def loss_of(candidate: Candidate) -> float:
+    return candidate.loss
 
 
 class HyperparameterObjective:
@@ -91,23 +109,46 @@ class HyperparameterObjective:
             gradient[index] -= change / (2 * DIFFERENCE_STEP)
         return loss, gradient
 
-    def starting_grid(self, lengthscale_shifts: Sequence[float], noise_shifts: Sequence[float]) -> list[np.ndarray]:
-        """Return a starting position for each pairing of a shift in the log lengthscales with one in the log noise.
+    def mask_of(self, name: str) -> np.ndarray:
+        """Return a boolean mask of the entries of a position that hold the hyperparameter `name`."""
+        return self.hyperparameters.mask_of(name)[self.entries]
 
-        The evidence often has two peaks, a wiggly function with little noise and a smooth one with much noise, so the
-        search needs starts near both.
+    def with_best_amplitude_and_noise(self, position: np.ndarray) -> Candidate:
+        """Return `position` with the amplitude and the noise that suit its other entries best, on a grid.
+
+        Scaling all the amplitudes by a, the eigenvalues λ of K become a² λ, and those of K + σ² I become a² λ + σ². So
+        one eigendecomposition gives the evidence for every a and σ. Whichever is not learnt keeps its value.
         """
-        is_lengthscale, is_noise = (
-            self.hyperparameters.mask_of(name)[self.entries] for name in ("lengthscale", "noise")
-        )
-        return list(
-            np.unique([a * is_lengthscale + b * is_noise for a, b in product(lengthscale_shifts, noise_shifts)], axis=0)
-        )
+        progress.report("Learning the hyperparameters")
+        is_amplitude, is_noise = self.mask_of("amplitude"), self.mask_of("noise")
+        can_scale_kernel = is_amplitude.sum() == self.hyperparameters.mask_of("amplitude").sum()
+        prior = GaussianProcessPrior(self.hyperparameters, self.hyperparameters_at(position))
+        eigenvalues, eigenvectors = np.linalg.eigh(prior.kernel_matrix(self.x))
+        squared_errors = ((self.y - prior.mean) @ eigenvectors) ** 2
+        candidates = []
+        for log_scale in SCALE_GRID - position[is_amplitude].mean() if can_scale_kernel else [0.0]:
+            noise_shifts = SCALE_GRID - position[is_noise] if is_noise.any() else np.zeros(1)
+            positions = position + log_scale * is_amplitude + np.outer(noise_shifts, is_noise)
+            signal = np.exp(2 * log_scale) * np.maximum(eigenvalues, 0)
+            noise = np.maximum(prior.noise_variance * np.exp(2 * noise_shifts), ROUNDING_ERROR * signal.max())
+            variances = signal + noise[:, None]
+            log_evidence = -0.5 * (squared_errors / variances + np.log(2 * np.pi * variances)).sum(1)
+            losses = (positions**2).sum(1) / (2 * PRIOR_SD**2) - log_evidence - self.log_unit
+            candidates.append(Candidate(losses.min(), positions[losses.argmin()].clip(-LIMIT, LIMIT)))
+        return min(candidates, key=loss_of)
 
-    def sorted_by_loss(self, positions: list[np.ndarray]) -> list[np.ndarray]:
-        return sorted(positions, key=lambda position: self(position, with_gradient=False)[0])
+    def scan_lengthscales(self, position: np.ndarray, which: np.ndarray) -> list[Candidate]:
+        """Try each value on a grid for the lengthscales in the mask `which`, and return the local minima of the loss.
 
-    def minimise_from(self, start: np.ndarray, widths: np.ndarray | None = None) -> tuple[float, np.ndarray]:
+        The evidence often has several peaks, such as a wiggly function with little noise and a smooth one with much
+        noise. Each lengthscale is judged at its own best amplitude and noise, or a narrow peak would be overlooked.
+        """
+        grid = LENGTHSCALE_GRID if which.any() else [0.0]
+        scan = [self.with_best_amplitude_and_noise(np.where(which, shift, position)) for shift in grid]
+        losses = np.r_[np.inf, [candidate.loss for candidate in scan], np.inf]
+        return list(compress(scan, (losses[1:-1] <= losses[:-2]) & (losses[1:-1] <= losses[2:])))
+
+    def minimise_from(self, start: np.ndarray, widths: np.ndarray | None = None) -> Candidate:
         """Minimise the loss by L-BFGS-B from `start`, and return the lowest loss and its position.
 
         `widths` estimates the posterior's standard deviation along each entry. If it is given, the search stops once
@@ -122,14 +163,26 @@ class HyperparameterObjective:
             loss, gradient = self(position * unit)
             return loss, gradient * unit
 
-        bounds = np.outer(REACH * PRIOR_SD / unit, [-1, 1])
+        bounds = np.outer(LIMIT / unit, [-1, 1])
         optimum = minimize(scaled, start / unit, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return optimum.fun, optimum.x * unit
+        return Candidate(optimum.fun, optimum.x * unit)
 
-    def local_optima(self) -> list[tuple[float, np.ndarray]]:
-        """Run the optimiser from the best few points of a grid, and return the loss and position that each reaches."""
-        starts = self.sorted_by_loss(self.starting_grid((0.0, -1.2, -2.4, -3.6, -4.8, 1.2), (0.0, -2.0, 1.3)))
-        return [self.minimise_from(start) for start in starts[:OPTIMISER_STARTS]]
+    def local_optima(self) -> list[Candidate]:
+        """Return the optima that are reached from the best few starts that scans of the lengthscales give.
+
+        The lengthscales are first scanned together. If there are several, each is then scanned alone, since one input
+        or one term of the kernel may vary much faster than the others.
+        """
+        is_lengthscale = self.mask_of("lengthscale")
+        optima = self.minimise_from_best(self.scan_lengthscales(np.zeros(len(self.entries)), is_lengthscale))
+        if is_lengthscale.sum() > 1:
+            best = min(optima, key=loss_of).position
+            masks = np.eye(len(best), dtype=bool)[is_lengthscale]
+            optima += self.minimise_from_best([start for mask in masks for start in self.scan_lengthscales(best, mask)])
+        return optima
+
+    def minimise_from_best(self, starts: list[Candidate]) -> list[Candidate]:
+        return [self.minimise_from(start.position) for start in sorted(starts, key=loss_of)[:OPTIMISER_STARTS]]
 
     def curvatures(self, position: np.ndarray) -> np.ndarray:
         """Return the second derivative of −log(evidence × prior) along each learnt hyperparameter, at `position`.
@@ -151,27 +204,35 @@ def learn_hyperparameters(hyperparameters: KernelHyperparameters) -> np.ndarray:
         if len(hyperparameters.y) <= MAX_POINTS_WITHOUT_PILOT
         else [minimise_after_pilot(objective)]
     )
-    loss, position = min(optima, key=lambda optimum: optimum[0])
+    loss, position = min(optima, key=loss_of)
     if not np.isfinite(loss):
         raise InputError("The kernel's hyperparameters could not be learnt. Give them numbers.", "kernel")
     return objective.hyperparameters_at(position)
 
 
-def minimise_after_pilot(objective: HyperparameterObjective) -> tuple[float, np.ndarray]:
-    """Minimise the loss on a large data set, starting from a fit to a random sample. Return the loss and position.
+def minimise_after_pilot(objective: HyperparameterObjective) -> Candidate:
+    """Minimise the loss on a large data set, starting from fits to two samples. Return the loss and position.
 
-    A sample cannot show the function's finest wiggles, so starts with short lengthscales are compared with the
-    sample's optima, on all the points. The optimiser is then run from the best of them.
+    A random sample shows the function's broad shape, and patches of neighbouring points show its finest wiggles.
+    The starts that the two suggest are compared on all the points, and the optimiser is run from the best.
     """
     point_count = len(objective.y)
-    pilot = HyperparameterObjective(
-        objective.hyperparameters, np.random.default_rng(0).choice(point_count, PILOT_POINTS, replace=False)
-    )
-    starts = [position for _, position in pilot.local_optima()] + objective.starting_grid((-3.6, -4.8), (0.0, -2.0))
-    start = objective.sorted_by_loss(starts)[0]
+    random_rows = np.random.default_rng(0).choice(point_count, PILOT_POINTS, replace=False)
+    pilot = HyperparameterObjective(objective.hyperparameters, random_rows)
+    patches = HyperparameterObjective(objective.hyperparameters, rows_near(objective.x, random_rows[:PILOT_PATCHES]))
+    fine_scan = patches.scan_lengthscales(np.zeros(len(patches.entries)), patches.mask_of("lengthscale"))
+    starts = [candidate.position for candidate in pilot.local_optima() + fine_scan]
+    start = min(starts, key=lambda position: objective(position, with_gradient=False)[0])
     # Information about the noise grows in proportion to the number of points, but about the kernel far more slowly.
     information_ratio = (point_count / PILOT_POINTS) ** np.where(objective.entries == NOISE_ENTRY, 1.0, 0.3)
     return objective.minimise_from(start, np.fmax(information_ratio * pilot.curvatures(start), 1.0) ** -0.5)
+
+
+def rows_near(x: np.ndarray, centre_rows: np.ndarray) -> np.ndarray:
+    """Return at most PILOT_POINTS rows of `x`: equally many nearest neighbours of each of the `centre_rows`."""
+    standardised = x / centre_and_spread(x)[1]
+    distances = np.linalg.norm(standardised - standardised[centre_rows, None], axis=2)
+    return np.unique(np.argsort(distances, axis=1, kind="stable")[:, : PILOT_POINTS // len(centre_rows)])
 
 
 def names_at_prior_limit(hyperparameters: KernelHyperparameters, values: np.ndarray) -> list[str]:
@@ -180,6 +241,6 @@ def names_at_prior_limit(hyperparameters: KernelHyperparameters, values: np.ndar
     for slot in hyperparameters.slots:
         if slot.name != "mean" and hyperparameters.is_learnt[slot.entries].any():
             distance = np.abs(np.log(values[slot.entries] / hyperparameters.initial_values[slot.entries]))
-            if (distance > 0.99 * REACH * PRIOR_SD).any():
+            if (distance > 0.99 * LIMIT).any():
                 names.append(slot.name)
     return names
