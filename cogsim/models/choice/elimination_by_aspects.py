@@ -100,16 +100,6 @@ def eliminate_by_aspects(
         yield EliminationRound(int(aspects[drawn]), float(probabilities[drawn]), remaining)
 
 
-def deviance(wins: np.ndarray, probabilities: np.ndarray) -> float:
-    """Return G² = 2 Σ observed · log(observed / expected), the misfit compared with a free probability for each pair.
-
-    `wins[i, j]` is how often option i was chosen over option j, and `probabilities[i, j]` is the model's prediction.
-    """
-    expected = (wins + wins.T) * probabilities
-    is_observed = wins > 0
-    return float(2 * wins[is_observed] @ np.log(wins[is_observed] / expected[is_observed]))
-
-
 def maximum_likelihood_weights(ownership: np.ndarray, wins: np.ndarray, lapse: float) -> np.ndarray:
     """Return the aspects' weights that make the paired choices most probable, scaled so that the largest is 1.
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from cogsim import compiled
+from cogsim.analysis.goodness_of_fit import deviance
 from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
@@ -24,7 +25,6 @@ from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.choice.elimination_by_aspects import (
-    deviance,
     distinguishing_aspects,
     maximum_likelihood_weights,
     pair_choice_probabilities,

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from cogsim.analysis.goodness_of_fit import deviance
 from cogsim.engine.protocol import Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.marks import boxes
 from cogsim.figures.short_names import shortened_distinctly
-from cogsim.models.choice.elimination_by_aspects import EliminationRound, deviance, eliminate_by_aspects
+from cogsim.models.choice.elimination_by_aspects import EliminationRound, eliminate_by_aspects
 from cogsim.models.choice.samplers import ChoiceSampler, ChoiceState, LatentAspectsSampler, weight_shares
 from cogsim.models.drawing.shared_views import box_outlines, line_segments, named_axis, reference_line, summary_caption
 from cogsim.models.features.draws import features_in_use

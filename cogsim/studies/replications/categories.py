@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cogsim.analysis.goodness_of_fit import root_mean_squared_error
 from cogsim.engine.run import Run
 from cogsim.figures import Axis, Figure, Mark, Points, Text, padded_limits
 from cogsim.models.drawing.shared_views import named_axis, reference_line
@@ -14,8 +15,10 @@ from cogsim.studies.replications.replication import (
     Findings,
     Replication,
     Runs,
+    above,
     all_near,
     alpha_for,
+    below,
     binary_items,
     finished_run,
     labelled_items,
@@ -132,15 +135,13 @@ def medin_schaffer(runs: Runs) -> Findings:
 def five_four_runs() -> Runs:
     paper = published("five-four")
     tables = labelled_items(paper["categories"], "The 5-4 structure"), binary_items(paper["tests"])
-    return {
-        **{name: set_up(name, *tables, sensitivity=-np.log(paper["mismatch"])) for name in ("exemplar", "prototype")},
-        "mixture": set_up("mixture", *tables, algorithm="exact", alpha=alpha_for(0.3)),
-    }
+    return {name: set_up(name, *tables, sensitivity=-np.log(values)) for name, values in paper["mismatch"].items()}
 
 
 def five_four(runs: Runs) -> Findings:
-    """Check that on the 5-4 structure the exemplar model ranks 1010 above 1110, as people do, and the prototype does
-    not.
+    """Check that on the 5-4 structure the exemplar model fits people better than the prototype model does.
+
+    Each has four parameters, which were fitted to the same 16 items.
     """
     paper = published("five-four")
     found = {name: finished_run(runs[name]).summary()["predictions"]["A"] for name in runs}
@@ -152,13 +153,20 @@ def five_four(runs: Runs) -> Findings:
     borders = np.cumsum([0, *(len(members.split()) for members in paper["categories"].values())])
     marks: list[Mark] = [reference_line((at, at), (0, 1.12)) for at in borders[1:] - 0.5]
     marks.append(Text((borders + np.r_[borders[1:], len(items)] - 1) / 2, np.full(3, 1.07), ["A", "B", "new"]))
-    rated = {name: dict(zip(items, answers, strict=True)) for name, answers in {"people": people, **found}.items()}
+    errors = {name: root_mean_squared_error(ours, people) for name, ours in found.items()}
+    # This is the error that even the true probabilities would have, since each share rests on few observations.
+    sampling_error = np.sqrt(np.mean(np.multiply(people, np.subtract(1, people))) / paper["observations"])
+    by_item = dict(zip(items, found["exemplar"], strict=True))
     return Findings(
         [replace(figure, y=Axis("P(A)", (0, 1.12)), marks=[*figure.marks, *marks])],
         [
-            ordered("People's P(A), as published", rated["people"], "1110 < 1010"),
-            ordered("The exemplar model agrees", rated["exemplar"], "1110 < 1010"),
-            ordered("The prototype model has it the other way", rated["prototype"], "1010 < 1110"),
+            below(
+                "The exemplar model's error on the 16 items is within sampling error",
+                errors["exemplar"],
+                sampling_error,
+            ),
+            above("The prototype model's is not", errors["prototype"], sampling_error),
+            ordered("Like people, the exemplar model is surer of 1010 than of 1110", by_item, "1110 < 1010"),
         ],
     )
 
@@ -187,9 +195,9 @@ MEDIN_SCHAFFER = Replication(
 FIVE_FOUR = Replication(
     "five-four",
     "The 5-4 structure",
-    "1110 is nearer to A's prototype than 1010 is, but it also resembles two members of B. Only the exemplar model "
-    "is fitted, so the correlations are no contest: the prototype borrows its parameters, and the mixture has "
-    "Anderson's.",
+    "1110 is nearer to A's prototype than 1010 is, so no prototype model can prefer 1010 as people do. But 1110 also "
+    "resembles two members of B, which matters to an exemplar model. Each model's four parameters were fitted to all "
+    "16 items by least squares, and its error is the root mean square.",
     five_four_runs,
     five_four,
 )

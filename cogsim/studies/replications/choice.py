@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from cogsim.analysis.goodness_of_fit import deviance
+from cogsim.data.domains import choices
 from cogsim.engine.setup import Setup
 from cogsim.figures import Figure, Text
 from cogsim.resources import published
@@ -12,9 +14,9 @@ from cogsim.studies.replications.replication import (
     Findings,
     Replication,
     Runs,
-    below,
     example,
     near,
+    ordered,
     run_each,
     simulate_measure,
 )
@@ -34,11 +36,8 @@ def celebrity_runs() -> Runs:
 def held_out_loss(setup: Setup) -> float:
     """Hold out each pair of options in turn, and return the mean negative log likelihood of its choices.
 
-    If the options' aspects (features) are given, the likelihood is at the maximum-likelihood weights. If they are
-    latent, it is averaged over the posterior.
+    The likelihood is averaged over the posterior given the other pairs, whether the aspects are given or latent.
     """
-    from scipy.stats import binom
-
     wins = setup.data.values
     pairs = list(zip(*np.triu_indices(len(wins), 1), strict=True))
     inputs = {**setup.inputs, "held-out": setup.data}
@@ -46,18 +45,8 @@ def held_out_loss(setup: Setup) -> float:
         pair: replace(setup, data=setup.data.with_cells(pair, pair[::-1], np.nan), inputs=inputs, chains=2)
         for pair in pairs
     }
-
-    def at_held_out_pairs(measure: str, sweeps: int) -> np.ndarray:
-        by_pair = simulate_measure(cells, measure, sweeps=sweeps)
-        return np.array([by_pair[pair][0][pair] for pair in pairs])
-
-    if setup.model.name == "aspects":
-        first, second = np.transpose(pairs)
-        probabilities = at_held_out_pairs("fitted_probabilities", 1)
-        log_likelihoods = binom.logpmf(wins[first, second], (wins + wins.T)[first, second], probabilities)
-    else:
-        log_likelihoods = at_held_out_pairs("log_predictive", HELD_OUT_SWEEPS)
-    return -float(np.mean(log_likelihoods))
+    by_pair = simulate_measure(cells, "log_predictive", sweeps=HELD_OUT_SWEEPS)
+    return -float(np.mean([by_pair[pair][0][pair] for pair in pairs]))
 
 
 def with_bar_labels(figure: Figure, values: list[float], texts: list[str]) -> Figure:
@@ -71,11 +60,15 @@ def with_bar_labels(figure: Figure, values: list[float], texts: list[str]) -> Fi
 def celebrities(runs: Runs) -> Findings:
     """Compare choice models with given and with latent aspects (features of the options), on choices of celebrities.
 
-    They are compared by their deviance on all the pairs, and by how well they predict a held-out pair.
+    They are compared by the deviance of their posterior mean probabilities on all the pairs, and by how well they
+    predict a held-out pair.
     """
     paper = published("celebrities")
     done = run_each(runs, WHOLE_SWEEPS)
-    deviances = {name: run.summary()["deviance"] for name, run in done.items()}
+    deviances = {
+        name: deviance(choices.wins_in(runs[name].data), run.summary()["choice_probabilities"])
+        for name, run in done.items()
+    }
     counts = [len(done[name].summary()["weights"]) for name in GIVEN]
     for name in LATENT:  # the posterior mean of the number of aspects
         posterior = done[name].summary()["k_posterior"]
@@ -109,17 +102,12 @@ def celebrities(runs: Runs) -> Findings:
         with_bar_labels(held, list(losses.values()), [f"{loss:.2f}" for loss in losses.values()]),
     ]
     checks = [
-        near(f"Deviance with {name} aspects", deviances[name], paper["deviances"][i], 0.005)
-        for i, name in enumerate(GIVEN)
+        near(f"Deviance with {name} aspects, at their best weights", done[name].summary()["deviance"], target, 0.005)
+        for name, target in zip(GIVEN, paper["deviances"], strict=True)
     ]
     checks += [
-        near(f"A pair left out, with {name} aspects", losses[name], paper["losses"][i], 0.005)
-        for i, name in enumerate(GIVEN)
-    ]
-    checks.append(below("A pair left out, with latent aspects", losses[LATENT[0]], 4.2))
-    checks += [
-        below(f"Deviance with {name} aspects ({k:.1f} of them on average)", deviances[name], paper["deviances"][1])
-        for name, k in zip(LATENT, counts[2:], strict=True)
+        ordered("Inferred aspects fit all the pairs best: deviance", deviances, "latent, tree < given < own"),
+        ordered("But given aspects best predict a pair that is left out: loss", losses, "given < latent < own"),
     ]
     return Findings(figures, checks)
 
@@ -127,10 +115,10 @@ def celebrities(runs: Runs) -> Findings:
 CELEBRITIES = Replication(
     "celebrities",
     "Choosing a celebrity",
-    "Aspects that are inferred predict choices as well as those that a modeller gives. 'Own' is one aspect each "
-    "(Bradley-Terry-Luce), and 'given' adds the three professions; both are fitted by maximum likelihood. Latent "
-    "aspects are scored by the posterior predictive probability. Miller et al. found fewer aspects with their tree. "
-    "This one, whose lengths are cogsim's own, does not give fewer.",
+    "Aspects that are inferred fit the choices more closely than those that a modeller gives, but predict a new pair "
+    "less well. 'Own' is one aspect each (Bradley-Terry-Luce), and 'given' adds the three professions. Every model is "
+    "scored over its posterior. Miller et al. found fewer aspects with their tree. This one, whose lengths are "
+    "cogsim's own, does not give fewer.",
     celebrity_runs,
     celebrities,
 )

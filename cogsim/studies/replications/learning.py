@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.goodness_of_fit import root_mean_squared_error
 from cogsim.analysis.partitions import adjusted_rand
 from cogsim.data.generators.dots import dot_patterns
 from cogsim.engine.reporting.export import posterior_draws
@@ -180,43 +181,61 @@ def smith_minda(runs: Runs) -> Findings:
 
 
 def dots_runs() -> Runs:
-    tables = dot_patterns(published("dots")["bits"])
-    return {name: set_up(name, *tables, sensitivity=0.15, distance="euclidean") for name in ("exemplar", "prototype")}
+    paper = published("dots")
+    tables = dot_patterns(paper["bits"])
+    return {
+        name: set_up(name, *tables, sensitivity=sensitivity, distance="euclidean")
+        for name, sensitivity in paper["sensitivity"].items()
+    }
+
+
+def dot_errors(setup: Setup) -> dict[str, float]:
+    """Return a model's errors on each kind of test pattern, averaged over many sets of patterns.
+
+    People's errors are counts, so the model's probabilities of an error are scaled to have the same mean.
+    """
+    paper = published("dots")
+    sets = [dot_patterns(paper["bits"], seed=learner) for learner in range(1, DOT_LEARNERS + 1)]
+    cells = {test: replace(setup, data=training, inputs={"test": test}) for training, test in sets}
+    by_set = []
+    for test, (probabilities,) in simulate_measure(cells, "predictions").items():
+        right = probabilities[np.arange(len(test)), test.values[:, -1].astype(int)]
+        by_set.append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
+    errors = np.mean(by_set, axis=0)
+    scaled = errors * np.mean(list(paper["errors"].values())) / errors.mean()
+    return dict(zip(paper["errors"], scaled.tolist(), strict=True))
 
 
 def dots(runs: Runs) -> Findings:
-    """Check that both models classify the unseen prototypes of dot patterns better than new distortions of them."""
-    paper = published("dots")
-    errors: dict[str, list[np.ndarray]] = {name: [] for name in runs}
-    sets = [dot_patterns(paper["bits"], seed=learner) for learner in range(1, DOT_LEARNERS + 1)]
-    cells = {
-        (name, test): replace(runs[name], data=training, inputs={"test": test})
-        for training, test in sets
-        for name in runs
-    }
-    for (name, test), (probabilities,) in simulate_measure(cells, "predictions").items():
-        right = probabilities[np.arange(len(test)), test.values[:, -1].astype(int)]
-        errors[name].append(1 - right.reshape(-1, len(paper["errors"])).mean(0))
-    kinds = list(paper["errors"])
-    ours = {name: np.mean(found, axis=0) for name, found in errors.items()}
-    people = {"people": list(paper["errors"].values())}
-    x = "test pattern (bits of distortion)"
-    ranked = f"prototype < {', '.join(kind for kind in kinds if kind.startswith('new'))}"
-    return Findings(
-        [
-            grouped_bar_chart("People", x, kinds, "mean number of errors", people, "Published; trained at 5 bits"),
-            grouped_bar_chart(
-                "Models",
-                x,
-                kinds,
-                "P(error)",
-                ours,
-                f"Mean of {DOT_LEARNERS} sets of patterns",
-                first_is_reference=False,
-            ),
-        ],
-        [ordered(f"Errors of {name}", dict(zip(kinds, found, strict=True)), ranked) for name, found in ours.items()],
-    )
+    """Compare both models with people on old dot patterns, on their unseen prototypes, and on new distortions."""
+    people = published("dots")["errors"]
+    ours = {name: dot_errors(setup) for name, setup in runs.items()}
+    misfits = {name: root_mean_squared_error(list(ours[name].values()), list(people.values())) for name in ours}
+    figures = [
+        grouped_bar_chart(
+            f"The {name} model",
+            "test pattern (bits of distortion)",
+            list(people),
+            "mean number of errors",
+            {"people (published)": list(people.values()), "model": list(errors.values())},
+            f"Trained at 5 bits; mean of {DOT_LEARNERS} sets of patterns",
+        )
+        for name, errors in ours.items()
+    ]
+    new = ", ".join(kind for kind in people if kind.startswith("new"))
+    peoples_cost = people["new 1"] - people["prototype"]
+    larger_cost = max(errors["new 1"] - errors["prototype"] for errors in ours.values())
+    checks = [
+        ordered("The exemplar model orders its errors as people do", ours["exemplar"], f"old < prototype < {new}"),
+        ordered("The prototype model wrongly finds old patterns harder", ours["prototype"], "prototype < old"),
+        ordered("The exemplar model fits better: root mean squared error", misfits, "exemplar < prototype"),
+        below(
+            f"A distortion of 1 bit costs people {peoples_cost:.2f} errors, and neither model half of that",
+            larger_cost,
+            peoples_cost / 2,
+        ),
+    ]
+    return Findings(figures, checks)
 
 
 ORDER = Replication(
@@ -248,7 +267,8 @@ DOTS = Replication(
     "dots",
     "Dot patterns",
     "Three distortions of each of four prototypes are learnt, and the prototypes are never shown. The models are "
-    "told which dot is which, as people are not. The sensitivity is not fitted, but chosen low enough to leave errors. "
+    "told which dot is which, as people are not. Each model's sensitivity was fitted to the six means by least "
+    "squares, with its errors scaled to people's mean. Both find the prototype easy, and differ on the old patterns. "
     "The mixture is left out: it either lumps the categories or all but never errs, on any kind of pattern.",
     dots_runs,
     dots,
