@@ -181,6 +181,21 @@ def test_generated_features_are_given_their_own_form_and_clusters(name):
     assert adjusted_rand(found["partition"], np.array([ord(each[0]) for each in data.names])) == 1
 
 
+@pytest.mark.parametrize("seed", long_except(list(range(6)), 3))
+def test_the_cylinder_is_at_least_as_good_as_the_best_grid_with_its_sides_joined(seed):
+    places = np.random.default_rng(seed).standard_normal((16, 3))
+    places /= np.linalg.norm(places, axis=1, keepdims=True)
+    nearness_on_globe = 1 - np.arccos((places @ places.T).clip(-1, 1)) / np.pi
+    grid_run, cylinder_run = (
+        searched(nearness_on_globe, forms=form, taken_as="similarities") for form in ("grid", "cylinder")
+    )
+    grid, cylinder = state_of(grid_run).fits["grid"], FORMS["cylinder"]
+    scorer = algorithm_of(grid_run).scorer.local_scorer(cylinder, grid)
+    cells = np.arange(grid.graph.nodes).reshape(grid.graph.rows, -1)
+    closed = [scorer.fit_graph(cylinder.arrange(grid.graph, layout)).score for layout in (cells, cells.T)]
+    assert cylinder_run.summary()["scores"]["cylinder"] > max(closed) - search_moves.MIN_GAIN
+
+
 @pytest.mark.parametrize(
     ("name", "form"), [("pecking", "order"), pytest.param("months", "ring", marks=pytest.mark.long)]
 )

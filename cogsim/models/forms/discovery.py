@@ -1,6 +1,7 @@
 """The search for structural form (Kemp & Tenenbaum 2008), which grows the best graph of each form and compares them."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -25,7 +26,7 @@ from cogsim.models.forms.feature_likelihood import FeatureScorer, all_edges
 from cogsim.models.forms.params import FormParams, forms_named, kind_of_data
 from cogsim.models.forms.saved_graphs import graph_from_arrays, graph_to_arrays
 from cogsim.models.forms.scoring import SCORE_TERMS, FittedGraph
-from cogsim.models.forms.structural_forms import FORMS, ClusterGraph, StructuralForm, one_cluster
+from cogsim.models.forms.structural_forms import FORMS, ClusterGraph, LatticeForm, StructuralForm, one_cluster
 
 MAX_FAILED_SPLITS = 2  # a form stops growing after this many splits in a row fail to beat its best score
 TOO_CLOSE_TO_CALL = 3.0  # in nats: this is odds of 20 to 1, and about what a greedy search can miss the best graph by
@@ -62,6 +63,7 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
         if len(self.data) != len(data) or data.column_names[:1] != self.data.column_names[:1]:
             self.source_rows = np.arange(len(self.data))  # the table was reshaped, as from a list of pairs
         self.traces = {"score": "log score", "clusters": "number of clusters"}
+        self._other_forms_graphs: dict[str, FittedGraph] = {}  # a cache for `_best_graph_of`
         self.given_graph: ClusterGraph | None = None
         if inputs:
             graph = graphs.graph_in(inputs["graph"])
@@ -191,6 +193,7 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
         """Return the best graph of this form that a wider search finds, and the number of changes that led to it.
 
         The earlier forms' best graphs are tried first, where they also have this form, and then many local changes.
+        If neither helps, a ring is tried as the best chain with its ends joined, and a cylinder as the best grid.
         """
         best = state.fits[form.name]
         changes = 0
@@ -200,7 +203,23 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
                 best = fit
                 changes = 1
         best, local_changes = search_moves.hill_climb(self.scorer, form, best, -np.inf, search_moves.THOROUGH_REFITS)
+        if isinstance(form, LatticeForm) and form.closed and not changes + local_changes:
+            closed = search_moves.best_closing(self.scorer, form, self._best_graph_of(form.open_form, state))
+            if closed.score > best.score + search_moves.MIN_GAIN:
+                return closed, 1
         return best, changes + local_changes
+
+    def _best_graph_of(self, form_name: str, state: DiscoveryState) -> FittedGraph:
+        """Return the best graph of another form, searching for it now if that form has not been searched."""
+        if form_name in state.fits:
+            return state.fits[form_name]
+        if form_name not in self._other_forms_graphs:
+            search, its_state = copy(self), DiscoveryState(0)
+            search.forms = [FORMS[form_name]]
+            while not its_state.forms_done:
+                search.search_step(its_state)
+            self._other_forms_graphs[form_name] = its_state.fits[form_name]
+        return self._other_forms_graphs[form_name]
 
     def cluster_name(self, members: np.ndarray) -> str:
         """Return a short name for a cluster, such as 'cow +3': its first member, and how many others it has."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.models.forms.scoring import FittedGraph, GraphScorer, LocalScorer
-from cogsim.models.forms.structural_forms import ClusterGraph, StructuralForm
+from cogsim.models.forms.structural_forms import ClusterGraph, LatticeForm, StructuralForm
 
 MIN_GAIN = 0.01  # in nats: a smaller rise in the log score does not count as an improvement
 NEAREST_NODES = 5  # an object or a branch is tried at only this many of the nodes nearest to it
@@ -91,6 +91,13 @@ def refit_as_form(scorer: GraphScorer, form: StructuralForm, other: FittedGraph)
     """Refit another form's graph as one of this form, or return None if it is not one. A chain is also a grid, say."""
     candidates = list(form.interpretations(other.graph))
     return scorer.local_scorer(form, other).fit_best(candidates) if candidates else None
+
+
+def best_closing(scorer: GraphScorer, form: LatticeForm, open_fit: FittedGraph) -> FittedGraph:
+    """Close a chain into a ring, or a grid into a cylinder, improve it by local changes, and return the best result."""
+    local = scorer.local_scorer(form, open_fit)
+    best = max(map(local.fit_graph, form.closings(open_fit.graph)), key=lambda fit: fit.score)
+    return hill_climb(scorer, form, best, -np.inf)[0]
 
 
 def find_improvement(

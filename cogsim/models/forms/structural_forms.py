@@ -300,6 +300,7 @@ class LatticeForm(StructuralForm):
 
     closed: bool = False  # whether each row is joined into a ring
     axes: tuple[int, ...] = (1,)  # the axes along which it can grow: 0 adds rows, and 1 adds columns
+    open_form: str = ""  # for a closed form, the name of the one whose rows are not joined
 
     def log_arrangements(self, k: int, directed: bool) -> float:
         """Return the log number of chains, k!, or of rings, (k − 1)!, on k clusters, halved if reversal is ignored."""
@@ -330,6 +331,12 @@ class LatticeForm(StructuralForm):
         new_numbers[cells.ravel()] = np.arange(cells.size)
         edges = lattice_edges(*cells.shape, self.closed)
         return ClusterGraph(new_numbers[graph.assignments], edges, graph.origin[cells.ravel()], len(cells))
+
+    def closings(self, open_graph: ClusterGraph) -> list[ClusterGraph]:
+        """Return the graphs of this closed form that result from joining the ends of a chain, or a grid's sides."""
+        cells = np.arange(open_graph.nodes).reshape(open_graph.rows, -1)
+        layouts = [cells, cells.T] if len(self.axes) > 1 else [cells]
+        return [self.arrange(open_graph, layout) for layout in layouts]
 
     def splits(self, graph: ClusterGraph, node: int, moved: np.ndarray) -> Iterator[tuple[str, ClusterGraph]]:
         """Yield the lattices in which the `moved` objects go beside `node`, to a new row or column or an empty node."""
@@ -407,10 +414,10 @@ FORMS: dict[str, StructuralForm] = {
         PartitionForm("partition"),
         LatticeForm("chain", UNDIRECTED_OR_DIRECTED),
         OrderForm("order", (True,)),
-        LatticeForm("ring", UNDIRECTED_OR_DIRECTED, closed=True),
+        LatticeForm("ring", UNDIRECTED_OR_DIRECTED, closed=True, open_form="chain"),
         HierarchyForm("hierarchy", UNDIRECTED_OR_DIRECTED),
         TreeForm("tree"),
         LatticeForm("grid", axes=(0, 1)),
-        LatticeForm("cylinder", closed=True, axes=(0, 1)),
+        LatticeForm("cylinder", closed=True, axes=(0, 1), open_form="grid"),
     )
 }
