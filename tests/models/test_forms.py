@@ -311,7 +311,7 @@ def test_the_animals_tree_and_hierarchy_beat_the_reference_and_a_ring_ties_with_
     edges = [*enumerate(33 + ring.graph.assignments), *(33 + ring.graph.edges)]
     plain = reference.log_marginal(cells / np.sqrt((cells**2).mean(1).max()), edges)
     assert plain == pytest.approx(ring.score_terms[:3].sum(), abs=0.02)
-    assert "too close to call" in run.algorithm.warnings(run.chain.live.state)[0]
+    assert "too close to call" in run.algorithm.warnings(state_of(run))[0]
 
 
 def test_a_graph_comes_back_from_its_file(tmp_path):
