@@ -36,6 +36,8 @@ class Example:
     generator: str = ""  # the name of a generator of stimuli
     options: dict[str, Any] = field(default_factory=dict)  # values that replace the generator's defaults
     params: dict[str, Any] = field(default_factory=dict)
+    # Any further values that it had in cogsim 0.1.0, which a study that was saved by that release still gets.
+    first_release_params: dict[str, Any] = field(default_factory=dict)
     views: Sequence[str] = ()  # the views to open on, if the model's first few do not show the example's point
 
     def setup(self) -> Setup:

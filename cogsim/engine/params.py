@@ -24,6 +24,7 @@ def _parse_list(value: Any) -> Any:
 
 Learn = Literal["learn"]  # the value of a parameter that is to be inferred from the data
 Auto = Literal["auto"]  # the value of a parameter that the model is to set by a rule of its own
+Estimate = Literal["estimate"]  # the value of a parameter that is fitted to the stimuli before the run, and then held
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=1e-12, le=1e9)]  # a prior's pseudo-count; lgamma fails beyond these bounds
 Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
@@ -107,6 +108,14 @@ class Params(BaseModel):
             if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
                 raise InputError(str(cause), name) from None
             raise InputError(f"{name} must be {specs[name].expected}, not '{values[name]}'.", name) from None
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        """Return the values that cogsim 0.1.0 saved for a run on `data`, made to mean what they meant then.
+
+        A model whose defaults have since changed, or that has a new parameter, fills in how that release behaved.
+        """
+        return dict(saved)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Return a validated copy with these values changed."""

@@ -17,6 +17,8 @@ from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.params import per_column, scalar_or_tuple
 from cogsim.errors import InputError, quoted_list
+from cogsim.parts.gaussian_prior_scores import USUAL_KAPPA0, USUAL_NU0, GaussianPrior
+from cogsim.parts.gaussian_prior_search import PriorEstimator
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
@@ -37,9 +39,9 @@ class ColumnPriors(NamedTuple):
     beta: float | str = 1.0
     beta_label: float | str = "auto"
     sigma0: float | tuple[float, ...] | str = "auto"
-    nu0: float | str = 4.0
+    nu0: float | str = USUAL_NU0
     mu0: float | tuple[float, ...] | str = "auto"
-    kappa0: float | str = 0.1
+    kappa0: float | str = USUAL_KAPPA0
     covariance: str = "diagonal"
 
     @classmethod
@@ -177,41 +179,70 @@ class CategoricalColumns:
 class GaussianColumns:
     """Within a cluster a column is Gaussian, with variance σ² ~ Inv-χ²(ν₀, σ₀²) and mean ~ Normal(μ₀, σ² / κ₀).
 
-    That is Anderson's (1991) prior. With `priors.covariance` 'full', a normal-inverse-Wishart takes its place. The
-    columns are standardised, and μ₀ and σ₀ with them, so that no answer depends on their units.
+    That is Anderson's (1991) prior. Unless the covariance is 'diagonal', a normal-inverse-Wishart takes its place. The
+    columns are standardised, and μ₀ and σ₀ with them, so that no answer depends on their units. `estimator` gives the
+    values of any parameters that are set to 'estimate'.
     """
 
-    def __init__(self, data: Table, priors: ColumnPriors) -> None:
+    def __init__(self, data: Table, priors: ColumnPriors, estimator: PriorEstimator) -> None:
         self.data, self.priors = data, priors
         self.columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
         self.centre, self.unit = centre_and_spread(data.values[:, self.columns])
         self.x = (data.values[:, self.columns] - self.centre) / self.unit
         # These three mark some of `columns`. A constant column has no spread to set σ₀ from.
         self.observed = ~np.isnan(self.x).all(0)
-        self.left_out = constant_columns(data)[self.columns] & isinstance(priors.sigma0, str)
+        is_constant = constant_columns(data)[self.columns]
+        self.left_out = is_constant & isinstance(priors.sigma0, str)
         self.used = self.observed & ~self.left_out
         self.mu0 = self._standardised("mu0", priors.mu0, self.centre, 0.0)
         sigma0 = self._standardised("sigma0", priors.sigma0, 0.0, 1.0)
+        varies = ~is_constant & (np.fmax.reduce(self.x) > np.fmin.reduce(self.x))
+        self.estimated = self._estimate(estimator, varies)
+        if priors.sigma0 == "estimate":
+            sigma0[varies] = self.estimated.sigma0
+        self.covariance = self.estimated.covariance
         # One factor scales every column's σ₀. It is what is learnt, and learning goes on from where it was held.
         factor = float(np.exp(np.log(sigma0).mean())) if len(sigma0) else 1.0
         self.sigma0 = sigma0 / factor
-        self.correlated = bool(priors.covariance == "full" and self.used.sum() > 1)
+        self.correlated = bool(self.covariance != "diagonal" and self.used.sum() > 1)
         if self.correlated and self.used.sum() > MAX_CORRELATED:
             raise InputError(
-                f"covariance=full takes up to {MAX_CORRELATED} columns, not {self.used.sum():,}. Use diagonal.",
+                f"covariance={self.covariance} takes up to {MAX_CORRELATED} columns, not {self.used.sum():,}. "
+                "Use diagonal.",
                 "covariance",
             )
+        correlations = np.eye(len(self.columns) if self.correlated else 0)
+        if self.estimated.correlations is not None:
+            correlations[np.ix_(varies, varies)] = self.estimated.correlations
+        # Those that are expected within a cluster, among the columns that are used. Empty if they are independent.
+        self.correlations = correlations[np.ix_(self.used, self.used)] if self.correlated else correlations
         # This looks at all observed columns, used or not, so that a change of σ₀ keeps the shape of the latent state.
         has_missing_cells = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
-        self.samples_missing_cells = priors.covariance == "full" and bool(has_missing_cells)
+        self.samples_missing_cells = self.covariance != "diagonal" and bool(has_missing_cells)
         self.sigma0_factor = Hyperparameter(
             "sigma0_factor", "σ₀ ÷ auto", "learn" if priors.sigma0 == "learn" else factor, 1.0
         )
         self.hyperparameters: tuple[Hyperparameter, ...] = (
-            Hyperparameter("kappa0", "κ₀", priors.kappa0, 0.1),
-            Hyperparameter("nu0", "ν₀", priors.nu0, 4.0),
+            Hyperparameter("kappa0", "κ₀", self._setting_or_estimate("kappa0"), USUAL_KAPPA0),
+            Hyperparameter("nu0", "ν₀", self._setting_or_estimate("nu0"), USUAL_NU0),
             self.sigma0_factor,
         )
+
+    @property
+    def estimated_names(self) -> list[str]:
+        """The parameters whose values are estimated from the data."""
+        names = ("sigma0", "nu0", "kappa0", "covariance")
+        return [name for name in names if getattr(self.priors, name) == "estimate"]
+
+    def _estimate(self, estimator: PriorEstimator, varies: np.ndarray) -> GaussianPrior:
+        """Estimate the prior from the columns that vary. If there are none, or no need, return the usual prior."""
+        covariance = self.priors.covariance
+        if varies.any() and (self.estimated_names or covariance == "similar"):
+            return estimator(self.x[:, varies], covariance)
+        return GaussianPrior(np.ones(varies.sum()), covariance="diagonal" if covariance == "estimate" else covariance)
+
+    def _setting_or_estimate(self, name: str) -> Any:
+        return getattr(self.estimated if name in self.estimated_names else self.priors, name)
 
     def _standardised(self, name: str, setting: Any, origin: np.ndarray | float, automatic: float) -> np.ndarray:
         """Convert a parameter of the prior from the data's units to each column's standardised units.
@@ -262,7 +293,8 @@ class GaussianColumns:
         used = np.flatnonzero(self.used)
         for together in [used] if self.correlated else used[:, None]:
             x, sigma0 = self.x[np.ix_(members, together)], values["sigma0_factor"] * self.sigma0[together]
-            drawn = replicate_gaussian(x, self.mu0[together], values["kappa0"], values["nu0"], sigma0, rng)
+            expected = np.outer(sigma0, sigma0) * (self.correlations if self.correlated else 1.0)
+            drawn = replicate_gaussian(x, self.mu0[together], values["kappa0"], values["nu0"], expected, rng)
             columns = np.take(self.columns, together)
             cells[np.ix_(members, columns)] = self.centre[together] + self.unit[together] * drawn
 
@@ -290,7 +322,7 @@ class GaussianColumns:
         return [(means, deviations)]
 
     def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
-        found = {}
+        found = {name: getattr(self.estimated, name) for name in self.estimated_names if name != "sigma0"}
         if self.columns and isinstance(self.priors.mu0, str):
             found["mu0"] = scalar_or_tuple(self.centre)
         # If a column is left out, σ₀ is not reported, since giving these numbers back would bring that column in.
@@ -300,9 +332,13 @@ class GaussianColumns:
 
     def notes(self) -> list[str]:
         notes = []
-        automatic = [name for name in ("mu0", "sigma0") if isinstance(getattr(self.priors, name), str)]
+        automatic = [name for name in ("mu0", "sigma0") if getattr(self.priors, name) in ("auto", "learn")]
         if self.columns and automatic:
             notes.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
+        if self.columns and self.estimated_names:
+            notes.append(
+                f"Estimated from a quick clustering of the data, and then held: {', '.join(self.estimated_names)}."
+            )
         if names := [self.data.columns[column].name for column in np.compress(self.left_out, self.columns)]:
             notes.append(
                 f"Left out, having no spread to set sigma0 from: {quoted_list(names)}. Give sigma0 to keep them."
@@ -325,9 +361,9 @@ class EncodedRows(NamedTuple):
 class AllColumns:
     """The likelihoods of a table's categorical and continuous columns, from which it builds the compiled `Clusters`."""
 
-    def __init__(self, data: Table, priors: ColumnPriors) -> None:
+    def __init__(self, data: Table, priors: ColumnPriors, estimator: PriorEstimator) -> None:
         self.data, self.priors = data, priors
-        self.gaussian, self.categorical = GaussianColumns(data, priors), CategoricalColumns(data, priors)
+        self.gaussian, self.categorical = GaussianColumns(data, priors, estimator), CategoricalColumns(data, priors)
         self.kinds: tuple[ColumnKind, ...] = (self.categorical, self.gaussian)
 
     def followed_by(self, queries: np.ndarray | None) -> Table:
@@ -365,7 +401,9 @@ class AllColumns:
                 of_categorical, rows.codes, rows.prior_counts, capacity
             ),
             likelihoods.normal_inv_chi_squared.with_empty_clusters(of_gaussian, *independent, capacity),
-            likelihoods.normal_inv_wishart.with_empty_clusters(of_gaussian, *correlated, capacity)
+            likelihoods.normal_inv_wishart.with_empty_clusters(
+                of_gaussian, *correlated, gaussian.correlations, capacity
+            )
             if may_correlate
             else cast("NormalInvWishart", likelihoods.normal_inv_wishart.NoCorrelatedColumns()),
         )
@@ -394,14 +432,17 @@ def constant_columns(data: Table) -> np.ndarray:
 
 
 def replicate_gaussian(
-    x: np.ndarray, mu0: np.ndarray, kappa0: float, nu0: float, sigma0: np.ndarray, rng: np.random.Generator
+    x: np.ndarray, mu0: np.ndarray, kappa0: float, nu0: float, expected: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """As many new rows as x has, from a Gaussian that is drawn from the posterior given x's complete rows."""
+    """As many new rows as x has, from a Gaussian that is drawn from the posterior given x's complete rows.
+
+    `expected` is the covariance matrix that the prior expects, which is σ₀² for one column.
+    """
     from scipy.stats import invwishart
 
     observed, size = x[~np.isnan(x).any(1)] - mu0, len(mu0)
     kappa, total = kappa0 + len(observed), observed.sum(0)
-    scatter = np.diag(nu0 * sigma0**2) + observed.T @ observed - np.outer(total, total) / kappa
+    scatter = nu0 * expected + observed.T @ observed - np.outer(total, total) / kappa
     if size == 1:  # the same distribution, drawn far more quickly
         root = np.sqrt(scatter / rng.chisquare(nu0 + len(observed)))
     else:

@@ -10,6 +10,7 @@ from cogsim import compiled, progress
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
 from cogsim.parts.column_likelihoods import AllColumns, ColumnKind, ColumnPriors, EncodedRows
+from cogsim.parts.gaussian_prior_search import PriorEstimator, estimate_prior_without_imputing
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior
 
@@ -19,11 +20,14 @@ ROWS_PER_CALL = 10**6  # of compiled code, between chances to cancel
 class TableLikelihood(AllColumns):
     """p(table | partition) is a product over clusters and kinds of column, with the clusters' parameters summed out.
 
-    `params` are a model's parameters, among which are those of `ColumnPriors`.
+    `params` are a model's parameters, among which are those of `ColumnPriors`. `estimator` gives the values of any
+    that are set to 'estimate'.
     """
 
-    def __init__(self, data: Table, params: object) -> None:
-        super().__init__(data, ColumnPriors.among(params))
+    def __init__(
+        self, data: Table, params: object, estimator: PriorEstimator = estimate_prior_without_imputing
+    ) -> None:
+        super().__init__(data, ColumnPriors.among(params), estimator)
         self.hyperparameters = tuple(each for kind in self.kinds for each in kind.hyperparameters)
 
     @cached_property
@@ -40,7 +44,8 @@ class TableLikelihood(AllColumns):
         """
         if self.gaussian.samples_missing_cells:
             raise InputError(
-                f"{algorithm} cannot sum out missing cells under covariance=full. Use diagonal.", "covariance"
+                f"{algorithm} cannot sum out missing cells under covariance={self.gaussian.covariance}. Use diagonal.",
+                "covariance",
             )
         for name, value in params:
             if value == "learn" and name != may_learn:

@@ -16,7 +16,7 @@ from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.origin import MADE_IN_COGSIM
 from cogsim.data.reading import as_table
 from cogsim.data.table import Table, empty_table
-from cogsim.engine.examples import examples
+from cogsim.engine.examples import Example, examples
 from cogsim.engine.params import ParameterSpec
 from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.setup import Setup
@@ -54,6 +54,7 @@ class Study:
     declared: Declaration  # in which each table has been replaced by its key in `tables`
     tables: Mapping[str, Table]
     file: Path | None = None
+    first_release_defaults: bool = False  # whether parameters that it does not give are as they were in cogsim 0.1.0
 
     @classmethod
     def load(cls, fields: Mapping[str, Any], folder: Path) -> "Study":
@@ -108,7 +109,8 @@ class Study:
     def to_json(self, write_table: TableWriter) -> Json:
         """Return the study as it is embedded in a saved figure. `write_table` decides how much of a table is kept."""
         tables = {key: write_table(table, partial(self._used_part, key)) for key, table in self.tables.items()}
-        return {"study": as_plain_json(self.declared.model_dump()), "tables": tables}
+        contents = {"study": as_plain_json(self.declared.model_dump()), "tables": tables}
+        return contents | {"first_release_defaults": True} if self.first_release_defaults else contents
 
     def _used_part(self, key: str) -> Table:
         """Return the table that has this key, with only the columns that the study's models use."""
@@ -157,9 +159,12 @@ class Study:
         example_params: dict[str, Any] = {}
         if condition.example:
             example = self._example(condition.example, declared_model.model)
-            data, inputs = example.data, dict(example.inputs)
+            example_setup = example.setup()
+            data, inputs = example_setup.data, dict(example_setup.inputs)
             if example.model.params is model.params:
                 example_params = dict(example.params)
+                if self.first_release_defaults:
+                    example_params |= example.first_release_params
         elif condition.text:
             typed_kinds = [kind for kind in (model.stimuli, *model.other_stimuli) if kind in NOTATIONS]
             if not typed_kinds:
@@ -170,19 +175,20 @@ class Study:
         if unknown_roles := {model.role_of(key) for key in condition.inputs} - roles:
             raise unknown_name_error("further input to this study's models", next(iter(unknown_roles)), roles)
         inputs |= {role: self.tables[key] for role, key in condition.inputs.items()}
+        given = example_params | declared_model.params | params_for_model(model.name, condition.params)
         params = model.params.parse(
-            example_params | declared_model.params | params_for_model(model.name, condition.params)
+            model.params.as_in_first_release(given, data) if self.first_release_defaults else given
         )
         accepted_inputs = {role: table for role, table in inputs.items() if model.role_of(role) in model.inputs}
         return Setup(model, data, params, accepted_inputs, chains=self.declared.chains)
 
-    def _example(self, name: str, own_model: str) -> Setup:
+    def _example(self, name: str, own_model: str) -> Example:
         """Return the example of this name from the first model that has one, so that all meet the same stimuli."""
         names = [*(each.model for each in self.declared.models.values()), own_model]
         known = {key: each for model in reversed(names) for key, each in examples(models.find(model)).items()}
         if name not in known:
             raise unknown_name_error("example of this study's models", name, known)
-        return known[name].setup()
+        return known[name]
 
     def cells(self) -> list[Cell]:
         """Return every combination of a condition, a model and the values of that model's varied parameters."""

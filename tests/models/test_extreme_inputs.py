@@ -55,7 +55,7 @@ def test_a_constant_column_survives_live_changes_and_a_rerun_of_the_reported_par
     run = cogsim.start("mixture", data, chains=2, covariance="full")
     run.sweep(100)
     report = run_report.report(run)
-    assert "sigma0 from: 'column 1'" in report["notes"][1] and "fewer clusters: 'column 2'" in report["notes"][2]
+    assert "sigma0 from: 'column 1'" in report["notes"][2] and "fewer clusters: 'column 2'" in report["notes"][3]
     np.testing.assert_allclose(
         summary("mixture", data, **report["params"])["k_posterior"], run.summary()["k_posterior"]
     )

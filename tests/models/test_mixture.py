@@ -17,7 +17,7 @@ Y = ("continuous", [0.3, -0.8, 1.5, 2.6, 0.1])
 GAPPY = ("continuous", [0.3, np.nan, 1.5, 2.6, 0.1])
 KIND = ("categorical", [0, 1, 2, 2, np.nan])
 FLAG = ("categorical", [0, 0, 1, np.nan, 1])
-PRIOR = {"alpha": 0.8, "beta": 0.4, "mu0": 0.5, "kappa0": 0.3, "nu0": 3.0, "sigma0": 0.9}
+PRIOR = {"alpha": 0.8, "beta": 0.4, "mu0": 0.5, "kappa0": 0.3, "nu0": 3.0, "sigma0": 0.9, "covariance": "diagonal"}
 PROBLEMS = {
     "categorical": (table(KIND, FLAG), PRIOR),
     "mixed with gaps": (table(X, GAPPY, KIND), PRIOR),
@@ -42,6 +42,17 @@ def exact(data, **params):
 def test_gibbs_samples_the_enumerated_posterior(problem, split_merge):
     data, params = PROBLEMS[problem]
     assert_samples_from(sampled(data, split_merge=split_merge, **params)[0], log_joints(data, **params))
+
+
+@pytest.mark.parametrize("second", [Y, pytest.param(GAPPY, marks=pytest.mark.long)], ids=["complete", "with a gap"])
+def test_similar_covariances_give_the_posterior_under_the_estimated_correlations(second):
+    data, params = table(X, second), PRIOR | {"covariance": "similar"}
+    correlations = cogsim.start("mixture", data, **params).algorithm.likelihood.gaussian.correlations
+    assert 0.2 < correlations[0, 1] < 1
+    joints = log_joints(data, **params, correlations=correlations)
+    assert_samples_from(sampled(data, split_merge=4, **params)[0], joints)
+    if second is Y:
+        assert exact(data, **params).summary()["log_evidence"] == pytest.approx(logsumexp(list(joints.values())))
 
 
 @pytest.mark.parametrize("problem", ["categorical", "mixed with gaps", "full"])
@@ -148,8 +159,18 @@ def test_exact_takes_sixteen_items_and_refuses_what_it_cannot_do():
 def test_old_faithful_has_its_two_groups(real_data):
     data = cogsim.read(real_data / "tables/faithful.csv")
     partition = sampled(data, 500)[1]["partition"]
-    centres = sorted(data.values[partition == k].mean(0).tolist() for k in range(partition.max() + 1))
-    np.testing.assert_allclose(centres, [[2.0, 54], [4.3, 80]], rtol=0.03)
+    short, *between, long = sorted((data.values[partition == k] for k in set(partition)), key=lambda rows: rows.mean())
+    np.testing.assert_allclose([short.mean(0), long.mean(0)], [[2.0, 54], [4.3, 80]], rtol=0.03)
+    assert sum(map(len, between)) < 0.05 * len(data)  # the few eruptions of middling length fit neither group
+
+
+def test_the_estimated_prior_predicts_old_faithful_better_than_the_first_releases(real_data):
+    x = cogsim.read(real_data / "tables/faithful.csv").values
+
+    def held_out(**params):
+        return sampled(x[::2], 300, inputs={"test": x[1::2]}, **params)[1]["log_predictive"].sum()
+
+    assert held_out() > held_out(sigma0="auto", nu0=4, kappa0=0.1, covariance="diagonal") + 10
 
 
 def test_the_slowest_and_fastest_galaxies_stand_apart(real_data):

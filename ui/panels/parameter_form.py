@@ -27,7 +27,11 @@ from cogsim.ui.widgets import (
 NOTCHES = 240  # the number of steps along a slider
 SLIDER_RANGE_FACTOR = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
 # The tool tips of the buttons that leave a parameter's value to the model.
-KEYWORD_HELP = {"auto": "Scale it to the data", "learn": "Learn it from the data"}
+KEYWORD_HELP = {
+    "estimate": "Estimate it from the data before the run, and hold it",
+    "auto": "Scale it to the data",
+    "learn": "Learn it from the data",
+}
 
 
 class JumpToClick(QProxyStyle):

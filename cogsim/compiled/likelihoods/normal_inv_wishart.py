@@ -14,11 +14,12 @@ NO_ITEM = -1  # for `sort_columns`: as if for an item that has every cell
 
 @with_methods
 class NormalInvWishart(NamedTuple):
-    """A cluster is a Gaussian in D columns, with Σ ~ Inv-Wishart(ν₀ + D − 1, ν₀ σ₀² I) and mean ~ Normal(μ₀, Σ / κ₀).
+    """A cluster is a Gaussian in D columns, with Σ ~ Inv-Wishart(ν₀ + D − 1, ν₀ σ₀² R) and mean ~ Normal(μ₀, Σ / κ₀).
 
+    R has the correlations that are expected within a cluster, and is the identity matrix under `covariance=full`.
     After n items with mean x̄ and scatter matrix S about it,
 
-        κ = κ₀ + n,   ν = ν₀ + n,   μ = (κ₀ μ₀ + n x̄) / κ,   Ψ = ν₀ σ₀² I + S + (κ₀ n / κ)(x̄ − μ₀)(x̄ − μ₀)ᵀ,
+        κ = κ₀ + n,   ν = ν₀ + n,   μ = (κ₀ μ₀ + n x̄) / κ,   Ψ = ν₀ σ₀² R + S + (κ₀ n / κ)(x̄ − μ₀)(x̄ − μ₀)ᵀ,
 
     and the next item is a multivariate t with ν degrees of freedom, centre μ and scale matrix Ψ (κ + 1) / (κ ν).
     Each column alone then has the distribution that it has under `NormalInvChiSquared`.
@@ -32,6 +33,9 @@ class NormalInvWishart(NamedTuple):
     missing: np.ndarray  # items × columns
     mu0: np.ndarray  # of each column, as is the next
     sigma0: np.ndarray
+    correlations: np.ndarray  # R
+    log_correlation_determinant: float
+    smallest_correlation_eigenvalue: float
     n: np.ndarray  # of each cluster
     mean: np.ndarray  # clusters × columns: x̄
     scatter: np.ndarray  # clusters × columns × columns: S
@@ -70,17 +74,17 @@ class NormalInvWishart(NamedTuple):
 
         The data's columns are taken in the order that `self.order` lists them.
         """
-        prior, smallest_pivot = self.hyperparameters[0], math.inf
+        prior, prior_scatter, smallest_pivot = self.hyperparameters[0], 0.0, math.inf
         shrinkage = prior.kappa0 * self.n[k] / (prior.kappa0 + self.n[k])
         for i, d in enumerate(self.order):
             for j in range(i + 1):
                 e = self.order[j]
                 shift = shrinkage * (self.mean[k, d] - self.mu0[d]) * (self.mean[k, e] - self.mu0[e])
-                root[i, j] = multiple * (self.scatter[k, d, e] + shift)
-            prior_scatter = multiple * prior.nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2
-            root[i, i] += prior_scatter
-            smallest_pivot = min(smallest_pivot, prior_scatter)
-        return cholesky(root, len(self.order), smallest_pivot)
+                widths = (prior.sigma0_factor * self.sigma0[d]) * (prior.sigma0_factor * self.sigma0[e])
+                prior_scatter = multiple * prior.nu0 * widths * self.correlations[d, e]
+                root[i, j] = multiple * (self.scatter[k, d, e] + shift) + prior_scatter
+            smallest_pivot = min(smallest_pivot, prior_scatter)  # the last was on the diagonal
+        return cholesky(root, len(self.order), smallest_pivot * self.smallest_correlation_eigenvalue)
 
     def sort_columns(self, item: int) -> int:
         """List the columns in `self.order`, with the item's observed ones first, and return how many those are."""
@@ -151,7 +155,7 @@ class NormalInvWishart(NamedTuple):
         for d in range(columns):
             total += log_t_constant(nu0 + d, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
             total += (nu0 + columns - 1) / 2 * math.log(nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2)
-        return float(total)
+        return float(total + (nu0 + columns - 1) / 2 * self.log_correlation_determinant)
 
 
 @with_methods
@@ -183,13 +187,19 @@ class NoCorrelatedColumns(NamedTuple):
 
 
 def with_empty_clusters(
-    hyperparameters: np.ndarray, x: np.ndarray, mu0: np.ndarray, sigma0: np.ndarray, capacity: int
+    hyperparameters: np.ndarray,
+    x: np.ndarray,
+    mu0: np.ndarray,
+    sigma0: np.ndarray,
+    correlations: np.ndarray,
+    capacity: int,
 ) -> NormalInvWishart:
     """Return the normal-inverse-Wishart likelihood of the continuous data `x`, with `capacity` clusters, all empty.
 
     The sampled values of missing cells start at 0.
     """
     columns, missing = len(mu0), np.isnan(x)
+    eigenvalues = np.linalg.eigvalsh(correlations)
     return NormalInvWishart(
         hyperparameters,
         columns,
@@ -197,6 +207,9 @@ def with_empty_clusters(
         missing,
         mu0,
         sigma0,
+        np.ascontiguousarray(correlations),
+        log_correlation_determinant=float(np.log(eigenvalues).sum()),
+        smallest_correlation_eigenvalue=float(eigenvalues.min(initial=1.0)),
         n=np.zeros(capacity),
         mean=np.zeros((capacity, columns)),
         scatter=np.zeros((capacity, columns, columns)),

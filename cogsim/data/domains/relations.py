@@ -226,6 +226,12 @@ def check_size(source: str, shapes: Sequence[Sequence[int]]) -> None:
         raise InputError(f"{source} makes {sizes} cells, and the relations may have {MAX_CELLS:,} in all.")
 
 
+def is_network_matrix(data: Table) -> bool:
+    """True if the table is a matrix whose rows and columns have the same names, and so are the same entities."""
+    are_distinct = len(set(map(choices.normalise_name, data.names))) == len(data)
+    return are_distinct and choices.rows_match_columns(data) and not is_list(data)
+
+
 def as_one_type(data: Table) -> Table:
     """Return a square matrix whose rows and columns are the same entities, with the same names in the same order.
 
@@ -261,10 +267,13 @@ def schema_of(tables: tuple[Table, ...], same_type: SameType, absent: Absent) ->
     notes: list[str] = []
     kinds: list[EntityType] = []
     typed: list[Relation] = []
+    if same_type == "auto" and is_network_matrix(first):
+        same_type = True
+        notes.append(
+            "The rows and columns have the same names, so they share one partition. For two, set same_type=false."
+        )
     if same_type is True and not is_list(first):
         first = as_one_type(first)
-    elif same_type == "auto" and choices.rows_match_columns(first):
-        notes.append("The rows and columns have the same names. For one partition of both, set same_type=true.")
     for index, table in enumerate((first, *tables[1:])):
         relation = relation_in(table, absent, notes)
         known_count = len(kinds)

@@ -68,6 +68,8 @@ def settings_in_words(run: Run) -> str:
             phrases.append(f"{label} learnt ({as_text(resolved[name])})")
         elif value == "learn":
             phrases.append(f"{label} learnt")
+        elif value == "estimate":
+            phrases.append(f"{label} = {as_text(resolved.get(name, value))} (estimated from the data, and then held)")
         elif value == "auto" and name in resolved:
             phrases.append(f"{label} = {as_text(resolved[name])} (set automatically)")
         elif value != "auto" and control.sampled_under:

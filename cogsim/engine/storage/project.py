@@ -96,9 +96,12 @@ def upgrade_format_1(manifest: Json) -> None:
 
 
 def upgrade_format_2(manifest: Json, find_model: Callable[[str], Model]) -> None:
-    """Upgrade a project's JSON in place from format 2, reading its stimuli as the release that wrote it did."""
+    """Upgrade a project's JSON in place from format 2, with the reading and the settings that it was made with."""
     for run in manifest["runs"]:
-        data = upgrade_stimuli(table_from_format_2(run["data"], find_model), find_model(run["model"]).stimuli)
+        model = find_model(run["model"])
+        data = upgrade_stimuli(table_from_format_2(run["data"], find_model), model.stimuli)
+        for part in (run, *run["legs"]):
+            part["params"] = model.params.as_in_first_release(part["params"], data)
         run["data"] = table_to_json(data)
         run["inputs"] = {
             role: table_to_json(table_from_format_2(table, find_model)) for role, table in run["inputs"].items()

@@ -34,7 +34,7 @@ def draw_error_term(term: str, scene: Scene[DensityEstimates, object]) -> Figure
     """
     algorithm = scene.algorithm
     sizes = bias_variance.SIZES
-    params = DensityParams(alpha=algorithm.density_params.alpha, truth=algorithm.density_params.truth)
+    params = DensityParams(alpha=algorithm.density_params.alpha, sigma0="learn", truth=algorithm.density_params.truth)
     bandwidth_factor = algorithm.bandwidth / silverman_bandwidth(algorithm.points)
     both_terms = np.array([bias_variance.bias_and_variance(DENSITY, params, size, bandwidth_factor) for size in sizes])
     heights = both_terms[:, :, bias_variance.ERROR_TERMS.index(term)]  # sizes × estimators

@@ -15,6 +15,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
 from cogsim.models.clusters.params import ClusterWidth, Concentration, MixtureParams
+from cogsim.parts.gaussian_prior_scores import USUAL_KAPPA0, USUAL_NU0
 
 # The most pairs of a point and a Gaussian that are evaluated together, which limits the memory used.
 CELLS_PER_BATCH = 2**22
@@ -34,13 +35,17 @@ class DensityParams(Params):
         ),
     ] = "auto"
     alpha: Concentration = 1.0
-    sigma0: ClusterWidth = "learn"
+    sigma0: ClusterWidth = "estimate"
     truth: Annotated[
         Literal["two-bumps", "one-bump"],
         Control(
             "truth", "The density that the view of bias and variance draws its own samples from.", sampled_under=False
         ),
     ] = "two-bumps"
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return {"sigma0": "learn", **saved}
 
 
 def gaussian_mixture_density(
@@ -86,7 +91,14 @@ class DensityEstimates(GibbsMixture):
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
-        super().__init__(continuous, inputs, MixtureParams(alpha=params.alpha, sigma0=params.sigma0))
+        kappa0 = "estimate" if params.sigma0 == "estimate" else USUAL_KAPPA0
+        super().__init__(
+            continuous,
+            inputs,
+            MixtureParams(
+                alpha=params.alpha, sigma0=params.sigma0, nu0=USUAL_NU0, kappa0=kappa0, covariance="diagonal"
+            ),
+        )
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 

@@ -25,6 +25,7 @@ from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
+from cogsim.parts.gaussian_prior_search import estimate_prior, estimate_prior_without_imputing
 from cogsim.parts.partition_priors import prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
@@ -36,7 +37,7 @@ MAX_ITEMS_WITHOUT_PILOT = 2000  # with more items than this, a chain starts from
 PILOT_ITEMS = 1000
 PILOT_SWEEPS = 12
 PILOT_PROPOSALS = 10  # split-merge proposals in each sweep of the pilot run
-PILOT_NARROWING = 5  # the pilot run divides σ₀ by this
+PILOT_NARROWING = 5  # the pilot run divides σ₀ by this, unless σ₀ is estimated
 
 GibbsMixtureState = SamplerState["MixtureState"]
 
@@ -64,10 +65,13 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         self.task = CategoryTask(data, inputs, params, self.notes)
         self.data = self.task.trials
         self.source_rows = self.task.presented
-        self.likelihood = TableLikelihood(self.data, params)
+        makes_predictions = bool(inputs) or data.label is not None  # which cannot use sampled cells
+        estimator = estimate_prior_without_imputing if makes_predictions else estimate_prior
+        self.likelihood = TableLikelihood(self.data, params, estimator)
         if self.likelihood.gaussian.samples_missing_cells and inputs:
             raise InputError(
-                "With missing cells, covariance=full cannot predict test rows. Use diagonal.", "covariance"
+                f"With missing cells, covariance={params.covariance} cannot predict test rows. Use diagonal.",
+                "covariance",
             )
         self.notes += self.likelihood.notes()
         self.prior = prior_of(params)
@@ -96,10 +100,11 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         subset = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
         pilot = GibbsMixture(self.data.with_rows(subset), {}, params)
-        # With few items a wide σ₀ lumps clusters together, and it is harder to split clusters later than to merge them.
-        width = self.likelihood.gaussian.sigma0_factor
-        narrow = replace(width, setting=width.first_value / PILOT_NARROWING)
-        pilot.hyperparameters = [narrow if each.name == width.name else each for each in pilot.hyperparameters]
+        if params.sigma0 != "estimate":
+            # With few items a wide σ₀ lumps clusters together, and it is harder to split them later than to merge them.
+            width = self.likelihood.gaussian.sigma0_factor
+            narrow = replace(width, setting=width.first_value / PILOT_NARROWING)
+            pilot.hyperparameters = [narrow if each.name == width.name else each for each in pilot.hyperparameters]
         pilot_assignment = pilot.run_pilot(pilot.restore(pilot.start(rng)), PILOT_SWEEPS, rng)["assignment"]
 
         assignment = np.full(len(self.data), compiled.likelihoods.clusters.UNASSIGNED, dtype=np.int32)

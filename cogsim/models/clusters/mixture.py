@@ -13,7 +13,7 @@ over its columns, with the cluster's parameters summed out. The category label y
 
 Sources: Anderson (1991); Neal (2000); Sanborn, Griffiths & Navarro (2010).
 
-Each equation is computed here, where compiled/ is cogsim/compiled/:
+Each equation is computed here, where compiled/ and parts/ are in cogsim/:
 
     the CRP                           compiled/priors/crp.py                           `CRP`
     the coupling probability          params.py                                        `coupling_probability`
@@ -21,6 +21,7 @@ Each equation is computed here, where compiled/ is cogsim/compiled/:
       in its categorical columns      compiled/likelihoods/dirichlet_categorical.py    `DirichletCategorical`
       in its continuous columns       compiled/likelihoods/normal_inv_chi_squared.py   `NormalInvChiSquared`
       or with full covariance         compiled/likelihoods/normal_inv_wishart.py       `NormalInvWishart`
+    the estimate of their prior       parts/gaussian_prior_search.py                   `estimate_prior`
     P(x, y), summed over clusters     compiled/samplers/mixture_predictive.py          `add_partition_predictions`
     P(y | x), by Bayes' rule          category_task.py                                 `CategoryTask.test_results`
     Gibbs sampling                    compiled/samplers/mixture_gibbs.py               `reassign`, `split_or_merge`
@@ -59,7 +60,7 @@ MIXTURE = Model(
     about="Groups items into as many clusters as they need: the Dirichlet-process mixture.",
     assumes="The partition had a Chinese restaurant process prior. Within a cluster, any categorical column had a "
     "symmetric Dirichlet(β) prior, and any continuous one was Gaussian under a normal-inverse-χ² prior or, "
-    "with full covariance, a normal-inverse-Wishart.",
+    "with full or similar covariance, a normal-inverse-Wishart.",
     citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000); Sanborn, Griffiths & Navarro (2010)",
     stimuli="points",
     params=MixtureParams,

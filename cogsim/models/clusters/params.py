@@ -1,11 +1,12 @@
 """The mixture's parameters. Other models that cluster rows reuse some of their types."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Learn, Numbers, Params, Positive, PositiveNumbers, Weight
+from cogsim.engine.params import Auto, Control, Estimate, Learn, Numbers, Params, Positive, PositiveNumbers, Weight
 from cogsim.models.base.presentation import Blocks, Shuffle
 
 
@@ -50,10 +51,11 @@ Concentration = Annotated[
     ),
 ]
 ClusterWidth = Annotated[
-    Positive | PositiveNumbers | Auto | Learn,
+    Positive | PositiveNumbers | Estimate | Auto | Learn,
     Control(
         "cluster width",
-        "The expected sd within a cluster. 'auto' is each column's own; lower it for many tight clusters.",
+        "The expected sd within a cluster. 'estimate' takes it from a quick clustering. 'auto' is each whole column's "
+        "sd, and 'learn' samples one multiple of that.",
         "σ₀",
         slider="around",
         when=has_continuous,
@@ -70,7 +72,7 @@ LevelWeight = Annotated[
     ),
 ]
 TrustInWidth = Annotated[
-    Weight | Learn,
+    Weight | Estimate | Learn,
     Control("trust in width", "How many items σ₀ is worth.", "ν₀", slider=(0.5, 500), when=has_continuous),
 ]
 ClusterCentre = Annotated[
@@ -78,7 +80,7 @@ ClusterCentre = Annotated[
     Control("centre", "Where clusters are expected. 'auto' is each column's mean.", "μ₀", when=has_continuous),
 ]
 TrustInCentre = Annotated[
-    Weight | Learn,
+    Weight | Estimate | Learn,
     Control("trust in centre", "How many items μ₀ is worth.", "κ₀", slider=(0.001, 10), when=has_continuous),
 ]
 MixtureAlgorithmName = Annotated[
@@ -98,7 +100,16 @@ ParticleCount = Annotated[
 ]
 
 
-class MixtureParams(Params):
+class ColumnPriorParams(Params):
+    """The base of the parameters of every model that has the mixture's priors on continuous columns."""
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        held = {"sigma0": "auto", "nu0": 4.0, "kappa0": 0.1, "covariance": "diagonal"}
+        return {name: value for name, value in held.items() if name in cls.model_fields} | dict(saved)
+
+
+class MixtureParams(ColumnPriorParams):
     """The mixture's parameters: its algorithm, the CRP's α, the priors on the columns, and how the rows are shown."""
 
     algorithm: MixtureAlgorithmName = "gibbs"
@@ -111,14 +122,20 @@ class MixtureParams(Params):
             "label weight", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=has_label_column
         ),
     ] = "auto"
-    sigma0: ClusterWidth = "auto"
-    nu0: TrustInWidth = 4.0
+    sigma0: ClusterWidth = "estimate"
+    nu0: TrustInWidth = "estimate"
     mu0: ClusterCentre = "auto"
-    kappa0: TrustInCentre = 0.1
+    kappa0: TrustInCentre = "estimate"
     covariance: Annotated[
-        Literal["diagonal", "full"],
-        Control("covariance", "'full' lets columns be correlated within a cluster.", live=False, when=has_continuous),
-    ] = "diagonal"
+        Literal["estimate", "diagonal", "full", "similar"],
+        Control(
+            "covariance",
+            "'full' lets columns be correlated within a cluster, and 'similar' also expects all clusters to have much "
+            "the same correlations. 'estimate' takes whichever suits a quick clustering best.",
+            live=False,
+            when=has_continuous,
+        ),
+    ] = "estimate"
     blocks: Blocks = 1
     shuffle: Shuffle = 0
     split_merge: Annotated[

@@ -27,6 +27,7 @@ from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.structures.crosscat_imputation import CrossCatImputer
 from cogsim.models.structures.params import CrossCatParams
 from cogsim.parts.column_likelihoods import EncodedRows
+from cogsim.parts.gaussian_prior_search import estimate_prior_column_by_column
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration, prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
@@ -77,7 +78,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         check_size(data)
         self.params = params
         self.task = CategoryTask(data, inputs, None, self.notes)
-        self.likelihood = TableLikelihood(data, params)
+        self.likelihood = TableLikelihood(data, params, estimate_prior_column_by_column)
         self.notes += self.likelihood.notes()
         self.row_prior = prior_of(params)
         self.column_prior = ChineseRestaurantProcess(concentration("alpha_views", "αᵥ", params.alpha_views))

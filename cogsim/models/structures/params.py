@@ -1,6 +1,6 @@
 """The parameters of the structure models: IRM, CrossCat, the nested CRP, the HDP and word segmentation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -15,6 +15,7 @@ from cogsim.errors import InputError
 from cogsim.models.clusters.params import (
     ClusterCentre,
     ClusterWidth,
+    ColumnPriorParams,
     Concentration,
     LevelWeight,
     TrustInCentre,
@@ -69,8 +70,8 @@ class IRMParams(Params):
         bool | Auto,
         Control(
             "same type",
-            "Whether rows and columns are the same things, with one partition. 'auto' is false for a matrix, and "
-            "true for a list of tuples whose first two columns share their names.",
+            "Whether rows and columns are the same things, with one partition. 'auto' is true if they have the same "
+            "names, in a matrix or in the first two columns of a list of tuples.",
             live=False,
         ),
     ] = "auto"
@@ -118,8 +119,15 @@ class IRMParams(Params):
         ),
     ] = ""
 
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        """In cogsim 0.1.0, 'auto' gave a matrix's rows and columns a partition each, whatever their names."""
+        if saved.get("same_type", "auto") == "auto" and relations.is_network_matrix(data):
+            return {**saved, "same_type": False}
+        return dict(saved)
 
-class CrossCatParams(Params):
+
+class CrossCatParams(ColumnPriorParams):
     """The parameters of CrossCat (crosscat.py). Its columns have the same priors as those of the mixture model."""
 
     alpha_views: Annotated[
@@ -133,10 +141,10 @@ class CrossCatParams(Params):
     ] = 1.0
     alpha: Concentration = 1.0
     beta: LevelWeight = 1.0
-    sigma0: ClusterWidth = "auto"
-    nu0: TrustInWidth = 4.0
+    sigma0: ClusterWidth = "estimate"
+    nu0: TrustInWidth = "estimate"
     mu0: ClusterCentre = "auto"
-    kappa0: TrustInCentre = 0.1
+    kappa0: TrustInCentre = "estimate"
     split_merge: Annotated[
         ProposalCount,
         Control(
@@ -233,7 +241,7 @@ def shown_only_for_items(declared: Any, applies: Callable[[Params, Table], bool]
     return Annotated[value_type, replace(control, when=when)]
 
 
-class HDPParams(Params):
+class HDPParams(ColumnPriorParams):
     """The parameters of the hierarchical Dirichlet process (hdp.py), for documents and for items in categories."""
 
     alpha: Annotated[
@@ -268,10 +276,10 @@ class HDPParams(Params):
     ] = 0.1
     tidy: TidyWords = True
     beta: shown_only_for_items(LevelWeight, has_categorical) = 1.0  # type: ignore[valid-type]
-    sigma0: shown_only_for_items(ClusterWidth, has_continuous) = "auto"  # type: ignore[valid-type]
-    nu0: shown_only_for_items(TrustInWidth, has_continuous) = 4.0  # type: ignore[valid-type]
+    sigma0: shown_only_for_items(ClusterWidth, has_continuous) = "estimate"  # type: ignore[valid-type]
+    nu0: shown_only_for_items(TrustInWidth, has_continuous) = "estimate"  # type: ignore[valid-type]
     mu0: shown_only_for_items(ClusterCentre, has_continuous) = "auto"  # type: ignore[valid-type]
-    kappa0: shown_only_for_items(TrustInCentre, has_continuous) = 0.1  # type: ignore[valid-type]
+    kappa0: shown_only_for_items(TrustInCentre, has_continuous) = "estimate"  # type: ignore[valid-type]
 
 
 class SegmentationParams(Params):

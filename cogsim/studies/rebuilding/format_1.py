@@ -42,7 +42,7 @@ def study_from_format_1(fields: Json, tables: Mapping[str, Table]) -> Study:
     for (*path, name), _ in list(unused_keys(validated(Declaration, fields, "the recipe"))):
         section = reduce(getitem, path, fields)
         del section[name]
-    study = Study(validated(Declaration, fields, "the recipe"), updated)
+    study = Study(validated(Declaration, fields, "the recipe"), updated, first_release_defaults=True)
     if study.declared.responses.level:
         if responses_key:
             subjects, _ = subjects_in(study)
@@ -51,7 +51,7 @@ def study_from_format_1(fields: Json, tables: Mapping[str, Table]) -> Study:
             first_sessions = [Session("", name) for name in fields["conditions"]]
         if not level_has_effect(study, first_sessions):
             responses["level"] = ""
-    return Study(validated(Declaration, fields, "the recipe"), updated)
+    return replace(study, declared=validated(Declaration, fields, "the recipe"))
 
 
 def with_ratings_declared(responses: Table, rule: str | None, tables: list[Table]) -> Table:

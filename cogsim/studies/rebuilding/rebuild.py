@@ -147,9 +147,11 @@ def rebuild_run(
     model = models.find(recorded["model"])
     data = saved.table(recorded["data"])
     inputs = {role: saved.table(each) for role, each in recorded["inputs"].items()}
+    params = recorded["params"]
     if saved.is_format_1:
         data = upgrade_stimuli(data, model.stimuli)
-    original = Setup(model, data, model.params.parse(recorded["params"]), inputs, recorded["seed"], recorded["chains"])
+        params = model.params.as_in_first_release(params, data)
+    original = Setup(model, data, model.params.parse(params), inputs, recorded["seed"], recorded["chains"])
     run = Run(original.changed(changes), as_saved=saved.is_format_1 and not changes)
     if before_work:
         before_work(run)
@@ -188,7 +190,9 @@ def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: B
     if saved.is_format_1:
         study = study_from_format_1(fields, tables).changed(changes)
     else:
-        study = Study(validated(Declaration, fields, "the recipe"), tables).changed(changes)
+        declared = validated(Declaration, fields, "the recipe")
+        is_old = bool(saved.contents.get("first_release_defaults"))
+        study = Study(declared, tables, first_release_defaults=is_old).changed(changes)
     results = running.run_study(study, before_work=before_work)
     views = [name for name in layout["views"] if name in results.figures]
     figure = results.exported(views, checked_integer("columns", layout["columns"])) if views else None

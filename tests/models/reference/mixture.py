@@ -37,10 +37,10 @@ def log_crp(labels, alpha):
     return sum(np.log(labels[:n].count(k) or alpha) - np.log(n + alpha) for n, k in enumerate(labels))
 
 
-def log_gaussian(x, mu0, kappa0, nu0, sigma0):
+def log_gaussian(x, mu0, kappa0, nu0, sigma0, correlations=None):
     """Return log p(the rows of x) under a normal-inverse-Wishart prior, as a product of multivariate t predictions."""
     mu, kappa, nu = np.broadcast_to(mu0, x.shape[1]), kappa0, nu0
-    psi = nu0 * sigma0**2 * np.eye(x.shape[1])
+    psi = nu0 * sigma0**2 * (np.eye(x.shape[1]) if correlations is None else correlations)
     total = 0.0
     for row in x:
         total += stats.multivariate_t(mu, psi * (kappa + 1) / (kappa * nu), df=nu).logpdf(row)

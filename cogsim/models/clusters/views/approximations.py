@@ -73,7 +73,8 @@ def particles(scene: Scene[SequentialMixture, SequentialMixtureState]) -> Figure
 @lru_cache(maxsize=2)
 def exact_counterpart(algorithm: ApproximateMixture) -> tuple[ExactMixture, SubsetSums]:
     """Return the exact algorithm for the same trials and parameters as this one, and a state that caches its sums."""
-    params = algorithm.params.changed({"algorithm": "exact", "blocks": 1, "shuffle": 0})
+    covariance = algorithm.likelihood.gaussian.covariance
+    params = algorithm.params.changed({"algorithm": "exact", "covariance": covariance, "blocks": 1, "shuffle": 0})
     exact = ExactMixture(algorithm.data, {}, params)
     return exact, exact.restore({"seen": np.array(0)})
 

@@ -12,11 +12,11 @@ from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded_limits
 from cogsim.models.clusters.category_task import CategoryLearner, CategoryTask, GenerativeCategoryLearner
 from cogsim.models.clusters.exact import ExactMixture
-from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.views.categories import category_tones
 from cogsim.models.clusters.views.scatter_positions import ScatterLayout, scatter_layout
 from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import named_axis, named_points, summary_caption
+from cogsim.parts.column_likelihoods import ColumnPriors
 from cogsim.parts.table_likelihood import TableLikelihood
 
 GRID_SIZE = 40  # the map's cells along each side
@@ -36,7 +36,7 @@ def layout_of_task(task: CategoryTask) -> ScatterLayout:
     continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
     if len(continuous) != 1:
         unlabelled = data.with_cells(slice(None), label, np.nan)
-        return scatter_layout(TableLikelihood(unlabelled, MixtureParams()))
+        return scatter_layout(TableLikelihood(unlabelled, ColumnPriors()))
     index = continuous[0]
     column = data.columns[index]
     x, y = data.values[:, index], data.codes(label)[0] + 1.0
