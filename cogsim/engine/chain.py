@@ -121,7 +121,7 @@ class Chain:
             progress.report()
             before = self.position
             if before.decisions in forced:
-                self._advance(Request(1, 1, forced[before.decisions]))
+                self._advance(Request(1, 1, forced[before.decisions], earlier_sweeps=before.sweep))
             elif self.algorithm.one_pass:
                 stop = min([decisions, *(at for at in forced if at > before.decisions)])
                 self._advance(Request(1 if self.algorithm.slow_steps else stop - before.decisions, 1))
@@ -130,7 +130,7 @@ class Chain:
                 # A sweep that is under way gets a call to itself, as only the end of a sweep can be a checkpoint.
                 max_sweeps = 1 if before.step else min(self._sweeps_per_call, sweep - before.sweep, sweeps_that_fit)
                 wall_start, cpu_start = perf_counter(), thread_time()
-                self._advance(Request(max_decisions, max_sweeps))
+                self._advance(Request(max_decisions, max_sweeps, earlier_sweeps=before.sweep))
                 # Time spent waiting for a shared processor is little reason for shorter calls, so it is discounted.
                 self._adjust_call_length(before, max(thread_time() - cpu_start, (perf_counter() - wall_start) / 4))
 

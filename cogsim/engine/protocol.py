@@ -66,6 +66,7 @@ class Request:
     decisions: int
     sweeps: int
     choose: int | None = None  # the option that the decision is forced to take; only with decisions=1
+    earlier_sweeps: int = UNLIMITED  # how many the chain has completed, for a move that waits until it has settled
 
 
 @dataclass(frozen=True)

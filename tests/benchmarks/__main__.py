@@ -46,10 +46,12 @@ def error(ours, theirs, most=np.inf):
 def sweeps():
     for name in MIXTURES:
         kernels = [("peers.lace_sweep", name, kernel, TRACED) for kernel in ("gibbs", "slice")]
-        ours, gibbs, sliced = in_turn(("ours.mixture_sweep", name, TRACED), *kernels)
+        by_default = ("ours.mixture_sweep", name, TRACED, 10_000, True)
+        ours, usual, gibbs, sliced = in_turn(("ours.mixture_sweep", name, TRACED), by_default, *kernels)
         for peer, theirs in (("pylace, Gibbs", gibbs), ("pylace, slice", sliced)):
             remark = f"ESS/s {effective(ours)} against {effective(theirs)}"
             against(f"sweep, 10,000 × {name}", ours, peer, theirs, remark)
+        against("the same, by default", usual, "pylace, Gibbs", gibbs, f"ESS/s {effective(usual)}")
 
 
 def cold():
@@ -57,10 +59,11 @@ def cold():
         ways = (["gibbs"], ["gibbs", "sams"], ["slice", "sams"])
         peers = {f"pylace, {' + '.join(way)}": ("peers.lace_cold", name, *way) for way in ways}
         peers["bnpy"] = ("peers.bnpy_cold", name)
-        ours, *theirs = in_turn(("ours.mixture_cold", name), *peers.values())
+        ours, usual, *theirs = in_turn(("ours.mixture_cold", name), ("ours.mixture_cold", name, True), *peers.values())
         best, *others = sorted(zip(peers, theirs, strict=True), key=lambda peer: middle(peer[1]))
         remark = "; ".join(f"{peer}: {duration(middle(figures))}" for peer, figures in others)
         against(f"from cold, {name}", ours, *best, remark)
+        against("the same, by default", usual, *best)
 
 
 def features():

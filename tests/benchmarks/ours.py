@@ -16,6 +16,7 @@ import tomli_w
 
 import cogsim
 from cogsim import compiled
+from cogsim.parts.gaussian_prior_search import search_rows
 from cogsim.studies.study import find_study, read_study_fields
 from tests.benchmarks import timing, workloads
 from tests.benchmarks.processes import KEEP_BYTECODE
@@ -27,32 +28,33 @@ def current(run, name="assignment"):
     return run.chain.checkpoint().latent_state[name]
 
 
-def mixture_sampler(data, chains=1):
+def mixture_sampler(data, chains=1, defaults=False):
     def begin(seed):
-        run = cogsim.start("mixture", data, seed=seed, chains=chains)
+        search_rows.cache_clear()  # so that every start pays for estimating the prior
+        run = cogsim.start("mixture", data, seed=seed, chains=chains, **({} if defaults else workloads.FIXED_PRIOR))
         return run.sweep, lambda: current(run), run
 
     begin(0)[0]()  # loads the kernels
     return begin
 
 
-def settled_mixture(name, items=10_000, chains=1):
+def settled_mixture(name, items=10_000, chains=1, defaults=False):
     """A run that has found the clusters, and a measure of how well it still has them."""
     data, truth = MIXTURES[name](items)
-    run = timing.settled(mixture_sampler(data, chains), truth)
+    run = timing.settled(mixture_sampler(data, chains, defaults), truth)
     run.sweep(10)
     return run, lambda: adjusted_rand(current(run), truth)
 
 
-def mixture_sweep(name, traced=0, items=10_000):
-    run, agreement = settled_mixture(name, items)
+def mixture_sweep(name, traced=0, items=10_000, defaults=False):
+    run, agreement = settled_mixture(name, items, defaults=defaults)
     trace, sweeps = [run.sweep() or agreement() for _ in range(traced)], 500_000 // items
     return repeatedly(lambda: run.sweep(sweeps), lambda _: agreement() >= FOUND, sweeps, trace=trace)
 
 
-def mixture_cold(name):
+def mixture_cold(name, defaults=False):
     data, truth = MIXTURES[name]()
-    return timing.from_cold(mixture_sampler(data), truth)
+    return timing.from_cold(mixture_sampler(data, defaults=defaults), truth)
 
 
 def mixture_chains(chains):
@@ -74,7 +76,9 @@ def two_processes():
 
 def few_items(name):
     """Too many to enumerate, so the answer is checked against chains with another seed."""
-    run, other = (cogsim.start("mixture", MIXTURES[name](20)[0], chains=n, seed=n) for n in (1, 4))
+    run, other = (
+        cogsim.start("mixture", MIXTURES[name](20)[0], chains=n, seed=n, **workloads.FIXED_PRIOR) for n in (1, 4)
+    )
     run.sweep(1000)
     other.sweep(20_000)
 
@@ -95,7 +99,7 @@ def memory():
 
 def settled_features(images=100):
     noisy, clean = workloads.images(images)
-    run = cogsim.start("features", noisy, chains=1, sigma_x=workloads.IMAGE_NOISE, sigma_y=1.0)
+    run = cogsim.start("features", noisy, chains=1, sigma_x=workloads.IMAGE_NOISE, sigma_y=1.0, residual_moves=0)
     run.sweep(1000)
     return run, lambda _: workloads.image_error(current(run, "ownership"), noisy, clean) < 0.25
 

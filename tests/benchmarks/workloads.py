@@ -45,6 +45,8 @@ def images(count=100):
     return clean + IMAGE_NOISE * rng.standard_normal((count, 36)), clean
 
 
+# The prior of the comparisons with peers, whose columns are independent too. cogsim's default is estimated.
+FIXED_PRIOR = {"sigma0": "auto", "nu0": 4, "kappa0": 0.1, "covariance": "diagonal"}
 KERNEL = {"amplitude": 1.0, "lengthscale": 0.7, "noise": 0.1, "mean": 0.0}
 
 

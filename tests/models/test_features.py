@@ -64,7 +64,11 @@ def sampled(x, sweeps=25_000, chains=2, **params):
 @pytest.mark.parametrize("split_merge", long_except([0, 40], 0))
 @pytest.mark.parametrize(("x", "params"), [(GREY, GAUSSIAN), (BINARY, NOISY_OR)], ids=["linear-gaussian", "noisy-or"])
 def test_gibbs_samples_the_enumerated_posterior(x, params, split_merge):
-    assert_samples_from(sampled(x, split_merge=split_merge, **params)[0], log_joints(x, **params))
+    assert_samples_from(sampled(x, split_merge=split_merge, residual_moves=0, **params)[0], log_joints(x, **params))
+
+
+def test_moves_from_residuals_keep_the_enumerated_posterior():
+    assert_samples_from(sampled(GREY, split_merge=0, residual_moves=1, **GAUSSIAN)[0], log_joints(GREY, **GAUSSIAN))
 
 
 @pytest.mark.long

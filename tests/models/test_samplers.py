@@ -85,6 +85,12 @@ def split_that_forgets_the_sizes(self, first, second, items, clusters):
     return math.log(self.hyperparameters.alpha)
 
 
+def allocation_that_seems_certain(log_odds, side, rng):
+    if side < 0:
+        side = int(rng.random() * (1 + math.exp(-log_odds)) < 1)
+    return side, 0.0
+
+
 def choice_that_never_quite_cools(log_odds, coolness, record, rng):
     return record.choose_by_log_odds(0.8 * log_odds, rng)
 
@@ -105,6 +111,13 @@ def test_geweke_catches_a_sampler_that_forgets_the_sizes_in_a_splits_prior():
     test = partial(short_geweke_test, "mixture-diagonal")
     with pytest.raises(AssertionError, match="standard errors"):
         run_with_slip(test, "mixture_gibbs", "priors.crp.CRP.log_split_odds", split_that_forgets_the_sizes)
+
+
+@pytest.mark.long
+def test_geweke_catches_a_move_from_residuals_that_forgets_how_it_chose_the_owners():
+    test = partial(short_geweke_test, "features-linear-gaussian")
+    with pytest.raises(AssertionError, match="standard errors"):
+        run_with_slip(test, "feature_gibbs", "moves.feature_residuals.allocate_item", allocation_that_seems_certain)
 
 
 @pytest.mark.samplers

@@ -142,7 +142,9 @@ class EliminationByAspects(NamedTuple):
             self.weights[k] = old
         record.weights[CURRENT], record.weights[PROPOSED] = old, new  # for the explanation of the decision
 
-    def move_whole_features(self, state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def move_whole_features(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
         recombine(state, record, rng)
 
     def make_extra_move(

@@ -17,6 +17,7 @@ from cogsim.compiled.likelihoods.noisy_or import ALL_NEIGHBOURS, EARLIER_NEIGHBO
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_protocols import FeatureMoveState
 from cogsim.compiled.moves.feature_recombination import recombine
+from cogsim.compiled.moves.feature_residuals import ResidualSearch, birth_or_death_from_residuals
 from cogsim.compiled.priors.ibp import RESAMPLE_SINGLETONS, Ownership
 from cogsim.compiled.runtime.decision_record import LOG_WEIGHT, NEGLIGIBLE, DecisionRecord
 from cogsim.compiled.runtime.jit import hot, with_methods
@@ -37,6 +38,7 @@ class MultimodalLikelihood(NamedTuple):
     has_gaussian: bool
     has_binary: bool
     has_rule: bool
+    residual_search: ResidualSearch
     column: np.ndarray  # scratch for a list of one feature
 
     def rebuild_from_ownership(self, ownership: Ownership) -> None:
@@ -148,8 +150,13 @@ class MultimodalLikelihood(NamedTuple):
                 after, after, self.binary.log_parameter_prior(ownership), self.binary.log_data_likelihood(ownership)
             )
 
-    def move_whole_features(self, state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
-        recombine(state, record, rng)
+    def move_whole_features(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        if index == 0 and self.residual_search.chance > 0:
+            birth_or_death_from_residuals(state, self.residual_search, self.gaussian, record, rng)
+        else:
+            recombine(state, record, rng)
 
     def make_extra_move(
         self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator

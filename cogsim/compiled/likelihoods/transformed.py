@@ -301,7 +301,9 @@ class TransformedLikelihood(NamedTuple):
         birth_or_death(state, row, record, rng)
         return True
 
-    def move_whole_features(self, state: FeatureMoveState, record: DecisionRecord, rng: np.random.Generator) -> None:
+    def move_whole_features(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
         """Draw two images, and propose to add or delete a feature that just those two own.
 
         A new feature finds what the two have in common, if its random placements happen to line that up.

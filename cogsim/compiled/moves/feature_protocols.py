@@ -66,8 +66,13 @@ class FeatureLikelihood(Protocol):
     def resample_feature(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Resample the parameters of feature k, given Z."""
 
-    def move_whole_features(self, state: "FeatureMoveState", record: DecisionRecord, rng: np.random.Generator) -> None:
-        """Make one Metropolis-Hastings proposal that changes several cells of Z at once, as in splitting a feature."""
+    def move_whole_features(
+        self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        """Make one Metropolis-Hastings proposal that changes several cells of Z at once, as in splitting a feature.
+
+        `index` counts these proposals within the sweep.
+        """
 
     def make_extra_move(
         self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator

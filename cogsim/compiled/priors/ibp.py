@@ -23,7 +23,7 @@ from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 # The moves of a sweep, in order. samplers/feature_gibbs.py describes them.
 RESAMPLE_ROW, RESAMPLE_PARAMETERS, RECOMBINE, LEARN, EXTRA_MOVE, REASSIGN_GROUP = range(6)
 # The kinds of decision that are made within those moves. `StepInfo.move` is one of these or one of the moves.
-RESAMPLE_CELL, RESAMPLE_SINGLETONS, BIRTH_OR_DEATH, SWAP_FEATURE = range(7, 11)
+RESAMPLE_CELL, RESAMPLE_SINGLETONS, BIRTH_OR_DEATH, SWAP_FEATURE, FROM_RESIDUALS = range(7, 12)
 
 
 @subroutine

@@ -113,6 +113,7 @@ class DecisionRecord(NamedTuple):
 
     decisions: int  # the most decisions that the call may make
     sweeps: int  # the most sweeps that it may complete
+    earlier_sweeps: int  # how many the chain completed before this call
     forced: int  # the option that the user has forced, or -1 for a random choice
     made: np.ndarray  # how many DECISIONS it has made, and how many SWEEPS it has completed
     step: StepInfo  # in compiled code, a NumPy record with the same fields
@@ -217,7 +218,9 @@ class DecisionRecord(NamedTuple):
         return self.choose(2, rng) == PROPOSED
 
 
-def blank_record(decisions: int, sweeps: int, forced: int | None, options: int, traces: int) -> DecisionRecord:
+def blank_record(
+    decisions: int, sweeps: int, forced: int | None, options: int, traces: int, earlier_sweeps: int = 0
+) -> DecisionRecord:
     """Return the record for a call that may make up to this many decisions and sweeps.
 
     `forced` is any option that the user chose. The record has room for `options` options and `traces` traces.
@@ -225,6 +228,7 @@ def blank_record(decisions: int, sweeps: int, forced: int | None, options: int, 
     return DecisionRecord(
         decisions=decisions,
         sweeps=sweeps,
+        earlier_sweeps=earlier_sweeps,
         forced=-1 if forced is None else forced,
         made=np.zeros(2, dtype=np.int64),
         step=np.zeros(1, STEP_INFO)[0],

@@ -6,7 +6,7 @@ It works under any prior of priors/feature_priors.py, such as the Indian buffet 
 1. RESAMPLE_ROW: for each item, decide whether it owns each feature that another item owns (`resample_cell`, which is
    the Gibbs step), and then resample the features that it alone owns.
 2. RESAMPLE_PARAMETERS: resample a feature's parameters, such as its image, as many times as there are features.
-3. RECOMBINE: propose changes to whole features, such as splitting one.
+3. RECOMBINE: propose changes to whole features, such as splitting one, or adding one that the residuals suggest.
 4. LEARN: resample each hyperparameter that is learnt.
 5. EXTRA_MOVE: make any moves that only this likelihood has.
 6. REASSIGN_GROUP: if the prior puts the items in groups, resample each item's group.
@@ -115,7 +115,7 @@ class FeatureState(NamedTuple, Generic[Likelihood]):
             record.step.count = ownership.owner_counts[k]
             likelihood.resample_feature(ownership, k, record, rng)
         elif move == RECOMBINE:
-            likelihood.move_whole_features(self, record, rng)
+            likelihood.move_whole_features(self, index, record, rng)
         elif move == LEARN:
             resample_hyperparameter(self, index, move, record, rng)
         elif move == EXTRA_MOVE:

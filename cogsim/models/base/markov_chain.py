@@ -182,7 +182,12 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         trace_names = [self.count_name, "log_joint", *(each.name for each in self.hyperparameters), *self.extra_traces]
         while True:
             record = compiled.runtime.decision_record.blank_record(
-                request.decisions, request.sweeps, request.choose, self.max_options(state), len(trace_names)
+                request.decisions,
+                request.sweeps,
+                request.choose,
+                self.max_options(state),
+                len(trace_names),
+                request.earlier_sweeps,
             )
             with overflow_as_input_error():
                 draws = self.advance_compiled(state, record, rng)

@@ -45,6 +45,8 @@ def explain(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
         return explain_new_image(record)
     if step.move == compiled.priors.ibp.RECOMBINE:
         return explain_recombination(record, sampler.component_noun)
+    if step.move == compiled.priors.ibp.FROM_RESIDUALS:
+        return explain_move_from_residuals(record, sampler.noun)
     if step.move == compiled.priors.ibp.LEARN:
         return decisions.explain_slice_sampling(record, sampler.hyperparameters[step.hyperparameter])
     return decisions.explain_sweep_cut_short()
@@ -96,6 +98,24 @@ def explain_birth_or_death(record: "DecisionRecord", sampler: ExplainedSampler) 
     else:
         verb, subject = "delete", f"Delete {noun} {step.feature + 1}, of just {names}?"
     return decisions.explain_metropolis_step(record, subject, verb, items=items, features=(step.feature,))
+
+
+def explain_move_from_residuals(record: "DecisionRecord", noun: str) -> Decision:
+    """Explain a proposal to add a feature that the residuals suggest, or to delete one. `noun` is for an item."""
+    step = decisions.step_info(record)
+    if step.feature < 0:
+        return decisions.explain_without_options(
+            "Add or delete a feature, by the residuals?",
+            "Not in this sweep. Only some sweeps propose it, and the first few never do.",
+        )
+    if not step.count:
+        return decisions.explain_without_options("Add a feature for what is unexplained?", f"No {noun} would own it.")
+    owners = plural(step.count, noun)
+    if step.is_birth:
+        verb, subject = "add", f"Add a feature for what is unexplained in {owners}?"
+    else:
+        verb, subject = "delete", f"Delete feature {step.feature + 1}, of {owners}?"
+    return decisions.explain_metropolis_step(record, subject, verb, features=(step.feature,))
 
 
 def explain_new_image(record: "DecisionRecord") -> Decision:

@@ -56,6 +56,11 @@ class GibbsFeatures(FeatureSampler["compiled.likelihoods.multimodal.MultimodalLi
         """
         return (), {}
 
+    def sweep_plan(self, learnt: int) -> tuple[int, ...]:
+        rows, parameters, recombinations, *rest = super().sweep_plan(learnt)
+        from_residuals = 1 if self.modalities.residual_moves else 0
+        return rows, parameters, from_residuals + recombinations, *rest
+
     def start(self, rng: np.random.Generator) -> Arrays:
         """Start from a draw of the prior or, where a chain would get stuck from there, from the end of a pilot run."""
         if self.modalities.proximity:
@@ -102,14 +107,15 @@ class GibbsFeatures(FeatureSampler["compiled.likelihoods.multimodal.MultimodalLi
     def pilot_state(self, rows: np.ndarray, rng: np.random.Generator, background: float = 0.0) -> Arrays:
         """Make a short run on these rows, with `background` subtracted from the stimuli, and return its latent state.
 
-        The run has no labels, categories or proximity bias. Its features are renumbered from 0, because the views
+        The run has no labels, categories or proximity bias. It makes no moves from residuals, which would propose
+        blends of the parts while several are still unexplained. Its features are renumbered from 0, because the views
         colour features by id, and high ids would repeat the colours.
         """
         tables = {key: replace(each.data, names=()).with_rows(rows) for key, each in self.modalities.by_key.items()}
         data = tables.pop(STIMULI)
         # The further modalities' likelihoods are named, since these rows alone could look binary when the rest do not.
         kinds = ",".join(self.modalities.kinds[1:]) or "auto"
-        params = self.params.model_copy(update={"proximity": 0.0, "modality_likelihoods": kinds})
+        params = self.params.model_copy(update={"proximity": 0.0, "residual_moves": 0.0, "modality_likelihoods": kinds})
         pilot = GibbsFeatures(replace(data, values=data.values - background), tables, params)
         sweeps = max(2, min(PILOT_SWEEPS, PILOT_ROWS // len(data), PILOT_CELLS // data.values.size))
         _, latent_state = features_in_use(

@@ -142,6 +142,9 @@ class Modalities:
         )
         self._gaussian_pixels: compiled.likelihoods.linear_gaussian.GroupedPixels | None = None
 
+        has_gaussian_cells = any(not np.isnan(each.cells).all() for each in self.of_kind(LinearGaussianModality))
+        self.residual_moves = params.residual_moves if has_gaussian_cells else 0.0
+
         self.test: Table | None = None
         if "test" in inputs:
             self.test = match_test_columns(inputs["test"], data, range(len(data.columns)), notes)
@@ -234,6 +237,7 @@ class Modalities:
             has_gaussian=bool(gaussian.x.size),
             has_binary=bool(binary),
             has_rule=rule is not None,
+            residual_search=compiled.moves.feature_residuals.blank_search(self.residual_moves, *gaussian.x.shape),
             column=np.zeros(1, dtype=np.int64),
         )
 

@@ -1,6 +1,7 @@
 """The parameters of the models of latent features, with the control that the window shows for each."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -83,9 +84,23 @@ class BaseFeatureParams(Params):
     sigma_x: Noise = "learn"
     sigma_y: Strength = "auto"
     efficacy: Efficacy = 0.95
-    leak: Leak = 0.02
+    leak: Leak = "learn"
     phi: Density = 0.25
     split_merge: Recombinations = 15
+    residual_moves: Annotated[
+        float,
+        Field(ge=0, le=1),
+        Control(
+            "moves from residuals",
+            "The chance that a sweep proposes to add a feature for what is unexplained, or to delete one. Without such "
+            "moves, faint and small parts are missed.",
+            when=lambda params, data: has_gaussian_noise(params, data) and uses_gibbs(params, data),
+        ),
+    ] = 0.2
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return {"leak": 0.02, "residual_moves": 0.0, **saved}
 
 
 class FeatureParams(BaseFeatureParams):
@@ -220,10 +235,14 @@ class TransformedParams(Params):
     sigma_x: Noise = "learn"
     sigma_y: Strength = "learn"
     efficacy: Efficacy = 0.95
-    leak: Leak = 0.02
+    leak: Leak = "learn"
     phi: Density = 0.05
     split_merge: Annotated[
         int,
         Field(ge=0, le=10_000),
         Control("moves on pairs", "Proposals a sweep to add, or delete, a feature of just two images."),
     ] = 200
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return {"leak": 0.02, **saved}

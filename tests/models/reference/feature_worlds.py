@@ -80,7 +80,9 @@ class FeatureWorld:
 
     def sampler(self, latent, x):
         model, learnt = find(self.model), dict.fromkeys(["alpha", *self.learnt], "learn")
-        params = model.params.parse({"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, **learnt})
+        params = model.params.parse(
+            {"likelihood": self.likelihood, "sigma_x": 0.8, "sigma_y": 1, "residual_moves": 1, **learnt}
+        )
         algorithm = model.build(as_table(x), {}, params)
         assert isinstance(algorithm, FeatureSampler)
         row = {"row_open": np.array(False), "pending": np.empty(0, int)}
