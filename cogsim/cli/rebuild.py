@@ -30,7 +30,10 @@ def rebuild_command(options: Namespace) -> str:
     """
     saved = open_recipe(options)
     if options.out:
-        rebuilt, notes = rebuild_into_folder(OutputFolder(options.out, saved.files, options.force), saved, options)
+        folder = OutputFolder(options.out, saved.files, options.force)
+        if folder.path.samefile(saved.path.parent):
+            raise InputError(f"The results would replace those that belong with {saved.path}. Choose another folder.")
+        rebuilt, notes = rebuild_into_folder(folder, saved, options)
     else:
         rebuilt = rebuild_recipe(saved, dict(options.set))
         notes = []
