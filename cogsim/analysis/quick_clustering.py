@@ -59,14 +59,17 @@ def resolution(x: np.ndarray) -> np.ndarray:
     return np.array([np.median(each) if len(each) else 1.0 for each in steps])
 
 
-def columns_by_clumpiness(x: np.ndarray) -> np.ndarray:
-    """Return the indices of the standardised columns, starting with the one whose values are most tightly clumped.
+def clumpiness(x: np.ndarray) -> np.ndarray:
+    """Return how far each standardised column's entropy is below a Gaussian's, which is high if it has tight clusters.
 
-    That is the one of least entropy, which is estimated from the gaps between its sorted values (Vasicek 1976).
+    Entropy is estimated from the gaps between the sorted values (Vasicek 1976).
     """
-    ordered, stride = np.sort(x, axis=0), max(1, round(np.sqrt(len(x)) / 2))
+    from scipy.special import ndtri
+
+    stride = max(1, round(np.sqrt(len(x)) / 2))
+    ordered, gaussian = np.sort(x, axis=0), ndtri((np.arange(len(x)) + 0.5) / len(x))
     gaps = np.maximum(ordered[stride:] - ordered[:-stride], resolution(x))
-    return np.argsort(np.log(gaps).mean(0).round(DECIMALS), kind="stable")
+    return np.asarray(np.log(gaussian[stride:] - gaussian[:-stride]).mean() - np.log(gaps).mean(0)).round(DECIMALS)
 
 
 def with_nearest_values(x: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from cogsim.data.table import Table
 from cogsim.engine.params import per_column, scalar_or_tuple
 from cogsim.errors import InputError, quoted_list
 from cogsim.parts.gaussian_prior_scores import USUAL_KAPPA0, USUAL_NU0, GaussianPrior
-from cogsim.parts.gaussian_prior_search import PriorEstimator
+from cogsim.parts.gaussian_prior_search import MAX_CORRELATED_COLUMNS, PriorEstimator
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
@@ -39,9 +39,9 @@ class ColumnPriors(NamedTuple):
     beta: float | str = 1.0
     beta_label: float | str = "auto"
     sigma0: float | tuple[float, ...] | str = "auto"
-    nu0: float | str = USUAL_NU0
+    nu0: float | str = "auto"
     mu0: float | tuple[float, ...] | str = "auto"
-    kappa0: float | str = USUAL_KAPPA0
+    kappa0: float | str = "auto"
     covariance: str = "diagonal"
 
     @classmethod
@@ -189,14 +189,15 @@ class GaussianColumns:
         self.columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
         self.centre, self.unit = centre_and_spread(data.values[:, self.columns])
         self.x = (data.values[:, self.columns] - self.centre) / self.unit
-        # These three mark some of `columns`. A constant column has no spread to set σ₀ from.
+        # `observed`, `left_out`, `used` and `varies` each mark some of `columns`.
+        # A constant column has no spread to set σ₀ from.
         self.observed = ~np.isnan(self.x).all(0)
         is_constant = constant_columns(data)[self.columns]
         self.left_out = is_constant & isinstance(priors.sigma0, str)
         self.used = self.observed & ~self.left_out
+        varies = ~is_constant & (np.fmax.reduce(self.x) > np.fmin.reduce(self.x))
         self.mu0 = self._standardised("mu0", priors.mu0, self.centre, 0.0)
         sigma0 = self._standardised("sigma0", priors.sigma0, 0.0, 1.0)
-        varies = ~is_constant & (np.fmax.reduce(self.x) > np.fmin.reduce(self.x))
         self.estimated = self._estimate(estimator, varies)
         if priors.sigma0 == "estimate":
             sigma0[varies] = self.estimated.sigma0
@@ -205,17 +206,7 @@ class GaussianColumns:
         factor = float(np.exp(np.log(sigma0).mean())) if len(sigma0) else 1.0
         self.sigma0 = sigma0 / factor
         self.correlated = bool(self.covariance != "diagonal" and self.used.sum() > 1)
-        if self.correlated and self.used.sum() > MAX_CORRELATED:
-            raise InputError(
-                f"covariance={self.covariance} takes up to {MAX_CORRELATED} columns, not {self.used.sum():,}. "
-                "Use diagonal.",
-                "covariance",
-            )
-        correlations = np.eye(len(self.columns) if self.correlated else 0)
-        if self.estimated.correlations is not None:
-            correlations[np.ix_(varies, varies)] = self.estimated.correlations
-        # Those that are expected within a cluster, among the columns that are used. Empty if they are independent.
-        self.correlations = correlations[np.ix_(self.used, self.used)] if self.correlated else correlations
+        self.correlations = self._expected_correlations(varies)
         # This looks at all observed columns, used or not, so that a change of σ₀ keeps the shape of the latent state.
         has_missing_cells = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
         self.samples_missing_cells = self.covariance != "diagonal" and bool(has_missing_cells)
@@ -223,16 +214,18 @@ class GaussianColumns:
             "sigma0_factor", "σ₀ ÷ auto", "learn" if priors.sigma0 == "learn" else factor, 1.0
         )
         self.hyperparameters: tuple[Hyperparameter, ...] = (
-            Hyperparameter("kappa0", "κ₀", self._setting_or_estimate("kappa0"), USUAL_KAPPA0),
-            Hyperparameter("nu0", "ν₀", self._setting_or_estimate("nu0"), USUAL_NU0),
+            Hyperparameter("kappa0", "κ₀", self._setting("kappa0", USUAL_KAPPA0), USUAL_KAPPA0),
+            Hyperparameter("nu0", "ν₀", self._setting("nu0", USUAL_NU0), USUAL_NU0),
             self.sigma0_factor,
         )
 
     @property
     def estimated_names(self) -> list[str]:
         """The parameters whose values are estimated from the data."""
-        names = ("sigma0", "nu0", "kappa0", "covariance")
-        return [name for name in names if getattr(self.priors, name) == "estimate"]
+        names = [name for name in ("sigma0", "covariance") if getattr(self.priors, name) == "estimate"]
+        if "sigma0" in names:  # the estimates of ν₀ and κ₀ suit only the estimate of σ₀
+            names += [name for name in ("nu0", "kappa0") if getattr(self.priors, name) == "auto"]
+        return names
 
     def _estimate(self, estimator: PriorEstimator, varies: np.ndarray) -> GaussianPrior:
         """Estimate the prior from the columns that vary. If there are none, or no need, return the usual prior."""
@@ -241,8 +234,27 @@ class GaussianColumns:
             return estimator(self.x[:, varies], covariance)
         return GaussianPrior(np.ones(varies.sum()), covariance="diagonal" if covariance == "estimate" else covariance)
 
-    def _setting_or_estimate(self, name: str) -> Any:
-        return getattr(self.estimated if name in self.estimated_names else self.priors, name)
+    def _setting(self, name: str, usual: float) -> Any:
+        """Return the setting of ν₀ or κ₀, with its estimate or else its `usual` value in place of 'auto'."""
+        if name in self.estimated_names:
+            return getattr(self.estimated, name)
+        setting = getattr(self.priors, name)
+        return usual if setting == "auto" else setting
+
+    def _expected_correlations(self, varies: np.ndarray) -> np.ndarray:
+        """Return the correlations that the prior expects among the columns that are used, or none if independent."""
+        if not self.correlated:
+            return np.eye(0)
+        limit = MAX_CORRELATED_COLUMNS if self.covariance == "similar" else MAX_CORRELATED
+        count = varies.sum() if self.covariance == "similar" else self.used.sum()
+        if count > limit:
+            raise InputError(
+                f"covariance={self.covariance} takes up to {limit} columns, not {count:,}. Use diagonal.", "covariance"
+            )
+        correlations = np.eye(len(self.columns))
+        if self.estimated.correlations is not None:
+            correlations[np.ix_(varies, varies)] = self.estimated.correlations
+        return correlations[np.ix_(self.used, self.used)]
 
     def _standardised(self, name: str, setting: Any, origin: np.ndarray | float, automatic: float) -> np.ndarray:
         """Convert a parameter of the prior from the data's units to each column's standardised units.
@@ -322,7 +334,11 @@ class GaussianColumns:
         return [(means, deviations)]
 
     def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
-        found = {name: getattr(self.estimated, name) for name in self.estimated_names if name != "sigma0"}
+        found: dict[str, Any] = {
+            name: values[name] for name in ("nu0", "kappa0") if getattr(self.priors, name) == "auto"
+        }
+        if self.priors.covariance == "estimate":
+            found["covariance"] = self.covariance
         if self.columns and isinstance(self.priors.mu0, str):
             found["mu0"] = scalar_or_tuple(self.centre)
         # If a column is left out, σ₀ is not reported, since giving these numbers back would bring that column in.
@@ -338,6 +354,11 @@ class GaussianColumns:
         if self.columns and self.estimated_names:
             notes.append(
                 f"Estimated from a quick clustering of the data, and then held: {', '.join(self.estimated_names)}."
+            )
+        if self.estimated.ignores_correlations:
+            notes.append(
+                "The columns are correlated within clusters, which is ignored, so a cluster may be cut into pieces. "
+                "With missing cells, only gibbs with no label and no test rows can allow for it."
             )
         if names := [self.data.columns[column].name for column in np.compress(self.left_out, self.columns)]:
             notes.append(

@@ -13,7 +13,8 @@ from cogsim.analysis.quick_clustering import means_and_deviations, resolution
 
 USUAL_NU0 = 4.0
 USUAL_KAPPA0 = 0.1
-MAX_KAPPA0 = 1.0
+MIN_KAPPA0, MAX_KAPPA0 = 1e-8, 1.0
+MAX_OUTLIERS = 2  # a cluster of no more rows than this says nothing of how far apart clusters usually lie
 NU0_VALUES = USUAL_NU0 * 2 ** np.arange(7)  # these are tried, up to about twice the number of columns
 WIDTH_FACTORS = 2 ** (-np.arange(11) / 2)  # σ₀ is tried at these multiples of each column's sd within clusters
 
@@ -26,6 +27,7 @@ class GaussianPrior(NamedTuple):
     kappa0: float = USUAL_KAPPA0
     covariance: str = "diagonal"
     correlations: np.ndarray | None = None  # those that are expected within a cluster, if `covariance` is 'similar'
+    ignores_correlations: bool = False  # whether it is 'diagonal' only because missing cells cannot be sampled
 
 
 class ScoredPrior(NamedTuple):
@@ -69,8 +71,31 @@ class PriorScorer:
         means, _ = means_and_deviations(self.whitened(partition, covariance), partition)
         if len(means) == 1:
             return MAX_KAPPA0
-        variance_of_means = float((means**2).sum()) / ((len(means) - 1) * means.shape[1])
-        return 1 / max(variance_of_means, 1 / (MAX_KAPPA0 if covariance == "diagonal" else USUAL_KAPPA0))
+        means = means[np.bincount(partition) > MAX_OUTLIERS]
+        if len(means) < 2:
+            return USUAL_KAPPA0
+        highest = MAX_KAPPA0 if covariance == "diagonal" else USUAL_KAPPA0
+        variance_of_means = (means**2).sum() / ((len(means) - 1) * means.shape[1])  # about μ₀, which is 0
+        return 1 / float(np.clip(variance_of_means, 1 / highest, 1 / MIN_KAPPA0))
+
+    def scatters(
+        self, partition: np.ndarray, widths: np.ndarray, kappa0: float, covariance: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return what the rows add to the prior's scatter for each covariance matrix, and how many rows each has.
+
+        A cluster adds S + (κ₀ n / κ) x̄ x̄ᵀ, with each column in units of its entry in `widths`. Under 'similar' all
+        the clusters add to one matrix, and under 'diagonal' only the diagonals are returned.
+        """
+        sizes = np.bincount(partition)
+        means, deviations = means_and_deviations(self.x / widths, partition)
+        weighted_means = np.sqrt(kappa0 * sizes / (kappa0 + sizes))[:, None] * means
+        vectors = [np.vstack([deviations[partition == k], mean]) for k, mean in enumerate(weighted_means)]
+        if covariance == "similar":
+            vectors, sizes = [np.vstack(vectors)], sizes.sum(keepdims=True)
+        rounding = sizes[:, None] * self.rounding_variance / widths**2
+        if covariance == "diagonal":
+            return np.array([(each**2).sum(0) for each in vectors]) + rounding, sizes
+        return np.array([each.T @ each for each in vectors]) + rounding[:, None] * np.eye(len(widths)), sizes
 
     def scored(self, partition: np.ndarray, covariance: str) -> ScoredPrior:
         """Return the partition with the prior that suits it best, among those with this form of covariance.
@@ -79,23 +104,12 @@ class PriorScorer:
         """
         row_count, column_count = self.x.shape
         sizes = np.bincount(partition)
-        means, deviations = means_and_deviations(self.x, partition)
+        _, deviations = means_and_deviations(self.x, partition)
         widths = np.sqrt((deviations**2).sum(0) / (row_count - len(sizes)) + self.rounding_variance)
         kappa0 = self.kappa0_for(partition, covariance)
 
-        # A cluster adds S + (κ₀ n / κ) x̄ x̄ᵀ to the prior's scatter matrix, which is the sum of these vectors' squares.
-        vectors = np.vstack([deviations, np.sqrt(kappa0 * sizes / (kappa0 + sizes))[:, None] * means]) / widths
-        if covariance == "similar":
-            owners, counts = np.zeros(len(vectors), dtype=int), np.array([row_count])
-        else:
-            owners, counts = np.concatenate([partition, np.arange(len(sizes))]), sizes
-        rounding = counts[:, None] * self.rounding_variance / widths**2
-        if covariance == "diagonal":
-            eigenvalues = np.eye(len(counts))[owners].T @ vectors**2 + rounding
-        else:
-            owned = [vectors[owners == k] for k in range(len(counts))]
-            scatters = np.array([each.T @ each for each in owned]) + rounding[:, None] * np.eye(column_count)
-            eigenvalues = np.maximum(np.linalg.eigvalsh(scatters), 0)
+        scatters, counts = self.scatters(partition, widths, kappa0, covariance)
+        eigenvalues = scatters if covariance == "diagonal" else np.maximum(np.linalg.eigvalsh(scatters), 0)
 
         log_fits = np.array([log_fit_by_width(eigenvalues, counts, covariance, nu0) for nu0 in self.nu0_values])
         nu0_index, factor_index = np.unravel_index(log_fits.argmax(), log_fits.shape)
@@ -112,6 +126,7 @@ class PriorScorer:
         if covariance == "similar":
             posterior_scatter = scatters[0] + nu0 * factor**2 * np.eye(column_count)
             pooled = posterior_scatter / (nu0 + column_count - 1 + row_count)
+            # The sampler gives each cluster a matrix of its own. The highest ν₀ keeps them closest to the shared one.
             prior = prior_centred_on(pooled * np.outer(widths, widths), float(self.nu0_values[-1]), kappa0)
         return ScoredPrior(float(sum(map(math.lgamma, sizes)) + log_likelihood), prior, partition)
 

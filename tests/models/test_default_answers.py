@@ -43,6 +43,17 @@ def as_ratings(problem):
     return np.clip(np.round(x + 3), 1, 5), clusters
 
 
+def rounded(problem):
+    x, clusters = problem
+    return np.round(2 * x), clusters
+
+
+def with_stray_value(problem):
+    x, clusters = problem
+    x[0, 0], clusters[0] = 999, clusters.max() + 1
+    return x, clusters
+
+
 GRID = [(10 * across, 10 * down) for across in range(4) for down in range(4)]
 PROBLEMS = {
     "a row": lambda rng: around(in_a_row(6, 1), 15, rng),
@@ -56,6 +67,8 @@ PROBLEMS = {
     "correlated in 30 columns": lambda rng: around(2 * rng.standard_normal((3, 30)), 30, rng, from_factors(30, rng)),
     "a cloud with gaps": lambda rng: with_gaps(around(np.zeros((1, 6)), 150, rng, correlated(6, 0.8)), rng),
     "clusters with gaps": lambda rng: with_gaps(around(4 * rng.standard_normal((3, 12)), 30, rng), rng),
+    "whole numbers": lambda rng: rounded(around(in_a_row(6, 1), 50, rng)),
+    "a stray value": lambda rng: with_stray_value(around(3 * rng.standard_normal((3, 8)), 30, rng)),
     "ratings": lambda rng: as_ratings(around(np.zeros((1, 12)), 200, rng, correlated(12, 0.4))),
 }
 
@@ -82,7 +95,7 @@ def test_the_mixture_finds_planted_clusters_and_no_others(problem):
 @pytest.mark.parametrize("problem", ["a row", "a tilted cloud"])
 def test_the_priors_of_the_first_release_get_these_wrong(problem):
     x, planted = PROBLEMS[problem](np.random.default_rng(1))
-    run = swept("mixture", x, sigma0="auto", nu0=4, kappa0=0.1, covariance="diagonal")
+    run = swept("mixture", x, sigma0="auto", covariance="diagonal")
     with pytest.raises(AssertionError):
         assert_has_groups(run.summary()["partition"], planted)
 
@@ -105,10 +118,11 @@ def test_missing_cells_are_not_refused_where_they_cannot_be_sampled(settings):
     run = cogsim.start("mixture", x, **settings)
     run.sweep(4)
     assert report(run)["params"]["covariance"] == "diagonal"
+    assert any("cut into pieces" in note for note in report(run)["notes"])
 
 
 @pytest.mark.parametrize("problem", ["a grid", "streaks", "clusters with gaps", "ratings"])
-def test_neither_units_nor_order_nor_repeats_change_the_estimated_prior(problem):
+def test_units_and_order_leave_the_estimated_prior_alone_and_blocks_only_weigh_it(problem):
     rng = np.random.default_rng(1)
     x, _ = PROBLEMS[problem](rng)
     units = 10 ** rng.uniform(-3, 3, x.shape[1])
@@ -118,7 +132,23 @@ def test_neither_units_nor_order_nor_repeats_change_the_estimated_prior(problem)
     )
     np.testing.assert_allclose(changed["sigma0"], units * plain["sigma0"], rtol=1e-6)
     assert changed["kappa0"] == pytest.approx(plain["kappa0"], rel=1e-6)
-    assert (changed["nu0"], changed["covariance"]) == (plain["nu0"], plain["covariance"])
+    assert (changed["nu0"], changed["covariance"]) == (3 * plain["nu0"], plain["covariance"])
+
+
+def test_a_learner_and_its_predictions_have_one_prior_over_several_blocks():
+    x, _ = PROBLEMS["streaks"](np.random.default_rng(1))
+    run = finished("mixture", x, algorithm="local-map", blocks=2)
+    of_predictions = run.algorithm.likelihood.gaussian.estimated
+    assert (
+        run.algorithm.values["nu0"] == of_predictions.nu0 == report(swept("mixture", x, 2, blocks=2))["params"]["nu0"]
+    )
+
+
+@pytest.mark.parametrize("sigma0", ["auto", "learn", 2.0])
+def test_a_width_that_is_not_estimated_has_the_usual_weights(sigma0):
+    x, _ = PROBLEMS["a row beside noise"](np.random.default_rng(1))
+    used = report(swept("mixture", x, 2, sigma0=sigma0))["params"]
+    assert (used["nu0"], used["kappa0"]) == (4, 0.1)
 
 
 def test_the_density_falls_between_bumps_in_a_row():

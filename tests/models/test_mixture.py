@@ -170,7 +170,7 @@ def test_the_estimated_prior_predicts_old_faithful_better_than_the_first_release
     def held_out(**params):
         return sampled(x[::2], 300, inputs={"test": x[1::2]}, **params)[1]["log_predictive"].sum()
 
-    assert held_out() > held_out(sigma0="auto", nu0=4, kappa0=0.1, covariance="diagonal") + 10
+    assert held_out() > held_out(sigma0="auto", covariance="diagonal") + 10
 
 
 def test_the_slowest_and_fastest_galaxies_stand_apart(real_data):

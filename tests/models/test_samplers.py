@@ -117,7 +117,9 @@ def test_geweke_catches_a_sampler_that_forgets_the_sizes_in_a_splits_prior():
 def test_geweke_catches_a_move_from_residuals_that_forgets_how_it_chose_the_owners():
     test = partial(short_geweke_test, "features-linear-gaussian")
     with pytest.raises(AssertionError, match="standard errors"):
-        run_with_slip(test, "feature_gibbs", "moves.feature_residuals.allocate_item", allocation_that_seems_certain)
+        run_with_slip(
+            test, "feature_gibbs", "likelihoods.linear_gaussian_residuals.allocate_item", allocation_that_seems_certain
+        )
 
 
 @pytest.mark.samplers

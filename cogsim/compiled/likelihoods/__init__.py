@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         elimination_by_aspects,
         label_rule,
         linear_gaussian,
+        linear_gaussian_residuals,
         multimodal,
         noisy_or,
         normal_inv_chi_squared,

@@ -13,11 +13,11 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.label_rule import LabelRule
 from cogsim.compiled.likelihoods.linear_gaussian import LinearGaussian
+from cogsim.compiled.likelihoods.linear_gaussian_residuals import ResidualSearch, birth_or_death_from_residuals
 from cogsim.compiled.likelihoods.noisy_or import ALL_NEIGHBOURS, EARLIER_NEIGHBOURS, NoisyOr
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_protocols import FeatureMoveState
 from cogsim.compiled.moves.feature_recombination import recombine
-from cogsim.compiled.moves.feature_residuals import ResidualSearch, birth_or_death_from_residuals
 from cogsim.compiled.priors.ibp import RESAMPLE_SINGLETONS, Ownership
 from cogsim.compiled.runtime.decision_record import LOG_WEIGHT, NEGLIGIBLE, DecisionRecord
 from cogsim.compiled.runtime.jit import hot, with_methods

@@ -74,7 +74,7 @@ class NormalInvWishart(NamedTuple):
 
         The data's columns are taken in the order that `self.order` lists them.
         """
-        prior, prior_scatter, smallest_pivot = self.hyperparameters[0], 0.0, math.inf
+        prior, smallest_pivot = self.hyperparameters[0], math.inf
         shrinkage = prior.kappa0 * self.n[k] / (prior.kappa0 + self.n[k])
         for i, d in enumerate(self.order):
             for j in range(i + 1):
@@ -83,7 +83,8 @@ class NormalInvWishart(NamedTuple):
                 widths = (prior.sigma0_factor * self.sigma0[d]) * (prior.sigma0_factor * self.sigma0[e])
                 prior_scatter = multiple * prior.nu0 * widths * self.correlations[d, e]
                 root[i, j] = multiple * (self.scatter[k, d, e] + shift) + prior_scatter
-            smallest_pivot = min(smallest_pivot, prior_scatter)  # the last was on the diagonal
+                if i == j:
+                    smallest_pivot = min(smallest_pivot, prior_scatter)
         return cholesky(root, len(self.order), smallest_pivot * self.smallest_correlation_eigenvalue)
 
     def sort_columns(self, item: int) -> int:

@@ -5,13 +5,6 @@ from typing import TYPE_CHECKING
 from cogsim.compiled.lazy_import import importing_on_first_use
 
 if TYPE_CHECKING:
-    from cogsim.compiled.moves import (  # noqa: F401
-        feature_births,
-        feature_recombination,
-        feature_residuals,
-        resampling,
-        slice_sampling,
-        split_merge,
-    )
+    from cogsim.compiled.moves import feature_births, feature_recombination, resampling, slice_sampling, split_merge  # noqa: F401
 else:
     __getattr__ = importing_on_first_use(__name__)

@@ -15,7 +15,6 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
 from cogsim.models.clusters.params import ClusterWidth, Concentration, MixtureParams
-from cogsim.parts.gaussian_prior_scores import USUAL_KAPPA0, USUAL_NU0
 
 # The most pairs of a point and a Gaussian that are evaluated together, which limits the memory used.
 CELLS_PER_BATCH = 2**22
@@ -91,13 +90,8 @@ class DensityEstimates(GibbsMixture):
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
-        kappa0 = "estimate" if params.sigma0 == "estimate" else USUAL_KAPPA0
         super().__init__(
-            continuous,
-            inputs,
-            MixtureParams(
-                alpha=params.alpha, sigma0=params.sigma0, nu0=USUAL_NU0, kappa0=kappa0, covariance="diagonal"
-            ),
+            continuous, inputs, MixtureParams(alpha=params.alpha, sigma0=params.sigma0, covariance="diagonal")
         )
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)

@@ -60,7 +60,8 @@ MIXTURE = Model(
     about="Groups items into as many clusters as they need: the Dirichlet-process mixture.",
     assumes="The partition had a Chinese restaurant process prior. Within a cluster, any categorical column had a "
     "symmetric Dirichlet(β) prior, and any continuous one was Gaussian under a normal-inverse-χ² prior or, "
-    "with full or similar covariance, a normal-inverse-Wishart.",
+    "with full or similar covariance, a normal-inverse-Wishart. Any prior that was estimated, with the "
+    "correlations that 'similar' expects, came from a preliminary clustering by Ward's method.",
     citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000); Sanborn, Griffiths & Navarro (2010)",
     stimuli="points",
     params=MixtureParams,

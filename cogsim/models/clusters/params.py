@@ -72,16 +72,28 @@ LevelWeight = Annotated[
     ),
 ]
 TrustInWidth = Annotated[
-    Weight | Estimate | Learn,
-    Control("trust in width", "How many items σ₀ is worth.", "ν₀", slider=(0.5, 500), when=has_continuous),
+    Weight | Auto | Learn,
+    Control(
+        "trust in width",
+        "How many items σ₀ is worth. 'auto' is estimated if σ₀ is, and is otherwise 4.",
+        "ν₀",
+        slider=(0.5, 500),
+        when=has_continuous,
+    ),
 ]
 ClusterCentre = Annotated[
     float | Numbers | Auto,
     Control("centre", "Where clusters are expected. 'auto' is each column's mean.", "μ₀", when=has_continuous),
 ]
 TrustInCentre = Annotated[
-    Weight | Estimate | Learn,
-    Control("trust in centre", "How many items μ₀ is worth.", "κ₀", slider=(0.001, 10), when=has_continuous),
+    Weight | Auto | Learn,
+    Control(
+        "trust in centre",
+        "How many items μ₀ is worth. 'auto' is estimated if σ₀ is, and is otherwise 0.1.",
+        "κ₀",
+        slider=(0.001, 10),
+        when=has_continuous,
+    ),
 ]
 MixtureAlgorithmName = Annotated[
     Literal["gibbs", "exact", "local-map", "particle"],
@@ -105,7 +117,7 @@ class ColumnPriorParams(Params):
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        held = {"sigma0": "auto", "nu0": 4.0, "kappa0": 0.1, "covariance": "diagonal"}
+        held = {"sigma0": "auto", "covariance": "diagonal"}
         return {name: value for name, value in held.items() if name in cls.model_fields} | dict(saved)
 
 
@@ -123,9 +135,9 @@ class MixtureParams(ColumnPriorParams):
         ),
     ] = "auto"
     sigma0: ClusterWidth = "estimate"
-    nu0: TrustInWidth = "estimate"
+    nu0: TrustInWidth = "auto"
     mu0: ClusterCentre = "auto"
-    kappa0: TrustInCentre = "estimate"
+    kappa0: TrustInCentre = "auto"
     covariance: Annotated[
         Literal["estimate", "diagonal", "full", "similar"],
         Control(

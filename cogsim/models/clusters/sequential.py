@@ -27,6 +27,8 @@ from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition, coassignment_in_draws
 from cogsim.parts.column_likelihoods import EncodedRows
+from cogsim.parts.gaussian_prior_scores import GaussianPrior
+from cogsim.parts.gaussian_prior_search import estimate_prior_without_imputing
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior, prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
@@ -55,7 +57,10 @@ class EncodedStimuli:
     """The stimuli's likelihood, labels and values as encoded for compiled code. None depends on the trials' order."""
 
     def __init__(self, data: Table, params: MixtureParams) -> None:
-        self.likelihood = TableLikelihood(data, params)
+        def estimate_from_all_blocks(x: np.ndarray, covariance: str) -> GaussianPrior:
+            return estimate_prior_without_imputing(np.tile(x, (params.blocks, 1)), covariance)
+
+        self.likelihood = TableLikelihood(data, params, estimate_from_all_blocks)
         self.likelihood.check_for_algorithm_without_sampling(params.algorithm, params)
         self.notes = self.likelihood.notes()
         # Each row's label, as the index of a level, or -1 if it has none.

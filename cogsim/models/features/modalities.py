@@ -237,7 +237,9 @@ class Modalities:
             has_gaussian=bool(gaussian.x.size),
             has_binary=bool(binary),
             has_rule=rule is not None,
-            residual_search=compiled.moves.feature_residuals.blank_search(self.residual_moves, *gaussian.x.shape),
+            residual_search=compiled.likelihoods.linear_gaussian_residuals.blank_search(
+                self.residual_moves, *gaussian.x.shape
+            ),
             column=np.zeros(1, dtype=np.int64),
         )
 

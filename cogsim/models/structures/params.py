@@ -142,9 +142,9 @@ class CrossCatParams(ColumnPriorParams):
     alpha: Concentration = 1.0
     beta: LevelWeight = 1.0
     sigma0: ClusterWidth = "estimate"
-    nu0: TrustInWidth = "estimate"
+    nu0: TrustInWidth = "auto"
     mu0: ClusterCentre = "auto"
-    kappa0: TrustInCentre = "estimate"
+    kappa0: TrustInCentre = "auto"
     split_merge: Annotated[
         ProposalCount,
         Control(
@@ -277,9 +277,9 @@ class HDPParams(ColumnPriorParams):
     tidy: TidyWords = True
     beta: shown_only_for_items(LevelWeight, has_categorical) = 1.0  # type: ignore[valid-type]
     sigma0: shown_only_for_items(ClusterWidth, has_continuous) = "estimate"  # type: ignore[valid-type]
-    nu0: shown_only_for_items(TrustInWidth, has_continuous) = "estimate"  # type: ignore[valid-type]
+    nu0: shown_only_for_items(TrustInWidth, has_continuous) = "auto"  # type: ignore[valid-type]
     mu0: shown_only_for_items(ClusterCentre, has_continuous) = "auto"  # type: ignore[valid-type]
-    kappa0: shown_only_for_items(TrustInCentre, has_continuous) = "estimate"  # type: ignore[valid-type]
+    kappa0: shown_only_for_items(TrustInCentre, has_continuous) = "auto"  # type: ignore[valid-type]
 
 
 class SegmentationParams(Params):

@@ -9,9 +9,11 @@ worth a feature until many items share it. This move proposes all its owners at 
 3. Draw each item's ownership with the probability that the last fit gives it.
 
 A death deletes a feature at random, and repeats these steps without it to find the probability of the reverse birth.
+The search sees only the other features, so it is the same in both directions, and Metropolis-Hastings is exact.
 
 It costs about two sweeps of Gibbs sampling, so only some sweeps make it. A chain's first sweeps never do: until Gibbs
 sampling has sorted out the plain parts, the move would propose a blend of them, which is slow to come apart.
+That wait depends on the number of sweeps and not on the state, so it too leaves the posterior unchanged.
 """
 
 import math
