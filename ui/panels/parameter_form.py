@@ -26,6 +26,7 @@ from cogsim.ui.widgets import (
 
 NOTCHES = 240  # the number of steps along a slider
 SLIDER_RANGE_FACTOR = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
+MAX_WORDS_BESIDE_SLIDER = 2  # with more buttons, the slider would be too short to use
 # The tool tips of the buttons that leave a parameter's value to the model.
 KEYWORD_HELP = {
     "estimate": "Estimate it from the data before the run, and hold it",
@@ -114,6 +115,8 @@ class ParameterField(QWidget):
         words = self.words.values()
         if self.spec.kind == "text":
             lines = [row(self.name), row(entry)]
+        elif self.slider and len(words) > MAX_WORDS_BESIDE_SLIDER:
+            lines = [row(self.name, entry), row(self.slider), row(STRETCH, *words)]
         elif self.slider or words:
             lines = [row(self.name, entry), row(self.slider or STRETCH, *words)]
         else:
@@ -142,8 +145,12 @@ class ParameterField(QWidget):
                 self.edit.setText(text)
                 self.edit.setCursorPosition(0)
             restyle(self.edit, "derived", derived)
-        aside = self.spec.control.in_other_terms
-        set_text_or_hide(self._aside, aside(self._number) if aside and isinstance(self._number, float) else "")
+        aside = ""
+        if self.edit is None and value == "estimate" and resolved:
+            aside = f"estimated: {resolved}"
+        elif self.spec.control.in_other_terms and isinstance(self._number, float):
+            aside = self.spec.control.in_other_terms(self._number)
+        set_text_or_hide(self._aside, aside)
         if self.slider:
             self.slider.setEnabled(
                 self._slider_number() > 0 or (self._number is not None and not self.spec.control.log)
