@@ -50,8 +50,9 @@ ACTIONS = st.one_of(
 
 
 def first_number(setup):
+    """The first number that can be changed during a run, or None for a model that has none."""
     numbers = {name: spec.control for name, spec in setup.params.specs().items() if spec.kind == "number"}
-    return next(name for name, control in numbers.items() if control.live and control.sampled_under)
+    return next((name for name, control in numbers.items() if control.live and control.sampled_under), None)
 
 
 def straight(setup, changes, decisions):
@@ -91,7 +92,7 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             run.back(amount)
             kept = run.position.decisions
             changes = [(min(at, kept), c) for at, c in changes if at <= kept or run.algorithm.one_pass]
-        elif action == "change":
+        elif action == "change" and first_number(setup):
             changes.append((run.position.decisions, {first_number(setup): amount / 4}))
             bench.set(changes[-1][1])
         elif action == "edit" and setup.model.stimuli not in ("none", "pairs"):
