@@ -56,7 +56,7 @@ def test_a_heat_map_reopens_and_takes_a_change(tmp_path):
     from cogsim.studies.rebuilding.rebuild import rebuild
 
     found = study(**ONE_PARTICLE, learners=3, measures=["clusters"], vary={"alpha": [0.1, 9], "beta": [0.1, 1, 2]})
-    next(iter(found.figures.values())).save(tmp_path / "a.svg")
+    next(iter(found.figures.values())).save(tmp_path / "a.svg", data=True)
     assert any(figure.colour_key for figure in found.figures.values())
     rebuilt = rebuild(tmp_path / "a.svg", {})
     assert (rebuilt.results.report(), rebuilt.differing) == (found.report(), [])

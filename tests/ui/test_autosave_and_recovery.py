@@ -57,9 +57,9 @@ def test_after_a_kill_the_work_is_offered_back_until_it_is_restored(user):
         finally:
             process.kill()
     with opened_window(user.qtbot) as later:
-        later.click(later.window.documents.recovery.buttons["Later"])
+        later.click(later.window.project_file.recovery.buttons["Later"])
     with opened_window(user.qtbot) as again:
-        offer = again.window.documents.recovery
+        offer = again.window.project_file.recovery
         assert "Mixture (CRP) on Three clouds" in offer.text.text()
         again.click(offer.buttons["Restore it"])
         again.wait(lambda: len(again.data) == 41)

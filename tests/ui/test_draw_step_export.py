@@ -69,7 +69,7 @@ def test_painted_images_and_the_buffet(user, tmp_path):
     for index, recipe in enumerate(recipes):
         if index:
             user.click(painter.buttons["New"])
-        frame = painter.paint_area.frame()
+        frame = painter.paint_area.image_rect()
         for part in recipe:
             ends = [(frame.topLeft() + QPointF(x + 0.5, y + 0.5) * frame.width() / 8).toPoint() for x, y in parts[part]]
             user.drag(painter.paint_area, *ends)
