@@ -1,5 +1,7 @@
 """The structure models recover structure that was planted in simulated data, and known structure in real data."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,7 +81,7 @@ def test_swims_and_flippers_depend_on_each_other(real_data):
 
 
 @pytest.mark.long
-def test_crosscat_predicts_the_satellites_held_out_cells_better_than_a_mixture(real_data):
+def test_views_and_an_estimated_prior_each_help_to_predict_the_satellites_held_out_cells(real_data):
     """Three cells of each held-out row are each predicted from the rest of it. `pytest -s` shows the scores."""
     satellites, rng = cogsim.read(real_data / "tables/satellites.csv"), np.random.default_rng(1)
     held = rng.choice(len(satellites), 150, replace=False)
@@ -89,13 +91,20 @@ def test_crosscat_predicts_the_satellites_held_out_cells_better_than_a_mixture(r
     without = rows.copy()
     without[np.arange(len(rows)), [rng.choice(np.flatnonzero(~np.isnan(row))) for row in rows]] = np.nan
     test, scores = satellites.with_rows(np.empty(0, int)).with_new_rows(np.vstack([rows, without])), {}
-    for model in ("crosscat", "mixture"):
-        whole, rest = found(model, data, 300, chains=4, inputs={"test": test})["log_predictive"].reshape(2, -1)
-        scores[model] = (whole - rest).reshape(-1, 3).mean(1)
-    gain = scores["crosscat"] - scores["mixture"]
-    error = gain.std() / np.sqrt(len(gain))
-    print({model: own.mean().round(3) for model, own in scores.items()}, f"gain {gain.mean():.3f} ± {error:.3f}")
-    assert gain.mean() > 2 * error
+    for model, sigma0 in product(("crosscat", "mixture"), ("auto", "estimate")):
+        summary = found(model, data, 300, chains=4, inputs={"test": test}, sigma0=sigma0)
+        whole, rest = summary["log_predictive"].reshape(2, -1)
+        scores[model, sigma0] = (whole - rest).reshape(-1, 3).mean(1)
+    print({settings: own.mean().round(3) for settings, own in scores.items()})
+
+    def is_better(first, second):
+        gain = scores[first] - scores[second]
+        return gain.mean() > 2 * gain.std() / np.sqrt(len(gain))
+
+    assert is_better(("crosscat", "estimate"), ("mixture", "estimate"))
+    assert is_better(("crosscat", "auto"), ("mixture", "auto"))
+    assert is_better(("crosscat", "estimate"), ("crosscat", "auto"))
+    assert is_better(("mixture", "estimate"), ("mixture", "auto"))
 
 
 def test_the_nested_crp_finds_the_planted_tree():
