@@ -5,6 +5,7 @@ The public interface is what this module and `cogsim.plugin` export. Everything 
 
 from cogsim.api import load, start, study
 from cogsim.data.reading import read
+from cogsim.engine.convergence import ConvergenceWarning
 from cogsim.errors import InputError
 
-__all__ = ["InputError", "load", "read", "start", "study"]
+__all__ = ["ConvergenceWarning", "InputError", "load", "read", "start", "study"]

@@ -1,22 +1,65 @@
 """Convergence diagnostics, which say whether Markov chains have mixed."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 MIN_DRAWS = 4
+LARGEST_RHAT = 100.0  # stands for anything larger. It is infinite if each chain is stuck at a value of its own
+ENTRIES_DIAGNOSED = 5  # of a structure
 
 
-def diagnose(trace: np.ndarray) -> dict[str, float | None]:
-    """Return the rank-normalised R-hat ("rhat") and bulk effective sample size ("ess") of a trace, chains × draws.
+class Diagnosis(NamedTuple):
+    """How well the chains have mixed, on one quantity.
 
-    Both follow Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). A value is None where it is undefined, as for a
-    constant or very short trace, or for the R-hat of a single chain. None does not mean that the chains have mixed.
+    A value is None where it is undefined, as for a quantity that never varies, or for very few draws.
     """
-    usable = trace.shape[1] >= MIN_DRAWS and np.isfinite(trace).all()
-    if not usable or np.ptp(trace) <= 1e-12 * np.abs(trace).max():  # constant, but for rounding
-        return {"rhat": None, "ess": None}
+
+    rhat: float | None
+    ess: float | None
+    by_chain: list[float]  # the quantity's mean in each chain or, if there is only one, in each half of it
+
+
+def as_several_chains(draws: np.ndarray) -> np.ndarray:
+    """Return draws (chains × draws × …) as they are or, if there is just one chain, with its two halves as chains."""
+    return draws if len(draws) > 1 else halves_of(draws)
+
+
+def halves_of(draws: np.ndarray) -> np.ndarray:
+    """Return the first half of each chain, and then the second half of each, as twice as many chains."""
+    half = draws.shape[1] // 2
+    return np.concatenate([draws[:, :half], draws[:, draws.shape[1] - half :]])
+
+
+def diagnose(trace: np.ndarray) -> Diagnosis:
+    """Return the rank-normalised R-hat and the bulk effective sample size of a trace, which is chains × draws.
+
+    Both follow Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). A lone chain is judged by its two halves.
+    """
+    compared = as_several_chains(trace).astype(float)
+    if compared.shape[1] < MIN_DRAWS or not np.isfinite(compared).all():
+        return Diagnosis(None, None, [])
+    by_chain = compared.mean(1).tolist()
+    if np.ptp(compared) <= 1e-12 * np.abs(compared).max():  # constant, but for rounding
+        return Diagnosis(None, None, by_chain)
     from arviz_stats.base import array_stats
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        rhat = float(array_stats.rhat(trace)) if len(trace) > 1 else np.nan
-        ess = float(array_stats.ess(trace))
-    return {"rhat": None if np.isnan(rhat) else rhat, "ess": None if np.isnan(ess) else ess}
+        rhat, ess = float(array_stats.rhat(compared)), float(array_stats.ess(trace.astype(float)))
+    return Diagnosis(None if np.isnan(rhat) else min(rhat, LARGEST_RHAT), None if np.isnan(ess) else ess, by_chain)
+
+
+def diagnose_structure(values: np.ndarray) -> Diagnosis:
+    """Diagnose the worst of many quantities, such as whether each two items share a cluster: chains × draws × entries.
+
+    Only the few entries whose means differ most between the chains' halves are looked at. The largest R-hat of all
+    would usually belong to some event that is too rare to matter, and that only one chain happened to meet.
+    """
+    if not values.shape[2] or values.shape[1] < MIN_DRAWS:
+        return Diagnosis(None, None, [])
+    half = values.shape[1] // 2
+    means = np.concatenate([values[:, :half].mean(1), values[:, -half:].mean(1)])
+    most_different = np.argsort(-means.std(0), kind="stable")[:ENTRIES_DIAGNOSED]
+    diagnoses = [diagnose(values[..., entry]) for entry in most_different]
+    worst = max(diagnoses, key=lambda each: each.rhat or 0)
+    return worst._replace(ess=min((each.ess for each in diagnoses if each.ess), default=None))

@@ -103,7 +103,7 @@ def add_run_arguments(run: argparse.ArgumentParser) -> None:
     ):
         parse = partial(name_and_value, role_last=flag == "--column")
         run.add_argument(flag, type=parse, action="append", default=[], metavar=metavar, help=purpose)
-    run.add_argument("--sweeps", type=int, default=500, metavar="N", help="sweeps kept after burn-in (500)")
+    run.add_argument("--sweeps", type=int, metavar="N", help="sweeps kept after burn-in (until the chains settle)")
     run.add_argument("--burn", type=int, metavar="N", help="sweeps dropped first (as many as are kept)")
     run.add_argument("--chains", type=int, default=4, metavar="N", help="independent chains (4)")
     run.add_argument("--seed", type=int, default=1, metavar="N", help="the same seed gives the same answer (1)")

@@ -61,7 +61,7 @@ def describe_model(model: Model) -> dict[str, Any]:
 
 def run_model(options: Namespace) -> None:
     """Carry out `cogsim run`: run a model on a data file or an example, print its report, and write any files."""
-    sweeps = checked_integer("--sweeps", options.sweeps, 1)
+    sweeps = None if options.sweeps is None else checked_integer("--sweeps", options.sweeps, 1)
     burn = sweeps if options.burn is None else checked_integer("--burn", options.burn)
     with progress_bar():
         setup = replace(setup_from_options(options), seed=options.seed, chains=options.chains, burn=burn)
@@ -69,7 +69,10 @@ def run_model(options: Namespace) -> None:
         folder = output_folder(options, setup.files)
         if folder:
             folder.check(export.output_file_names(run, options.format))
-        run.sweep(burn + sweeps)
+        if sweeps is None:
+            run.until("settled")
+        else:
+            run.sweep((burn or 0) + sweeps)
         report = run_report.report(run)
         if folder:
             folder.write(export.output_files(run, options.format, options.data_in_figures))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.engine.convergence import chains_disagree
 from cogsim.engine.params import as_text
 from cogsim.errors import plural, quoted_list
 from cogsim.figures.short_names import shortened_distinctly
@@ -82,12 +83,18 @@ def format_model_reference(model: dict[str, Any]) -> str:
 def format_run_report(report: dict[str, Any], folder: Path | None) -> str:
     """Format a run's report: its data, parameters, results, diagnostics and notes. `folder` is where it was saved."""
     summary = {key: format_result(key, value) for key, value in report["summary"].items()}
+    by_chain = [
+        "; ".join(f"{key} {text}" for key, value in each.items() if (text := format_result(key, value)) != summary[key])
+        for each in report.get("summary_by_chain", ())
+    ]
 
     def report_with(length: int) -> list[str]:
         results = [entry(key, value, length) for key, value in summary.items()]
+        chains = [entry(f"chain {number}", text or "the same", length) for number, text in enumerate(by_chain, 1)]
         return [
             *setup_lines(report, 1 + length),
             *("", "Summary", *truncate_lines(results, 6 + 4 * length, "result")),
+            *(["", "Where each chain differs from that", *truncate_lines(chains, 4, "chain")] if chains else []),
             *diagnostic_lines(report, 2 + 2 * length),
             *notes_and_ending(report["notes"], folder, length),
         ]
@@ -117,19 +124,24 @@ def setup_lines(report: dict[str, Any], max_lines: int) -> list[str]:
     return [*lines, parameters]
 
 
-def diagnostic_lines(report: dict[str, Any], max_traces: int) -> list[str]:
-    """Return the lines of a run's report that give each trace's R-hat and effective sample size, if it has any."""
+def diagnostic_lines(report: dict[str, Any], max_lines: int) -> list[str]:
+    """Return the lines of a run's report that give the R-hat and effective sample size of each trace and structure.
+
+    Where the chains disagree on one, its mean in each chain is given too.
+    """
     if not (diagnostics := report["diagnostics"]):
         return []
     lines = []
-    for name, trace in diagnostics["traces"].items():
-        rhat = "undefined" if trace["rhat"] is None else f"{trace['rhat']:.3f}"
-        ess = "undefined" if trace["ess"] is None else round(trace["ess"])
-        lines.append(entry(name, f"R-hat {rhat}, ESS {ess}"))
+    for name, each in (diagnostics["structure"] | diagnostics["traces"]).items():
+        rhat = "undefined" if each["rhat"] is None else f"{each['rhat']:.3f}"
+        ess = "undefined" if each["ess"] is None else round(each["ess"])
+        means = f", means {as_text(each['by_chain'])}" if chains_disagree(each["rhat"]) else ""
+        lines.append(entry(name, f"R-hat {rhat}, ESS {ess}{means}", 2))
     chains = plural(diagnostics["chains"], "chain")
     kept = plural(diagnostics["sweeps"], "sweep")
     heading = f"Diagnostics: {chains}, {kept} kept after {diagnostics['burn']:,}, seed {report['seed']}"
-    return ["", heading, *truncate_lines(lines, max_traces, "trace")]
+    verdict = "settled" if diagnostics["settled"] else "not settled"
+    return ["", f"{heading}: {verdict}", *truncate_lines(lines, max_lines, "trace")]
 
 
 def format_replication(report: dict[str, Any], in_full: bool) -> str:

@@ -11,8 +11,9 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
+from cogsim.engine import tempering
 from cogsim.engine.decision import Decision
-from cogsim.engine.history import Checkpoint, History, Intervention, Position
+from cogsim.engine.history import Checkpoint, HeatedReplicas, History, Intervention, Position
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 
 MAX_BYTES_PER_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
@@ -28,6 +29,8 @@ class CurrentState:
     state: Any  # the `State` of the chain's algorithm
     rng: np.random.Generator
     explain: Callable[[], Decision | None] | None = None  # describes the decision that led to this state
+    replicas: HeatedReplicas | None = None
+    replica_states: list[Any] | None = None  # their working states, which are not built until an exchange needs them
 
 
 class Chain:
@@ -96,9 +99,31 @@ class Chain:
 
     def checkpoint(self) -> Checkpoint:
         """Return a checkpoint of the current state."""
-        return Checkpoint(
-            self.position, self.algorithm.latent_state(self.current.state), self.current.rng.bit_generator.state
-        )
+        return self._checkpoint_of(self.current, self.position)
+
+    def _checkpoint_of(self, current: CurrentState, position: Position) -> Checkpoint:
+        latent_state = self.algorithm.latent_state(current.state)
+        return Checkpoint(position, latent_state, current.rng.bit_generator.state, replicas=current.replicas)
+
+    @property
+    def next_exchange(self) -> int:
+        """The number of sweeps after which the chain next exchanges states with its heated replicas, if it has any.
+
+        The exchange is the first decision of the sweep that follows. There is none while the chain is being annealed.
+        """
+        if self.algorithm.temperatures == 1:
+            return UNLIMITED
+        first = self.history.checkpoints[0]
+        after_warm_up = first.position.sweep + self.algorithm.warm_up_sweeps(first.latent_state)
+        earliest = max(1, after_warm_up, self.position.sweep + 1 if self.position.step else self.position.sweep)
+        interval = tempering.sweeps_between_exchanges(self.algorithm)
+        return math.ceil(earliest / interval) * interval
+
+    def describe_next_decision(self) -> str:
+        """Say what the next decision is about, such as 'item 17 of 18'."""
+        if self.position.sweep == self.next_exchange:
+            return "exchange with a heated replica"
+        return self.algorithm.describe_next_decision(self.current.state)
 
     def history_to_save(self) -> History:
         """Return the history with the current state attached, as a project file keeps it."""
@@ -120,7 +145,10 @@ class Chain:
         while self.position.decisions < decisions and self.position.sweep < sweep and not self.finished:
             progress.report()
             before = self.position
-            if before.decisions in forced:
+            next_exchange = self.next_exchange
+            if before.sweep == next_exchange:
+                self._exchange(Request(1, 1, forced.get(before.decisions), earlier_sweeps=before.sweep))
+            elif before.decisions in forced:
                 self._advance(Request(1, 1, forced[before.decisions], earlier_sweeps=before.sweep))
             elif self.algorithm.one_pass:
                 stop = min([decisions, *(at for at in forced if at > before.decisions)])
@@ -128,7 +156,8 @@ class Chain:
             else:
                 max_decisions = min(decisions - before.decisions, self._decisions_per_call)
                 # A sweep that is under way gets a call to itself, as only the end of a sweep can be a checkpoint.
-                max_sweeps = 1 if before.step else min(self._sweeps_per_call, sweep - before.sweep, sweeps_that_fit)
+                sweeps_left = min(sweep, next_exchange) - before.sweep
+                max_sweeps = 1 if before.step else min(self._sweeps_per_call, sweeps_left, sweeps_that_fit)
                 wall_start, cpu_start = perf_counter(), thread_time()
                 self._advance(Request(max_decisions, max_sweeps, earlier_sweeps=before.sweep))
                 # Time spent waiting for a shared processor is little reason for shorter calls, so it is discounted.
@@ -176,7 +205,22 @@ class Chain:
 
     @on_one_thread()
     def _restored(self, checkpoint: Checkpoint) -> CurrentState:
-        return CurrentState(self.algorithm.restore(checkpoint.latent_state), checkpoint.rng())
+        state = self.algorithm.restore(checkpoint.latent_state)
+        return CurrentState(state, checkpoint.rng(), replicas=checkpoint.replicas)
+
+    def _exchange(self, turn: Request) -> None:
+        """Make the decision that runs the heated replicas and exchanges states with them, and add it to the history."""
+        current = self.current
+        self._current = None  # as in `_advance`
+        replicas = current.replicas or tempering.copies_of(self.algorithm, current.state)
+        replica_states = current.replica_states or tempering.restored(self.algorithm, replicas)
+        done = tempering.exchange(self.algorithm, [current.state, *replica_states], replicas, current.rng, turn)
+        end = Position(self.position.decisions + 1, self.position.sweep, step=1)
+        state, *replica_states = done.states
+        self.history, self._current = (
+            replace(self.history, end=end, final_state=None),
+            CurrentState(state, current.rng, lambda: done.decision, done.replicas, replica_states),
+        )
 
     def _advance(self, request: Request) -> None:
         """Call the algorithm once, and add what it did to the history."""
@@ -184,7 +228,10 @@ class Chain:
         before = self.history
         self._current = None  # it stays None, and so will be rebuilt, if the algorithm fails or is cancelled half-way
         done = self.algorithm.advance(current.state, current.rng, request)
-        end = Position(before.end.decisions + done.decisions, before.end.sweep + done.sweeps, done.step)
+        step = done.step
+        if not done.sweeps and not self.algorithm.one_pass:  # its own count leaves out any exchange of states
+            step = before.end.step + done.decisions
+        end = Position(before.end.decisions + done.decisions, before.end.sweep + done.sweeps, step)
         first_record = self.record_number(before.end) + 1
         draws_with_traces = done.draws | done.traces if done.draws else {}
         history = replace(
@@ -195,7 +242,6 @@ class Chain:
             final_state=None,
         )
         if end.step == 0 or self.algorithm.slow_steps:
-            latent_state = self.algorithm.latent_state(current.state)
-            history = history.with_checkpoint(Checkpoint(end, latent_state, current.rng.bit_generator.state))
+            history = history.with_checkpoint(self._checkpoint_of(current, end))
         # These are set together, so that Ctrl-C is unlikely to fall between them.
-        self.history, self._current = history, CurrentState(current.state, current.rng, done.explain)
+        self.history, self._current = history, replace(current, explain=done.explain)

@@ -25,7 +25,8 @@ class ChainSet:
     """
 
     seconds_per_sweep: float | None  # as last measured; it decides how work is divided, and cannot change a result
-    summaries: dict[Hashable, Summary]  # the latest summary, kept until the draws change
+    summaries: dict[tuple[Hashable, int | None], Summary]  # the latest, kept until the draws change
+    diagnosed: dict[Hashable, Any]  # the latest `Convergence`, kept likewise
 
     def __init__(
         self, setup: Setup, segments: Sequence[Segment] = (), shown: int = 0, *, as_saved: bool = False
@@ -62,6 +63,13 @@ class ChainSet:
     @property
     def position(self) -> Position:
         return self.shown_chain.position
+
+    def resolved_params(self) -> dict[str, Any]:
+        """Return the values, in the shown chain, of the parameters that the user set to 'auto' or 'learn'."""
+        resolved = self.algorithm.resolved_params(self.shown_chain.current.state)
+        if getattr(self.setup.params, "temperatures", None) == "auto":
+            return resolved | {"temperatures": self.algorithm.temperatures}
+        return resolved
 
     @property
     def segments(self) -> tuple[Segment, ...]:
@@ -114,7 +122,9 @@ class ChainSet:
         elif not any(control.sampled_under for control in controls):
             self._replace_state(setup, self._earlier_segments, resumed_chains(algorithm, segment))
         elif not segment.is_empty:
-            self.begin_segment(setup, [Chain.starting_at(algorithm, chain.checkpoint()) for chain in self])
+            # Heated replicas begin afresh, since their temperatures were tuned for the old parameters.
+            starts = [replace(chain.checkpoint(), replicas=None) for chain in self]
+            self.begin_segment(setup, [Chain.starting_at(algorithm, start) for start in starts])
         elif self._earlier_segments[-1].params == setup.params:  # it was changed back before any decision was made
             self._replace_state(
                 setup, self._earlier_segments[:-1], resumed_chains(algorithm, self._earlier_segments[-1])
@@ -159,9 +169,9 @@ class ChainSet:
         ahead = [index for index in others if chains[index].position.sweep > shown.position.sweep or sweep != UNLIMITED]
         progress.run_in_parallel([partial(follow, index) for index in ahead])
         has_same_draws = is_same_segment and shown.position.sweep == self.position.sweep and not algorithm.one_pass
-        summaries = self.summaries if has_same_draws else {}
+        cached = (self.summaries, self.diagnosed) if has_same_draws else ({}, {})
         self._replace_state(setup, earlier, chains)
-        self.summaries = summaries
+        self.summaries, self.diagnosed = cached
         self.bring_all_to(self.position.sweep)  # before an anchor the replay differs, and may end in a later sweep
         if self._earlier_segments and any(
             chain.history.forced_choices and chain.position == chain.history.start for chain in self
@@ -180,6 +190,7 @@ class ChainSet:
         self._chains = list(chains)
         self.shown = min(self.shown, len(chains) - 1)
         self.summaries = {}
+        self.diagnosed = {}
         self.seconds_per_sweep = None
 
 

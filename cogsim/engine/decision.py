@@ -38,3 +38,14 @@ class Decision:
             cells = "".join(f"{value:>14.4g}" for value in row)
             lines.append(f"{option:<{width}}{cells}{'  <-' if index == self.chosen else ''}")
         return "\n".join([*lines, self.outcome])
+
+
+def percent(probability: float) -> str:
+    """Write a probability as a percentage, such as '12.5%'. It never rounds to 0% or 100%."""
+    if probability in (0, 1):
+        return f"{probability:.0%}"
+    if probability < 0.001:
+        return "under 0.1%"
+    if probability > 0.999:
+        return "over 99.9%"
+    return f"{100 * probability:.3g}%"

@@ -43,7 +43,7 @@ def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -
         advance_and_check = crossing_watcher(chains, event, float(value))
     else:
         raise unknown_name_error(
-            "event or trace of this run", event, ["item", "sweep", *algorithm.events, *algorithm.traces]
+            "event or trace of this run", event, ["settled", "item", "sweep", *algorithm.events, *algorithm.traces]
         )
     while not chains.shown_chain.finished and chains.position.sweep < first_sweep + max_sweeps:
         progress.report("Waiting for the event", chains.position.sweep - first_sweep, max_sweeps)

@@ -41,6 +41,15 @@ class Intervention(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class HeatedReplicas:
+    """The replicas that a chain keeps for parallel tempering (tempering.py), as they stood after its last exchange."""
+
+    latent_states: tuple[Arrays, ...]  # from the coolest to the hottest
+    steps: np.ndarray  # for each, the log of the ratio of its temperature to the next lower one
+    exchanges: int  # how many rounds of exchanges there have been
+
+
+@dataclass(frozen=True, eq=False)
 class Checkpoint:
     """All that is needed to resume a chain exactly: its position, its latent state and its random generator's state."""
 
@@ -50,11 +59,17 @@ class Checkpoint:
     # True if replaying from earlier checkpoints does not lead to this one, because it was saved by another version of
     # cogsim or on another machine.
     is_anchor: bool = False
+    replicas: HeatedReplicas | None = None  # None until the chain's first exchange under its present parameters
+
+    @property
+    def all_latent_states(self) -> tuple[Arrays, ...]:
+        """The chain's own latent state, followed by those of any heated replicas."""
+        return (self.latent_state, *(self.replicas.latent_states if self.replicas else ()))
 
     @property
     def size(self) -> int:
-        """The memory that the latent state takes, in bytes."""
-        return sum(array.nbytes + ARRAY_OVERHEAD for array in self.latent_state.values())
+        """The memory that the latent states take, in bytes."""
+        return sum(array.nbytes + ARRAY_OVERHEAD for each in self.all_latent_states for array in each.values())
 
     def rng(self) -> np.random.Generator:
         """Return a new random generator in the state that was saved."""

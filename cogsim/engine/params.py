@@ -61,6 +61,23 @@ class Control:
             object.__setattr__(self, "log", False)
 
 
+def runs_markov_chains(params: Any, data: Table) -> bool:
+    """Whether the algorithm is Gibbs sampling, as it always is in a model of this kind that offers no other."""
+    return bool(getattr(params, "algorithm", "gibbs") == "gibbs")
+
+
+# The parameter `temperatures`, which every model has whose Markov chains can be heated.
+Temperatures = Annotated[
+    Annotated[int, Field(ge=1, le=64)] | Auto,
+    Control(
+        "temperatures",
+        "Above 1, each chain exchanges states with hotter replicas of itself, which frees it when it is stuck. 1 turns "
+        "that off. 'auto' is up to 8, and fewer where they are not needed or would take too long.",
+        when=runs_markov_chains,
+    ),
+]
+
+
 @dataclass(frozen=True)
 class ParameterSpec:
     """What is known about one parameter, gathered from its type, its default and its `Control`."""
@@ -115,7 +132,7 @@ class Params(BaseModel):
 
         A model whose defaults have since changed, or that has a new parameter, fills in how that release behaved.
         """
-        return dict(saved)
+        return {"temperatures": 1, **saved} if "temperatures" in cls.model_fields else dict(saved)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Return a validated copy with these values changed."""

@@ -4,7 +4,7 @@ from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.setup import checked_integer
 from cogsim.engine.summary import Sample, Summary
-from cogsim.errors import plural
+from cogsim.errors import InputError, plural
 
 
 def sweeps_since_change(chains: ChainSet) -> int:
@@ -34,41 +34,68 @@ def burn_in(chains: ChainSet, burn: int | None = None) -> int:
     return burn if is_warming_up(chains) else max(burn, warm_up_sweeps(chains))
 
 
-def summary_if_any(chains: ChainSet, burn: int | None = None, max_draws: int | None = None) -> Summary | None:
+def sample_if_any(
+    chains: ChainSet, burn: int | None = None, max_draws: int | None = None, chain: int | None = None
+) -> Sample | None:
+    """Return the traces and draws after the burn-in, or None if a Markov chain has none.
+
+    `max_draws` limits the draws from each chain. `chain` is the index of one to take alone, in place of them all.
+    """
+    first, last = burn_in(chains, burn) + 1, sweeps_since_change(chains)
+    histories = [each.history for each in (chains if chain is None else [chains[chain]])]
+    traces, draws = [history.traces for history in histories], [history.draws for history in histories]
+    sample = Sample(traces, draws, first, last, histories[0].start.sweep, max_draws)
+    return sample if chains.algorithm.one_pass or (first <= last and not sample.empty) else None
+
+
+def summary_if_any(
+    chains: ChainSet, burn: int | None = None, max_draws: int | None = None, chain: int | None = None
+) -> Summary | None:
     """Return the summary of the run's results, or None if no sweep is left after the burn-in.
 
-    `max_draws` limits the draws that are used from each chain. The latest summary is cached on `chains`.
+    The arguments are those of `sample_if_any`. The latest summaries are cached on `chains`.
     """
-    first = burn_in(chains, burn) + 1
-    last = sweeps_since_change(chains)
-    start = chains.shown_chain.history.start.sweep
     one_pass = chains.algorithm.one_pass
-    if first > last and not one_pass:
-        return None
-    key = (chains.position.decisions if one_pass else (first, last), max_draws)
-    if key not in chains.summaries:
-        traces = [chain.history.traces for chain in chains]
-        draws = [chain.history.draws for chain in chains]
-        sample = Sample(traces, draws, first, last, start, max_draws)
-        if not one_pass and sample.empty:
+    moment = (
+        chains.position.decisions if one_pass else (burn_in(chains, burn), sweeps_since_change(chains)),
+        max_draws,
+    )
+    if (moment, chain) not in chains.summaries:
+        sample = sample_if_any(chains, burn, max_draws, chain)
+        if sample is None:
             return None
         with on_one_thread():
-            results = chains.algorithm.summarise(chains.shown_chain.current.state, sample)
-        caption = caption_of_state(chains) if one_pass else caption_of_draws(chains, start + first, start + last)
-        chains.summaries = {key: Summary(results, sample, caption)}
-    return chains.summaries[key]
+            results = chains.algorithm.summarise(chains[chains.shown if chain is None else chain].current.state, sample)
+        caption = caption_of_state(chains) if one_pass else caption_of_draws(chains, sample, chain)
+        still_current = {key: summary for key, summary in chains.summaries.items() if key[0] == moment}
+        chains.summaries = still_current | {(moment, chain): Summary(results, sample, caption)}
+    return chains.summaries[moment, chain]
 
 
-def caption_of_draws(chains: ChainSet, first: int, last: int) -> str:
-    """Return the caption for a summary of sweeps `first` to `last`, such as 'Posterior: 4 chains, sweeps 51–100'."""
+def summary_of(chains: ChainSet, burn: int | None = None, chain: int | None = None) -> Summary:
+    """Return the summary of the run's results, or raise InputError if no sweep is left after the burn-in."""
+    summary = summary_if_any(chains, burn, chain=chain)
+    if summary is None:
+        raise InputError(
+            f"There is nothing to summarise: {plural(sweeps_since_change(chains), 'sweep')} since the start or the "
+            f"last change, and {burn_in(chains, burn):,} to burn. Run more sweeps first."
+        )
+    return summary
+
+
+def caption_of_draws(chains: ChainSet, sample: Sample, chain: int | None) -> str:
+    """Return the caption for a summary of these draws, such as 'Posterior: 4 chains, sweeps 51–100'."""
+    first, last = sample.offset + sample.first, sample.offset + sample.last
     sweeps = f"sweeps {first:,}–{last:,}" if last > first else f"sweep {last:,}"
-    return f"{'Still cooling' if is_warming_up(chains) else 'Posterior'}: {plural(len(chains), 'chain')}, {sweeps}"
+    whose = plural(len(chains), "chain") if chain is None else f"chain {chain + 1} of {len(chains)} alone"
+    return f"{'Still cooling' if is_warming_up(chains) else 'Posterior'}: {whose}, {sweeps}"
 
 
-def caption_of_state(chains: ChainSet) -> str:
-    """Return the caption for the shown chain's current state, such as 'One sample: chain 1, after sweep 3'."""
+def caption_of_state(chains: ChainSet, chain: int | None = None) -> str:
+    """Return the caption for a chain's state, by default the shown one's: 'One sample: chain 1, after sweep 3'."""
     algorithm = chains.algorithm
-    position = chains.position
+    chain = chains.shown if chain is None else chain
+    position = chains[chain].position
     if algorithm.one_pass:
         return f"{algorithm.state_label} after {algorithm.describe_progress(position.decisions)}"
     if not position.decisions:
@@ -77,4 +104,4 @@ def caption_of_state(chains: ChainSet) -> str:
         when = f"during sweep {position.sweep + 1:,}"
     else:
         when = f"after sweep {position.sweep:,}"
-    return f"One sample: chain {chains.shown + 1}, {when}"
+    return f"One sample: chain {chain + 1}, {when}"

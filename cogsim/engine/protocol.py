@@ -54,6 +54,7 @@ Stimuli = Literal[
 ]  # fmt: skip
 TEXT_STIMULI = ("documents", "utterances")
 UNLIMITED = 2**62  # a number of decisions or sweeps that is never reached
+WORK_BUDGET = 8e9  # for each chain of a run that goes on until it has settled, in the units of `Algorithm.sweep_work`
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Request:
     sweeps: int
     choose: int | None = None  # the option that the decision is forced to take; only with decisions=1
     earlier_sweeps: int = UNLIMITED  # how many the chain has completed, for a move that waits until it has settled
+    likelihood_power: float = 1.0  # below 1 for a heated replica, which samples prior × likelihood ^ this
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,13 @@ class Progress:
     traces: Arrays  # one value for each completed sweep or, in a one-pass algorithm, for each decision
     draws: Arrays  # one record for each completed sweep
     explain: Callable[[], Decision]  # describes the last decision; it must not read the state, which may move on
+
+
+class Structure(NamedTuple):
+    """Many numbers that describe each draw whatever its ids are, such as whether each two items share a cluster."""
+
+    label: str  # such as "co-assignment"
+    values: np.ndarray  # chains × draws × entries
 
 
 class Algorithm(ABC, Generic[State]):
@@ -107,6 +116,10 @@ class Algorithm(ABC, Generic[State]):
     # The lowest and highest possible values of any traces and draws that are bounded, for checking a saved run.
     ranges: Mapping[str, tuple[float, float]] = {}
     draw_bytes = 0  # the rough size of one draw, which limits how many sweeps one call is asked for
+    # Roughly how many steps of arithmetic a Markov chain's sweep takes, each of about a nanosecond. Budgets are counted
+    # in these and not in seconds, so that a seed gives the same results on a slow machine as on a fast one.
+    sweep_work = 1e6
+    temperatures = 1  # above 1, each chain has heated replicas (tempering.py), and `log_likelihood` is needed
     method = "Inference was exact."  # a sentence about the inference, for a paper's methods section
     component_noun = ""  # the noun for one of its components, such as "cluster" or "feature"
     # The events that a run can wait for: a component's "birth" or "death", or an accepted "split".
@@ -169,6 +182,24 @@ class Algorithm(ABC, Generic[State]):
     def warm_up_sweeps(self, latent_state: Arrays) -> int:
         """Return how many sweeps from this latent state do not yet sample the posterior, as during annealing."""
         return 0
+
+    def log_likelihood(self, state: State) -> float:
+        """Return the log of the factor that `Request.likelihood_power` raises, up to a constant, between two sweeps.
+
+        Only an algorithm whose `temperatures` is above 1 needs this. It must change nothing (see the second law).
+        """
+        raise NotImplementedError
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        """Return the latent state with its clusters or features given the ids of the likest ones in `reference`.
+
+        Both are between two sweeps. It keeps the colours steady when a chain takes a heated replica's state.
+        """
+        return latent_state
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        """Return, by name, the structure in a Markov chain's draws, so that the chains can be compared on it."""
+        return {}
 
     def exact_draws(self, state: State, rng: np.random.Generator, count: int) -> Arrays:
         """Return `count` independent draws from the posterior, for an algorithm that is not a Markov chain."""

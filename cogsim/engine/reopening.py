@@ -25,7 +25,8 @@ def checked_run_from_entry(entry: project.ProjectEntry, path: AnyPath) -> Run:
         for done, history in enumerate(histories):
             progress.report("Checking the saved run", done, len(histories))
             for checkpoint in filter(None, (*history.checkpoints, history.final_state)):
-                run.algorithm.restore(checkpoint.latent_state)
+                for latent_state in checkpoint.all_latent_states:
+                    run.algorithm.restore(latent_state)
             check_records(history, run.algorithm)
         describe_position(run.chains)  # replays the shown chain and reads its cursor, which fails if either is damaged
     return run

@@ -1,9 +1,10 @@
 """A run, as Python programs use it: chains that can be stepped, taken back, changed, summarised and saved."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from cogsim.engine import events, interventions, playback, posterior, scenes
+from cogsim.engine import convergence, events, interventions, playback, posterior, scenes, settling
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.decision import Decision
@@ -12,7 +13,6 @@ from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.engine.summary import Summary
-from cogsim.errors import InputError, plural
 from cogsim.files import AnyPath
 
 
@@ -48,13 +48,17 @@ class Run:
         """Run every chain for this many more sweeps. A sweep that is under way counts as the first."""
         playback.run_sweeps(self.chains, checked_integer("sweeps", sweeps))
 
-    def until(self, event: str, value: float | None = None, *, sweeps: int = events.MAX_SWEEPS) -> bool:
+    def until(self, event: str, value: float | None = None, *, sweeps: int | None = None) -> bool:
         """Run until an event in the shown chain, but for at most this many sweeps. Returns whether it happened.
 
         The event is 'birth', 'death', 'split', 'item' with a row from 0, 'sweep' with its number, or a trace's
-        name with a value for it to cross.
+        name with a value for it to cross. It may also be 'settled', which is about all the chains. By default that
+        gets a budget of work, and the others get 1,000 sweeps.
         """
-        return events.run_until_event(self.chains, event, value, checked_integer("sweeps", sweeps, 1))
+        limit = None if sweeps is None else checked_integer("sweeps", sweeps, 1)
+        if event == "settled":
+            return settling.run_until_settled(self.chains, limit)
+        return events.run_until_event(self.chains, event, value, limit or events.MAX_SWEEPS)
 
     def move(self, item: int, cluster: int | None = None) -> None:
         """Put an item in a cluster or, with None, in a new one. Both count from 0."""
@@ -81,20 +85,23 @@ class Run:
         """
         self.chains.change_parameters(changes)
 
-    def summary(self, burn: int | None = None) -> Summary:
-        """Return the model's results by name, pooled over all the chains.
+    def summary(self, burn: int | None = None, *, chain: int | None = None) -> Summary:
+        """Return the model's results by name, pooled over all the chains, or from one `chain` alone, counting from 0.
 
         They come from the sweeps since the last change, without the first `burn`, which by default is half of them.
+        If the pooled chains disagree, it gives a `ConvergenceWarning`.
         """
-        summary = posterior.summary_if_any(self.chains, burn)
-        if summary is None:
-            sweeps = posterior.sweeps_since_change(self.chains)
-            burnt = posterior.burn_in(self.chains, burn)
-            raise InputError(
-                f"There is nothing to summarise: {plural(sweeps, 'sweep')} since the start or the last change, "
-                f"and {burnt:,} to burn. Run more sweeps first."
-            )
+        if chain is not None:
+            return posterior.summary_of(self.chains, burn, checked_integer("chain", chain, 0, len(self.chains) - 1))
+        summary = posterior.summary_of(self.chains, burn)
+        if disagreement := convergence.convergence_of(self.chains, burn).describe_disagreement():
+            advice = "Try run.until('settled'). run.summary(chain=0) gives one chain's results."
+            warnings.warn(f"{disagreement} {advice}", convergence.ConvergenceWarning, stacklevel=2)
         return summary
+
+    def diagnostics(self, burn: int | None = None) -> dict[str, Any]:
+        """Return how well the chains have mixed, as `cogsim run --json` reports it. A one-pass run gives {}."""
+        return convergence.diagnostics_report(self.chains, burn)
 
     def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
         """Draw one of the model's figures as the run now stands, or several as lettered panels.
@@ -111,6 +118,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<{self.setup.model.name} on {self.setup.data.source}, {scenes.describe_position(self.chains)}>"
+
+    @property
+    def unchecked_summary(self) -> Summary:
+        """The pooled results, with no check of the chains, for cogsim's own code that reports R-hat in its own way."""
+        return posterior.summary_of(self.chains)
 
     @property
     def setup(self) -> Setup:

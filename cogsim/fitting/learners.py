@@ -41,7 +41,7 @@ class SimulatedLearner(NamedTuple):
     @property
     def trial_prediction_name(self) -> str:
         """The name of the result that holds what was expected before each trial's feedback, or "" if there is none."""
-        return next((key for key, result in self.run.summary().results.items() if result.foreseen), "")
+        return next((key for key, result in self.run.unchecked_summary.results.items() if result.foreseen), "")
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,7 @@ def fit_responses(predictor: Predictor, answers: np.ndarray, folds: int) -> dict
         pointwise, held_out: each response's log likelihood under the whole fit, and when it is held out.
         counts: each session's participant and number of responses.
         basis: which of the model's results predicted the responses, in words.
+        rhat: the largest R-hat of the model's Markov chains at the fitted values, or None if it has none.
         check: the sums that the predictive check is made from.
     """
     settings, space = predictor.settings, predictor.space
@@ -111,5 +112,6 @@ def fit_responses(predictor: Predictor, answers: np.ndarray, folds: int) -> dict
             [session.participant, len(rows)] for session, rows in zip(predictor.sessions, predictor.rows, strict=True)
         ],
         "basis": predictor.describe_measure(),
+        "rhat": predictor.largest_rhat(space.values(best.point)),
         "check": sum_scores_by_bin(predictor, np.array([answers, *simulated])),
     }

@@ -64,7 +64,7 @@ def whole_measurement(key: str, learner: SimulatedLearner) -> Measurement:
     A trace gives one number: its last value in a one-pass run, and otherwise its mean after burn-in.
     """
     run = learner.run
-    summary = run.summary()
+    summary = run.unchecked_summary
     if key not in summary:
         if key not in run.algorithm.traces:
             raise unknown_name_error(
@@ -149,7 +149,7 @@ def default_measure(run: Run) -> str:
 
     That is the first of `DEFAULT_MEASURES` that the run has, or else its first trace, or else its first result.
     """
-    summary = run.summary()
+    summary = run.unchecked_summary
     return [*(key for key in DEFAULT_MEASURES if key in summary), *run.algorithm.traces, *summary][0]
 
 

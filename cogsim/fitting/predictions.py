@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.engine.convergence import convergence_of, largest_rhat
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, quoted_list
@@ -69,6 +70,14 @@ class Predictor:
 
         return list(map(mean_measurement, self.designs))
 
+    def largest_rhat(self, values: Mapping[str, Any]) -> float | None:
+        """Return the largest R-hat of the first learner in any session, or None if the model has no Markov chain."""
+        setups = [design.changed(values) for design in dict.fromkeys(self.designs)]
+        if setups[0].algorithm().one_pass:
+            return None
+        runs = (self.simulator.simulate_learner(setup, self.first_learner).run for setup in setups)
+        return largest_rhat(convergence_of(run.chains).rhat for run in runs)
+
     def measure_learner(self, learner: SimulatedLearner) -> Measurement:
         """Return one simulated learner's values of the result that predicts the responses.
 
@@ -102,9 +111,11 @@ class Predictor:
             if is_after_training
             else (learner.trial_prediction_name, *AFTER_TRAINING)
         )
-        name = next((key for key in candidates if key in run.summary()), "")
+        name = next((key for key in candidates if key in run.unchecked_summary), "")
         if not name:
-            raise InputError(f"Name the measure that predicts the responses: one of {', '.join(run.summary())}.")
+            raise InputError(
+                f"Name the measure that predicts the responses: one of {', '.join(run.unchecked_summary)}."
+            )
         return name
 
     @cached_property
@@ -213,7 +224,7 @@ def how_to_get_trial_predictions(run: Run) -> str:
             return f"Set its {choice.name} to {one_pass[-1]}"
     return (
         "Give the study its stimuli and fit it by item, or name as the responses' 'measure' a result "
-        f"with a row for each trial. Its results are {quoted_list(list(run.summary()))}"
+        f"with a row for each trial. Its results are {quoted_list(list(run.unchecked_summary))}"
     )
 
 

@@ -132,11 +132,12 @@ class HyperparameterValues(Mapping[str, float]):
         module, hyperparameters = compiled.moves.slice_sampling, self._hyperparameters
         families = {"gamma": module.GAMMA, "log-normal": module.LOG_NORMAL, "logit-normal": module.LOGIT_NORMAL}
         term_of = {each.name: term for term, group in terms.items() for each in group}
+        likelihood = compiled.runtime.sweep_loop.LIKELIHOOD
         spreads = np.array([each.spread for each in hyperparameters])
         return module.SliceSampler(
             values=self.array,
             learnt=np.array([index for index, each in enumerate(hyperparameters) if each.learnt], dtype=np.int64),
-            terms=np.array([term_of.get(each.name, module.LIKELIHOOD) for each in hyperparameters], dtype=np.int64),
+            terms=np.array([term_of.get(each.name, likelihood) for each in hyperparameters], dtype=np.int64),
             family=np.array([families[each.family] for each in hyperparameters], dtype=np.int64),
             centre=np.array([each.centre for each in hyperparameters]),
             spread=spreads,

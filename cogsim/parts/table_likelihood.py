@@ -14,6 +14,7 @@ from cogsim.parts.gaussian_prior_search import PriorEstimator, estimate_prior_wi
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior
 
+MAX_COLUMNS_OF_FREE_ROWS = 10
 ROWS_PER_CALL = 10**6  # of compiled code, between chances to cancel
 
 
@@ -33,6 +34,18 @@ class TableLikelihood(AllColumns):
     @cached_property
     def encoded(self) -> EncodedRows:
         return self.encode()
+
+    @property
+    def work_per_prediction(self) -> float:
+        """Roughly the steps of arithmetic that it takes to predict one row from one cluster."""
+        continuous = int(self.gaussian.used.sum())
+        of_continuous = 60 + 5 * continuous**2 + continuous**3 / 20 if self.gaussian.correlated else 12 * continuous
+        return 50 + 1.5 * (len(self.data.columns) - continuous) + of_continuous
+
+    @property
+    def has_many_columns(self) -> bool:
+        """Whether a row says so much about its cluster that it can seldom move alone, and a chain may get stuck."""
+        return len(self.data.columns) > MAX_COLUMNS_OF_FREE_ROWS
 
     def kind_of(self, column: int) -> ColumnKind:
         return next(kind for kind in self.kinds if column in kind.columns)

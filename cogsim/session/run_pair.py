@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogsim import models
+from cogsim.engine.convergence import convergence_of
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import UNLIMITED, Algorithm, Model, Scene
 from cogsim.engine.replay import change_log, changes_in_words, position_in_words
-from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import describe_position, scene_of
 from cogsim.engine.setup import Setup
@@ -228,7 +228,10 @@ class RunPair:
         runs = [side.run for side in self.sides]
         offered = [{view.name: view for view in run.setup.views} for run in runs]
         views = [own.get(name) or next(iter(own.values())) for own, name in zip(offered, wanted, strict=True)]
-        contents = [draw_view(view, partial(scene_for_comparison, run)) for view, run in zip(views, runs, strict=True)]
+        contents = [
+            draw_view(view, partial(scene_for_comparison, run), convergence_of(run.chains).caveat)
+            for view, run in zip(views, runs, strict=True)
+        ]
         halves = []
         for ours, theirs in ((0, 1), (1, 0)):
             run, other_run = runs[ours], runs[theirs]
@@ -267,15 +270,17 @@ def status_in_words(run: Run) -> str:
     status = describe_position(run.chains)
     if not run.algorithm.one_pass:
         status = f"Next: {status}"
-    worst_rhat = max((each["rhat"] or 0 for each in run_report.diagnostics(run).values()), default=0)
-    if run_report.chains_disagree(worst_rhat):
-        status += f". Its chains disagree: R-hat is {worst_rhat:.2f}"
+    if caveat := convergence_of(run.chains).caveat:
+        status += f". {caveat}"
     return status
 
 
 def scene_for_comparison(run: Run) -> Scene[Algorithm[Any], Any]:
     """Return the run's state and results in the form that views draw from, scrolled to the item last decided on."""
-    return scene_of(run.chains, MAX_DRAWS, with_decision=True).scrolled_to(run.decision.items if run.decision else ())
+    alone = run.chains.shown if convergence_of(run.chains).forbids_pooling else None
+    return scene_of(run.chains, MAX_DRAWS, with_decision=True, alone=alone).scrolled_to(
+        run.decision.items if run.decision else ()
+    )
 
 
 def matching_rows(run: Run, other: Run) -> np.ndarray | None:

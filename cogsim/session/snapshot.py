@@ -17,12 +17,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from cogsim import progress
+from cogsim.engine.convergence import Convergence, convergence_of
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Algorithm, ModelView, Scene
 from cogsim.engine.reporting import run_report
 from cogsim.engine.reporting.item_history import item_history_figure
 from cogsim.engine.run import Run
-from cogsim.engine.scenes import describe_position
+from cogsim.engine.scenes import describe_position, figure_with_caveat
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Figure, Points, padded_limits
@@ -65,7 +66,7 @@ class RunState:
     resolved: dict[str, Any]  # the present values of the parameters that are 'auto' or 'learn'
     traces: dict[str, str]  # the label of each trace, by name
     timeline: run_report.Timeline
-    diagnostics: run_report.Diagnostics
+    convergence: Convergence
     notes: list[str]
     name: str  # the run's name, which is empty if its model has no other run
     stimulus_rows: np.ndarray  # the stimulus behind each row of the algorithm's data
@@ -151,30 +152,41 @@ class SnapshotMaker:
         self._began = perf_counter()
 
         max_draws = int(np.clip(MAX_DRAW_BYTES // (run.algorithm.draw_bytes or 1), MIN_DRAWS, MAX_DRAWS))
-        scene = cache(lambda: work.scene(max_draws, decision=hurry is not Urgency.FULL_SPEED))
+        convergence = self._convergence_of(run, hurry)
+        scene = cache(lambda: work.scene(max_draws, hurry is not Urgency.FULL_SPEED, convergence.forbids_pooling))
         first = min((view.name for view in wanted), key=views.index, default="")
-        figures = {view.name: self._draw_or_give_way(view, scene, hurry, view.name == first) for view in wanted}
+        figures = {
+            view.name: self._draw_or_give_way(
+                view, partial(draw_view, view, scene, convergence.caveat), hurry, view.name == first
+            )
+            for view in wanted
+        }
         selected_row = None
         if work.selected is not None and (rows := work.selected_rows()):
             selected_row = rows[0]
             figures[HISTORY] = self._make_or_reuse(HISTORY, partial(item_history_figure, run, work.selected), hurry)
 
-        if (
-            arviz_loader().is_alive() and run.position.sweep > 0
-        ):  # the diagnostics need ArviZ, so they follow once it is loaded
-            diagnostics = {}
-            self._lagging = True
-        else:
-            diagnostics = self._make_or_reuse("diagnostics", lambda: run_report.diagnostics(run, max_draws), hurry)
         decision = scene().decision
         timeline = self._make_or_reuse("timeline", lambda: run_report.timeline(run, MAX_TIMELINE_POSITIONS), hurry)
-        state = run_state(workspace, decision, timeline, diagnostics, selected_row)
+        state = run_state(workspace, decision, timeline, convergence, selected_row)
         return Snapshot(*common, state, figures, self._lagging)
 
+    def _convergence_of(self, run: Run, hurry: Urgency) -> Convergence:
+        """Return how well the run's chains have mixed. That needs ArviZ, so it follows once ArviZ has been loaded."""
+        if arviz_loader().is_alive() and run.position.sweep > 0:
+            self._lagging = True
+            return Convergence()
+        earlier = self._parts.get("diagnostics", CachedPart()).value
+        convergence = self._make_or_reuse("diagnostics", lambda: convergence_of(run.chains), hurry)
+        if isinstance(earlier, Convergence) and earlier.caveat != convergence.caveat:  # the captions are out of date
+            for name in self._parts.keys() - {"diagnostics"}:
+                self._parts[name] = self._parts[name]._replace(moment=None)
+        return convergence
+
     def _draw_or_give_way(
-        self, view: ModelView, scene: Callable[[], Scene[Algorithm[Any], Any]], hurry: Urgency, is_first: bool
+        self, view: ModelView, draw: Callable[[], Content], hurry: Urgency, is_first: bool
     ) -> Content:
-        """Return a view's figure, or its previous figure if drawing it would hold up something more urgent.
+        """Return a view's figure from `draw`, or its previous figure if that would hold up something more urgent.
 
         A slow view is abandoned when a command is waiting. Any view but the first is also abandoned when it would delay
         the answer to a command. The first view is never abandoned unless it has an older figure to show.
@@ -192,7 +204,7 @@ class SnapshotMaker:
             return given_up
 
         with progress.watching(progress.cancelling_when(should_give_up)):
-            content = self._make_or_reuse(view.name, partial(draw_view, view, scene), hurry, is_first)
+            content = self._make_or_reuse(view.name, draw, hurry, is_first)
         if given_up:
             part = older or CachedPart()
             content = part.value
@@ -236,7 +248,7 @@ def run_state(
     workspace: Workspace,
     decision: Decision | None,
     timeline: run_report.Timeline,
-    diagnostics: run_report.Diagnostics,
+    convergence: Convergence,
     selected_row: int | None,
 ) -> RunState:
     """Gather what the window shows about a model's current run, given the timeline and diagnostics already computed."""
@@ -261,11 +273,11 @@ def run_state(
         chains=len(run.chains),
         shown=run.chains.shown,
         decision=decision,
-        resolved=algorithm.resolved_params(state),
+        resolved=run.chains.resolved_params(),
         traces=dict(algorithm.traces),
         timeline=timeline,
-        diagnostics=diagnostics,
-        notes=run_report.notes(run, {name: diagnostics[name] for name in algorithm.traces if name in diagnostics}),
+        convergence=convergence,
+        notes=run_report.notes(run, convergence),
         name=workspace.run_tree.lineage.name if workspace.run_tree.others else "",
         stimulus_rows=algorithm.stimulus_rows,
         part=algorithm.component_noun,
@@ -298,10 +310,13 @@ def arviz_loader() -> Thread:
     return thread
 
 
-def draw_view(view: ModelView, scene: Callable[[], Scene[Algorithm[Any], Any]]) -> Content:
-    """Return a view's figure or, if drawing it is cancelled or fails, a message or an error to show in its place."""
+def draw_view(view: ModelView, scene: Callable[[], Scene[Algorithm[Any], Any]], caveat: str = "") -> Content:
+    """Return a view's figure or, if drawing it is cancelled or fails, a message or an error to show in its place.
+
+    `caveat` is added to the caption if the figure is of the posterior.
+    """
     try:
-        return view.figure(scene())
+        return figure_with_caveat(view, scene(), lambda: caveat)[0]
     except progress.Cancelled:
         return "Cancelled."
     except InputError as error:

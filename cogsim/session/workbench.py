@@ -208,16 +208,18 @@ class Workbench:
             self.workspaces[model] = Workspace(ProjectEntry(first.setup()), finish=model.opens_finished)
         return self.workspaces[model]
 
-    def scene(self, max_draws: int | None = None, decision: bool = False) -> Scene[Algorithm[Any], Any]:
+    def scene(
+        self, max_draws: int | None = None, decision: bool = False, alone: bool = False
+    ) -> Scene[Algorithm[Any], Any]:
         """Return the current run's state and results, in the form that views draw from.
 
         `max_draws` limits how many posterior draws are summarised, and `decision` lets views point at the last
         decision. The row that is kept in sight is the one that the user has just selected, or else that of the last
-        decision.
+        decision. With `alone`, the results are those of the shown chain by itself.
         """
         run = self.workspace.active_run
         concerned = run.decision.items if run.decision and (run.position.step or run.finished) else ()
-        return scene_of(run.chains, max_draws, decision).scrolled_to(
+        return scene_of(run.chains, max_draws, decision, alone=run.chains.shown if alone else None).scrolled_to(
             self.selected_rows() if self.show_selected else concerned
         )
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.uncertainty import mean_interval, total_and_standard_error
+from cogsim.engine.convergence import RHAT_COLUMN, convergence_of, largest_rhat
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.engine.summary import Summary
 from cogsim.errors import InputError, quoted_list
 from cogsim.figures import Figure
 from cogsim.fitting.learners import LearnerSimulator
@@ -83,35 +83,44 @@ class Comparison:
         run = self.simulator.simulate_learner(setup, 1).run
         evidence: dict[str, float] = {}
         caveat = ""
-        if "log_evidence" in run.summary():
+        if "log_evidence" in run.unchecked_summary:
             if len(run.algorithm.data) == len(setup.data):
-                evidence = mean_evidence([each["log_evidence"] for each in self.summaries(setup)], run.algorithm.random)
+                log_evidences = [each.unchecked_summary["log_evidence"] for each in self.runs_of(setup)]
+                evidence = mean_evidence(log_evidences, run.algorithm.random)
                 caveat = LEARNT_HYPERPARAMETERS_NOTE if evidence_is_at_mode(run) else ""
             else:
                 repeats = setup.params.spec_for("counts blocks")
                 caveat = f"{REPEATED_ROWS_NOTE} Set {repeats.name} to 1." if repeats else REPEATED_ROWS_NOTE
-        return {"evidence": evidence, "checks": posterior_predictive_checks(run), "doubt": caveat}
+        checks = posterior_predictive_checks(run)
+        return {"evidence": evidence, "checks": checks, "doubt": caveat, "rhat": convergence_of(run.chains).rhat}
 
-    def _score_fold(self, setup: Setup, fold: int) -> list[float]:
-        """Return the score of each row, matrix entry or pair of options in this fold, after training on the others."""
+    def _score_fold(self, setup: Setup, fold: int) -> dict[str, Any]:
+        """Return the score of each row, matrix entry or pair of options in this fold, after training on the others.
+
+        They are under "scores", beside the largest "rhat" of any Markov chains that were trained.
+        """
         scoring = scoring_of(setup)
         fold_of = np.random.default_rng(self.simulator.seed).permutation(len(scoring.units)) % self.folds
         held_out = scoring.units[fold_of == fold]
         if not len(held_out):  # with more folds than units, each unit is left out alone and some folds are empty
-            return []
-        return scoring.scores(setup, held_out, lambda each: AveragedSummary(self.summaries(each))).tolist()
+            return {"scores": [], "rhat": None}
+        rhats = []
 
-    def summaries(self, setup: Setup) -> list[Summary]:
-        """Run a set-up and return the results of each simulated learner.
+        def train(training: Setup) -> AveragedSummary:
+            runs = self.runs_of(training)
+            rhats.append(convergence_of(runs[0].chains).rhat)
+            return AveragedSummary([run.unchecked_summary for run in runs])
+
+        return {"scores": scoring.scores(setup, held_out, train).tolist(), "rhat": largest_rhat(rhats)}
+
+    def runs_of(self, setup: Setup) -> list[Run]:
+        """Run a set-up and return the finished run of each simulated learner.
 
         Only a stochastic one-pass algorithm, such as a particle filter, needs more than one learner.
         """
         first = self.simulator.simulate_learner(setup, 1).run
         count = self.learners if first.algorithm.random and first.algorithm.one_pass else 1
-        return [
-            first.summary(),
-            *(each.run.summary() for each in self.simulator.simulate_learners(setup, range(2, count + 1))),
-        ]
+        return [first, *(each.run for each in self.simulator.simulate_learners(setup, range(2, count + 1)))]
 
     def output_names(self) -> OutputNames:
         count = len({cell.labels["condition"] for cell in self.cells})
@@ -124,6 +133,7 @@ class Comparison:
         failures, checks, caveats = [], [], []
         rows: list[dict[str, Any]] = []
         unit_scores: dict[int, np.ndarray] = {}  # by cell number, the score of everything that was held out
+        rhats: dict[int, float | None] = {}
         pieces_per_cell = 1 + self.folds
         for number, cell in enumerate(self.cells, 1):
             outcomes = done[(number - 1) * pieces_per_cell : number * pieces_per_cell]
@@ -133,16 +143,19 @@ class Comparison:
             if errors := [each.message for each in outcomes if isinstance(each, Failure)]:
                 failures.append(keys | {"error": errors[0]})
             if folds and not any(isinstance(each, Failure) for each in folds):
-                unit_scores[number] = np.concatenate(folds)
+                unit_scores[number] = np.concatenate([fold["scores"] for fold in folds])
                 with np.errstate(invalid="ignore"):  # a label that was ruled out has a score of minus infinity
                     scores["held_out"], scores["se"] = total_and_standard_error(unit_scores[number])
             if not isinstance(on_all_data, Failure):
                 checks += [keys | check for check in on_all_data["checks"]]
                 scores |= on_all_data["evidence"]
                 caveats.append(on_all_data["doubt"].format(cell.labels["model"]))
+            rhats[number] = largest_rhat(each["rhat"] for each in outcomes if not isinstance(each, Failure))
             if scores:
                 rows.append(keys | {"score": scoring_of(cell.base).score} | scores)
         add_differences_from_best(rows, unit_scores)
+        if any(rhats.values()):
+            rows = [row | {RHAT_COLUMN: rhats[row["cell"]]} for row in rows]
         tables = {"comparison": tidy(rows), "checks": tidy(checks)}
         notes = []
         checked_cells = {check["cell"] for check in checks}

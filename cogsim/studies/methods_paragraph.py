@@ -10,8 +10,10 @@ import numpy as np
 from cogsim import models
 from cogsim.data.domains.trials import design_notation
 from cogsim.data.domains.trials.conditioning import is_design
+from cogsim.engine.convergence import chains_disagree, format_rhat
 from cogsim.engine.params import ParameterSpec, as_text
 from cogsim.engine.protocol import Algorithm
+from cogsim.engine.reporting.methods_paragraph import DIAGNOSTICS_CITATION, describe_tempering
 from cogsim.engine.setup import Setup
 from cogsim.errors import plural, quoted_list
 from cogsim.fitting.learners import count_of_orders
@@ -46,10 +48,21 @@ def describe_study(study: Study, results: Results) -> str:
     sentences = [f"We used cogsim {version('cogsim')} to {aim}."]
     for name in setups:
         sentences += describe_model(study, name, setups)
-    sentences += [*procedure, f"The random seed was {study.declared.seed}."]
+    sentences += [*procedure, describe_convergence(results), f"The random seed was {study.declared.seed}."]
     if results.failures:
         sentences.append(f"Of {results.cells:,} cells, {len(results.failures):,} failed and were left out.")
     return " ".join(filter(None, sentences))
+
+
+def describe_convergence(results: Results) -> str:
+    """Report the largest R-hat of any run, or return '' if the study has no Markov chains."""
+    rhats = results.rhat_by_cell.values()
+    if not rhats:
+        return ""
+    sentence = f"The largest rank-normalised R-hat of any run was {format_rhat(max(rhats))} ({DIAGNOSTICS_CITATION})."
+    if unconverged := sum(map(chains_disagree, rhats)):
+        sentence += f" The chains had not converged in {unconverged:,} of {plural(len(rhats), 'cell')}."
+    return sentence
 
 
 def representative_setups(study: Study, results: Results) -> dict[str, list[Setup]]:
@@ -92,6 +105,7 @@ def describe_model(study: Study, name: str, setups_by_model: Mapping[str, Sequen
         dropped = " or ".join(dict.fromkeys(describe_burn_in(each, declared.sweeps) for each in samplers))
         length = f"{plural(declared.chains, 'chain')} of {plural(declared.sweeps, 'sweep')}"
         yield f"Each run had {length}, of which the first {dropped} were discarded."
+        yield from dict.fromkeys(map(describe_tempering, samplers))
     yield describe_averaging(declared, setups, algorithms)
 
 

@@ -24,7 +24,7 @@ def posterior_predictive_checks(run: Run) -> list[dict[str, Any]]:
     """
     data = run.algorithm.data
     rng = np.random.default_rng(run.setup.seed)
-    draws = run.algorithm.posterior_predictive(run.chain.current.state, run.summary().sample, rng)
+    draws = run.algorithm.posterior_predictive(run.chain.current.state, run.unchecked_summary.sample, rng)
     replicated = (np.where(np.isnan(data.values), np.nan, cells) for cells in islice(draws, REPLICATED_DATA_SETS))
     first_few = list(islice(replicated, DATA_SETS_EXAMINED))
     if not first_few:

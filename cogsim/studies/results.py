@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim.data.io.writing import write_csv
+from cogsim.engine.convergence import RHAT_COLUMN
 from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, checked_integer
@@ -52,6 +53,18 @@ class Results:
         if self.failures:
             tables["failures"] = tidy(self.failures)
         return tables
+
+    @property
+    def rhat_by_cell(self) -> dict[int, float]:
+        """The largest R-hat in each cell whose model has Markov chains, by the cell's number."""
+        pairs = [
+            pair
+            for table in self.tables.values()
+            if RHAT_COLUMN in table
+            for pair in zip(table[RHAT_COLUMN], table["cell"], strict=True)
+            if pair[0]
+        ]
+        return {cell: rhat for rhat, cell in sorted(pairs)}  # a cell's largest comes last
 
     def run(self, cell: int, learner: int = 1) -> Run:
         """Run one simulated learner again and return the finished run.

@@ -11,11 +11,13 @@ from platformdirs import user_state_path
 
 from cogsim import compiled
 from cogsim.analysis.blas import on_one_thread
+from cogsim.engine.convergence import MAX_RHAT, RHAT_COLUMN, caveat_for, chains_disagree, largest_rhat
+from cogsim.engine.scenes import with_caveat
 from cogsim.engine.setup import checked_integer
 from cogsim.engine.storage import recipe
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.result_sums import ResultSums, sums_of
-from cogsim.errors import InputError
+from cogsim.errors import InputError, plural
 from cogsim.figures.export.savable import savable
 from cogsim.studies.comparison import Comparison
 from cogsim.studies.fits.fit_study import FitPlan
@@ -39,6 +41,7 @@ class StudyPlan(WorkPlan, Protocol):
         """Make the tables and figures from `done`, which holds each job's result or Failure, in order."""
 
 
+MAX_CELLS_NAMED = 12  # in a note
 PLANNERS: dict[str, Callable[[Study], StudyPlan]] = {
     "simulate": Simulation.of,
     "fit": FitPlan.of,
@@ -87,7 +90,10 @@ def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
         changed = replace(study, declared=study.declared.model_copy(update={"name_participants": named}))
         return results_of(changed, replace(plan, study=changed), done)
 
-    figures = {name: savable(figure, recipe_of([name], 0)) for name, figure in results.figures.items()}
+    caveat = caveat_for(largest_rhat(results.rhat_by_cell.values()))
+    figures = {
+        name: savable(with_caveat(figure, caveat), recipe_of([name], 0)) for name, figure in results.figures.items()
+    }
     doubts = [
         doubt for key, table in study.tables.items() if key != study.declared.responses.data for doubt in table.doubts()
     ]
@@ -101,8 +107,20 @@ def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
         else None,
         title=study.declared.title,
         methods=describe_study(study, results),
-        notes=[*results.notes, *dict.fromkeys(doubts)],
+        notes=[*convergence_notes(results), *results.notes, *dict.fromkeys(doubts)],
     )
+
+
+def convergence_notes(results: Results) -> list[str]:
+    """Return a note that names the cells whose Markov chains disagree, if there are any."""
+    cells = [str(cell) for cell, rhat in sorted(results.rhat_by_cell.items()) if chains_disagree(rhat)]
+    if not cells:
+        return []
+    listed = ", ".join(cells[:MAX_CELLS_NAMED]) + (", …" if len(cells) > MAX_CELLS_NAMED else "")
+    return [
+        f"The chains had not converged in {plural(len(cells), 'cell')} ({listed}): R-hat is above {MAX_RHAT}, as the "
+        f"column '{RHAT_COLUMN}' shows. Raise sweeps."
+    ]
 
 
 def study_result_sums(results: Results) -> ResultSums:
@@ -111,7 +129,7 @@ def study_result_sums(results: Results) -> ResultSums:
         f"{name}: {heading}": sums_of(column)
         for name, table in results.tables.items()
         for heading, column in table.items()
-        if name not in UNPRINTED_TABLES and any(isinstance(cell, float) for cell in column)
+        if name not in UNPRINTED_TABLES and heading != RHAT_COLUMN and any(isinstance(cell, float) for cell in column)
     }
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.uncertainty import mean_interval
+from cogsim.engine.convergence import RHAT_COLUMN, convergence_of, largest_rhat
 from cogsim.engine.reporting.run_report import with_first_results
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -70,12 +71,15 @@ class Simulation:
     def compute(self, piece: tuple[int, range]) -> dict[str, Any]:
         """Run one batch of learners, and return each recorded result by name, in a form that JSON can hold.
 
-        That form lists the fields of a `Measurement`, whose values are learners × rows × columns.
+        Under "measures" it lists the fields of each `Measurement`, whose values are learners × rows × columns. Under
+        "rhats" it has each learner's largest R-hat, which is None if it has no Markov chain.
         """
         cell_index, learner_numbers = piece
         cell = self.cells[cell_index]
         measurements = defaultdict(list)
+        rhats = []
         for learner in self.simulator.simulate_learners(cell.setup, learner_numbers):
+            rhats.append(convergence_of(learner.run.chains).rhat)
             for name, measure in self.measures.items():
                 key = name or default_measure(learner.run)
                 measurement = measure(learner)
@@ -85,7 +89,8 @@ class Simulation:
                         f"{key} would give over {MAX_VALUES:,} numbers. Pick a row, or use fewer learners."
                     )
         stacks = {name: stack_measurements(each) for name, each in measurements.items()}
-        return {name: [stack.values.tolist(), stack.rows, stack.columns, stack.along] for name, stack in stacks.items()}
+        fields = {name: [each.values.tolist(), each.rows, each.columns, each.along] for name, each in stacks.items()}
+        return {"measures": fields, "rhats": rhats}
 
     def gather_by_cell(self, done: Sequence[Any]) -> list[CellMeasurements | Failure]:
         """Join the batches of learners in `done` into the results of each combination of settings.
@@ -132,14 +137,26 @@ class Simulation:
         figures = draw_sweep_figures(
             [(self.cells[number - 1], measures) for number, measures in by_cell.items()], caption
         )
-        return Results(self.tables(by_cell), figures, failures, self.setup_of, len(self.cells), self.simulator.sweeps)
+        rhats: defaultdict[int, list[float | None]] = defaultdict(list)
+        for (cell_index, _), result in zip(self.pieces, done, strict=True):
+            if cell_index + 1 in by_cell:
+                rhats[cell_index + 1] += result["rhats"]
+        return Results(
+            self.tables(by_cell, rhats), figures, failures, self.setup_of, len(self.cells), self.simulator.sweeps
+        )
 
     def setup_of(self, cell: int, learner: int) -> Setup:
         """Return one simulated learner's set-up in the combination of settings numbered `cell`. Both count from 1."""
         return self.simulator.setup(self.cells[cell - 1].setup, learner)[0]
 
-    def tables(self, by_cell: Mapping[int, CellMeasurements]) -> dict[str, Tidy]:
-        """Return the table "learners", with a row for every value measured, and "means", which averages over them."""
+    def tables(
+        self, by_cell: Mapping[int, CellMeasurements], rhats: Mapping[int, Sequence[float | None]]
+    ) -> dict[str, Tidy]:
+        """Return the table "learners", with a row for every value measured, and "means", which averages over them.
+
+        `rhats` has each learner's R-hat. If any is defined, both tables end with that column, and a mean has the worst.
+        """
+        has_chains = any(map(any, rhats.values()))
         factors = dict.fromkeys(name for cell in self.cells for name in cell.labels)
         means: defaultdict[str, list[Any]] = defaultdict(list)
         learners: defaultdict[str, list[Any]] = defaultdict(list)
@@ -157,6 +174,9 @@ class Simulation:
                     means[name] += column.tolist()
                 learners["learner"] += np.repeat(np.arange(1, count + 1), size).tolist()
                 learners["value"] += values.ravel().tolist()
+                if has_chains:
+                    learners[RHAT_COLUMN] += [rhat for rhat in rhats[number] for _ in range(size)]
+                    means[RHAT_COLUMN] += [largest_rhat(rhats[number])] * size
         return {"means": dict(means), "learners": dict(learners)}
 
 
@@ -172,4 +192,7 @@ def join_pieces(pieces: Sequence[Any]) -> CellMeasurements | Failure:
     def from_json(values: list[Any], rows: list[Any], columns: list[Any], along: str) -> Measurement:
         return Measurement(np.reshape(values, (len(values), len(rows), len(columns))), rows, columns, along)
 
-    return {name: stack_measurements([from_json(*piece[name]) for piece in pieces]) for name in pieces[0]}
+    return {
+        name: stack_measurements([from_json(*piece["measures"][name]) for piece in pieces])
+        for name in pieces[0]["measures"]
+    }

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem
 
-from cogsim.engine.reporting.run_report import MAX_RHAT, Timeline, chains_disagree
+from cogsim.engine.convergence import MAX_RHAT, chains_disagree
+from cogsim.engine.reporting.run_report import Timeline
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, integer_ticks, padded_limits
 from cogsim.figures.marks import boxes
 from cogsim.session.snapshot import RunState, Snapshot
@@ -18,8 +19,9 @@ from cogsim.ui.widgets import ElidedLabel, column, label, row, show_number, sign
 
 MAX_CHANGE_LABELS = 6  # the most changes to the run that are labelled on a trace
 DIAGNOSTICS_HELP = (
-    f"R-hat compares the chains: above {MAX_RHAT} they disagree. ESS is how many independent draws theirs are "
-    "worth. A dash means undefined: too few sweeps, one chain, or a trace that never moves. Click a row to plot it."
+    f"R-hat compares the chains, or the two halves of a lone one: above {MAX_RHAT} they disagree. ESS is how many "
+    "independent draws theirs are worth. A dash means undefined: too few sweeps, or nothing that varies. Click a trace "
+    "to plot it. The rows after the traces judge the structure, where the chains differ most."
 )
 
 
@@ -50,7 +52,7 @@ class TimelinePanel(QFrame):
         self.canvas.setCursor(Qt.CursorShape.SplitHCursor)
         self.canvas.setAccessibleName("Timeline")
         self.traces.setAccessibleName("Traces")
-        self.traces.setHeaderLabels(["trace", "R-hat", "ESS"])
+        self.traces.setHeaderLabels(["quantity", "R-hat", "ESS"])
         self.traces.setRootIsDecorated(False)
         self.traces.setFrameShape(QFrame.Shape.NoFrame)
         self.traces.setFixedWidth(290)
@@ -93,23 +95,30 @@ class TimelinePanel(QFrame):
             self._plot()
 
     def _list_traces(self, run: RunState | None) -> None:
-        """Update the list of traces, with the convergence diagnostics of each."""
-        names = run.traces if run else {}
+        """Update the list of traces and structures, with the convergence diagnostics of each."""
+        names = {**run.traces, **run.convergence.labels} if run else {}
         rows = [self.traces.topLevelItem(index) for index in range(self.traces.topLevelItemCount())]
         if [entry.text(0) for entry in rows if entry] != list(names.values()):
             with signals_blocked(self.traces):
+                plotted = self._selected_texts()
                 self.traces.clear()
                 rows = [QTreeWidgetItem(self.traces, [text]) for text in names.values()]
-                if rows and rows[0]:
-                    self.traces.setCurrentItem(rows[0])
+                for index, item in enumerate(filter(None, rows)):
+                    if run and index >= len(run.traces):  # a structure has no trace to plot
+                        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+                    elif index == 0 or item.text(0) in plotted:
+                        self.traces.setCurrentItem(item)
         for index in (1, 2):
             self.traces.setColumnHidden(index, bool(run and run.one_pass))
         for entry, name in zip(rows, names, strict=True):
             assert entry is not None and run is not None
-            rhat, ess = (run.diagnostics.get(name, {}).get(measure) for measure in ("rhat", "ess"))
+            rhat, ess, _ = run.convergence.diagnoses.get(name, (None, None, []))
             entry.setText(1, format_rhat(rhat))
             entry.setText(2, "–" if ess is None else f"{ess:,.0f}")
             entry.setForeground(1, QColor(self._theme.colours["problem" if chains_disagree(rhat) else "ink"]))
+
+    def _selected_texts(self) -> list[str]:
+        return [entry.text(0) for entry in self.traces.selectedItems()]
 
     def _plot(self) -> None:
         """Plot the trace that is selected in the list."""
@@ -118,7 +127,8 @@ class TimelinePanel(QFrame):
             self._hint.setText("")
             self.canvas.show_figure(Figure("", Axis("", (0, 1)), Axis("", (0, 1)), []))
             return
-        name = list(run.traces)[max(self.traces.currentIndex().row(), 0)]
+        selected = (name for name, text in run.traces.items() if text in self._selected_texts())
+        name = next(selected, next(iter(run.traces)))
         hint = f"Trace of {run.traces[name]}"
         if run.timeline.now:
             hint += ": click or drag to go back"

@@ -43,7 +43,7 @@ ICONS: dict[str, list[Polygon]] = {
 
 
 class Transport(QToolBar):
-    """The toolbar with Restart, Back, Step, Sweep and Play, and the controls for the speed, the seed and the chains.
+    """The toolbar with Restart, Back, Step, Sweep, Play and Settle, and controls for the speed, seed and chains.
 
     `actions` are the window's actions, by their names in the table of actions. `moves` holds the five that move the
     run.
@@ -68,6 +68,8 @@ class Transport(QToolBar):
         self.toggleViewAction().setVisible(False)
         self.moves = {name: actions[name.lower()] for name in ("Restart", "Back", "Step", "Sweep", "Play")}
         self.addActions(list(self.moves.values()))
+        self.settle = actions["settle"]
+        self.addAction(self.settle)
         self._after_moves = self.addSeparator()
         self.speed = Slider("Speed", len(SPEEDS) - 1)
         self._speed_text = label()
@@ -101,12 +103,12 @@ class Transport(QToolBar):
         button.setProperty("role", "")
         self.insertWidget(self._after_moves, button)
 
-    def play(self, playing: bool) -> None:
-        """Start playing the run if `playing` is true, and otherwise pause it."""
+    def play(self, playing: bool, until_settled: bool = False) -> None:
+        """Start playing the run if `playing` is true, and otherwise pause it. It may stop by itself once settled."""
         if playing:
             self.moving.emit()
         self._show_playing(playing)
-        self._worker.play(playing)
+        self._worker.play(playing, until_settled)
         if playing:
             self.moved.emit()
 
@@ -181,6 +183,7 @@ class Transport(QToolBar):
         for name in ("Step", "Sweep"):
             self.moves[name].setEnabled(can_advance)
         self.moves["Play"].setEnabled(snapshot.problem is None)
+        self.settle.setEnabled(snapshot.problem is None and not (run and run.one_pass))
         if run and run.one_pass != self._one_pass:
             self._one_pass = run.one_pass
             self.speed.setValue(self._speeds[run.one_pass])

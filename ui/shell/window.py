@@ -281,6 +281,7 @@ class Window(QMainWindow):
         self.transport.moved.connect(lambda: self.stimuli.select(self.stimuli.selected, turn=False))
         self.decision.option_chosen.connect(self.interventions.force)
         self.interventions.announced.connect(self.status.announce)
+        self.worker.settling_ended.connect(self.status.announce)
         self.interventions.changed.connect(lambda: self.project_file.note_change(own=True))
         self.project_file.announced.connect(self.status.announce)
         self.project_file.opened.connect(self._prepare_for_another_run)

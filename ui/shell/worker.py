@@ -16,8 +16,10 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from cogsim import progress
+from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.playback import sweep_briefly
 from cogsim.engine.protocol import Model
+from cogsim.engine.settling import Settling
 from cogsim.errors import InputError
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.session.faults import InternalError
@@ -56,6 +58,7 @@ class Worker(QObject):
 
     snapshot_taken = Signal(Snapshot)
     failed = Signal(InputError)  # an error that no command's own `failed` callback handles
+    settling_ended = Signal(str)  # says whether the chains settled, when a run that was to settle stops by itself
     _call_back = Signal(object)  # carries a function to be called on the window's thread
 
     def __init__(self, models: Sequence[Model]) -> None:
@@ -72,6 +75,8 @@ class Worker(QObject):
         self._snapshot_maker = SnapshotMaker(waited_for=lambda: bool(self._queue))
         self._wake = threading.Condition()  # guards the queue and the waiting snapshot, and wakes the worker's thread
         self._latest: Snapshot | None = None  # a snapshot that the window has not yet collected
+        self._until_settled = False  # whether playing is to stop once the chains have settled
+        self._settling: Settling | None = None
         self._cancelled = False
         self._stopping = False
         self._delivering = False  # whether the window is already due to look for a waiting snapshot
@@ -111,14 +116,18 @@ class Worker(QObject):
             self._queue.append(Command(do, key, done, failed, self.serial, quiet))
             self._wake.notify()
 
-    def play(self, playing: bool) -> None:
-        """Start or stop playing the current run. Playing a finished run starts it again from the beginning."""
+    def play(self, playing: bool, until_settled: bool = False) -> None:
+        """Start or stop playing the current run. Playing a finished run starts it again from the beginning.
+
+        With `until_settled`, Markov chains play at full speed, and stop when they have settled or spent their budget.
+        """
 
         def begin(work: Workbench) -> None:
             if playing and work.workspace.run and work.workspace.run.finished:
                 work.workspace.run.chains.go_back_to(0)
             self.playing = playing and not work.workspace.problem
             self._played_until = perf_counter()
+            self._until_settled, self._settling = until_settled, None
 
         self.submit(begin)
 
@@ -208,7 +217,7 @@ class Worker(QObject):
     def _wait_seconds(self) -> float | None:
         """Return how many seconds the thread may wait for a command, or None if it has nothing else to do."""
         if self.playing and self._work.workspace.run:
-            return 0.0 if self.speed is None else min(FRAME_SECONDS, 1 / self.speed) / 2
+            return 0.0 if self.speed is None or self._until_settled else min(FRAME_SECONDS, 1 / self.speed) / 2
         if self._complete_at < math.inf:
             return max(self._complete_at - perf_counter(), 0)
         return COMPILER_POLL_SECONDS if self._compiler.busy else None
@@ -261,6 +270,9 @@ class Worker(QObject):
         run = self._work.workspace.run
         if not self.playing or run is None:
             return started
+        if self._until_settled and not run.algorithm.one_pass:
+            self._settle_briefly(run.chains)
+            return True
         now = perf_counter()
         speed = self.speed
         if speed is None:
@@ -277,6 +289,18 @@ class Worker(QObject):
         self.playing = not run.finished
         return True
 
+    @property
+    def _at_full_speed(self) -> bool:
+        return self.speed is None or self._until_settled
+
+    def _settle_briefly(self, chains: ChainSet) -> None:
+        """Go on a little towards settling the chains, and stop playing if that is over. A change begins it afresh."""
+        if self._settling is None or not self._settling.applies_to(chains):
+            self._settling = Settling(chains)
+        if self._settling.advance(watch=self._publish_while_sweeping):
+            self.playing = False
+            self._call_back.emit(partial(self.settling_ended.emit, self._settling.describe_outcome()))
+
     def _publish_while_sweeping(self, ahead: bool) -> bool:
         """Send the window an update if one is due while playing at full speed, and return whether to go on playing.
 
@@ -286,7 +310,7 @@ class Worker(QObject):
             sleep(min(max(self._next_frame - perf_counter(), 0), FRAME_SECONDS))
         if self._frame_due(early=FRAME_LEEWAY):
             self._publish()
-        return self.playing and self.speed is None and not self._queue
+        return self.playing and self._at_full_speed and not self._queue
 
     def _publish(self) -> None:
         """Copy the current run's state and figures into a `Snapshot`, and leave it for the window to collect."""
@@ -297,7 +321,7 @@ class Worker(QObject):
         complete_at = self._complete_at
         self._complete_at = math.inf
         if self.playing:
-            hurry = Urgency.FULL_SPEED if self.speed is None else Urgency.PLAYING
+            hurry = Urgency.FULL_SPEED if self._at_full_speed else Urgency.PLAYING
         elif began < complete_at or self._snapshot_serial != self._done_serial:
             hurry = Urgency.ANSWER
         else:

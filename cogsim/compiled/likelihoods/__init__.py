@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         dirichlet_categorical,
         elimination_by_aspects,
         label_rule,
+        lexicons,
         linear_gaussian,
         linear_gaussian_residuals,
         multimodal,

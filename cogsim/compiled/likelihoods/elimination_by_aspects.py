@@ -40,6 +40,7 @@ class EliminationByAspects(NamedTuple):
     """
 
     hyperparameters: np.record  # lapse
+    power: np.ndarray
     wins: np.ndarray  # options × options: how often the row was chosen over the column, or 0 if that was not seen
     weights: np.ndarray  # the weight of the aspect in each slot, or 0 if the slot is empty
 
@@ -64,7 +65,7 @@ class EliminationByAspects(NamedTuple):
             total += won * math.log(scale * first_advantage + lapse / 2)
         if lost:
             total += lost * math.log(scale * second_advantage + lapse / 2)
-        return total
+        return float(self.power[0] * total)
 
     def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         """The log probability of the option's choices, with its ownership of aspect k reversed unless `sign` is 0."""

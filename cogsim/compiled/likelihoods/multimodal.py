@@ -35,6 +35,7 @@ class MultimodalLikelihood(NamedTuple):
     gaussian: LinearGaussian
     binary: NoisyOr
     rule: LabelRule
+    power: np.ndarray  # the same array as `binary.power`. The other two factors are raised to it here
     has_gaussian: bool
     has_binary: bool
     has_rule: bool
@@ -57,11 +58,11 @@ class MultimodalLikelihood(NamedTuple):
     def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         total = 0.0
         if self.has_gaussian:
-            total += self.gaussian.log_row_likelihood(ownership, item, k, sign, singletons)
+            total += self.power[0] * self.gaussian.log_row_likelihood(ownership, item, k, sign, singletons)
         if self.has_binary:
             total += self.binary.log_row_likelihood(ownership, item, k, sign, singletons)
         if self.has_rule:
-            total += self.rule.log_row_likelihood(ownership, item, k, sign, singletons)
+            total += self.power[0] * self.rule.log_row_likelihood(ownership, item, k, sign, singletons)
         return total
 
     @hot
@@ -115,7 +116,7 @@ class MultimodalLikelihood(NamedTuple):
         while True:
             if features - old_count + count >= len(ownership.owner_counts):
                 return False
-            log_fit = self.gaussian.log_row_likelihood(ownership, item, 0, 0.0, count)
+            log_fit = self.power[0] * self.gaussian.log_row_likelihood(ownership, item, 0, 0.0, count)
             if self.has_binary:
                 log_fit += self.binary.log_fit_of_singletons(ownership, count)
             record.offer(count, count, log_prior, log_fit)
@@ -174,12 +175,12 @@ class MultimodalLikelihood(NamedTuple):
     ) -> float:
         total = 0.0
         if self.has_rule:
-            total += self.rule.log_parameter_prior(ownership) + self.rule.log_data_likelihood(ownership)
+            total += self.rule.log_parameter_prior(ownership) + self.power[0] * self.rule.log_data_likelihood(ownership)
         if self.has_gaussian:
             if changed:
                 for k in columns:
                     self.gaussian.recount_feature(ownership, k)
-            total += self.gaussian.log_data_likelihood(ownership)
+            total += self.power[0] * self.gaussian.log_data_likelihood(ownership)
         if self.has_binary:
             total += self.binary.scan_pixels(ownership, columns, EARLIER_NEIGHBOURS, changed, rng)
         return total
@@ -199,11 +200,11 @@ class MultimodalLikelihood(NamedTuple):
         return total
 
     def log_data_likelihood(self, ownership: Ownership) -> float:
-        total = self.gaussian.log_data_likelihood(ownership)
+        total = self.power[0] * self.gaussian.log_data_likelihood(ownership)
         if self.has_binary:
             total += self.binary.log_data_likelihood(ownership)
         if self.has_rule:
-            total += self.rule.log_data_likelihood(ownership)
+            total += self.power[0] * self.rule.log_data_likelihood(ownership)
         return total
 
     def copy_feature_parameters(self, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:

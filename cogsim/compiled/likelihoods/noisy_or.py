@@ -34,22 +34,40 @@ EARLIER_NEIGHBOURS, ALL_NEIGHBOURS = 2, 4
 
 
 @subroutine
-def log_noisy_or(x: int, causes: int, unknown: int, efficacy: float, leak: float, phi: float) -> float:
+def log_noisy_or(x: int, causes: int, unknown: int, efficacy: float, leak: float, phi: float, power: float) -> float:
     """The noisy-OR log probability of a pixel's value x, which is OFF, ON or MISSING.
 
         P(x = OFF) = (1 − leak) (1 − efficacy)^causes (1 − efficacy · φ)^unknown
 
     `causes` features are known to cover the pixel. `unknown` more have their images summed out, so that each covers it
-    with probability φ. A missing pixel gives 0.
+    with probability φ. The probability is raised to `power` before that sum is taken. A missing pixel gives 0.
     """
+    if x == MISSING:
+        return 0.0
     log_off = math.log1p(-leak) + causes * math.log1p(-efficacy)
+    if unknown and power != 1:
+        if x == OFF:
+            return power * log_off + unknown * math.log1p(phi * math.expm1(power * math.log1p(-efficacy)))
+        return log_raised_probability_of_on(math.exp(log_off), unknown, efficacy, phi, power)
     if unknown:
         log_off += unknown * math.log1p(-efficacy * phi)
-    if x == OFF:
-        return log_off
-    if x == ON:
-        return math.log(-math.expm1(log_off))
-    return 0.0
+    return power * (log_off if x == OFF else math.log(-math.expm1(log_off)))
+
+
+@subroutine
+def log_raised_probability_of_on(off: float, unknown: int, efficacy: float, phi: float, power: float) -> float:
+    """The log of the mean of P(a pixel is on) ^ `power`, over how many of `unknown` features cover it.
+
+    That number is Binomial(`unknown`, φ). `off` is the probability that the pixel is off if none of them covers it.
+    """
+    total = 0.0
+    log_binomial = unknown * math.log1p(-phi)
+    for covering in range(unknown + 1):
+        total += math.exp(log_binomial + power * math.log1p(-off))
+        if covering < unknown:
+            log_binomial += math.log((unknown - covering) / (covering + 1) * phi / (1 - phi))
+            off *= 1 - efficacy
+    return math.log(total)
 
 
 @with_methods
@@ -63,6 +81,7 @@ class NoisyOr(NamedTuple):
 
     hyperparameter_values: np.ndarray  # all the model's hyperparameters
     index_of: np.ndarray  # for each modality, where its efficacy, leak and phi are among those
+    power: np.ndarray
     modality: np.ndarray  # the modality of each pixel
     x: np.ndarray  # items × pixels: a code, which is OFF, ON or MISSING plus CELL_VALUES times the modality
     proximity: float  # J
@@ -94,7 +113,7 @@ class NoisyOr(NamedTuple):
         """
         values, index_of = self.hyperparameter_values, self.index_of[code // CELL_VALUES]
         efficacy, leak, phi = values[index_of.efficacy], values[index_of.leak], values[index_of.phi]
-        return log_noisy_or(code % CELL_VALUES, causes, unknown, efficacy, leak, phi)
+        return log_noisy_or(code % CELL_VALUES, causes, unknown, efficacy, leak, phi, self.power[0])
 
     def tabulate_logs(self, ownership: Ownership) -> None:
         """Fill the look-up tables `log_pixel_table` and `log_image_prior`, from the present hyperparameters."""
@@ -305,6 +324,7 @@ def with_no_features(
     return NoisyOr(
         hyperparameter_values=hyperparameter_values,
         index_of=index_records([indices for indices, _ in modalities], "efficacy", "leak", "phi"),
+        power=np.ones(1),
         modality=modality,
         x=np.array(codes, np.uint8, order="C"),
         proximity=lattice.proximity,

@@ -56,6 +56,7 @@ class TransformedLikelihood(NamedTuple):
     noisy_or: np.record  # efficacy and leak, if the masks combine by noisy-OR
     occlusion: np.record  # sigma_x and sigma_y, if they occlude one another
     mask_prior: np.record  # phi
+    power: np.ndarray
     x: np.ndarray  # items × pixels; NaN where missing
     occluding: bool
     pose_sources: np.ndarray  # poses × pixels: which of the feature's pixels each pixel of a pose shows
@@ -108,7 +109,7 @@ class TransformedLikelihood(NamedTuple):
         efficacy, leak, phi = self.noisy_or.efficacy, self.noisy_or.leak, self.mask_prior.phi
         for x in range(MISSING):  # off and on
             for causes in range(ownership.top[0] + 2):
-                self.log_pixel_table[x, causes] = log_noisy_or(x, causes, unknown, efficacy, leak, phi)
+                self.log_pixel_table[x, causes] = log_noisy_or(x, causes, unknown, efficacy, leak, phi, self.power[0])
 
     def singleton_to_collapse(self, ownership: Ownership, item: int, k: int) -> int:
         """The item's feature whose picture is to be summed out during a move on feature k, or NO_FEATURE.
@@ -137,7 +138,8 @@ class TransformedLikelihood(NamedTuple):
         self.render_item(ownership, item, k, collapsed)
         self.tabulate_pixels(ownership, int(collapsed != NO_FEATURE))
         clear(self.precision)
-        noise_variance = self.occlusion.sigma_x**2
+        # To raise a normal density to a power divides its variance by it, bar a factor that cancels from the gains.
+        noise_variance = self.occlusion.sigma_x**2 / self.power[0]
         phi = self.mask_prior.phi
         log_peak = log_normal(0.0, noise_variance)
         for pixel, x in enumerate(self.x[item]):
@@ -431,7 +433,7 @@ class TransformedLikelihood(NamedTuple):
                     continue
                 rendered = self.base[pixel]
                 if self.occluding:
-                    total += log_peak - 0.5 * (x - rendered) ** 2 / noise_variance
+                    total += self.power[0] * (log_peak - 0.5 * (x - rendered) ** 2 / noise_variance)
                 else:
                     total += self.log_pixel_table[int(x), int(rendered)]
         return total
@@ -464,6 +466,7 @@ def with_no_features(
         noisy_or=noisy_or,
         occlusion=occlusion,
         mask_prior=mask_prior,
+        power=np.ones(1),
         x=x,
         occluding=occluding,
         pose_sources=pose_sources,

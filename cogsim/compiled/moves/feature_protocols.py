@@ -23,6 +23,10 @@ NO_FEATURE = -1  # in place of a feature's id
 class FeatureLikelihood(Protocol):
     """The likelihood p(X | Z, parameters) of a feature model, with the features' parameters and the moves on them."""
 
+    @property
+    def power(self) -> np.ndarray:
+        """One value, which is 1 except in a heated replica. Every method takes the likelihood to be raised to it."""
+
     def rebuild_from_ownership(self, ownership: Ownership) -> None:
         """Work out every cache afresh from the feature matrix Z, and clear the parameters of features with no owner."""
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from cogsim.compiled.runtime.decision_record import CURRENT, EXTRA, PROPOSED, DecisionRecord
 from cogsim.compiled.runtime.jit import subroutine, with_methods
+from cogsim.compiled.runtime.sweep_loop import LIKELIHOOD
 
 GAMMA, LOG_NORMAL, LOGIT_NORMAL = range(3)  # the families of prior
-LIKELIHOOD = 0  # the term of the log joint that a hyperparameter enters, unless its sampler names another
 FIRST_WIDTH = 4.0  # of the interval, which only ever shrinks
 LEVEL, LOW, HIGH, ORIGIN = range(4)  # the entries of SliceSampler.interval
 
@@ -114,6 +114,8 @@ def resample_hyperparameter(
     sampler = state.slice_sampler
     index = sampler.learnt[which]
     record.step.move, record.step.hyperparameter = move, index
-    sampler.begin_slice(index, state.log_joint_term(sampler.terms[index]), record, rng)
-    while not sampler.accept_or_shrink(index, state.log_joint_term(sampler.terms[index]), record, rng):
+    term = sampler.terms[index]
+    power = record.likelihood_power if term == LIKELIHOOD else 1.0
+    sampler.begin_slice(index, power * state.log_joint_term(term), record, rng)
+    while not sampler.accept_or_shrink(index, power * state.log_joint_term(term), record, rng):
         pass

@@ -111,6 +111,7 @@ def split_or_merge(
     is_split, clusters = first == second, count_clusters(sizes)
     kept = first if sizes[first] >= sizes[second] else second
     log_prior, log_fit, log_allocation = 0.0, 0.0, 0.0
+    power = record.likelihood_power
     if is_split:
         second = free_slot(sizes)
     else:
@@ -120,9 +121,10 @@ def split_or_merge(
         index = count - 1 - turn if is_leaving else turn - count
         state.take_member(members[index], assignment[members[index]] if is_leaving else NO_CLUSTER)
         if is_leaving == is_split:  # the arrangement in which they are all one cluster
-            k, log_predictive = kept, state.log_predictive_of_member(kept)
+            k, log_predictive = kept, power * state.log_predictive_of_member(kept)
         else:
-            side, left, right = index, state.log_predictive_of_member(first), state.log_predictive_of_member(second)
+            side = index
+            left, right = power * state.log_predictive_of_member(first), power * state.log_predictive_of_member(second)
             if index >= 2:
                 wanted = AT_RANDOM if is_split else int(assignment[members[index]] == second)
                 prior_odds = prior.weight_of_old_cluster(sizes[second]) / prior.weight_of_old_cluster(sizes[first])

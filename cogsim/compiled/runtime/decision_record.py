@@ -47,7 +47,8 @@ class StepInfo:
     is_birth: int  # 1 if a new feature was proposed, and 0 if the deletion of one was
     kind: int  # which kind of recombination of features was proposed
     term: int  # the term of a rule that was resampled
-    count: int  # the number of the feature's other owners, or of tables, or of a table's customers
+    count: int  # the number of the feature's other owners, or of tables, of a table's customers, or of places
+    proposed: int  # how many of those places a proposal would give a word boundary
     opened_table: int  # whether the item sat at a new table, in a hierarchical Dirichlet process
     first_symbol: int  # the start of the stretch of speech around a possible word boundary
     boundary: int  # the symbol that the possible boundary comes after
@@ -115,6 +116,9 @@ class DecisionRecord(NamedTuple):
     sweeps: int  # the most sweeps that it may complete
     earlier_sweeps: int  # how many the chain completed before this call
     forced: int  # the option that the user has forced, or -1 for a random choice
+    likelihood_power: float  # every move must keep to prior × likelihood ^ this. It is below 1 in a heated replica
+    measures_likelihood: bool  # whether the call ends by writing the state's log likelihood into the next field
+    final_log_likelihood: np.ndarray  # one value
     made: np.ndarray  # how many DECISIONS it has made, and how many SWEEPS it has completed
     step: StepInfo  # in compiled code, a NumPy record with the same fields
     ids: np.ndarray  # what each option stands for, such as a cluster's id
@@ -218,18 +222,19 @@ class DecisionRecord(NamedTuple):
         return self.choose(2, rng) == PROPOSED
 
 
-def blank_record(
-    decisions: int, sweeps: int, forced: int | None, options: int, traces: int, earlier_sweeps: int = 0
-) -> DecisionRecord:
-    """Return the record for a call that may make up to this many decisions and sweeps.
+def blank_record(decisions: int, sweeps: int, forced: int | None, options: int, traces: int) -> DecisionRecord:
+    """Return the record for a call that may make up to this many decisions and sweeps, of the posterior itself.
 
     `forced` is any option that the user chose. The record has room for `options` options and `traces` traces.
     """
     return DecisionRecord(
         decisions=decisions,
         sweeps=sweeps,
-        earlier_sweeps=earlier_sweeps,
+        earlier_sweeps=0,
         forced=-1 if forced is None else forced,
+        likelihood_power=1.0,
+        measures_likelihood=False,
+        final_log_likelihood=np.zeros(1),
         made=np.zeros(2, dtype=np.int64),
         step=np.zeros(1, STEP_INFO)[0],
         ids=np.zeros(options, dtype=np.int64),

@@ -8,6 +8,7 @@ from cogsim.compiled.runtime.decision_record import DECISIONS, INDEX, MOVE, SWEE
 from cogsim.compiled.runtime.jit import inlined
 
 NO_ROOM = -1  # what `decide` returns if it needs more slots
+LIKELIHOOD = 0  # the first term of the log joint. Each sampler numbers its other terms from here on
 # A sweep's trace has the number of clusters or features, the log joint, and then each hyperparameter.
 COUNT_TRACE, LOG_JOINT_TRACE, FIRST_HYPERPARAMETER_TRACE = range(3)
 
@@ -30,6 +31,9 @@ class ChainState(Protocol):
         Returns how far to move the index, which is usually 1. If the arrays need room for more clusters or features, it
         changes nothing and returns NO_ROOM.
         """
+
+    def log_joint_term(self, term: int) -> float:
+        """One term of the log joint. The term LIKELIHOOD is the one that a heated replica raises to a power."""
 
     def close_sweep(self, trace: np.ndarray, draws: Any, sweep: int) -> None:
         """Write this sweep's trace, and copy the latent state into row `sweep` of each array of `draws`."""
@@ -57,3 +61,5 @@ def run_sweeps(state: ChainState, record: DecisionRecord, draws: Any, rng: np.ra
             record.made[SWEEPS] += 1
             if record.is_within_limits():  # the next sweep's first moves may have nothing to do
                 state.cursor.skip_done_moves()
+    if record.measures_likelihood:
+        record.final_log_likelihood[0] = state.log_joint_term(LIKELIHOOD)

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.topics import Topics
-from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import free_slot
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED, draw_table_count
@@ -32,7 +32,13 @@ from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
+from cogsim.compiled.runtime.sweep_loop import (
+    COUNT_TRACE,
+    FIRST_HYPERPARAMETER_TRACE,
+    LIKELIHOOD,
+    LOG_JOINT_TRACE,
+    run_sweeps,
+)
 
 # The moves of a sweep.
 REASSIGN, CATEGORY_TABLES, CHOOSE_SUPERCLASS, SUPERCLASS_TABLES, LEARN, SAMPLE_WEIGHTS = range(6)
@@ -230,7 +236,8 @@ def reassign(state: CategoryHierarchyState, token: int, record: DecisionRecord, 
         if topics.sizes[k] or k == top:
             category_weight = state.weights[category, k] if k < top else state.unused_weights[category]
             weight = state.object_topic_counts[item, k] + alpha * category_weight
-            record.offer(options, k, quick_log(weight * normaliser), topics.log_predictive(token, k, False))
+            log_fit = record.likelihood_power * topics.log_predictive(token, k, False)
+            record.offer(options, k, quick_log(weight * normaliser), log_fit)
             options += 1
     record.ids[options - 1] = free_slot(topics.sizes) if topics.sizes[old] else old
     new = record.ids[record.choose(options, rng)]

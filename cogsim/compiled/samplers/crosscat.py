@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters, ColumnSubsets
-from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import (
     AT_RANDOM,
     NO_CLUSTER,
@@ -34,7 +34,13 @@ from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, shuf
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
+from cogsim.compiled.runtime.sweep_loop import (
+    COUNT_TRACE,
+    FIRST_HYPERPARAMETER_TRACE,
+    LIKELIHOOD,
+    LOG_JOINT_TRACE,
+    run_sweeps,
+)
 from cogsim.compiled.samplers import mixture_gibbs
 from cogsim.compiled.samplers.mixture_gibbs import REASSIGN, SPLIT_MERGE, MixtureState
 
@@ -243,7 +249,7 @@ def move_column(state: CrossCatState, column: int, record: DecisionRecord, rng: 
         if view_sizes[view] or is_new:
             log_prior = partition.log_predictive(state.column_prior, view_sizes[view], other_columns, views_in_use)
             log_fit = clusters.log_likelihood_of(state.row_partitions[view]) + log_jacobian
-            record.offer(options, view, log_prior, log_fit)
+            record.offer(options, view, log_prior, record.likelihood_power * log_fit)
             options += 1
     new = record.ids[record.choose(options, rng)]
     state.column_views[column] = new
@@ -279,7 +285,7 @@ def split_or_merge_views(state: CrossCatState, record: DecisionRecord, rng: np.r
     reallocate_both = rng.random() < SHARE_REALLOCATING_BOTH
     list_lengths = count, left_count, right_count
     # This and the log prior are of the split against the merge, whichever is proposed.
-    log_fit = log_fit_of_two_views(state, list_lengths, first, second, reallocate_both, rng)
+    log_fit = log_fit_of_two_views(state, list_lengths, first, second, reallocate_both, record.likelihood_power, rng)
     views_if_merged = count_clusters(state.view_sizes)
     if is_split:
         sign = 1.0
@@ -351,6 +357,7 @@ def log_fit_of_two_views(
     first_view: int,
     second_view: int,
     reallocate_both: bool,
+    power: float,
     rng: np.random.Generator,
 ) -> float:
     """Estimate the log odds that the data give to the left and right columns being in two views, against one.
@@ -358,7 +365,8 @@ def log_fit_of_two_views(
     With `reallocate_both`, it compares estimates of the marginal likelihoods of the left columns, the right columns
     and all of them together. Otherwise the left columns keep their partition and cancel out, and the right columns'
     estimate is compared with their likelihood under that partition. `list_lengths` has the lengths of the three
-    `column_lists`. The partitions of the views that do not yet exist are drawn into `proposed_partitions`.
+    `column_lists`. The partitions of the views that do not yet exist are drawn into `proposed_partitions`. Every
+    likelihood is raised to `power`.
     """
     is_split = first_view == second_view
     log_fit = 0.0
@@ -369,16 +377,21 @@ def log_fit_of_two_views(
             assignment = state.row_partitions[second_view if which == RIGHT_COLUMNS else first_view]
         else:
             assignment = state.proposed_partitions[NEW_VIEW if which == RIGHT_COLUMNS else KEPT_VIEW]
-        log_evidence = allocate_rows(state, clusters, assignment, view_exists, rng)
+        log_evidence = allocate_rows(state, clusters, assignment, view_exists, power, rng)
         log_fit += -log_evidence if which == ALL_COLUMNS else log_evidence
         if not reallocate_both:
-            log_fit -= clusters.log_likelihood_of(state.row_partitions[first_view]) + clusters.log_jacobian()
+            log_fit -= power * (clusters.log_likelihood_of(state.row_partitions[first_view]) + clusters.log_jacobian())
     return log_fit
 
 
 @subroutine
 def allocate_rows(
-    state: CrossCatState, clusters: Clusters, assignment: np.ndarray, is_given: bool, rng: np.random.Generator
+    state: CrossCatState,
+    clusters: Clusters,
+    assignment: np.ndarray,
+    is_given: bool,
+    power: float,
+    rng: np.random.Generator,
 ) -> float:
     """Allocate the rows to clusters one at a time, and return an estimate of the columns' log marginal likelihood.
 
@@ -401,7 +414,7 @@ def allocate_rows(
                 weight = float(prior.weight_of_old_cluster(clusters.sizes[k]))
             else:
                 weight = prior.weight_of_new_cluster(earlier_rows, in_use)
-            log_weights[k] = quick_log(weight) + clusters.log_predictive(item, k, False)
+            log_weights[k] = quick_log(weight) + power * clusters.log_predictive(item, k, False)
             log_sum = log_add(log_sum, log_weights[k])
         log_evidence += log_sum - quick_log(prior.total_weight(earlier_rows, in_use))
         if is_given:

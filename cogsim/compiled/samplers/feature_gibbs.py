@@ -20,7 +20,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from cogsim.compiled.moves.feature_protocols import FeatureLikelihood
-from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.priors.feature_priors import FeaturePrior
 from cogsim.compiled.priors.ibp import (
     EXTRA_MOVE,
@@ -37,13 +37,14 @@ from cogsim.compiled.runtime.linear_algebra import copy
 from cogsim.compiled.runtime.sweep_loop import (
     COUNT_TRACE,
     FIRST_HYPERPARAMETER_TRACE,
+    LIKELIHOOD,
     LOG_JOINT_TRACE,
     NO_ROOM,
     run_sweeps,
 )
 
 NO_OPEN_ROW = -1  # the value of `pending_count` between rows
-FEATURE_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
+FEATURE_PRIOR, PARAMETERS_AND_DATA = LIKELIHOOD + 1, LIKELIHOOD + 2  # the two terms that add up to the log joint
 
 Likelihood = TypeVar("Likelihood", bound=FeatureLikelihood)
 # The arrays that receive each sweep's Z, its groups, and its features' parameters. Their first axis is the sweep.
@@ -71,12 +72,17 @@ class FeatureState(NamedTuple, Generic[Likelihood]):
     items: np.ndarray  # scratch for a list of items
 
     def log_joint_term(self, term: int) -> float:
-        """One term of the log joint: log P(Z) for FEATURE_PRIOR, or else log p(X, the features' parameters | Z)."""
+        """Return log P(Z) for FEATURE_PRIOR, or log p(X, the features' parameters | Z) for PARAMETERS_AND_DATA.
+
+        In a heated replica, the latter has the likelihood raised to its power. LIKELIHOOD gives the likelihood alone,
+        log p(X | Z, the features' parameters), and never raised.
+        """
         if term == FEATURE_PRIOR:
             return self.feature_prior.log_ownership_prior(self.ownership, self.slots, self.hyperparameters.alpha)
-        return float(
-            self.likelihood.log_parameter_prior(self.ownership) + self.likelihood.log_data_likelihood(self.ownership)
-        )
+        log_likelihood = self.likelihood.log_data_likelihood(self.ownership)
+        if term == LIKELIHOOD:
+            return float(log_likelihood / self.likelihood.power[0])
+        return float(self.likelihood.log_parameter_prior(self.ownership) + log_likelihood)
 
     def fill_caches(self) -> None:
         if not self.caches_filled[0]:
@@ -134,6 +140,7 @@ def advance(
     state: FeatureState[Likelihood], record: DecisionRecord, draws: FeatureDraws, rng: np.random.Generator
 ) -> None:
     """Run the sampler for as many steps or sweeps as `record` asks for, saving each sweep's latent state in `draws`."""
+    state.likelihood.power[0] = record.likelihood_power
     run_sweeps(state, record, draws, rng)
 
 
@@ -202,7 +209,7 @@ def record_sweep(state: FeatureState[Likelihood], trace: np.ndarray, draws: Feat
     z_draws, assignment_draws, parameter_draws = draws
     trace[COUNT_TRACE] = ownership.list_features(state.slots)
     trace[LOG_JOINT_TRACE] = state.feature_prior.log_groups_and_labels()
-    for term in (FEATURE_PRIOR, LIKELIHOOD):
+    for term in (FEATURE_PRIOR, PARAMETERS_AND_DATA):
         trace[LOG_JOINT_TRACE] += state.log_joint_term(term)
     state.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])
     for item in range(len(ownership.z)):

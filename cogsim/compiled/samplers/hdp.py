@@ -15,7 +15,7 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
 from cogsim.compiled.likelihoods.topics import Topics
-from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import free_slot
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, TABLES_IN_USE, Franchise
@@ -25,7 +25,13 @@ from cogsim.compiled.runtime.decision_record import INDEX, Cursor, DecisionRecor
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
+from cogsim.compiled.runtime.sweep_loop import (
+    COUNT_TRACE,
+    FIRST_HYPERPARAMETER_TRACE,
+    LIKELIHOOD,
+    LOG_JOINT_TRACE,
+    run_sweeps,
+)
 
 REASSIGN, CHOOSE_DISH, LEARN = range(3)  # the moves of a sweep
 TABLE_PRIOR, DISH_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
@@ -146,7 +152,7 @@ def reassign(state: HDPState, customer: int, record: DecisionRecord, rng: np.ran
         if franchise.tables_per_dish[k] or k == top:
             tables = franchise.tables_per_dish[k] if k < top else dish_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED)
             log_prior = quick_log((franchise.customers_eating(restaurant, k) + weight_per_table * tables) * normaliser)
-            record.offer(options, k, log_prior, dishes.log_predictive(customer, k, False))
+            record.offer(options, k, log_prior, record.likelihood_power * dishes.log_predictive(customer, k, False))
             options += 1
     record.ids[options - 1] = free_slot(dishes.sizes) if dishes.sizes[old] else old
     new = record.ids[record.choose(options, rng)]
@@ -196,7 +202,7 @@ def choose_dish_for_table(state: HDPState, customer: int, record: DecisionRecord
             else:
                 log_fit = add_or_remove_table(state, first, k, 1)
                 add_or_remove_table(state, first, k, -1)
-            record.offer(options, k, log_prior, log_fit)
+            record.offer(options, k, log_prior, record.likelihood_power * log_fit)
             options += 1
     record.ids[options - 1] = free_slot(dishes.sizes) if dishes.sizes[old] else old
     new = record.ids[record.choose(options, rng)]

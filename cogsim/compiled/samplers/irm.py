@@ -354,7 +354,8 @@ def reassign(
         k = empty_cluster if is_new else slot
         if sizes[k] or is_new:
             log_fit = blocks.log_predictive_of_entity(block_count, k) + blocks.relations.log_entity_constants[entity]
-            record.offer(options, k, partition.log_predictive(prior, sizes[k], others, in_use), log_fit)
+            log_prior = partition.log_predictive(prior, sizes[k], others, in_use)
+            record.offer(options, k, log_prior, record.likelihood_power * log_fit)
             options += 1
     new = record.ids[record.choose(options, rng)]
     blocks.add_entity(entity, entity_type, block_count, new)

@@ -10,14 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import UNASSIGNED, Clusters
-from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item, free_slot, list_members, record_proposal
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, Cursor, DecisionRecord, shuffle
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
+from cogsim.compiled.runtime.sweep_loop import (
+    COUNT_TRACE,
+    FIRST_HYPERPARAMETER_TRACE,
+    LIKELIHOOD,
+    LOG_JOINT_TRACE,
+    run_sweeps,
+)
 
 REASSIGN, SPLIT_MERGE, LEARN = range(3)  # the moves of a sweep
 PARTITION_PRIOR = LIKELIHOOD + 1  # the other term of the log joint
@@ -94,7 +100,8 @@ def reassign(state: MixtureState, item: int, record: DecisionRecord, rng: np.ran
             if state.cached_for[size] != in_use + 1:
                 state.log_priors[size] = partition.log_predictive(state.prior, size, others, in_use)
                 state.cached_for[size] = in_use + 1
-            record.offer(options, k, state.log_priors[size], clusters.log_predictive(item, k, False))
+            log_fit = record.likelihood_power * clusters.log_predictive(item, k, False)
+            record.offer(options, k, state.log_priors[size], log_fit)
             options += 1
     was_alone = old != UNASSIGNED and not clusters.sizes[old]
     record.ids[options - 1] = old if was_alone else free_slot(clusters.sizes)
@@ -127,7 +134,7 @@ def split_or_merge(state: MixtureState, record: DecisionRecord, rng: np.random.G
     clusters_if_merged = count_clusters(clusters.sizes[:spare])
     clusters.reset_to_prior(spare, SPARE_SLOTS)
     if is_split:
-        log_allocation = allocate_sequentially(state, count, spare, rng)
+        log_allocation = allocate_sequentially(state, count, spare, record.likelihood_power, rng)
         left, right, both = spare, spare + 1, first
     else:
         clusters_if_merged -= 1
@@ -139,9 +146,10 @@ def split_or_merge(state: MixtureState, record: DecisionRecord, rng: np.random.G
         clusters.sizes[left], clusters.sizes[right], len(assignment), clusters_if_merged
     )
     log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
+    log_fit *= record.likelihood_power
     larger_side = int(clusters.sizes[right] > clusters.sizes[left])  # it keeps its id
     if not is_split and not is_certain_to_be_rejected(-log_prior, -log_fit):
-        log_allocation = allocate_sequentially(state, count, spare, rng)
+        log_allocation = allocate_sequentially(state, count, spare, record.likelihood_power, rng)
     clusters.reset_to_prior(spare, 1)
     clear(clusters.sizes[spare:])
 
@@ -165,11 +173,11 @@ def is_certain_to_be_rejected(log_prior: float, log_fit: float) -> bool:
 
 
 @subroutine
-def allocate_sequentially(state: MixtureState, count: int, left: int, rng: np.random.Generator) -> float:
+def allocate_sequentially(state: MixtureState, count: int, left: int, power: float, rng: np.random.Generator) -> float:
     """Divide a split-merge proposal's items between two spare clusters, and return the log probability of doing so.
 
     The items are the first `count` of `state.members`, and the clusters are `left` and `left + 1`. For a split, each
-    item in turn is drawn by prior × likelihood. For a merge, they are divided as they are now.
+    item in turn is drawn by prior × likelihood ^ `power`. For a merge, they are divided as they are now.
     """
     clusters, log_allocation = state.clusters, 0.0
     first, second = state.assignment[state.members[0]], state.assignment[state.members[1]]
@@ -179,7 +187,8 @@ def allocate_sequentially(state: MixtureState, count: int, left: int, rng: np.ra
         if index >= 2:
             left_weight = state.prior.weight_of_old_cluster(clusters.sizes[left])
             log_odds = math.log(state.prior.weight_of_old_cluster(clusters.sizes[left + 1]) / left_weight)
-            log_odds += clusters.log_predictive(item, left + 1, True) - clusters.log_predictive(item, left, True)
+            log_fit = clusters.log_predictive(item, left + 1, True) - clusters.log_predictive(item, left, True)
+            log_odds += power * log_fit
             wanted = AT_RANDOM if first == second else int(state.assignment[item] == second)
             side, log_probability = allocate_item(log_odds, wanted, rng)
             log_allocation += log_probability

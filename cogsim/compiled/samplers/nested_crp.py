@@ -17,14 +17,20 @@ import numpy as np
 from cogsim.compiled.likelihoods.clusters import UNASSIGNED
 from cogsim.compiled.likelihoods.topics import Topics
 from cogsim.compiled.moves import split_merge
-from cogsim.compiled.moves.slice_sampling import LIKELIHOOD, SliceSampler, resample_hyperparameter
+from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import NO_CLUSTER, free_slot
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
 from cogsim.compiled.runtime.decision_record import DECISIONS, EXTRA, Cursor, DecisionRecord, random_index
-from cogsim.compiled.runtime.fast_logs import quick_log
+from cogsim.compiled.runtime.fast_logs import quick_exp, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, FIRST_HYPERPARAMETER_TRACE, LOG_JOINT_TRACE, run_sweeps
+from cogsim.compiled.runtime.sweep_loop import (
+    COUNT_TRACE,
+    FIRST_HYPERPARAMETER_TRACE,
+    LIKELIHOOD,
+    LOG_JOINT_TRACE,
+    run_sweeps,
+)
 
 PATH, LEVEL, MOVE_SUBTREE, SPLIT_MERGE, LEARN = range(5)  # the moves of a sweep
 LEVEL_PRIOR, TREE_PRIOR = LIKELIHOOD + 1, LIKELIHOOD + 2  # the other terms of the log joint
@@ -303,6 +309,8 @@ def choose_levels(state: NestedCRPState, first_token: int, record: DecisionRecor
             go_on = weight * state.sticks[level, GO_ON] + deeper
             reaching /= stop + go_on
             prior, fit = reaching * stop, topics.word_probability(token, path[level])
+            if record.likelihood_power != 1:
+                fit = quick_exp(record.likelihood_power * quick_log(fit))
             total += prior * fit
             record.weights[level] = total
             reaching *= go_on
@@ -396,7 +404,8 @@ def choose_path(
                 for _ in range(level, last_level):  # the documents choose a new child at each level from here down
                     log_prior += prior.log_predictive_block(0, others, count)
                     others = 0  # a new node has no other documents
-                record.offer(options, node, log_prior, log_fit + log_fit_of_new_nodes[level + 1])
+                log_fit += log_fit_of_new_nodes[level + 1]
+                record.offer(options, node, log_prior, record.likelihood_power * log_fit)
                 record.table[options, EXTRA] = parent
                 options += 1
 

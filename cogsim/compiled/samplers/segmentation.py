@@ -1,373 +1,38 @@
 """Collapsed Gibbs sampling of the word boundaries in unbroken speech (Goldwater, Griffiths & Johnson 2009).
 
 A sweep visits each site at which a boundary could be. With the other boundaries fixed, the symbols around the site are
-either one word or two, and one of those is drawn in proportion to its probability given all the other words.
-`UnigramLexicon` and `BigramLexicon` are the two models of that probability. While the chain is annealed, the odds are
-raised to a power below 1. models/structures/segmentation_sampler.py builds the state and explains each decision.
+either one word or two, and one of those is drawn in proportion to its probability given all the other words, which
+likelihoods/lexicons.py computes. While the chain is annealed, the odds are raised to a power below 1.
 
-Every stretch of an utterance has a word id, which is the same wherever the spelling is, so no code here compares
-letters. A token is one occurrence of a word.
+One site at a time, a word that is used in many places can hardly be cut in two, since each use is held in place by all
+the others. So the sweep then proposes to change all the sites of one *type* together (`resample_type`). Sites are of
+one type if they would make the same two words. Source: Liang, Jordan & Klein (2010).
+
+models/structures/segmentation_sampler.py builds the state and explains each decision.
 """
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.likelihoods.lexicons import ONE_WORD, PAUSE, TWO_WORDS, Lexicon, Speech, word_end, word_start
 from cogsim.compiled.moves.slice_sampling import SliceSampler
-from cogsim.compiled.priors.chinese_restaurant_franchise import NONE, TABLES_IN_USE, Franchise
-from cogsim.compiled.priors.crp import CRP, UNCOUNTED
-from cogsim.compiled.runtime.decision_record import EXTRA, LOG_WEIGHT, Cursor, DecisionRecord, random_index
-from cogsim.compiled.runtime.fast_logs import quick_log
-from cogsim.compiled.runtime.jit import entry_point, hot, inlined, with_methods
+from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item
+from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
+from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.sweep_loop import COUNT_TRACE, LOG_JOINT_TRACE, run_sweeps
 
-BOUNDARY = 0  # the only move of a sweep
-ONE_WORD, TWO_WORDS = range(2)  # the options at a site. Each is also the number of boundaries that it puts there
-PAUSE = 0  # the word id of the separator between utterances, which counts as a word of length 0
-TOKENS, FINAL_TOKENS = range(2)  # the entries of UnigramLexicon.totals
-PRECEDING_WORD, FIRST_WORD, SECOND_WORD = range(3)  # the first columns of BigramLexicon.phrases
+BOUNDARY, WHOLE_TYPE = range(2)  # the moves of a sweep
 # A sweep's trace has the number of distinct words, the log joint, and then these scores against the true words.
 FOUND_TOKENS, RIGHT_TOKENS, RIGHT_BOUNDARIES, RIGHT_TYPES, TOKEN_F = range(2, 7)
 START_TEMPERATURE = 10.0  # of annealing
-MIN_LOG_BASE_WEIGHT = -150.0  # the floor on log α P₀(word), so that a few weights can be multiplied without underflow
 
 
-@with_methods
-class Speech(NamedTuple):
-    """The utterances as one row of symbols, with a separator before and after each, and the base measure P₀ of words.
+class Occurrences(NamedTuple):
+    """Where in the text each possible word is spelt, whether or not it is a word there now."""
 
-    The last three fields describe the true segmentation. They are used only for scores, never for sampling.
-    """
-
-    is_separator: np.ndarray  # for each symbol
-    boundary_sites: np.ndarray  # the positions of the symbols that a boundary may follow
-    first_span: np.ndarray  # for each symbol, where the stretches that begin with it are in `spans`, shortest first
-    spans: np.ndarray  # the word id of every stretch of an utterance
-    base_weights: np.ndarray  # by a word's length: α P₀(word), but no less than exp(MIN_LOG_BASE_WEIGHT)
-    # By length: the log of the factor that undoes that floor. It matters only for a word that has no other tokens.
-    log_floor_corrections: np.ndarray
-    true_lengths: np.ndarray  # the length of the true word that ends at each symbol, or 0 if none does
-    is_true_word: np.ndarray  # by word id
-    true_token_count: int
-
-    @hot
-    def word_id(self, first: int, last: int) -> int:
-        """Return the id of the word made of the symbols from `first` to `last` inclusive, or PAUSE for a separator."""
-        return PAUSE if self.is_separator[first] else int(self.spans[self.first_span[first] + last - first])
-
-
-@inlined
-def word_start(ends: np.ndarray, symbol: int) -> int:
-    """Return the position at which the word that holds this symbol begins. `ends` is 1 wherever a word ends."""
-    while not ends[symbol - 1]:
-        symbol -= 1
-    return symbol
-
-
-@inlined
-def word_end(ends: np.ndarray, symbol: int) -> int:
-    """Return the position of the last symbol of the word that holds this symbol. `ends` is 1 wherever a word ends."""
-    while not ends[symbol]:
-        symbol += 1
-    return symbol
-
-
-@inlined
-def annealed_choice(
-    log_odds: float, inverse_temperature: float, record: DecisionRecord, rng: np.random.Generator
-) -> int:
-    """Draw ONE_WORD or TWO_WORDS, with the odds of two words raised to the power `inverse_temperature`."""
-    for option in range(2):  # record log weights relative to ONE_WORD, which is option 0
-        record.table[option, LOG_WEIGHT] = inverse_temperature * log_odds * option
-        record.table[option, EXTRA] = inverse_temperature
-    return record.choose_by_log_odds(inverse_temperature * log_odds, rng)
-
-
-class Lexicon(Protocol):
-    """A model of how words follow one another, which keeps the counts of the words in the present segmentation."""
-
-    def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
-        """Count a segmentation's tokens afresh, one after another, and return its log joint probability.
-
-        The arrays have each token's last symbol and word id, in order and with the pauses included. Any counts that
-        the lexicon already holds must be those of this same segmentation.
-        """
-
-    def sample_boundary(
-        self,
-        speech: Speech,
-        ends: np.ndarray,
-        first: int,
-        site: int,
-        last: int,
-        inverse_temperature: float,
-        record: DecisionRecord,
-        rng: np.random.Generator,
-    ) -> None:
-        """Draw whether the symbols from `first` to `last` are one word, or two with a boundary after `site`.
-
-        The choice is written to `ends[site]`, and the counts are brought up to date.
-        """
-
-
-@with_methods
-class UnigramLexicon(NamedTuple):
-    """The `Lexicon` in which words are drawn independently from a Dirichlet process. After n tokens,
-
-        P(the next word is w) = (n_w + α P₀(w)) / (n + α),
-        P(the utterance ends after it) = (n_final + ρ/2) / (n + ρ),
-
-    where n_w of the tokens are the word w, and n_final ended an utterance. The second line sums out a probability of
-    ending that is Beta(ρ/2, ρ/2). Source: Goldwater, Griffiths & Johnson (2009).
-    """
-
-    prior: CRP  # divides the tokens among the words, with concentration α
-    rho: float
-    word_counts: np.ndarray  # n_w, by word id
-    totals: np.ndarray  # n and n_final
-
-    @hot
-    def count_word(self, word: int, is_final: int, sign: int) -> None:
-        """Count one more token of this word (+1) or one fewer (-1). `is_final` is 1 if it ends its utterance, or 0."""
-        self.word_counts[np.uint64(word)] += sign
-        self.totals[TOKENS] += sign
-        self.totals[FINAL_TOKENS] += sign * is_final  # in the inner loop, this is quicker than a branch
-
-    @hot
-    def predict_token(
-        self, speech: Speech, word_count: int, length: int, is_final: int, tokens: int, final_tokens: int
-    ) -> tuple[float, float, float]:
-        """Return three factors of the probability that the next token is a certain word, of this length.
-
-        It follows `tokens` others, of which `word_count` were the same word and `final_tokens` ended an utterance. The
-        factors are the probability that the utterance then ends or goes on, as `is_final` says; the probability of
-        the word; and the log of the correction that the latter needs if `speech.base_weights` is at its floor.
-        """
-        same_ending = final_tokens if is_final else tokens - final_tokens
-        p_ending = (same_ending + self.rho / 2) / (tokens + self.rho)
-        p_word = (word_count + speech.base_weights[length]) / self.prior.total_weight(tokens, UNCOUNTED)
-        log_correction = speech.log_floor_corrections[length] * (word_count == 0)  # quicker than a branch
-        return p_ending, p_word, log_correction
-
-    def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
-        for word in token_words:
-            self.word_counts[word] = 0
-        self.totals[TOKENS] = self.totals[FINAL_TOKENS] = 0
-        total = 0.0
-        for token in range(1, len(token_words)):
-            word = token_words[token]
-            if word != PAUSE:
-                is_final = int(token_words[token + 1] == PAUSE)
-                length = token_ends[token] - token_ends[token - 1]
-                p_ending, p_word, log_correction = self.predict_token(
-                    speech, self.word_counts[word], length, is_final, self.totals[TOKENS], self.totals[FINAL_TOKENS]
-                )
-                total += quick_log(p_ending * p_word) + log_correction
-                self.count_word(word, is_final, 1)
-        return total
-
-    @hot
-    def sample_boundary(
-        self,
-        speech: Speech,
-        ends: np.ndarray,
-        first: int,
-        site: int,
-        last: int,
-        inverse_temperature: float,
-        record: DecisionRecord,
-        rng: np.random.Generator,
-    ) -> None:
-        """Draw whether the symbols from `first` to `last` are one word, or two with a boundary after `site`.
-
-        The odds of two words are P(left word) · P(right word | left word) / P(whole word), given all the other tokens.
-        The counts are written only when the boundary changes, which is seldom, so that the processor can run ahead.
-        """
-        whole, left, right = speech.word_id(first, last), speech.word_id(first, site), speech.word_id(site + 1, last)
-        # These three are 0 or 1. For speed, the present tokens are left out of the counts by arithmetic, not branches.
-        is_final = int(speech.is_separator[last + 1])
-        had_boundary = int(ends[site] > 0)
-        halves_match = int(left == right)
-        tokens = self.totals[TOKENS] - 1 - had_boundary
-        final_tokens = self.totals[FINAL_TOKENS] - is_final
-        own_tokens_of_half = had_boundary + had_boundary * halves_match
-
-        count = self.word_counts[np.uint64(whole)] - 1 + had_boundary
-        one_ending, one_word, one_correction = self.predict_token(
-            speech, count, last - first + 1, is_final, tokens, final_tokens
-        )
-        count = self.word_counts[np.uint64(left)] - own_tokens_of_half
-        left_ending, left_word, left_correction = self.predict_token(
-            speech, count, site - first + 1, 0, tokens, final_tokens
-        )
-        count = self.word_counts[np.uint64(right)] - own_tokens_of_half + halves_match  # it comes after the left word
-        right_ending, right_word, right_correction = self.predict_token(
-            speech, count, last - site, is_final, tokens + 1, final_tokens
-        )
-        two_endings = left_ending * right_ending
-        two_words = left_word * right_word
-        two_corrections = left_correction + right_correction
-
-        # These four logs only explain a decision, so they are taken only where a call to the sampler may end.
-        if record.is_last_decision() or site == speech.boundary_sites[-1]:
-            record.offer(ONE_WORD, ONE_WORD, quick_log(one_ending), quick_log(one_word) + one_correction)
-            record.offer(TWO_WORDS, TWO_WORDS, quick_log(two_endings), quick_log(two_words) + two_corrections)
-        log_odds = quick_log(two_endings * two_words / (one_ending * one_word)) + two_corrections - one_correction
-        chosen = annealed_choice(log_odds, inverse_temperature, record, rng)
-        if chosen != had_boundary:
-            ends[site] = chosen
-            sign = 1 if chosen == TWO_WORDS else -1
-            self.count_word(whole, is_final, -sign)
-            self.count_word(left, 0, sign)
-            self.count_word(right, is_final, sign)
-
-
-@with_methods
-class BigramLexicon(NamedTuple):
-    """The `Lexicon` in which each word depends on the one before it, under a hierarchical Dirichlet process.
-
-        P(w | the word before is v) = (n_vw + α₁ P₁(w)) / (n_v + α₁),   where   P₁(w) = (m_w + α P₀(w)) / (m + α).
-
-    In the Chinese restaurant franchise, the word v is a restaurant. Its n_v customers are the tokens that follow it,
-    and their dishes are their words. Of all m tables, m_w have the word w. A customer's id is the position of its
-    token's last symbol. Source: Goldwater, Griffiths & Johnson (2009).
-    """
-
-    dish_prior: CRP  # divides all the tables among the words, with concentration α
-    table_prior: CRP  # divides the tokens that follow one word among its tables, with concentration α₁
-    franchise: Franchise
-    # Scratch from here on. For each option at a site: the preceding word, the one word or two, and the following word.
-    phrases: np.ndarray
-    phrase_lengths: np.ndarray  # the lengths of those words
-    bigram_counts: np.ndarray  # n_vw for each bigram of one phrase
-    cumulative_weights: np.ndarray  # for each option, a running sum over the ways in which its tokens can open tables
-
-    def recount_words(self, speech: Speech, token_ends: np.ndarray, token_words: np.ndarray) -> float:
-        franchise = self.franchise
-        franchise.reset_franchise_counts()
-        total = 0.0
-        for token in range(1, len(token_words)):
-            previous, word = token_words[token - 1], token_words[token]
-            tables, word_tables = franchise.counters[TABLES_IN_USE], franchise.tables_per_dish[word]
-            total += franchise.recount_customer(token_ends[token], previous, word, self.table_prior)
-            if franchise.counters[TABLES_IN_USE] > tables:  # the token opened a table, whose word is drawn from P₁
-                length = 0 if word == PAUSE else token_ends[token] - token_ends[token - 1]
-                weight = word_tables + speech.base_weights[length]
-                total += quick_log(weight / self.dish_prior.total_weight(tables, UNCOUNTED))
-                if word_tables == 0:
-                    total += speech.log_floor_corrections[length]
-        return total
-
-    @hot
-    def sample_boundary(
-        self,
-        speech: Speech,
-        ends: np.ndarray,
-        first: int,
-        site: int,
-        last: int,
-        inverse_temperature: float,
-        record: DecisionRecord,
-        rng: np.random.Generator,
-    ) -> None:
-        """Draw whether the symbols from `first` to `last` are one word, or two with a boundary after `site`.
-
-        The following word's probability depends on the choice too, so its token leaves the franchise with theirs. The
-        boundary is drawn with the tables of these tokens summed out, and their tables are then drawn given it.
-        """
-        franchise, phrases, lengths = self.franchise, self.phrases, self.phrase_lengths
-        following_end = word_end(ends, last + 1)
-        if ends[site]:
-            franchise.remove_customer(site)
-        franchise.remove_customer(last)
-        franchise.remove_customer(following_end)
-
-        for option in range(2):
-            if speech.is_separator[first - 1]:
-                phrases[option, PRECEDING_WORD] = PAUSE
-            else:
-                phrases[option, PRECEDING_WORD] = speech.word_id(word_start(ends, first - 1), first - 1)
-            first_word_end = site if option == TWO_WORDS else last
-            phrases[option, FIRST_WORD] = speech.word_id(first, first_word_end)
-            lengths[option, FIRST_WORD] = first_word_end - first + 1
-            following = SECOND_WORD  # the column of the following word
-            if option == TWO_WORDS:
-                phrases[option, SECOND_WORD] = speech.word_id(site + 1, last)
-                lengths[option, SECOND_WORD] = last - site
-                following += 1
-            phrases[option, following] = speech.word_id(last + 1, following_end)
-            lengths[option, following] = 0 if speech.is_separator[following_end] else following_end - last
-            record.offer(option, option, 0.0, self.log_predictive_of_phrase(speech, option))
-        log_odds = record.table[TWO_WORDS, LOG_WEIGHT] - record.table[ONE_WORD, LOG_WEIGHT]
-        chosen = annealed_choice(log_odds, inverse_temperature, record, rng)
-        ends[site] = chosen
-
-        # Draw which tokens open tables, as a bit for each token. Each of the others joins a table by its size.
-        token_count = 3 if chosen == TWO_WORDS else 2
-        uniform = rng.random() * self.cumulative_weights[chosen, (1 << token_count) - 1]
-        new_tables = 0
-        while self.cumulative_weights[chosen, new_tables] <= uniform:
-            new_tables += 1
-        customers = site, last, following_end
-        first_customer = 0 if chosen == TWO_WORDS else 1  # with one word, no token ends at the site
-        for token in range(token_count):
-            previous, word = phrases[chosen, token], phrases[chosen, token + 1]
-            opens_table = new_tables >> token & 1
-            beside = NONE if opens_table else random_index(franchise.customers_eating(previous, word), rng)
-            franchise.add_customer(customers[first_customer + token], previous, word, beside)
-
-    @hot
-    def log_predictive_of_phrase(self, speech: Speech, option: int) -> float:
-        """Return the log probability of the words of `phrases[option]` after its first, each given the one before.
-
-        Each token either joins a table or opens one, which changes the probability of the later tokens. So this sums
-        over all the combinations, each of which is a number with a bit set for every token that opens a table. The
-        running sum is left in `cumulative_weights[option]`, so that a combination can be drawn from it.
-        """
-        franchise, phrase = self.franchise, self.phrases[option]
-        token_count = 3 if option == TWO_WORDS else 2
-        # These two factors are the same in every combination.
-        denominator = 1.0
-        log_correction = 0.0
-        for token in range(token_count):
-            previous, word = phrase[token], phrase[token + 1]
-            is_known_word = franchise.tables_per_dish[word] > 0
-            customers = franchise.restaurant_sizes[previous]
-            self.bigram_counts[token] = franchise.customers_eating(previous, word)
-            for earlier in range(token):  # the phrase's own earlier tokens count too
-                same_restaurant, same_word = phrase[earlier] == previous, phrase[earlier + 1] == word
-                if same_restaurant:
-                    customers += 1
-                if same_word:
-                    is_known_word = True
-                if same_restaurant and same_word:
-                    self.bigram_counts[token] += 1
-            denominator *= self.table_prior.total_weight(customers, UNCOUNTED)
-            if not is_known_word:
-                log_correction += speech.log_floor_corrections[self.phrase_lengths[option, token + 1]]
-
-        total = 0.0
-        for new_tables in range(1 << token_count):
-            weight = 1.0
-            all_tables = self.dish_prior.total_weight(franchise.counters[TABLES_IN_USE], UNCOUNTED)  # m + α
-            for token in range(token_count):
-                opens_table = new_tables >> token & 1
-                if not opens_table:
-                    weight *= self.bigram_counts[token]
-                elif weight:
-                    word = phrase[token + 1]
-                    word_tables = franchise.tables_per_dish[word]
-                    for earlier in range(token):
-                        if new_tables >> earlier & 1 and phrase[earlier + 1] == word:
-                            word_tables += 1
-                    word_weight = word_tables + speech.base_weights[self.phrase_lengths[option, token + 1]]
-                    weight = (
-                        weight * self.table_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED) * word_weight / all_tables
-                    )
-                    all_tables += 1
-            total += weight
-            self.cumulative_weights[option, new_tables] = total
-        return log_correction + quick_log(total / denominator)
+    first_entry: np.ndarray  # by word id, where its entries begin in `starts`; and last the total
+    starts: np.ndarray  # the position of the first symbol of every stretch, sorted by word id and then by position
 
 
 @with_methods
@@ -378,8 +43,11 @@ class SegmentationState(NamedTuple):
     """
 
     speech: Speech
+    log_floor_corrections: np.ndarray  # by a word's length: `speech.log_new_word_factors` when it is not heated
+    log_spellings: np.ndarray  # by a word's length: log P₀(word)
     ends: np.ndarray  # 1 at the last symbol of each word, and at each separator, which is a word by itself
     lexicon: Lexicon
+    occurrences: Occurrences  # it is empty if no moves are made on whole types
     slice_sampler: SliceSampler  # it is empty, as this model learns no hyperparameter
     cursor: Cursor
     sweeps_annealed: np.ndarray  # one value: the sweeps of annealing so far, and one more once it is over
@@ -388,12 +56,27 @@ class SegmentationState(NamedTuple):
     word_seen: np.ndarray  # scratch from here on: a mark for each word id. It is left all 0
     token_ends: np.ndarray  # the last symbol of each token in turn, the pauses included
     token_words: np.ndarray  # the word id of each of those tokens
+    places: np.ndarray  # the first symbol of each stretch that has a site of the present type
+    old_boundaries: np.ndarray  # whether each of those sites had a boundary before the proposal
 
     def fill_caches(self) -> None:
         if not self.is_counted[0]:
             count = self.list_tokens()
             self.lexicon.recount_words(self.speech, self.token_ends[:count], self.token_words[:count])
             self.is_counted[0] = 1
+
+    def log_joint_term(self, term: int) -> float:
+        """Return the log likelihood that heating raises to a power: that of spelling each distinct word once."""
+        count = self.list_tokens()
+        total = 0.0
+        for token in range(1, count):
+            word = self.token_words[token]
+            if word != PAUSE and not self.word_seen[word]:
+                self.word_seen[word] = 1
+                total += self.log_spellings[self.token_ends[token] - self.token_ends[token - 1]]
+        for word in self.token_words[:count]:
+            self.word_seen[word] = 0
+        return total
 
     @hot
     def has_room(self) -> bool:
@@ -409,6 +92,8 @@ class SegmentationState(NamedTuple):
 
     @hot
     def decide(self, move: int, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+        if move == WHOLE_TYPE:
+            return resample_next_type(self, index, record, rng)
         site = self.speech.boundary_sites[index]
         first, last = word_start(self.ends, site), word_end(self.ends, site + 1)
         record.step.move = BOUNDARY
@@ -479,4 +164,103 @@ def advance(
     state: SegmentationState, record: DecisionRecord, draws: tuple[np.ndarray], rng: np.random.Generator
 ) -> None:
     """Run the sampler for as many steps or sweeps as `record` asks for, saving each sweep's boundaries in `draws`."""
+    for length, log_spelling in enumerate(state.log_spellings):
+        log_heating = (record.likelihood_power - 1) * log_spelling
+        state.speech.log_new_word_factors[length] = state.log_floor_corrections[length] + log_heating
     run_sweeps(state, record, draws, rng)
+
+
+@subroutine
+def resample_next_type(state: SegmentationState, index: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+    """Find the next type that has several sites, from site number `index` on, and propose to change them together.
+
+    A type has its turn at its first site. Returns how far the cursor must move to be past that site.
+    """
+    speech, sites = state.speech, state.speech.boundary_sites
+    record.step.move = WHOLE_TYPE
+    record.step.options = 0
+    for following in range(index, len(sites)):
+        site = sites[following]
+        first, last = word_start(state.ends, site), word_end(state.ends, site + 1)
+        # If the two words are the same, changing one site could change the type of another, so they are left out.
+        if speech.word_id(first, site) != speech.word_id(site + 1, last):
+            count = list_places_of_type(state, first, site, last)
+            if count > 1:
+                resample_type(state, count, site - first, last - first, record, rng)
+                return following - index + 1
+    return len(sites) - index
+
+
+@inlined
+def list_places_of_type(state: SegmentationState, first: int, site: int, last: int) -> int:
+    """List in `state.places` where the stretch from `first` to `last` is either one word, or two cut as at `site`.
+
+    Returns their number, or 0 if this place is not the first of them. A place that directly follows a listed one is
+    left out, because in the bigram model each would be the other's context.
+    """
+    ends, occurrences = state.ends, state.occurrences
+    word, cut, end = state.speech.word_id(first, last), site - first, last - first
+    count = 0
+    for entry in range(occurrences.first_entry[word], occurrences.first_entry[word + 1]):
+        start = occurrences.starts[entry]
+        if not (ends[start - 1] and ends[start + end]):
+            continue
+        if word_end(ends, start) < start + cut or word_end(ends, start + cut + 1) < start + end:
+            continue  # it has a boundary at some other site
+        if start < first:
+            return 0
+        if count == 0 or start > state.places[count - 1] + end + 1:
+            state.places[count] = start
+            count += 1
+    return count
+
+
+@subroutine
+def resample_type(
+    state: SegmentationState, count: int, cut: int, end: int, record: DecisionRecord, rng: np.random.Generator
+) -> None:
+    """Propose new boundaries for the first `count` of `state.places`, and accept or reject them together.
+
+    Each place has its site `cut` symbols after its start, and its last symbol `end` after it. The words of all the
+    places are taken out of the lexicon. The first place is then put back the other way, and each of the others is
+    drawn in turn, given those before it. This is the sequential allocation of a split-merge move.
+    """
+    speech, ends, lexicon, places = state.speech, state.ends, state.lexicon, state.places
+    power = state.inverse_temperature()
+    log_fit, log_proposal = 0.0, 0.0
+    record.step.previous = record.step.proposed = 0
+    for place in range(count):
+        state.old_boundaries[place] = ends[places[place] + cut]
+        lexicon.remember_tables(ends, places[place] + cut, places[place] + end)
+    for turn in range(2 * count):
+        is_leaving = turn < count
+        place = count - 1 - turn if is_leaving else turn - count
+        first, site, last = places[place], places[place] + cut, places[place] + end
+        if is_leaving:
+            lexicon.remove_words(speech, ends, first, site, last)
+        one = power * lexicon.log_probability_of_words(speech, ends, first, site, last, ONE_WORD)
+        two = power * lexicon.log_probability_of_words(speech, ends, first, site, last, TWO_WORDS)
+        old = int(state.old_boundaries[place])
+        if place == 0:
+            option, log_probability = old if is_leaving else 1 - old, 0.0
+        else:
+            option, log_probability = allocate_item(two - one, old if is_leaving else AT_RANDOM, rng)
+        sign = -1.0 if is_leaving else 1.0
+        log_fit += sign * (two if option == TWO_WORDS else one)
+        log_proposal -= sign * log_probability
+        if is_leaving:
+            record.step.previous += option
+        else:
+            record.step.proposed += option
+            lexicon.add_words(speech, ends, first, site, last, option, rng)
+
+    record.step.count = count
+    record.step.first_symbol = places[0]
+    record.step.boundary = places[0] + cut
+    record.step.last_symbol = places[0] + end
+    if not record.accept(0.0, log_fit, log_proposal, rng):
+        for first in places[:count]:
+            lexicon.remove_words(speech, ends, first, first + cut, first + end)
+        for place in range(count):
+            ends[places[place] + cut] = state.old_boundaries[place]
+        lexicon.restore_words(speech, ends, places[:count], cut, end)

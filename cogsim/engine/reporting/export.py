@@ -13,6 +13,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
 from cogsim.data.io.writing import write_csv
+from cogsim.engine.convergence import chains_disagree, convergence_of
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays
@@ -52,7 +53,7 @@ def write_figure(run: Run, view: str, data: bool | None, path: Path) -> None:
 
 def summary_files(run: Run) -> Writers:
     """Return writers for a CSV file of each array in the summary, and for `summary.csv`, keyed by file name."""
-    summary = run.summary()
+    summary = run.unchecked_summary
     printable_keys, _ = run_report.printable_results(run)
     arrays = [key for key in printable_keys if summary.results[key].rows is not None]
     writers = {f"{key}.csv": partial(write_array, summary, key) for key in arrays}
@@ -76,7 +77,7 @@ def write_array(summary: Summary, key: str, path: Path) -> None:
 
 def write_single_numbers(run: Run, path: Path) -> None:
     """Write the results that are not arrays, and the convergence diagnostics, as a CSV file of names and values."""
-    summary = run.summary()
+    summary = run.unchecked_summary
     rows: list[Sequence[Any]] = []
     for key in [key for key, result in summary.results.items() if result.rows is None]:
         progress.report(f"Computing {key}")
@@ -84,8 +85,12 @@ def write_single_numbers(run: Run, path: Path) -> None:
             rows += [(f"{key}: {name}", number) for name, number in summary[key].items()]
         else:
             rows.append((key, summary[key]))
-    for trace, measures in run_report.diagnostics(run).items():
-        rows += [(f"{measure}: {trace}", number) for measure, number in measures.items()]
+    convergence = convergence_of(run.chains)
+    for name, diagnosis in convergence.diagnoses.items():
+        rows += [(f"rhat: {name}", diagnosis.rhat), (f"ess: {name}", diagnosis.ess)]
+        if chains_disagree(diagnosis.rhat):
+            part = "chain" if convergence.chains > 1 else "half"
+            rows += [(f"mean in {part} {number}: {name}", mean) for number, mean in enumerate(diagnosis.by_chain, 1)]
     write_csv(path, [("quantity", "value"), *rows])
 
 
@@ -142,6 +147,6 @@ def posterior_draws(run: Run, exact_count: int = EXACT_DRAWS) -> tuple[Arrays, n
     if algorithm.one_pass:
         draws = algorithm.exact_draws(run.chain.current.state, np.random.default_rng(run.setup.seed), exact_count)
         return {name: array[None] for name, array in draws.items()}, np.arange(exact_count)
-    sample = run.summary().sample
+    sample = run.unchecked_summary.sample
     wanted = {*algorithm.traces, *algorithm.dimensions}
     return {name: array for name, array in sample.draws.items() if name in wanted}, sample.sweeps

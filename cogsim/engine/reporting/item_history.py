@@ -81,7 +81,7 @@ def presentations_figure(run: Run, rows: np.ndarray) -> Figure | str:
     """
     algorithm = run.algorithm
     seen = rows[rows < run.position.decisions]
-    summary = run.summary()
+    summary = run.unchecked_summary
     if not len(seen):
         return f"It has not been taken in yet. Its turn is {algorithm.unit} {rows[0] + 1:,}."
     x = Axis(algorithm.unit, (0.5, len(algorithm.data) + 0.5), integer_ticks(1, len(algorithm.data)))

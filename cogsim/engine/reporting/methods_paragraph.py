@@ -1,15 +1,18 @@
 """Describing a run in a paragraph for a paper's methods section."""
 
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
+from cogsim.engine.convergence import convergence_of, format_rhat
 from cogsim.engine.params import as_text
 from cogsim.engine.posterior import burn_in, summary_if_any
+from cogsim.engine.protocol import Algorithm
 from cogsim.engine.replay import change_log, changes_in_words, position_in_words
-from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
+from cogsim.engine.tempering import TUNING_EXCHANGES, sweeps_between_exchanges
 from cogsim.errors import plural
 
 DIAGNOSTICS_CITATION = "Vehtari, Gelman, Simpson, Carpenter & Bürkner, 2021"
@@ -22,7 +25,7 @@ def methods(run: Run) -> str:
     sentences = [model_in_words(setup), data_in_words(setup), settings_in_words(run)]
     if priors := algorithm.describe_hyperpriors():
         sentences.append(f"The priors on those that were learnt were {'; '.join(priors)}.")
-    sentences += [algorithm.method, progress_in_words(run)]
+    sentences += [algorithm.method, describe_tempering(algorithm), progress_in_words(run)]
     if log := change_log(run.chains.segments):
         changes = "; ".join(
             f"{position_in_words(each.position, algorithm.one_pass)} we {each.description}" for each in log
@@ -59,7 +62,7 @@ def data_in_words(setup: Setup) -> str:
 def settings_in_words(run: Run) -> str:
     """Return a sentence that lists the parameters that had an effect, saying which were learnt or set automatically."""
     specs = run.setup.params.specs()
-    resolved = run.algorithm.resolved_params(run.chain.current.state)
+    resolved = run.chains.resolved_params()
     phrases = []
     for name, value in run.setup.params_in_effect().items():
         control = specs[name].control
@@ -91,20 +94,30 @@ def progress_in_words(run: Run) -> str:
     return f"{ran}, discarded the first {dropped:,}, and kept {plural(len(summary.sample.sweeps), 'draw')} from each."
 
 
+def describe_tempering(algorithm: Algorithm[Any]) -> str:
+    """Return a sentence on the chains' heated replicas, or '' if they have none."""
+    if algorithm.temperatures == 1:
+        return ""
+    return (
+        f"Each chain used parallel tempering (Geyer, 1991) over {algorithm.temperatures} temperatures, with "
+        f"exchanges every {sweeps_between_exchanges(algorithm)} sweeps. The temperatures were tuned during the "
+        f"first {TUNING_EXCHANGES} exchanges, and then held."
+    )
+
+
 def convergence_in_words(run: Run) -> str:
-    """Report the largest R-hat and the smallest effective sample size of the traces, or '' if neither is known."""
-    by_trace = run_report.diagnostics(run)
-    rhats = [rhat for measures in by_trace.values() if (rhat := measures["rhat"])]
-    sample_sizes = [ess for measures in by_trace.values() if (ess := measures["ess"])]
+    """Report the largest R-hat and the smallest effective sample size, or '' if neither is known."""
+    convergence = convergence_of(run.chains)
     findings = []
-    if rhats:
-        findings.append(f"the largest rank-normalised R-hat was {max(rhats):.2f}")
-    if sample_sizes:
-        findings.append(f"the smallest bulk effective sample size was {min(sample_sizes):,.0f}")
+    if convergence.rhat:
+        findings.append(f"the largest rank-normalised R-hat was {format_rhat(convergence.rhat)}")
+    if convergence.ess:
+        findings.append(f"the smallest bulk effective sample size was {convergence.ess:,.0f}")
     if not findings:
         return ""
-    traces = ", ".join(run.algorithm.traces[name] for name, measures in by_trace.items() if measures["ess"])
-    text = f"Over the traces ({traces}), {' and '.join(findings)} ({DIAGNOSTICS_CITATION})."
-    if any(map(run_report.chains_disagree, rhats)):
-        text += " The chains had therefore not converged."
+    judged = ", ".join(convergence.labels[name] for name, each in convergence.diagnoses.items() if each.ess)
+    where = "Over" if convergence.chains > 1 else "Between the chain's two halves, and over"
+    text = f"{where} the quantities monitored ({judged}), {' and '.join(findings)} ({DIAGNOSTICS_CITATION})."
+    if convergence.disagrees:
+        text += f" The {'chains' if convergence.chains > 1 else 'chain'} had therefore not converged."
     return text

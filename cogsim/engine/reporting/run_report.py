@@ -8,34 +8,15 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.blas import on_one_thread
-from cogsim.analysis.diagnostics import diagnose
-from cogsim.engine.posterior import burn_in, is_warming_up, summary_if_any, sweeps_since_change
+from cogsim.engine.convergence import Convergence, convergence_of
+from cogsim.engine.posterior import burn_in, is_warming_up
 from cogsim.engine.replay import change_log
 from cogsim.engine.run import Run
 from cogsim.engine.series import Arrays, concatenate_padded, stack_common_records
-from cogsim.engine.summary import MAX_PAIRWISE_ITEMS, cached_on_summary
-
-MAX_RHAT = 1.05
-
-Diagnostics = dict[str, dict[str, float | None]]  # for each trace, its "rhat" and its "ess"
+from cogsim.engine.summary import MAX_PAIRWISE_ITEMS
 
 
-def chains_disagree(rhat: float | None) -> bool:
-    return (rhat or 0) > MAX_RHAT
-
-
-def diagnostics(run: Run, max_draws: int | None = None) -> Diagnostics:
-    """Return R-hat and the effective sample size of each trace after the burn-in. A one-pass run has none."""
-    summary = None if run.algorithm.one_pass else summary_if_any(run.chains, max_draws=max_draws)
-    if summary is None:
-        return {}
-    sample = summary.sample
-    return cached_on_summary(
-        summary, diagnose, lambda: {name: diagnose(sample.traces[name]) for name in run.algorithm.traces}
-    )
-
-
-def notes(run: Run, by_trace: Diagnostics) -> list[str]:
+def notes(run: Run, convergence: Convergence) -> list[str]:
     """Return what a reader of the results should be told about the model, the data and the chains' convergence."""
     messages = [*run.algorithm.notes, *run.setup.data.doubts(), *run.algorithm.warnings(run.chain.current.state)]
     if run.algorithm.reason_to_refuse:
@@ -44,12 +25,10 @@ def notes(run: Run, by_trace: Diagnostics) -> list[str]:
         messages.append(
             "This run began in another version of cogsim. Going back to before it was saved samples afresh."
         )
-    unconverged = [
-        run.algorithm.traces[name] for name, measures in by_trace.items() if chains_disagree(measures["rhat"])
-    ]
-    if unconverged and not is_warming_up(run.chains):
-        advice = "Run more sweeps or, if one is stuck, try another seed."
-        messages.append(f"The chains disagree on {', '.join(unconverged)} (R-hat above {MAX_RHAT}). {advice}")
+    if convergence.disagrees and not is_warming_up(run.chains):
+        can_be_heated = "temperatures" in run.setup.params.specs()
+        advice = "Run more sweeps or, if a chain is stuck, raise temperatures." if can_be_heated else "Run more sweeps."
+        messages.append(f"{convergence.describe_disagreement()} {advice}")
     return messages
 
 
@@ -57,19 +36,18 @@ def notes(run: Run, by_trace: Diagnostics) -> list[str]:
 def report(run: Run) -> dict[str, Any]:
     """Return the report that `cogsim run --json` prints. It holds no timings, so that it repeats byte for byte."""
     setup = run.setup
-    summary = run.summary()
-    by_trace = diagnostics(run)
+    summary = run.unchecked_summary
+    convergence = convergence_of(run.chains)
     printable_keys, omission_notes = printable_results(run)
-    resolved = run.algorithm.resolved_params(run.chain.current.state)
+    resolved = run.chains.resolved_params()
     sampled = () if run.algorithm.one_pass else [name for name, value in setup.params if value == "learn"]
     change_notes = []
     if since := run.chain.history.start.sweep:
         change_notes.append(f"The run was last changed after sweep {since:,}. Burn-in and sweeps count from there.")
-    sampling = {
-        "chains": len(run.chains),
-        "burn": burn_in(run.chains),
-        "sweeps": sweeps_since_change(run.chains) - burn_in(run.chains),
-    }
+    of_each_chain = {}
+    if convergence.disagrees and len(run.chains) > 1:
+        summaries = (run.summary(chain=chain) for chain in range(len(run.chains)))
+        of_each_chain["summary_by_chain"] = [{key: each[key] for key in printable_keys} for each in summaries]
     return as_plain_json(
         {
             "model": setup.model.name,
@@ -77,8 +55,9 @@ def report(run: Run) -> dict[str, Any]:
             "seed": setup.seed,
             "data": setup.data.describe(),
             "summary": {key: summary[key] for key in printable_keys},
-            "diagnostics": {**sampling, "draws": len(summary.sample.sweeps), "traces": by_trace} if by_trace else {},
-            "notes": notes(run, by_trace) + change_notes + omission_notes,
+            **of_each_chain,
+            "diagnostics": run.diagnostics(),
+            "notes": notes(run, convergence) + change_notes + omission_notes,
         }
     )
 
@@ -99,7 +78,7 @@ def with_first_results(run: Run) -> Run:
 
 def printable_results(run: Run) -> tuple[list[str], list[str]]:
     """Return the names of the results that are small enough to write out, and a note about each of the others."""
-    results = run.summary().results
+    results = run.unchecked_summary.results
     large = [key for key, result in results.items() if result.is_too_large]
     messages = [f"{key} is left out above {MAX_PAIRWISE_ITEMS:,} items; run.summary() still gives it." for key in large]
     return [key for key in results if key not in large], messages

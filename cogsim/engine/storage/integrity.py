@@ -83,12 +83,12 @@ def check_history(history: History) -> None:
         )
     for checkpoint in checkpoints:
         checkpoint.rng()  # raises if the generator's state is invalid
-        require(
-            checkpoint.latent_state.keys() == checkpoints[0].latent_state.keys()
-            and checkpoint.is_anchor in (True, False),
-            "states",
-        )
-        require(all(array.dtype.kind in "biuf" for array in checkpoint.latent_state.values()), "states")
+        require(checkpoint.is_anchor in (True, False), "states")
+        for latent_state in checkpoint.all_latent_states:
+            require(latent_state.keys() == checkpoints[0].latent_state.keys(), "states")
+            require(all(array.dtype.kind in "biuf" for array in latent_state.values()), "states")
+        if replicas := checkpoint.replicas:
+            require(replicas.steps.dtype.kind == "f" and type(replicas.exchanges) is int, "heated replicas")
     for series in (history.traces, history.draws):
         check_series(series)
 

@@ -4,11 +4,14 @@ docs/saved-files.md describes the format. In the file, segments are under the ke
 and a latent state is under "core".
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.io.report import translating_parse_errors
@@ -17,9 +20,9 @@ from cogsim.data.origin import EXAMPLE, Origin
 from cogsim.data.table import Table
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.examples import is_bundled
-from cogsim.engine.history import Checkpoint, History, Intervention, Position, Segment
+from cogsim.engine.history import Checkpoint, HeatedReplicas, History, Intervention, Position, Segment
 from cogsim.engine.protocol import Model
-from cogsim.engine.series import RecordBlock, Series, join_blocks
+from cogsim.engine.series import Arrays, RecordBlock, Series, join_blocks
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage.archive import ArchiveFormat, Json
 from cogsim.engine.storage.integrity import all_instances_of, check_run, require
@@ -238,13 +241,35 @@ def checkpoint_to_json(checkpoint: Checkpoint) -> Json:
         "core": checkpoint.latent_state,
         "generator": checkpoint.rng_state,
         "anchor": checkpoint.is_anchor,
+        **({"replicas": replicas_to_json(checkpoint.replicas)} if checkpoint.replicas else {}),
     }
 
 
 def checkpoint_from_json(checkpoint: Json) -> Checkpoint:
-    return Checkpoint(
-        Position(**checkpoint["place"]), checkpoint["core"], checkpoint["generator"], checkpoint["anchor"]
-    )
+    replicas = replicas_from_json(checkpoint["replicas"]) if "replicas" in checkpoint else None
+    position = Position(**checkpoint["place"])
+    return Checkpoint(position, checkpoint["core"], checkpoint["generator"], checkpoint["anchor"], replicas)
+
+
+def replicas_to_json(replicas: HeatedReplicas) -> Json:
+    """Return heated replicas with their arrays of each name laid end to end, as many small files are slow to write."""
+    states = replicas.latent_states
+    return {
+        "steps": replicas.steps,
+        "exchanges": replicas.exchanges,
+        "shapes": [{name: array.shape for name, array in state.items()} for state in states],
+        "arrays": {name: np.concatenate([state[name].ravel() for state in states]) for name in states[0]},
+    }
+
+
+def replicas_from_json(replicas: Json) -> HeatedReplicas:
+    states: list[Arrays] = [{} for _ in replicas["shapes"]]
+    for name, joined in replicas["arrays"].items():
+        shapes = [each[name] for each in replicas["shapes"]]
+        pieces = np.split(joined, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+        for state, piece, shape in zip(states, pieces, shapes, strict=True):
+            state[name] = piece.reshape(shape)
+    return HeatedReplicas(tuple(states), replicas["steps"], replicas["exchanges"])
 
 
 def series_to_json(series: Series) -> Json:

@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis.log_weights import normalise_log_weights
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.parts.hyperparameters import Hyperparameter
 
 if TYPE_CHECKING:
@@ -136,14 +136,3 @@ def explain_without_options(subject: str, outcome: str, **details: Any) -> Decis
 def explain_sweep_cut_short() -> Decision:
     """Tell the user that a step did nothing, because a change of parameters removed the sweep's remaining moves."""
     return explain_without_options("End the sweep", "The change of parameters left this sweep with nothing more to do.")
-
-
-def percent(probability: float) -> str:
-    """Write a probability as a percentage, such as '12.5%'. It never rounds to 0% or 100%."""
-    if probability in (0, 1):
-        return f"{probability:.0%}"
-    if probability < 0.001:
-        return "under 0.1%"
-    if probability > 0.999:
-        return "over 99.9%"
-    return f"{100 * probability:.3g}%"

@@ -9,13 +9,16 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from cogsim import compiled, progress
+from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import UNLIMITED, Algorithm, Progress, Request
+from cogsim.engine.params import Params
+from cogsim.engine.protocol import UNLIMITED, WORK_BUDGET, Algorithm, Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MIN_CAPACITY = 16
+# `temperatures="auto"` is as many as leave this many sweeps within the budget of work. Two would do too little good.
+MIN_SWEEPS_WITH_TEMPERING = 500
+MIN_AUTOMATIC_TEMPERATURES, MAX_AUTOMATIC_TEMPERATURES = 3, 8
+UNUSED_GENERATOR = np.random.default_rng(0)  # for a call of compiled code that makes no decision
 PILOT_DECISIONS_PER_CALL = 20_000  # how many decisions a pilot run makes between opportunities for the user to cancel
 
 
@@ -56,8 +63,8 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
     """A Markov chain whose decisions are made by compiled code, which works on a state of the type `Compiled`.
 
     This class calls that code, enlarges its arrays when they are full, and saves and restores the cursor (the position
-    in the sweep) and the hyperparameters. A subclass calls `declare_traces` in its constructor, and implements the five
-    abstract methods below, as well as `start`, `summarise` and `describe_next_decision`.
+    in the sweep) and the hyperparameters. A subclass's constructor calls `declare_traces` and sets `sweep_work`. It
+    implements the five abstract methods below, as well as `start`, `summarise` and `describe_next_decision`.
 
     The compiled code records its traces in this order: the count of clusters or the like, the log joint, each
     hyperparameter, and then any `extra_traces`.
@@ -68,6 +75,20 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
     extra_traces: tuple[str, ...] = ()  # the names of any traces that follow the hyperparameters
     # whether the caches can be rebuilt at any decision without changing a single bit of them.
     caches_rebuild_exactly = False
+    is_prone_to_sticking = True  # if not, `temperatures="auto"` is 1
+
+    def __init__(self, data: Table, inputs: Inputs, params: Params) -> None:
+        super().__init__(data, inputs, params)
+        self._temperatures_setting = getattr(params, "temperatures", 1)
+
+    @cached_property
+    def temperatures(self) -> int:  # type: ignore[override]
+        if self._temperatures_setting != "auto":
+            return int(self._temperatures_setting)
+        affordable = int(WORK_BUDGET / (MIN_SWEEPS_WITH_TEMPERING * self.sweep_work))
+        if not self.is_prone_to_sticking or affordable < MIN_AUTOMATIC_TEMPERATURES:
+            return 1
+        return min(affordable, MAX_AUTOMATIC_TEMPERATURES)
 
     @abstractmethod
     def slots_used(self, latent_state: Arrays) -> int:
@@ -179,16 +200,9 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         return [warning for each in self.hyperparameters for warning in each.warning(self.values(state)[each.name])]
 
     def advance(self, state: SamplerState[Compiled], rng: np.random.Generator, request: Request) -> Progress:
-        trace_names = [self.count_name, "log_joint", *(each.name for each in self.hyperparameters), *self.extra_traces]
+        trace_names = self.trace_names
         while True:
-            record = compiled.runtime.decision_record.blank_record(
-                request.decisions,
-                request.sweeps,
-                request.choose,
-                self.max_options(state),
-                len(trace_names),
-                request.earlier_sweeps,
-            )
+            record = self._record_for(state, request)
             with overflow_as_input_error():
                 draws = self.advance_compiled(state, record, rng)
             decisions, sweeps = record.made.tolist()
@@ -198,6 +212,23 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         traces = {name: record.traces[:sweeps, index].copy() for index, name in enumerate(trace_names)}
         step = int(state.compiled.cursor.at[compiled.runtime.decision_record.STEP])
         return Progress(decisions, sweeps, step, traces, draws, lambda: self.explain(record))
+
+    @property
+    def trace_names(self) -> list[str]:
+        """The names of the traces that the compiled code records, in its order."""
+        return [self.count_name, "log_joint", *(each.name for each in self.hyperparameters), *self.extra_traces]
+
+    def _record_for(self, state: SamplerState[Compiled], request: Request) -> "DecisionRecord":
+        """Return the record that asks the compiled code to carry out this request."""
+        record = compiled.runtime.decision_record.blank_record(
+            request.decisions, request.sweeps, request.choose, self.max_options(state), len(self.trace_names)
+        )
+        return record._replace(earlier_sweeps=request.earlier_sweeps, likelihood_power=request.likelihood_power)
+
+    def log_likelihood(self, state: SamplerState[Compiled]) -> float:
+        record = self._record_for(state, Request(decisions=0, sweeps=0))._replace(measures_likelihood=True)
+        self.advance_compiled(state, record, UNUSED_GENERATOR)
+        return float(record.final_log_likelihood[0])
 
     def max_options(self, state: SamplerState[Compiled]) -> int:
         """Return the most options that one decision can have, which is how many rows the decision record needs."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cogsim.engine.params import Control, Learn, Params, Weight
+from cogsim.engine.params import Control, Learn, Params, Temperatures, Weight
 
 LAPSE_HELP = "The chance of choosing at random."
 Offer = Annotated[
@@ -27,6 +27,7 @@ class AspectParams(Params):
     """The parameters of elimination by given aspects: the lapse rate, and which choice the views show."""
 
     lapse: Annotated[float, Field(ge=0, lt=1), Control("lapse", LAPSE_HELP, "ε", (0, 0.5), log=False)] = 0.0
+    temperatures: Temperatures = "auto"
     offer: Offer = "all"
     episode: Episode = 1
 
@@ -51,5 +52,6 @@ class LatentAspectParams(Params):
         Field(ge=0, le=1000),
         Control("recombining moves", "Proposals a sweep to split, merge or exchange whole aspects."),
     ] = 50
+    temperatures: Temperatures = "auto"
     offer: Offer = "all"
     episode: Episode = 1

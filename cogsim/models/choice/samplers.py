@@ -17,7 +17,7 @@ from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Coordinates, Inputs
+from cogsim.engine.protocol import Coordinates, Inputs, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, quoted_list, unknown_name_error
@@ -104,6 +104,7 @@ class ChoiceSampler(FeatureSampler["EliminationByAspects", AspectParams | Latent
     def compiled_likelihood(self, values: HyperparameterValues, capacity: int) -> "EliminationByAspects":
         return compiled.likelihoods.elimination_by_aspects.EliminationByAspects(
             hyperparameters=values.record_of([self.lapse]),
+            power=np.ones(1),
             wins=np.array(self.wins, order="C"),
             weights=np.zeros(capacity),
         )
@@ -191,6 +192,7 @@ class GivenAspectsSampler(ChoiceSampler):
     params: AspectParams
     manual_edit = ""
     events = ()
+    is_prone_to_sticking = False
     method = "The weights were fitted by maximum likelihood, and their posterior was sampled by Metropolis-Hastings."
 
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams) -> None:
@@ -210,6 +212,7 @@ class GivenAspectsSampler(ChoiceSampler):
         self.given_ownership = ownership[:, kept]  # options × aspects
         self.aspect_names: list[str] = names[kept].tolist()
         self.traces = {"log_joint": "log joint"}
+        self.sweep_work = 10 * len(self.options) ** 3 * len(kept)
         self._refuse_impossible_choices()
 
     def _refuse_impossible_choices(self) -> None:
@@ -242,6 +245,12 @@ class GivenAspectsSampler(ChoiceSampler):
         return self.initial_state(
             self.given_ownership, weights=(self.fitted_weights + 0.01) * rng.lognormal(0, 0.3, len(self.aspect_names))
         )
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        return latent_state  # the aspects are given, and each keeps its own id
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        return {"weight_shares": Structure("the aspects' shares of the weight", weight_shares(draws["weights"]))}
 
     def sweep_plan(self, learnt: int) -> tuple[int, ...]:
         """Return how many times a sweep makes each kind of move, with 0 for the kinds that would change the aspects.
@@ -285,6 +294,7 @@ class LatentAspectsSampler(ChoiceSampler):
         self.tree: tuple[np.ndarray, np.ndarray] | None = None
         if "tree" in inputs:
             self.tree = trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
+        self.sweep_work = (2 if self.tree else 1) * (3e4 + 950 * len(self.options) ** 3)
 
     def feature_prior(self, latent_state: Arrays) -> "FeaturePrior":
         """Return the prior on which options have which aspects.

@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Params, Positive
+from cogsim.engine.params import Auto, Control, Params, Positive, Temperatures
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
@@ -41,10 +41,11 @@ class DensityParams(Params):
             "truth", "The density that the view of bias and variance draws its own samples from.", sampled_under=False
         ),
     ] = "two-bumps"
+    temperatures: Temperatures = "auto"
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return {"sigma0": "learn", **saved}
+        return super().as_in_first_release({"sigma0": "learn", **saved}, data)
 
 
 def gaussian_mixture_density(
@@ -90,9 +91,8 @@ class DensityEstimates(GibbsMixture):
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
-        super().__init__(
-            continuous, inputs, MixtureParams(alpha=params.alpha, sigma0=params.sigma0, covariance="diagonal")
-        )
+        shared = {name: getattr(params, name) for name in ("alpha", "sigma0", "temperatures")}
+        super().__init__(continuous, inputs, MixtureParams(covariance="diagonal", **shared))
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 

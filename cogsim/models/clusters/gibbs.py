@@ -13,15 +13,17 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis import partitions
+from cogsim.analysis.relabelling import relabel_to_match
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs, Scene
+from cogsim.engine.protocol import Inputs, Scene, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import k_posterior
+from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
@@ -73,6 +75,15 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
                 f"With missing cells, covariance={params.covariance} cannot predict test rows. Use diagonal.",
                 "covariance",
             )
+        is_imputing = self.likelihood.gaussian.samples_missing_cells and self.likelihood.gaussian.correlated
+        if is_imputing and params.temperatures not in (1, "auto"):
+            raise InputError(
+                "A chain that samples missing cells cannot be heated, since they would have no distribution. "
+                "Set temperatures=1, or covariance=diagonal.",
+                "temperatures",
+            )
+        self.is_prone_to_sticking = self.likelihood.has_many_columns and not is_imputing
+        self.sweep_work = len(self.data) * (8 + 2 * params.split_merge) * self.likelihood.work_per_prediction
         self.notes += self.likelihood.notes()
         self.prior = prior_of(params)
         self.declare_traces("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
@@ -152,6 +163,12 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         assignments = np.empty((record.sweeps, len(self.data)), dtype=np.int32)
         compiled.samplers.mixture_gibbs.advance(state.compiled, record, (assignments,), rng)
         return {"assignment": assignments[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        return latent_state | {"assignment": relabel_to_match(latent_state["assignment"], reference["assignment"])}
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        return {"coassignment": coassignment_in(draws["assignment"])}
 
     def describe_next_decision(self, state: GibbsMixtureState) -> str:
         _, move, index = state.compiled.cursor.at

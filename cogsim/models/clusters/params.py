@@ -6,7 +6,19 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Estimate, Learn, Numbers, Params, Positive, PositiveNumbers, Weight
+from cogsim.engine.params import (
+    Auto,
+    Control,
+    Estimate,
+    Learn,
+    Numbers,
+    Params,
+    Positive,
+    PositiveNumbers,
+    Temperatures,
+    Weight,
+    runs_markov_chains,
+)
 from cogsim.models.base.presentation import Blocks, Shuffle
 
 
@@ -19,11 +31,7 @@ def coupling_probability(alpha: float) -> float:
     return 1 / (1 + alpha)
 
 
-# The next five functions each say whether a parameter has any effect, and so whether the window shows it.
-def uses_gibbs(params: "MixtureParams", data: Table) -> bool:
-    return params.algorithm == "gibbs"
-
-
+# The next four functions each say whether a parameter has any effect, and so whether the window shows it.
 def uses_particles(params: "MixtureParams", data: Table) -> bool:
     return params.algorithm == "particle"
 
@@ -118,7 +126,8 @@ class ColumnPriorParams(Params):
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
         held = {"sigma0": "auto", "covariance": "diagonal"}
-        return {name: value for name, value in held.items() if name in cls.model_fields} | dict(saved)
+        held = {name: value for name, value in held.items() if name in cls.model_fields}
+        return super().as_in_first_release(held | dict(saved), data)
 
 
 class MixtureParams(ColumnPriorParams):
@@ -153,5 +162,6 @@ class MixtureParams(ColumnPriorParams):
     split_merge: Annotated[
         int,
         Field(ge=0, le=1000),
-        Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=uses_gibbs),
+        Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=runs_markov_chains),
     ] = 1
+    temperatures: Temperatures = "auto"

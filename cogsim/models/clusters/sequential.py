@@ -15,7 +15,7 @@ from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
@@ -251,7 +251,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         if self.is_local_map and record.forced < 0:
             outcome = f"It {action}, its best option."
         else:
-            outcome = f"It {action}. That had a chance of {decisions.percent(table[chosen, 2])}."
+            outcome = f"It {action}. That had a chance of {percent(table[chosen, 2])}."
         return Decision(
             f"Place {self.data.item(item)}",
             (*(f"{self.component_noun} {k + 1}" for k in range(options - 1)), "new"),

@@ -15,7 +15,7 @@ import numpy as np
 
 from cogsim.data.domains.notations import flips_in
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.params import Control, Params, Weight
 from cogsim.engine.protocol import Inputs, Model, ModelView, Scene
 from cogsim.engine.series import Arrays
@@ -77,7 +77,7 @@ class Coin(StatelessOnePass):
             ("imagined", "seen", "chance"),
             table,
             side,
-            f"It came up {('heads', 'tails')[side]}, which had a chance of {decisions.percent(table[side, 2])}. "
+            f"It came up {('heads', 'tails')[side]}, which had a chance of {percent(table[side, 2])}. "
             f"The posterior is now Beta({after[0]:.6g}, {after[1]:.6g}).",
             legend="A side's chance is its share of all the flips so far, imagined and seen.",
             items=(row,),

@@ -19,7 +19,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.analysis.log_weights import log_sum_exp, normalise_log_weights
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.params import Auto, Control, Params, Positive, Probability
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
@@ -255,7 +255,7 @@ class HypothesisSpaceLearner(StatelessOnePass):
         if not self.is_complete[row]:
             return decisions.explain_without_options(subject, "It lacks x, y or its concept.", items=(row,))
         columns, table = decisions.bayes_table(self.log_posterior_over_spaces(row), self.log_predictives[row])
-        outcome = f"The chance that concepts lie along the axes is {decisions.percent(table[0, 2])}."
+        outcome = f"The chance that concepts lie along the axes is {percent(table[0, 2])}."
         if len(self.examples(self.concepts[row], row + 1)) == 1:
             outcome = f"A concept's first example says nothing of its angle. {outcome}"
         return Decision(

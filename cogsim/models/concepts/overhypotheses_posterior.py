@@ -12,13 +12,12 @@ import numpy as np
 
 from cogsim.data.domains import tuples
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.params import Control, Params, Scale
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
-from cogsim.models.base import decisions
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.concepts.overhypotheses_integration import UNIT_POLYNOMIAL, OverhypothesisPosterior
 
@@ -108,7 +107,7 @@ class OverhypothesesLearner(OnePass[OverhypothesesState]):
             None,
             f"The mean of a went from {posterior_mean_of_a(before):.3g} to "
             f"{posterior_mean_of_a(after):.3g}. A new bag's second marble "
-            f"now matches its first with a chance of {decisions.percent(match_probability)}.",
+            f"now matches its first with a chance of {percent(match_probability)}.",
             legend="Expected: the chance of its first marble. Next: of one more from this bag.",
             items=(row,),
         )

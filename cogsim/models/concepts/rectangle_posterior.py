@@ -10,7 +10,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.protocol import Coordinates, Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
@@ -105,7 +105,7 @@ class RectangleLearner(StatelessOnePass):
             ("range", "outside by", "chance"),
             np.column_stack([ranges, np.nan_to_num(distances), before]),
             None,
-            f"Its chance of being in the concept was {decisions.percent(before.prod())}. {outlook}",
+            f"Its chance of being in the concept was {percent(before.prod())}. {outlook}",
             legend="Each row is one side, given the earlier examples. Their chances multiply.",
             items=(row,),
         )

@@ -228,12 +228,14 @@ class Modalities:
             labels=np.zeros(0, dtype=np.int64),
             roles=np.zeros((capacity, 0), np.uint8),
         )
+        noisy_or = compiled.likelihoods.noisy_or.with_no_features(
+            binary, len(self.data), self.lattice, values.array, capacity
+        )
         return compiled.likelihoods.multimodal.MultimodalLikelihood(
             gaussian=compiled.likelihoods.linear_gaussian.with_no_features(gaussian, values.array, capacity),
-            binary=compiled.likelihoods.noisy_or.with_no_features(
-                binary, len(self.data), self.lattice, values.array, capacity
-            ),
+            binary=noisy_or,
             rule=empty_rule if rule is None else rule,
+            power=noisy_or.power,
             has_gaussian=bool(gaussian.x.size),
             has_binary=bool(binary),
             has_rule=rule is not None,

@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
+from cogsim.engine.params import (
+    Auto,
+    Control,
+    Learn,
+    Params,
+    Positive,
+    Probability,
+    Temperatures,
+    Weight,
+    runs_markov_chains,
+)
 from cogsim.errors import unknown_name_error
 
 LIKELIHOOD_NAMES = ("linear-gaussian", "noisy-or")
@@ -19,11 +29,6 @@ def has_gaussian_noise(params: "BaseFeatureParams | TransformedParams", data: Ta
 
 def uses_noisy_or(params: "BaseFeatureParams | TransformedParams", data: Table) -> bool:
     return params.likelihood == "noisy-or"
-
-
-def uses_gibbs(params: Params, data: Table) -> bool:
-    """Whether the algorithm is Gibbs sampling, as it always is in a model that offers no choice of algorithm."""
-    return bool(getattr(params, "algorithm", "gibbs") == "gibbs")
 
 
 def scale_control(label: str, help_text: str, symbol: str) -> Control:
@@ -67,7 +72,9 @@ Density = Annotated[
 Recombinations = Annotated[
     int,
     Field(ge=0, le=1000),
-    Control("recombining moves", "Proposals a sweep to split, merge or exchange whole features.", when=uses_gibbs),
+    Control(
+        "recombining moves", "Proposals a sweep to split, merge or exchange whole features.", when=runs_markov_chains
+    ),
 ]
 
 
@@ -94,13 +101,14 @@ class BaseFeatureParams(Params):
             "moves from residuals",
             "The chance that a sweep proposes to add a feature for what is unexplained, or to delete one. Without such "
             "moves, faint and small parts are missed.",
-            when=lambda params, data: has_gaussian_noise(params, data) and uses_gibbs(params, data),
+            when=lambda params, data: has_gaussian_noise(params, data) and runs_markov_chains(params, data),
         ),
     ] = 0.2
+    temperatures: Temperatures = "auto"
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return {"leak": 0.02, "residual_moves": 0.0, **saved}
+        return super().as_in_first_release({"leak": 0.02, "residual_moves": 0.0, **saved}, data)
 
 
 class FeatureParams(BaseFeatureParams):
@@ -133,7 +141,7 @@ class FeatureParams(BaseFeatureParams):
         Control(
             "particles",
             "How many sets of features are carried along.",
-            when=lambda params, data: not uses_gibbs(params, data),
+            when=lambda params, data: not runs_markov_chains(params, data),
         ),
     ] = 200
     modality_likelihoods: Annotated[
@@ -242,7 +250,8 @@ class TransformedParams(Params):
         Field(ge=0, le=10_000),
         Control("moves on pairs", "Proposals a sweep to add, or delete, a feature of just two images."),
     ] = 200
+    temperatures: Temperatures = "auto"
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return {"leak": 0.02, **saved}
+        return super().as_in_first_release({"leak": 0.02, **saved}, data)

@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from cogsim import compiled
+from cogsim.analysis.relabelling import matching_feature_ids, moved_to, relabel_to_match
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
-from cogsim.engine.protocol import UNLIMITED, Inputs
+from cogsim.engine.protocol import UNLIMITED, Inputs, Structure
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
+from cogsim.models.base.structures import coassignment_in, shared_features_in
 from cogsim.models.features.draws import slots_needed
 from cogsim.models.features.explain import explain
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
@@ -158,7 +160,12 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
 
     def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "FeatureState[Likelihood]":
         values = self.values_in_latent_state(latent_state)
-        slice_sampler = values.slice_sampler({compiled.samplers.feature_gibbs.FEATURE_PRIOR: [self.alpha]})
+        slice_sampler = values.slice_sampler(
+            {
+                compiled.samplers.feature_gibbs.FEATURE_PRIOR: [self.alpha],
+                compiled.samplers.feature_gibbs.PARAMETERS_AND_DATA: self.hyperparameters[1:],
+            }
+        )
 
         items, slots = latent_state["ownership"].shape
         z = np.zeros((items, capacity), dtype=np.uint8)
@@ -187,6 +194,22 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
             slots=np.zeros(capacity + 1, dtype=np.int64),
             items=np.zeros(items + 1, dtype=np.int64),
         )
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        ownership = latent_state["ownership"]
+        new_ids = matching_feature_ids(ownership, reference["ownership"])
+        slots = int(new_ids[ownership.any(0)].max(initial=-1)) + 1
+        moved = {name: moved_to(latent_state[name], new_ids, slots) for name in self.feature_parameters}
+        moved["ownership"] = moved_to(ownership.T, new_ids, slots).T
+        if self.grouped:
+            moved["assignment"] = relabel_to_match(latent_state["assignment"], reference["assignment"])
+        return latent_state | moved
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        found = {"shared_features": shared_features_in(draws["ownership"], f"shared {self.component_noun}s")}
+        if self.grouped:
+            found["coassignment"] = coassignment_in(draws["assignment"])
+        return found
 
     def max_options(self, state: "SamplerState[FeatureState[Likelihood]]") -> int:
         options = state.capacity + 1

@@ -80,6 +80,8 @@ class TransformedFeatures(FeatureSampler["compiled.likelihoods.transformed.Trans
             self.likelihood_hyperparameters = (*gaussian_hyperparameters(data, params), density_hyperparameter(params))
         self.declare_variables(self.likelihood_hyperparameters, self._feature_parameters())
         self.draw_bytes *= 20
+        placements = self.feature_parameters["placements"].high + 1
+        self.sweep_work = pixels * (25 * params.split_merge + len(data) * (100 + 1.5 * placements))
 
         self.test: Table | None = None
         if "test" in inputs:

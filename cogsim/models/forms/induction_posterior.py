@@ -11,12 +11,11 @@ from cogsim.data.domains import graphs, similarities
 from cogsim.data.domains.arguments import ALL, NOT, arguments_in
 from cogsim.data.domains.choices import normalise_name
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, quoted_list, unknown_name_error
-from cogsim.models.base import decisions
 from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.drawing.networks import depth_first_parents, neighbours_of
 from cogsim.models.forms.params import InductionParams
@@ -134,7 +133,7 @@ class PropertyInduction(StatelessOnePass):
         after = self.posterior_for(row)
         order = np.argsort(-after.probabilities.round(9), kind="stable")[:MAX_LISTED]
         table = np.column_stack([[*each.probabilities[order], each.probability_of_all] for each in (before, after)])
-        was, now = (decisions.percent(self.strength(each, row)) for each in (before, after))
+        was, now = (percent(self.strength(each, row)) for each in (before, after))
         return Decision(
             f"Judge {self.arguments[row]}",
             (*(self.names[thing] for thing in order), "all of them"),

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from cogsim.data.domains.patches import holds_images
 from cogsim.data.table import Table
-from cogsim.engine.params import Control, Learn, Params, Weight
+from cogsim.engine.params import Control, Learn, Params, Temperatures, Weight
 
 WIDE_SLIDER_RANGE = (0.01, 100)  # the range of the slider for a concentration
 
@@ -85,3 +85,4 @@ class HierarchyParams(Params):
             when=has_images,
         ),
     ] = 3
+    temperatures: Temperatures = "auto"

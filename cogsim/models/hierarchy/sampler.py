@@ -12,15 +12,17 @@ import numpy as np
 from cogsim import compiled
 from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import normalise_log_weights
+from cogsim.analysis.relabelling import matching_cluster_ids, moved_to
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Coordinates, Inputs
+from cogsim.engine.protocol import Coordinates, Inputs, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
 from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
+from cogsim.models.base.structures import coassignment_in
 from cogsim.models.hierarchy.objects import CategorisedObjects
 from cogsim.models.hierarchy.params import HierarchyParams
 from cogsim.models.hierarchy.recognition import accuracies, log_predictive_by_category
@@ -95,6 +97,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             del traces["superclasses"]
         self.traces = traces
         self.draw_bytes = 4 * self.token_count + 260 * self.category_count
+        self.sweep_work = 350 * self.token_count
         self.dimensions = {"token_topics": ("token",), "superclass": ("category",), "weights": ("category", "topic")}
         self.ranges = {
             **self.ranges,
@@ -206,6 +209,29 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             "weights": compiled_state.weights[:, :slots].copy(),
             "guests": compiled_state.customers[:, :slots].copy(),
             "tables": compiled_state.tables[:, :slots].copy(),
+        }
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        topic_ids = matching_cluster_ids(latent_state["token_topics"], reference["token_topics"])
+        topics = topic_ids[latent_state["token_topics"]]
+        node_ids = np.arange(self.node_count)
+        superclass = latent_state["superclass"]
+        if self.has_superclasses:
+            superclass_ids = matching_cluster_ids(superclass, reference["superclass"], self.category_count)
+            node_ids[self.category_count : -1] = self.category_count + superclass_ids
+            superclass = superclass_ids[superclass]
+        by_node = {
+            name: moved_to(latent_state[name].T, topic_ids, topics.max() + 1).T
+            for name in ("weights", "guests", "tables")
+        }
+        by_node["spare"] = latent_state["spare"]
+        moved = {name: moved_to(array, node_ids, self.node_count) for name, array in by_node.items()}
+        return latent_state | moved | {"token_topics": topics, "superclass": superclass}
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        return {
+            "coassignment": coassignment_in(draws["superclass"], "co-assignment of categories"),
+            "shared_topics": coassignment_in(draws["token_topics"], "co-assignment of parts to topics"),
         }
 
     def max_options(self, state: ChainState) -> int:

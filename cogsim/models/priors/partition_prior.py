@@ -23,14 +23,13 @@ from pydantic import Field
 from cogsim import progress
 from cogsim.analysis.partitions import relabel_by_first_appearance
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, percent
 from cogsim.engine.params import Control, Params
 from cogsim.engine.protocol import Inputs, Model, ModelView, Need, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.figures import Figure, Mark, Points, Shapes
 from cogsim.figures.marks import boxes
-from cogsim.models.base.decisions import percent
 from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.clusters.partition import Partition
 from cogsim.models.clusters.views.restaurant import restaurant

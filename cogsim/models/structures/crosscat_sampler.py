@@ -14,15 +14,17 @@ from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.dependence import column_affinities
 from cogsim.analysis.log_weights import log_sum_exp
+from cogsim.analysis.relabelling import matching_cluster_ids, moved_to, relabel_to_match
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Coordinates, Inputs
+from cogsim.engine.protocol import Coordinates, Inputs, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import MIN_CAPACITY, Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import k_posterior
+from cogsim.models.base.structures import coassignment_in, pairs_of
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.structures.crosscat_imputation import CrossCatImputer
 from cogsim.models.structures.params import CrossCatParams
@@ -87,6 +89,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
         self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
         self.draw_bytes = 4 * (len(data.columns) + MIN_CAPACITY * len(data))
+        self.sweep_work = len(data) * (1500 + 12 * self.likelihood.work_per_prediction + 120 * len(data.columns))
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "column": self.data.column_names}
@@ -209,6 +212,25 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
         views = views[:sweeps].copy()
         return {"column_views": views, "partitions": row_partitions[:sweeps, : views.max(initial=0) + 1].copy()}
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        new_ids = matching_cluster_ids(latent_state["column_views"], reference["column_views"])
+        views = new_ids[latent_state["column_views"]]
+        row_partitions = moved_to(latent_state["partitions"], new_ids, views.max() + 1)
+        for view in np.intersect1d(views, reference["column_views"]):
+            row_partitions[view] = relabel_to_match(row_partitions[view], reference["partitions"][view])
+        return latent_state | {"column_views": views, "partitions": row_partitions}
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        first, second = pairs_of(len(self.data))
+        # Each pair of rows is looked at in the view of one column, and the columns take turns.
+        views = draws["column_views"][..., np.arange(len(first)) % len(self.data.columns)]
+        chain, draw = np.indices((*views.shape[:2], 1), sparse=True)[:2]
+        together = draws["partitions"][chain, draw, views, first] == draws["partitions"][chain, draw, views, second]
+        return {
+            "dependence": coassignment_in(draws["column_views"], "dependence of columns"),
+            "coassignment": Structure("co-assignment of rows", together),
+        }
 
     def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at.tolist()

@@ -14,16 +14,18 @@ import numpy as np
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import log_sum_exp
+from cogsim.analysis.relabelling import relabel_to_match
 from cogsim.data.domains.corpora import corpus_in, is_documents
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs, Scene
+from cogsim.engine.protocol import Inputs, Scene, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
+from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.models.drawing.topics import top_words, topic_word_counts
@@ -156,6 +158,12 @@ class HDPSampler(Sampler["HDPState"]):
         dishes = dishes[:sweeps].copy()
         return {self.dish_key: dishes, "tables": table_counts[:sweeps, : dishes.max(initial=0) + 1].copy()}
 
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        return latent_state | {self.dish_key: relabel_to_match(latent_state[self.dish_key], reference[self.dish_key])}
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        return {"coassignment": coassignment_in(draws[self.dish_key])}
+
     def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at
         if move == compiled.samplers.hdp.REASSIGN:
@@ -285,6 +293,8 @@ class HDPClusterSampler(HDPSampler, SampledPartitionsMixin):
         self.likelihood = TableLikelihood(data.without_columns([label]), params)
         self.notes += self.likelihood.notes()
         self.declare_priors_and_draws(params, self.likelihood.hyperparameters, "assignment", "item")
+        self.is_prone_to_sticking = self.likelihood.has_many_columns
+        self.sweep_work = 12 * len(data) * self.likelihood.work_per_prediction
 
     def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Clusters", float]:
         rows = self.likelihood.encoded
@@ -383,6 +393,7 @@ class HDPTopicSampler(HDPSampler):
             self.notes.append("The rows were taken as documents. For categories, give a column the role 'label'.")
         self.eta = Hyperparameter("eta", "η", params.eta, 0.1)
         self.declare_priors_and_draws(params, [self.eta], "token_topics", "token")
+        self.sweep_work = 500 * len(self.groups)
 
     def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Topics", float]:
         topics = compiled.likelihoods.topics.empty_topics(

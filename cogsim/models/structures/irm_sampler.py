@@ -15,18 +15,20 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
+from cogsim.analysis.relabelling import relabel_to_match
 from cogsim.data.domains import relations, tuples
 from cogsim.data.domains.relations import Relation
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import scalar_or_tuple
-from cogsim.engine.protocol import Coordinates, Inputs, Scene
+from cogsim.engine.protocol import Coordinates, Inputs, Scene, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import MIN_CAPACITY, Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import coassignment_and_partition
+from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.models.structures.params import IRMParams
 from cogsim.parts.hyperparameters import Hyperparameter
@@ -110,6 +112,9 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         self.ranges = {**self.ranges, "others": (0, np.inf)}
         self.dimensions = {"assignment": ("item",), "others": ("other",)}
         self.draw_bytes = 4 * int(self.type_starts[-1])
+        cell_visits = sum(relation.cells.size * relation.cells.ndim for relation in self.schema.relations)
+        most_axes = max(relation.cells.ndim for relation in self.schema.relations)
+        self.sweep_work = 10 * cell_visits + 100 * 5**most_axes * int(self.type_starts[-1])
 
     def _check_size(self) -> None:
         """Raise an `InputError` if the relations' counts are too large, or if their blocks would be too many."""
@@ -307,6 +312,15 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         assignments = np.empty((record.sweeps, self.type_starts[-1]), dtype=np.int32)
         compiled.samplers.irm.advance(state.compiled, record, (assignments,), rng)
         return self._as_latent_arrays(assignments[: record.made[compiled.runtime.decision_record.SWEEPS]])
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        own, others = (self.split_by_type(self._whole_assignment(each)) for each in (latent_state, reference))
+        return latent_state | self._as_latent_arrays(np.concatenate(list(map(relabel_to_match, own, others))))
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        by_type = self.split_by_type(np.concatenate([draws["assignment"], draws["others"]], axis=-1))
+        together = np.concatenate([coassignment_in(labels).values for labels in by_type], axis=-1)
+        return {"coassignment": Structure("co-assignment", together)}
 
     def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at

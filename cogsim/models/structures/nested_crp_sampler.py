@@ -13,16 +13,18 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis import partitions
+from cogsim.analysis.relabelling import relabel_to_match
 from cogsim.data.domains.corpora import Corpus, corpus_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs, Scene
+from cogsim.engine.protocol import Inputs, Scene, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
+from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.models.drawing.topics import top_words, topic_word_counts
 from cogsim.models.structures.params import NestedCRPParams
@@ -151,6 +153,7 @@ class NestedCRPSampler(Sampler["NestedCRPState"], SampledPartitionsMixin):
         self.ranges = {**self.ranges, "paths": (0, np.inf), "levels": (0, depth - 1)}
         self.dimensions = {"assignment": ("item",), "paths": ("item", "level"), "levels": ("token",)}
         self.draw_bytes = 4 * (depth + 1) * len(self.data) + len(self.corpus.words)
+        self.sweep_work = 75 * depth * len(self.corpus.words)
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """Start from an empty tree, with the words that occur in the most documents at the levels nearest the root.
@@ -238,6 +241,13 @@ class NestedCRPSampler(Sampler["NestedCRPState"], SampledPartitionsMixin):
         sweeps = record.made[compiled.runtime.decision_record.SWEEPS]
         paths = paths[:sweeps].copy()
         return {"assignment": paths[..., -1].copy(), "paths": paths, "levels": levels[:sweeps].copy()}
+
+    def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
+        return latent_state | {"paths": relabel_to_match(latent_state["paths"], reference["paths"])}
+
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        by_level = [coassignment_in(draws["paths"][..., level]).values for level in range(1, self.params.depth)]
+        return {"coassignment": Structure("co-assignment", np.concatenate(by_level, axis=-1))}
 
     def describe_next_decision(self, state: ChainState) -> str:
         _, move, index = state.compiled.cursor.at

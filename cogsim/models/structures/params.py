@@ -10,7 +10,7 @@ from cogsim.data.domains import relations
 from cogsim.data.domains.corpora import is_documents
 from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Weight
+from cogsim.engine.params import Auto, Control, Learn, Params, PositiveNumbers, Probability, Temperatures, Weight
 from cogsim.errors import InputError
 from cogsim.models.clusters.params import (
     ClusterCentre,
@@ -108,6 +108,7 @@ class IRMParams(Params):
         ProposalCount,
         Control("split-merge moves", "How many times a sweep each type proposes to split a cluster, or to merge two."),
     ] = 1
+    temperatures: Temperatures = "auto"
     slices: Annotated[
         str,
         Control(
@@ -123,8 +124,8 @@ class IRMParams(Params):
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
         """In cogsim 0.1.0, 'auto' gave a matrix's rows and columns a partition each, whatever their names."""
         if saved.get("same_type", "auto") == "auto" and relations.is_network_matrix(data):
-            return {**saved, "same_type": False}
-        return dict(saved)
+            saved = {**saved, "same_type": False}
+        return super().as_in_first_release(saved, data)
 
 
 class CrossCatParams(ColumnPriorParams):
@@ -152,6 +153,7 @@ class CrossCatParams(ColumnPriorParams):
             "How many times a sweep it proposes to split or merge each view's clusters, and the views themselves.",
         ),
     ] = 1
+    temperatures: Temperatures = "auto"
 
 
 class NestedCRPParams(Params):
@@ -220,6 +222,7 @@ class NestedCRPParams(Params):
             "split-merge moves", "How many times a sweep it proposes to split a leaf, or to merge two of one parent."
         ),
     ] = 1
+    temperatures: Temperatures = "auto"
     tidy: TidyWords = True
 
 
@@ -280,6 +283,7 @@ class HDPParams(ColumnPriorParams):
     nu0: shown_only_for_items(TrustInWidth, has_continuous) = "auto"  # type: ignore[valid-type]
     mu0: shown_only_for_items(ClusterCentre, has_continuous) = "auto"  # type: ignore[valid-type]
     kappa0: shown_only_for_items(TrustInCentre, has_continuous) = "auto"  # type: ignore[valid-type]
+    temperatures: Temperatures = "auto"
 
 
 class SegmentationParams(Params):
@@ -341,3 +345,16 @@ class SegmentationParams(Params):
             when=lambda params, _: params.anneal,
         ),
     ] = 400
+    type_moves: Annotated[
+        bool,
+        Control(
+            "moves on whole types",
+            "Also propose to cut a word, or to join two, in all the places where it occurs. Without such moves, a "
+            "word that is used often can hardly change.",
+        ),
+    ] = True
+    temperatures: Temperatures = "auto"
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return super().as_in_first_release({"type_moves": False, **saved}, data)

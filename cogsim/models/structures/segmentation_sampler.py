@@ -5,6 +5,7 @@ segmentation.py states the model, and compiled/samplers/segmentation.py makes th
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,8 @@ from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.domains.speech import utterances_in
 from cogsim.data.io.formats import running_text
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
-from cogsim.engine.protocol import Inputs
+from cogsim.engine.decision import Decision, percent
+from cogsim.engine.protocol import Inputs, Structure
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
@@ -27,8 +28,9 @@ from cogsim.models.structures.params import SegmentationParams
 from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration
 
 if TYPE_CHECKING:
+    from cogsim.compiled.likelihoods.lexicons import BigramLexicon, Speech, UnigramLexicon
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.segmentation import BigramLexicon, SegmentationState, Speech, UnigramLexicon
+    from cogsim.compiled.samplers.segmentation import Occurrences, SegmentationState
 
 ChainState = SamplerState["SegmentationState"]
 
@@ -51,6 +53,8 @@ class SegmentationSampler(Sampler["SegmentationState"]):
     words w₁ w₂ that a boundary there would make, given all the other words, at a temperature T that cools from 10 to 1:
 
         P(boundary) / P(no boundary) = (P(w₁, w₂ | the rest) / P(w | the rest)) ^ (1 / T)
+
+    It then proposes to change, all together, the sites that would make the same two words (Liang, Jordan & Klein 2010).
 
     The latent state has a 1 or a 0 for each site under "boundaries", and the number of sweeps of cooling so far under
     "age". The bigram model adds "seats": each word token's table in the Chinese restaurant franchise, which is stored
@@ -84,9 +88,16 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         self.ranges = {**self.ranges, "boundaries": (0, 1)}
         self.dimensions = {"boundaries": ("place",)}
         self.draw_bytes = len(self.speech.boundary_sites)
+        work_per_site = (70 if params.order == 1 else 500) * (3 if params.type_moves else 1)
+        self.sweep_work = work_per_site * len(self.speech.boundary_sites)
         self.method = "Boundaries were sampled one at a time by collapsed Gibbs sampling" + (
             f", cooling from a temperature of 10 over {params.cooling:,} sweeps." if params.anneal else "."
         )
+        if params.type_moves:
+            self.method += (
+                " Each sweep also made Metropolis-Hastings proposals to change all the boundaries of one type together "
+                "(after Liang, Jordan & Klein, 2010)."
+            )
 
     @cached_property
     def is_true_word(self) -> np.ndarray:
@@ -101,21 +112,27 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         """The words of the text as the user spaced it, each with its number of uses."""
         return self.lexicon_of(self.speech.true_ends)
 
-    def log_base_weights(self) -> np.ndarray:
-        """Return log(α P₀(w)), the weight of coining a given word w, for each length L that a word could have.
+    def log_spellings(self) -> np.ndarray:
+        """Return log P₀(w), the probability of spelling a given word w, for each length L that a word could have.
 
             P₀(w) = p# (1 − p#)^(L − 1) / S^L
 
-        where S is the size of the alphabet and p# is the parameter `stop`. In the bigram model these are halved, and
-        the other half of P₀ goes to the separator, which counts as a word of length 0. A separator stands before the
-        first utterance, between utterances, and after the last.
+        where S is the size of the alphabet and p# is the parameter `stop`. The separator has the length 0, and gets 0.
         """
-        alpha, stop = self.resolved_settings["alpha"], self.resolved_settings["stop"]
+        stop = self.resolved_settings["stop"]
         alphabet_size = self.speech.codes.max()  # one of the codes, which start at 0, is the separator's
         lengths = np.arange(self.speech.symbols_to_end.max() + 1)
         log_base = np.log(stop) + (lengths - 1) * np.log1p(-stop) - lengths * np.log(alphabet_size)
-        total_weight = alpha / 2 if self.params.order == 2 else alpha
-        return np.asarray(np.r_[0, log_base[1:]] + np.log(total_weight))
+        return np.asarray(np.r_[0, log_base[1:]])
+
+    def log_base_weights(self) -> np.ndarray:
+        """Return log(α P₀(w)), the weight of coining a given word w, for each length that a word could have.
+
+        In the bigram model these are halved, and the other half of P₀ goes to the separator, which counts as a word of
+        length 0. A separator stands before the first utterance, between utterances, and after the last.
+        """
+        alpha = self.resolved_settings["alpha"]
+        return np.asarray(self.log_spellings() + np.log(alpha / 2 if self.params.order == 2 else alpha))
 
     @cached_property
     def compiled_speech(self) -> "Speech":
@@ -123,20 +140,30 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         speech = self.speech
         log_weights = self.log_base_weights()
         # A long word's weight would underflow, so it is raised to a floor, and the difference is kept as a log.
-        floored = np.maximum(log_weights, compiled.samplers.segmentation.MIN_LOG_BASE_WEIGHT)
+        floored = np.maximum(log_weights, compiled.likelihoods.lexicons.MIN_LOG_BASE_WEIGHT)
         firsts, lasts, _ = speech.words_in(speech.true_ends)
         true_lengths = np.zeros(len(speech.text), np.int32)
         true_lengths[lasts] = lasts - firsts + 1
-        return compiled.samplers.segmentation.Speech(
+        return compiled.likelihoods.lexicons.Speech(
             is_separator=speech.is_separator,
             boundary_sites=speech.boundary_sites,
             first_span=speech.first_span,
             spans=speech.spans,
             base_weights=np.exp(floored),
-            log_floor_corrections=log_weights - floored,
+            log_new_word_factors=log_weights - floored,
             true_lengths=true_lengths,
             is_true_word=self.is_true_word,
             true_token_count=len(lasts),
+        )
+
+    @cached_property
+    def occurrences(self) -> "Occurrences":
+        """Where each possible word is spelt in the text. Only moves on whole types need that."""
+        spans = self.speech.spans if self.params.type_moves else self.speech.spans[:0]
+        symbols = np.arange(len(self.speech.text), dtype=np.int32)
+        return compiled.samplers.segmentation.Occurrences(
+            first_entry=np.r_[0, np.bincount(spans).cumsum()].astype(np.int32),
+            starts=np.repeat(symbols, self.speech.symbols_to_end)[np.argsort(spans, kind="stable")],
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
@@ -166,7 +193,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
             concentration("alpha", "α", self.resolved_settings["alpha"])
         ).compiled_alone()
         if self.params.order == 1:
-            return compiled.samplers.segmentation.UnigramLexicon(
+            return compiled.likelihoods.lexicons.UnigramLexicon(
                 prior=word_prior,
                 rho=self.params.rho,
                 word_counts=np.zeros(possible_words, np.int32),
@@ -177,7 +204,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         if ((tables >= 0) != self._needs_table(boundaries)).any():
             raise InputError("The saved run is damaged: its 'seats' do not fit its words.")
         context_prior = ChineseRestaurantProcess(concentration("alpha_context", "α₁", self.params.alpha_context))
-        return compiled.samplers.segmentation.BigramLexicon(
+        return compiled.likelihoods.lexicons.BigramLexicon(
             dish_prior=word_prior,
             table_prior=context_prior.compiled_alone(),
             franchise=compiled.priors.chinese_restaurant_franchise.empty_franchise(
@@ -187,24 +214,32 @@ class SegmentationSampler(Sampler["SegmentationState"]):
             phrase_lengths=np.zeros((2, 4), np.int64),
             bigram_counts=np.zeros(3),
             cumulative_weights=np.zeros((2, 8)),
+            old_tables=np.zeros(symbols, np.int32),
+            reopened_tables=np.zeros(symbols, np.int32),
         )
 
     def build_compiled_state(self, latent_state: Arrays, capacity: int) -> "SegmentationState":
         boundaries = checked_array(latent_state, "boundaries", self.speech.boundary_sites.shape, 0, 1)
+        speech = self.compiled_speech
         # The count stops one sweep after the cooling ends.
         max_age = self.cooling_sweeps + 1 if self.params.anneal else 0
         return compiled.samplers.segmentation.SegmentationState(
-            speech=self.compiled_speech,
+            speech=speech._replace(log_new_word_factors=speech.log_new_word_factors.copy()),
+            log_floor_corrections=speech.log_new_word_factors,
+            log_spellings=self.log_spellings(),
             ends=self.speech.ends_of(boundaries),
             lexicon=self._empty_word_model(latent_state, boundaries),
+            occurrences=self.occurrences,
             slice_sampler=self.values_in_latent_state(latent_state).slice_sampler({}),
-            cursor=self.restore_cursor(latent_state, len(boundaries)),
+            cursor=self.restore_cursor(latent_state, len(boundaries), len(boundaries) * self.params.type_moves),
             sweeps_annealed=np.array([min(int(checked_array(latent_state, "age", (), 0, 2**62)), max_age)]),
             annealing_length=self.cooling_sweeps,
             is_counted=np.zeros(1, np.int64),
             word_seen=np.zeros(len(self.is_true_word), np.uint8),
             token_ends=np.zeros(len(self.speech.text), np.int64),
             token_words=np.zeros(len(self.speech.text), np.int64),
+            places=np.zeros(len(self.speech.text), np.int64),
+            old_boundaries=np.zeros(len(self.speech.text), np.uint8),
         )
 
     def latent_variables(self, compiled_state: "SegmentationState") -> Arrays:
@@ -213,7 +248,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
             "age": np.array(compiled_state.sweeps_annealed[0]),
         }
         word_model = compiled_state.lexicon
-        if isinstance(word_model, compiled.samplers.segmentation.BigramLexicon):
+        if isinstance(word_model, compiled.likelihoods.lexicons.BigramLexicon):
             arrays["seats"] = word_model.franchise.table_of.copy()
         return arrays
 
@@ -222,14 +257,23 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         compiled.samplers.segmentation.advance(state.compiled, record, (boundaries,), rng)
         return {"boundaries": boundaries[: record.made[compiled.runtime.decision_record.SWEEPS]].copy()}
 
+    def structures(self, draws: Arrays) -> Mapping[str, Structure]:
+        return {"boundaries": Structure("boundaries", draws["boundaries"])}
+
     def describe_next_decision(self, state: ChainState) -> str:
-        _, _, index = state.compiled.cursor.at
-        description = f"boundary {index + 1:,} of {len(self.speech.boundary_sites):,}"
+        _, move, index = state.compiled.cursor.at
+        if move == compiled.samplers.segmentation.BOUNDARY:
+            description = f"boundary {index + 1:,} of {len(self.speech.boundary_sites):,}"
+        else:
+            description = "whole types"
         if state.compiled.sweeps_annealed[0] < self.cooling_sweeps:
             description += f", T = {1 / state.compiled.inverse_temperature():.3g}"
         return description
 
     def decisions_to_skip(self, state: ChainState, event: str, item: int) -> int:
+        _, move, _ = state.compiled.cursor.at
+        if move != compiled.samplers.segmentation.BOUNDARY:
+            return 0
         utterance = np.searchsorted(self.speech.rows, item)
         first_site = np.searchsorted(self.speech.boundary_sites, self.speech.separators[utterance])
         return decisions_until(state, int(first_site))
@@ -318,11 +362,12 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         boundary would follow, and the last symbol.
         """
         step = decisions.step_info(record)
+        if step.move == compiled.samplers.segmentation.WHOLE_TYPE:
+            return self._explain_move_on_type(record)
         if step.move != compiled.samplers.segmentation.BOUNDARY:
             return decisions.explain_sweep_cut_short()
         first, site, last = step.first_symbol, step.boundary, step.last_symbol
-        left = shortened(self.speech.text[first : site + 1], 20)
-        right = shortened(self.speech.text[site + 1 : last + 1], 20)
+        left, right = self._words_around(first, site, last)
         log_endings, log_words, inverse_temperatures, log_weights = record.table[:2].T
         probabilities = normalise_log_weights(log_weights)
 
@@ -351,9 +396,28 @@ class SegmentationSampler(Sampler["SegmentationState"]):
             tuple(table),
             np.column_stack(list(table.values())),
             step.chosen,
-            f"{outcome}. That had a chance of {decisions.percent(probabilities[step.chosen])}.",
+            f"{outcome}. That had a chance of {percent(probabilities[step.chosen])}.",
             legend,
             log_weights,
             items=(self.speech.row_at(site),),
             features=(first, site, last),
         )
+
+    def _words_around(self, first: int, site: int, last: int) -> tuple[str, str]:
+        """Return the two words that a boundary after `site` makes of these symbols, shortened if they are long."""
+        return shortened(self.speech.text[first : site + 1], 20), shortened(self.speech.text[site + 1 : last + 1], 20)
+
+    def _explain_move_on_type(self, record: "DecisionRecord") -> Decision:
+        """Describe a proposal to change together all the sites that would make the same two words."""
+        step = decisions.step_info(record)
+        if not step.options:
+            return decisions.explain_without_options(
+                "Change a whole type?", "Every pair of words that occurs in several places has had its turn."
+            )
+        first, site, last = step.first_symbol, step.boundary, step.last_symbol
+        left, right = self._words_around(first, site, last)
+        decision = decisions.explain_metropolis_step(
+            record, f"All {step.count:,} places with {left}·{right}", "change", features=(first, site, last)
+        )
+        counts = f"It was two words in {step.previous:,} of them, and the proposal makes that {step.proposed:,}."
+        return replace(decision, outcome=f"{counts} {decision.outcome}")

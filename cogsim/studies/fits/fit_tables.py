@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.uncertainty import total_and_standard_error
+from cogsim.engine.convergence import RHAT_COLUMN
 from cogsim.errors import plural, quoted_list
 from cogsim.fitting.response_rules import RULES, ChoiceRule, responses_follow_predictions
 from cogsim.studies.tidy import group_rows
@@ -38,6 +39,7 @@ def summarise_fit(fit: Mapping[str, Any]) -> dict[str, Any]:
         "bic": float(k * np.log(n)) - 2 * log_likelihood,
         **held_out,
         "starts_agreeing": fit["agreeing"],
+        **({RHAT_COLUMN: fit["rhat"]} if fit["rhat"] else {}),
     }
 
 

@@ -162,7 +162,8 @@ def rebuild_run(
     figure = None
     if views:
         columns, near = checked_integer("columns", layout["columns"]), checked_integer("near", layout["near"])
-        figure = exported_figure(run.chains, views, columns, row_in_view=near)
+        by_chain = None if changes else bool(layout.get("by_chain"))
+        figure = exported_figure(run.chains, views, columns, row_in_view=near, by_chain=by_chain)
 
     def with_other_seeds() -> Iterator[ResultSums]:
         if not run.algorithm.random:

@@ -44,7 +44,7 @@ def anderson(runs: Runs) -> Findings:
         names += [f"{run.position.decisions}→{option.removeprefix('cluster ')}" for option in decision.options]
         scores += (decision.table[:, 0] * decision.table[:, 1]).tolist()  # prior × likelihood
     theirs = np.concatenate(paper["scores"])
-    partition = run.summary()["partition"].tolist()
+    partition = run.unchecked_summary["partition"].tolist()
     series = {"Anderson (published)": theirs, "cogsim": scores}
     caption = "Each item takes its highest score"
     return Findings(
@@ -71,7 +71,7 @@ def five_partitions(run: Run) -> list[float]:
 
     They follow from the probability that each pair shares a cluster, and the posterior of the number of clusters.
     """
-    summary = run.summary()
+    summary = run.unchecked_summary
     _, one, _, three = np.pad(summary["k_posterior"], (0, 3))[:4]
     together = summary["coassignment"]
     return [one, together[0, 1] - one, together[0, 2] - one, together[1, 2] - one, three]
@@ -144,7 +144,7 @@ def five_four(runs: Runs) -> Findings:
     Each has four parameters, which were fitted to the same 16 items.
     """
     paper = published("five-four")
-    found = {name: finished_run(runs[name]).summary()["predictions"]["A"] for name in runs}
+    found = {name: finished_run(runs[name]).unchecked_summary["predictions"]["A"] for name in runs}
     items, people = paper["tests"].split(), paper["answers"]
     series = {f"{name}, r = {np.corrcoef(ours, people)[0, 1]:.2f}": ours for name, ours in found.items()}
     figure = grouped_bar_chart(

@@ -66,12 +66,12 @@ def celebrities(runs: Runs) -> Findings:
     paper = published("celebrities")
     done = run_each(runs, WHOLE_SWEEPS)
     deviances = {
-        name: deviance(choices.wins_in(runs[name].data), run.summary()["choice_probabilities"])
+        name: deviance(choices.wins_in(runs[name].data), run.unchecked_summary["choice_probabilities"])
         for name, run in done.items()
     }
-    counts = [len(done[name].summary()["weights"]) for name in GIVEN]
+    counts = [len(done[name].unchecked_summary["weights"]) for name in GIVEN]
     for name in LATENT:  # the posterior mean of the number of aspects
-        posterior = done[name].summary()["k_posterior"]
+        posterior = done[name].unchecked_summary["k_posterior"]
         counts.append(posterior @ np.arange(len(posterior)))
     losses = {name: held_out_loss(runs[name]) for name in (*GIVEN, LATENT[0])}
     fits = grouped_bar_chart(
@@ -102,7 +102,12 @@ def celebrities(runs: Runs) -> Findings:
         with_bar_labels(held, list(losses.values()), [f"{loss:.2f}" for loss in losses.values()]),
     ]
     checks = [
-        near(f"Deviance with {name} aspects, at their best weights", done[name].summary()["deviance"], target, 0.005)
+        near(
+            f"Deviance with {name} aspects, at their best weights",
+            done[name].unchecked_summary["deviance"],
+            target,
+            0.005,
+        )
         for name, target in zip(GIVEN, paper["deviances"], strict=True)
     ]
     checks += [

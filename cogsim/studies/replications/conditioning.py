@@ -95,7 +95,7 @@ def renewal(runs: Runs) -> Findings:
     """Check that in the latent-cause model, an extinguished response returns outside the context of extinction."""
     run = finished_run(runs["latent cause"])
     rats = published("renewal")["freezing"]
-    ours = last_responses(run.setup, run.summary()["predictions"])
+    ours = last_responses(run.setup, run.unchecked_summary["predictions"])
     animals = {"rats": list(rats.values())}
     return Findings(
         [

@@ -42,7 +42,7 @@ def extrapolation_runs() -> Runs:
 def predicted_function(setup: Setup) -> np.ndarray:
     """Return the model's mean answer at each of the whole numbers from 1 to 99, after training."""
     with_tests = replace(setup, inputs={"test": Table(X[:, None], (Column("x"),))})
-    return np.asarray(finished_run(with_tests).summary()["mean"])
+    return np.asarray(finished_run(with_tests).unchecked_summary["mean"])
 
 
 def error_against_people(function: str, curve: np.ndarray) -> float:

@@ -90,7 +90,7 @@ def order(runs: Runs) -> Findings:
     together = []
     for setup in (runs[f"exact, {end}"] for end in STRESSED):
         by_name = np.argsort(setup.data.names)
-        together.append(finished_run(setup).summary()["coassignment"][np.ix_(by_name, by_name)])
+        together.append(finished_run(setup).unchecked_summary["coassignment"][np.ix_(by_name, by_name)])
     theirs = published("order")["shares"]
     names = ["people", *SORTING_ALGORITHMS]
     series = {label: [of.get(name, 0) for name in names] for label, of in (("published", theirs), ("cogsim", shares))}

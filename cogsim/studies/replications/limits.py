@@ -63,7 +63,7 @@ def existing_cluster_density(learner: SimulatedLearner) -> Measurement:
     The new cluster's term is subtracted. It is α times what the run predicted before it had seen any item.
     """
     setup = learner.run.setup
-    prior, posterior = (np.exp(run.summary()["log_predictive"]) for run in (Run(setup), learner.run))
+    prior, posterior = (np.exp(run.unchecked_summary["log_predictive"]) for run in (Run(setup), learner.run))
     alpha = dict(setup.params)["alpha"]
     return Measurement(((len(setup.data) + alpha) * posterior - alpha * prior)[:, None], TEST_POINTS.tolist())
 
@@ -75,7 +75,7 @@ def limits(runs: Runs) -> Findings:
         list(simulate_measure(cells, existing_cluster_density).values()), (len(MEMBERS), len(POWERS), len(TEST_POINTS))
     )
     mixtures = dict(zip(POWERS.tolist(), a / (a + b), strict=True))
-    ends = {name: finished_run(runs[name]).summary()["predictions"]["A"] for name in ("prototype", "exemplar")}
+    ends = {name: finished_run(runs[name]).unchecked_summary["predictions"]["A"] for name in ("prototype", "exemplar")}
     gaps = {name: np.abs(a / (a + b) - answers).max(1) for name, answers in ends.items()}
     lines: list[Mark] = [
         Line(TEST_POINTS, mixtures[p], 1.8, tone=k, label=f"α = 1e{p}")

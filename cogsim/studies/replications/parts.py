@@ -34,7 +34,7 @@ def wholes_and_parts(runs: Runs) -> Findings:
     unseen = {}  # the log probability of each test object, after each set
     planted = {"wholes": objects.ownership_matrix(objects.CORRELATED) @ parts, "parts": parts}
     for (name, run), (kind, wanted) in zip(run_each(runs, 400).items(), planted.items(), strict=True):
-        summary, data = run.summary(), run.setup.data
+        summary, data = run.unchecked_summary, run.setup.data
         found = summary["images"]
         principal, independent = principal_and_independent_components(data.values, len(wanted))
         shown = np.unique(data.values, axis=0)[:: 1 if kind == "wholes" else 3]
@@ -79,7 +79,7 @@ def two_bars(runs: Runs) -> Findings:
 
     paper = published("two-bars")
     data = runs[GROUPS[0]].data
-    done = {name: run.summary() for name, run in run_each(runs, 600).items()}
+    done = {name: run.unchecked_summary for name, run in run_each(runs, 600).items()}
     names = runs[GROUPS[0]].inputs["test"].row_names
     shape = data.picture_shape or ()
     logs = {name: summary["log_predictive"] for name, summary in done.items()}

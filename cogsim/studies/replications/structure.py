@@ -29,7 +29,7 @@ def form_runs() -> Runs:
 def forms(runs: Runs) -> Findings:
     """Check that features which are generated over a graph of each structural form are best explained by that form."""
     done = run_each(runs)
-    found = {name: run.summary()["best_form"] for name, run in done.items()}
+    found = {name: run.unchecked_summary["best_form"] for name, run in done.items()}
     return Findings(
         [replace(run.figure("graph"), title=f"From features over a {name}") for name, run in done.items()][1:],
         [Check(f"The best form for features over a {name}", name, ours, ours == name) for name, ours in found.items()],
@@ -43,7 +43,7 @@ def induction_runs() -> Runs:
 def induction(runs: Runs) -> Findings:
     """Check that the strengths of arguments show the effects of similarity, diversity and direction in a food web."""
     done = run_each(runs)
-    specific, general, web = (run.summary()["strengths"] for run in done.values())
+    specific, general, web = (run.unchecked_summary["strengths"] for run in done.values())
 
     def in_pairs(what: str, strengths: np.ndarray) -> Check:
         """Check that the first two arguments, which people rate highly, are both stronger than the others."""
@@ -79,7 +79,7 @@ def learner_runs() -> Runs:
 def learning_to_learn(runs: Runs) -> Findings:
     """Check that earlier bags of marbles, or concepts, change what is inferred from one example of a new one."""
     done = run_each(runs)
-    uniform, mixed, axes, angles = (run.summary() for run in done.values())
+    uniform, mixed, axes, angles = (run.unchecked_summary for run in done.values())
     return Findings(
         [replace(run.figure("new"), title=f"After {name}") for name, run in done.items() if name != "mixed bags"],
         [
