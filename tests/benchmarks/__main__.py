@@ -33,7 +33,7 @@ def against(work, ours, peer, theirs, remark=""):
 
 def effective(figures):
     """Samples a second, of the adjusted Rand index with the true clusters."""
-    ess = diagnose(np.array([figures[0]["trace"]]))["ess"]
+    ess = diagnose(np.array([figures[0]["trace"]])).ess
     return "never moves" if ess is None else f"{ess / TRACED / middle(figures):.3g}"
 
 

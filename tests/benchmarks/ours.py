@@ -31,7 +31,7 @@ def current(run, name="assignment"):
 def mixture_sampler(data, chains=1, defaults=False):
     def begin(seed):
         search_rows.cache_clear()  # so that every start pays for estimating the prior
-        run = cogsim.start("mixture", data, seed=seed, chains=chains, **({} if defaults else workloads.FIXED_PRIOR))
+        run = cogsim.start("mixture", data, seed=seed, chains=chains, **({} if defaults else workloads.PLAIN_MIXTURE))
         return run.sweep, lambda: current(run), run
 
     begin(0)[0]()  # loads the kernels
@@ -77,7 +77,7 @@ def two_processes():
 def few_items(name):
     """Too many to enumerate, so the answer is checked against chains with another seed."""
     run, other = (
-        cogsim.start("mixture", MIXTURES[name](20)[0], chains=n, seed=n, **workloads.FIXED_PRIOR) for n in (1, 4)
+        cogsim.start("mixture", MIXTURES[name](20)[0], chains=n, seed=n, **workloads.PLAIN_MIXTURE) for n in (1, 4)
     )
     run.sweep(1000)
     other.sweep(20_000)
@@ -99,7 +99,16 @@ def memory():
 
 def settled_features(images=100):
     noisy, clean = workloads.images(images)
-    run = cogsim.start("features", noisy, chains=1, sigma_x=workloads.IMAGE_NOISE, sigma_y=1.0, residual_moves=0)
+    run = cogsim.start(
+        "features",
+        noisy,
+        chains=1,
+        sigma_x=workloads.IMAGE_NOISE,
+        sigma_y=1.0,
+        residual_moves=0,
+        merge_moves=0,
+        temperatures=1,
+    )
     run.sweep(1000)
     return run, lambda _: workloads.image_error(current(run, "ownership"), noisy, clean) < 0.25
 
@@ -111,16 +120,16 @@ def features_sweep(images=100):
 
 def irm_sweep():
     cells, down, _ = workloads.blocks()
-    run = cogsim.start("irm", cells, chains=1)
+    run = cogsim.start("irm", cells, chains=1, temperatures=1)
     run.sweep(30)
     return repeatedly(lambda: run.sweep(100), lambda _: adjusted_rand(current(run), down) >= FOUND, 100)
 
 
 def crosscat_sweep(split_merge):
     cells, views, _ = workloads.crossed_table()
-    run = cogsim.start("crosscat", cells, chains=1)
+    run = cogsim.start("crosscat", cells, chains=1, view_moves=1, temperatures=1)
     run.sweep(100)
-    run.set(split_merge=split_merge)
+    run.set(split_merge=split_merge, view_moves=split_merge)
     return repeatedly(
         lambda: run.sweep(100), lambda _: adjusted_rand(current(run, "column_views"), views) >= FOUND, 100
     )
@@ -128,7 +137,7 @@ def crosscat_sweep(split_merge):
 
 def nested_sweep():
     texts, paths = workloads.nested_corpus()
-    run = cogsim.start("nested-crp", texts, chains=1)
+    run = cogsim.start("nested-crp", texts, chains=1, temperatures=1)
     run.sweep(200)
 
     def agreement():
@@ -140,7 +149,7 @@ def nested_sweep():
 
 def segmentation(corpus, sweeps):
     """The whole run, on the wall clock, cooling for nine tenths of it."""
-    run = cogsim.start("segmentation", corpus, chains=1, cooling=sweeps * 9 // 10)
+    run = cogsim.start("segmentation", corpus, chains=1, cooling=sweeps * 9 // 10, type_moves=False, temperatures=1)
     run.branch().sweep()  # loads the kernel
     seconds = timed(lambda: run.sweep(sweeps), perf_counter)[0]
     yield {"seconds": seconds, "token_f": run.summary()["token_f"]}

@@ -46,7 +46,7 @@ def images(count=100):
 
 
 # The prior of the comparisons with peers, whose columns are independent too. cogsim's default is estimated.
-FIXED_PRIOR = {"sigma0": "auto", "covariance": "diagonal"}
+PLAIN_MIXTURE = {"sigma0": "auto", "covariance": "diagonal", "split_merge": 1, "temperatures": 1}
 KERNEL = {"amplitude": 1.0, "lengthscale": 0.7, "noise": 0.1, "mean": 0.0}
 
 

@@ -11,13 +11,14 @@ from cogsim.models import REGISTRY
 
 MAX_ROWS = 12
 MAX_PARAM_VALUES = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
+MAX_PARAM_VALUES |= {"merge_moves": 9}
 SMALLER_SEARCHES = {"forms": {"forms": "chain, tree"}, "matrix-grammar": {"levels": 2, "splits": 1, "beam": 1}}
 
 
 def variants(setup):
     """Yield small, named set-ups for each choice of algorithm and likelihood.
 
-    Each comes once as it is, and once with missing cells and with every parameter learnt that can be.
+    Each comes once with any heated replicas, and once with missing cells and with every parameter learnt that can be.
     """
     specs = setup.params.specs().values()
     choices = {s.name: s.words for s in specs if s.kind == "choice" and not s.control.live}
@@ -26,13 +27,15 @@ def variants(setup):
     incomplete = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
     if setup.model.stimuli == "pairs":
         incomplete = data.with_cells([0, 1], [1, 0], np.nan)
-    fewer = {name: min(value, MAX_PARAM_VALUES[name]) for name, value in setup.params if name in MAX_PARAM_VALUES}
+    numbers = {name: value for name, value in setup.params if name in MAX_PARAM_VALUES and value != "auto"}
+    fewer = {name: min(value, MAX_PARAM_VALUES[name]) for name, value in numbers.items()}
+    heated = {"temperatures": 3} if "temperatures" in setup.params.specs() else {}
     fewer |= SMALLER_SEARCHES.get(setup.model.name, {})
     if fewer.get("blocks") == 2:
         data, incomplete = data.without_rows([6, 7]), incomplete.without_rows([6, 7])
     for words in product(*choices.values()):
         params = setup.params.changed(fewer | dict(zip(choices, words, strict=True)))
-        yield "-".join([*words, "plain"]), replace(setup, params=params, data=data, chains=2)
+        yield "-".join([*words, "plain"]), replace(setup, params=params.changed(heated), data=data, chains=2)
         yield (
             "-".join([*words, "learn-gaps"]),
             replace(setup, params=params.changed(learning), data=incomplete, chains=2),
@@ -64,6 +67,6 @@ def first_of_each_kind():
     kinds = {}
     for name, setup in sorted(CASES.items(), key=lambda case: case[0].endswith("plain")):
         choices = [(s.name, getattr(setup.params, s.name)) for s in setup.params.specs().values() if s.kind == "choice"]
-        for choice in (None, *choices):
+        for choice in (None, *choices, ("is heated", setup.algorithm().temperatures > 1)):
             kinds.setdefault((setup.model, choice), name)
     return set(kinds.values())

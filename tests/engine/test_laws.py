@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import cogsim
+from cogsim.engine import tempering
 from cogsim.engine.chain import Chain
 from cogsim.engine.params import as_text
 from cogsim.engine.playback import sweep_briefly
@@ -17,6 +18,12 @@ from tests.harness.runs import assert_same_run
 
 SWEEPS = 4
 every_case = pytest.mark.parametrize("setup", long_except(CASES, *first_of_each_kind()))
+
+
+@pytest.fixture(autouse=True)
+def frequent_exchanges(monkeypatch):
+    """Otherwise these short runs would end before their first exchange with a heated replica."""
+    monkeypatch.setattr(tempering, "sweeps_between_exchanges", lambda algorithm: 1)
 
 
 def straight(setup):

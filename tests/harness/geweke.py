@@ -1,10 +1,14 @@
 """Geweke's (2004) test of any sampler: sweeping and redrawing the data in turn must leave the prior as it is."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from cogsim.engine import tempering
 from cogsim.engine.protocol import UNLIMITED, Request
 
 BATCHES = 40
+HEATING_STEP = 0.8  # the replica raises the likelihood to the power 0.45
 LIMIT = 4.5  # standard errors
 
 
@@ -22,6 +26,33 @@ def assert_keeps_prior(world, iterations, sweeps=1, seed=1):
     for name, found, wanted, error in compare(world, iterations, sweeps, np.random.default_rng(seed)):
         score = (found - wanted) / error
         assert abs(score) < LIMIT, f"{name} is {found:.3f}, not {wanted:.3f}: {score:.1f} standard errors"
+
+
+def assert_exchange_keeps_prior(world, iterations, seed=1):
+    """The same for parallel tempering, from fresh draws. The chain's only move is to exchange with a heated replica.
+
+    The replica starts from the chain's state, and so needs the sweeps before the exchange to reach its own
+    distribution. If a move ignored its heat, or the exchange weighed the wrong likelihood, the fit would be biased.
+    """
+    rng = np.random.default_rng(seed)
+    drawn, exchanged = [], []
+    for _ in range(iterations):
+        latent = world.prior(rng)
+        data = world.data(latent, rng)
+        algorithm, state = restored(world, latent, data)
+        algorithm.temperatures, algorithm.sweep_work = 2, 1
+        drawn.append(world.statistics(latent, data) | {"log likelihood": algorithm.log_likelihood(state)})
+        replicas = replace(tempering.copies_of(algorithm, state), steps=np.array([HEATING_STEP]))
+        states = [state, *tempering.restored(algorithm, replicas)]
+        state = tempering.exchange(algorithm, states, replicas, rng, Request(1, 1)).states[0]
+        after = world.statistics(algorithm.latent_state(state), data)
+        exchanged.append(after | {"log likelihood": algorithm.log_likelihood(state)})
+    for name, before, after in by_statistic(drawn, exchanged):
+        changes = after - before
+        if name == "log likelihood":
+            assert (np.abs(changes) > 1e-9).mean() > 0.05, "too few exchanges for this comparison to mean anything"
+        score = changes.mean() / max(changes.std(ddof=1) / np.sqrt(iterations), 1e-12)
+        assert abs(score) < LIMIT, f"{name} is {after.mean():.3f}, not {before.mean():.3f}: {score:.1f} standard errors"
 
 
 def along_one_chain(world, iterations, sweeps, rng):

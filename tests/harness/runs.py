@@ -23,7 +23,8 @@ def frozen(arrays):
 def fingerprint(run, records=True):
     """Every chain's place, core and generator and, if asked, all that was recorded on the way."""
     ends = [chain.checkpoint() for chain in run.chains]
-    prints = [run.setup.params, [(end.position, frozen(end.latent_state), end.rng_state) for end in ends]]
+    states = [(end.position, list(map(frozen, end.all_latent_states)), end.rng_state) for end in ends]
+    prints = [run.setup.params, states, [end.replicas and end.replicas.steps.tolist() for end in ends]]
     if records:
         blocks = [
             join_blocks(s.blocks)

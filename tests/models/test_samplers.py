@@ -1,6 +1,7 @@
 """A short test and a long one of every Markov chain, and the proof that the short ones can fail."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from inspect import isabstract
 
@@ -8,16 +9,18 @@ import numpy as np
 import pytest
 
 import cogsim
+from cogsim.engine import tempering
 from cogsim.models.base.markov_chain import Sampler
 from tests.engine.cases import CASES
 from tests.harness.enumeration import assert_samples_from
-from tests.harness.geweke import assert_keeps_prior
+from tests.harness.geweke import assert_exchange_keeps_prior, assert_keeps_prior
 from tests.harness.slips import run_with_slip
 from tests.models.reference.mixture import log_joints, relabelled, table
 from tests.models.reference.worlds import WORLDS
 
 SHORT = {"iterations": 6000, "sweeps": 5}  # a sweep costs far less than building a sampler for new data
 LONG = {"mixture": 60_000, "features": 80_000}  # iterations; the other models have 40,000
+EXCHANGES = 2000
 POINTS = np.array([-1.3, 0.2, 1.9, 2.4, -0.4])
 
 
@@ -47,6 +50,28 @@ def test_a_sampler_passes_a_short_geweke_test(name):
 @pytest.mark.parametrize("name", WORLDS)
 def test_a_sampler_passes_a_long_geweke_test(name):
     assert_keeps_prior(WORLDS[name], LONG.get(name.split("-")[0], 40_000))
+
+
+def can_be_heated(world):
+    rng = np.random.default_rng(1)
+    latent = world.prior(rng)
+    return "filled" not in world.sampler(latent, world.data(latent, rng))[1]
+
+
+@pytest.mark.samplers
+@pytest.mark.parametrize("name", [name for name, world in WORLDS.items() if can_be_heated(world)])
+def test_exchanging_with_a_heated_replica_passes_a_geweke_test(name):
+    assert_exchange_keeps_prior(WORLDS[name], EXCHANGES)
+
+
+@pytest.mark.samplers
+def test_geweke_catches_a_replica_that_ignores_its_heat(monkeypatch):
+    run_heated = tempering.run_heated
+    monkeypatch.setattr(
+        tempering, "run_heated", lambda *given: run_heated(*given[:3], replace(given[3], likelihood_power=1.0))
+    )
+    with pytest.raises(AssertionError, match="standard errors"):
+        assert_exchange_keeps_prior(WORLDS["mixture-diagonal"], EXCHANGES)
 
 
 @pytest.mark.samplers

@@ -16,6 +16,7 @@ import numpy as np
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.feature_recombination import recombine
+from cogsim.compiled.moves.feature_split_merge import split_or_merge_by_dividing
 from cogsim.compiled.priors.ibp import RESAMPLE_PARAMETERS, Ownership
 from cogsim.compiled.runtime.decision_record import CURRENT, PROPOSED, DecisionRecord, random_index
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
@@ -23,12 +24,13 @@ from cogsim.compiled.runtime.linear_algebra import copy
 
 # The standard deviation of a proposed change in a log weight is drawn log-uniformly between these.
 MIN_STEP, MAX_STEP = 0.03, 2.0
+MIN_WEIGHT = 1e-300  # since a weight of 0 marks an empty slot
 
 
 @subroutine
 def draw_exponential(rng: np.random.Generator) -> float:
     """Draw from the exponential distribution, which is Gamma(1, 1), the prior of a weight. The result is never 0."""
-    return max(-math.log1p(-rng.random()), 1e-300)
+    return max(-math.log1p(-rng.random()), MIN_WEIGHT)
 
 
 @with_methods
@@ -43,6 +45,7 @@ class EliminationByAspects(NamedTuple):
     power: np.ndarray
     wins: np.ndarray  # options × options: how often the row was chosen over the column, or 0 if that was not seen
     weights: np.ndarray  # the weight of the aspect in each slot, or 0 if the slot is empty
+    old_weights: np.ndarray  # scratch: those from before a split or merge
 
     @hot
     def log_pair_likelihood(self, ownership: Ownership, first: int, second: int, flipped: int) -> float:
@@ -158,6 +161,27 @@ class EliminationByAspects(NamedTuple):
         record.step.feature = k
         if aspects:
             self.resample_feature(state.ownership, k, record, rng)
+
+    def split_or_merge_features(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        split_or_merge_by_dividing(state, self, record, rng)
+
+    def divide_parameters(self, k: int, partners: np.ndarray, is_split: bool, rng: np.random.Generator) -> float:
+        """A split takes one weight from every partner for aspect k. It is uniform up to the lightest partner's."""
+        copy(self.old_weights, self.weights)
+        lightest = math.inf
+        for partner in partners:
+            self.weights[partner] += self.weights[k]  # a new aspect has none yet
+            lightest = min(lightest, self.weights[partner])
+        if is_split:
+            self.weights[k] = lightest * (1 - rng.random())
+            for partner in partners:
+                self.weights[partner] = max(self.weights[partner] - self.weights[k], MIN_WEIGHT)
+        return -math.log(lightest)
+
+    def undo_division(self) -> None:
+        copy(self.weights, self.old_weights)
 
     def begin_proposal(self, ownership: Ownership, columns: np.ndarray) -> None:
         pass

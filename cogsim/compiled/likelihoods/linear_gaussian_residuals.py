@@ -22,7 +22,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.linear_gaussian import NO_ROW, LinearGaussian
-from cogsim.compiled.moves.feature_births import propose_flip
+from cogsim.compiled.moves.feature_births import begin_birth_or_death, propose_flip
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item
 from cogsim.compiled.priors.ibp import FROM_RESIDUALS, Ownership
@@ -52,8 +52,7 @@ class ResidualSearch(NamedTuple):
             gaussian.solve_group(ownership, group, NO_ROW)
         for item in range(len(self.scores)):
             residual = self.residuals[item]
-            clear(residual)
-            add_scaled(residual, 1.0, gaussian.x[item])
+            copy(residual, gaussian.x[item])
             for other in range(ownership.top[0]):
                 if other != k and ownership.z[item, other]:
                     add_scaled(residual, -1.0, gaussian.mean_images[other])
@@ -137,16 +136,10 @@ def birth_or_death_from_residuals(
     if record.earlier_sweeps + record.made[SWEEPS] < SETTLING_SWEEPS or rng.random() >= search.chance:
         return
     ownership, owners = state.ownership, state.items
-    features = ownership.list_features(state.slots)
-    is_birth = rng.random() < 0.5
-    if is_birth:
-        k = ownership.lowest_free_slot()
-    elif features:
-        k = state.slots[random_index(features, rng)]
-    else:
+    others = begin_birth_or_death(state, FROM_RESIDUALS, record, rng)
+    k, is_birth = record.step.feature, record.step.is_birth == 1
+    if k == NO_FEATURE:
         return
-    record.step.feature = k
-    record.step.is_birth = int(is_birth)
     state.slots[0] = k
     column = state.slots[:1]
 
@@ -170,13 +163,13 @@ def birth_or_death_from_residuals(
     record.step.count = count
     if count == 0:
         return
-    if is_birth:
-        log_proposal = -log_probability_of_owners - math.log(features + 1)
-    else:
-        log_proposal = log_probability_of_owners + math.log(features)
+    log_death_odds = -log_probability_of_owners - math.log(others + 1)
+    log_proposal = log_death_odds if is_birth else -log_death_odds
     propose_flip(state, owners[:count], column, column, log_proposal, record, rng)
 
 
 def blank_search(chance: float, items: int, pixels: int) -> ResidualSearch:
     """Return the scratch space for a sampler that makes the move with this chance, on data of this size."""
-    return ResidualSearch(chance, np.zeros((items, pixels)), np.zeros(pixels), np.zeros(items), np.zeros(items))
+    return ResidualSearch(
+        chance, np.zeros((items if chance else 0, pixels)), np.zeros(pixels), np.zeros(items), np.zeros(items)
+    )

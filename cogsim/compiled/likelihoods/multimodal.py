@@ -18,6 +18,7 @@ from cogsim.compiled.likelihoods.noisy_or import ALL_NEIGHBOURS, EARLIER_NEIGHBO
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_protocols import FeatureMoveState
 from cogsim.compiled.moves.feature_recombination import recombine
+from cogsim.compiled.moves.feature_split_merge import split_or_merge_by_dividing
 from cogsim.compiled.priors.ibp import RESAMPLE_SINGLETONS, Ownership
 from cogsim.compiled.runtime.decision_record import LOG_WEIGHT, NEGLIGIBLE, DecisionRecord
 from cogsim.compiled.runtime.jit import hot, with_methods
@@ -164,6 +165,11 @@ class MultimodalLikelihood(NamedTuple):
     ) -> None:
         """Resample part of the rule that gives the labels."""
         self.rule.resample_roles(state.ownership, state.slots, record, rng)
+
+    def split_or_merge_features(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        split_or_merge_by_dividing(state, self.binary, record, rng)
 
     def begin_proposal(self, ownership: Ownership, columns: np.ndarray) -> None:
         if self.has_binary:

@@ -22,7 +22,7 @@ import numpy as np
 
 from cogsim.compiled.priors.ibp import Ownership
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
-from cogsim.compiled.runtime.linear_algebra import clear
+from cogsim.compiled.runtime.linear_algebra import clear, copy
 from cogsim.compiled.runtime.named_values import index_records
 
 CELL_VALUES = 3
@@ -31,6 +31,7 @@ MAX_COLUMNS = 3  # the most features whose images one move sums out
 BIT_COUNTS = np.array([pattern.bit_count() for pattern in range(1 << MAX_COLUMNS)])  # how many bits each pattern has on
 # How many of a pixel's neighbours to take into account: those above and to the left, or all four.
 EARLIER_NEIGHBOURS, ALL_NEIGHBOURS = 2, 4
+CHANCE_OF_MOVING_PIXEL, CHANCE_OF_KEEPING_PIXEL = 0.7, 0.1  # in a proposal to split a feature off others
 
 
 @subroutine
@@ -95,6 +96,7 @@ class NoisyOr(NamedTuple):
     histogram: np.ndarray  # codes × η: how many of the open row's pixels have that code and that many causes
     log_pattern_weights: np.ndarray  # patterns × pixels
     trial_patterns: np.ndarray  # each pixel's pattern
+    old_images: np.ndarray  # the images from before a split or merge
 
     def rebuild_from_ownership(self, ownership: Ownership) -> None:
         """Recount how many features cover each pixel of each item, and clear the images of unused features."""
@@ -278,6 +280,29 @@ class NoisyOr(NamedTuple):
                     self.images[k, pixel] = self.trial_patterns[pixel] >> bit & 1
             self.add_or_remove_feature(ownership, k, 1.0)
 
+    def divide_parameters(self, k: int, partners: np.ndarray, is_split: bool, rng: np.random.Generator) -> float:
+        """A split gives feature k most of the pixels that all the partners cover, and they mostly give those up."""
+        copy(self.old_images, self.images)
+        log_probability = 0.0
+        for pixel in range(self.images.shape[1]):
+            is_shared = True
+            for partner in partners:
+                is_shared = is_shared and self.images[partner, pixel] == ON
+            if is_split:
+                self.images[k, pixel] = is_shared and rng.random() < CHANCE_OF_MOVING_PIXEL
+            if self.images[k, pixel]:
+                log_probability += math.log(CHANCE_OF_MOVING_PIXEL)
+                for partner in partners:
+                    keeps = rng.random() < CHANCE_OF_KEEPING_PIXEL if is_split else self.images[partner, pixel] == ON
+                    log_probability += math.log(CHANCE_OF_KEEPING_PIXEL if keeps else 1 - CHANCE_OF_KEEPING_PIXEL)
+                    self.images[partner, pixel] = keeps or not is_split
+            elif is_shared:
+                log_probability += math.log(1 - CHANCE_OF_MOVING_PIXEL)
+        return log_probability
+
+    def undo_division(self) -> None:
+        copy(self.images, self.old_images)
+
     def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the images of all the features in use, log P(Y)."""
         self.tabulate_logs(ownership)
@@ -337,4 +362,5 @@ def with_no_features(
         histogram=np.zeros(table_shape),
         log_pattern_weights=np.zeros((1 << MAX_COLUMNS, pixels)),
         trial_patterns=np.zeros(pixels, dtype=np.int64),
+        old_images=np.zeros((capacity, pixels), dtype=np.uint8),
     )

@@ -28,14 +28,12 @@ import numpy as np
 from cogsim.compiled.likelihoods.noisy_or import MISSING, log_noisy_or
 from cogsim.compiled.moves.feature_births import birth_or_death
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
+from cogsim.compiled.moves.placed_features import CONSTANT, LINEAR, PRECISION, move_placed_features
 from cogsim.compiled.priors.ibp import SWAP_FEATURE, Ownership
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, DecisionRecord, random_index
 from cogsim.compiled.runtime.fast_logs import log_add
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
-
-# The rows of `pixel_sums`. To give a feature's pixel the shade a gains  CONSTANT + LINEAR · a − ½ PRECISION · a².
-CONSTANT, LINEAR, PRECISION = range(3)
 
 
 @subroutine
@@ -76,6 +74,8 @@ class TransformedLikelihood(NamedTuple):
     pixel_sums: np.ndarray  # 3 × a feature's pixels: the gains, summed over the image pixels that each lands on
     collapsed_singletons: np.ndarray  # each item's collapsed singleton in the last `weigh_picture`, or NO_FEATURE
     singletons_to_draw: np.ndarray  # a copy of that, which further calls of `weigh_picture` leave alone
+    was_owner: np.ndarray  # for each item, whether it owned a feature that a move has set aside
+    old_placements: np.ndarray  # for each feature, its placement in one image before a proposal
 
     def render_item(self, ownership: Ownership, item: int, without: int, collapsed: int) -> None:
         """Draw the item's placed features into `base`, leaving out the features `without` and `collapsed`.
@@ -315,6 +315,11 @@ class TransformedLikelihood(NamedTuple):
         state.items[1] = (state.items[0] + 1 + random_index(items - 1, rng)) % items
         birth_or_death(state, state.items[:2], record, rng)
 
+    def split_or_merge_features(
+        self, state: FeatureMoveState, index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        move_placed_features(state, self, index, record, rng)
+
     def begin_proposal(self, ownership: Ownership, columns: np.ndarray) -> None:
         pass
 
@@ -485,4 +490,6 @@ def with_no_features(
         pixel_sums=np.zeros((3, pixels)),
         collapsed_singletons=np.zeros(items, dtype=np.int64),
         singletons_to_draw=np.zeros(items, dtype=np.int64),
+        was_owner=np.zeros(items, dtype=np.int64),
+        old_placements=np.zeros(capacity, dtype=np.int64),
     )

@@ -46,6 +46,25 @@ def propose_flip(
 
 
 @subroutine
+def begin_birth_or_death(state: FeatureMoveState, move: int, record: DecisionRecord, rng: np.random.Generator) -> int:
+    """Toss a coin between adding a feature and deleting one, and note in `record` which it is, and which feature.
+
+    The other features are listed in `state.slots`, and their number is returned.
+    """
+    others = state.ownership.list_features(state.slots)
+    record.step.move = move
+    record.step.options = 0
+    record.step.is_birth = int(rng.random() < 0.5)
+    record.step.feature = state.ownership.lowest_free_slot() if record.step.is_birth else NO_FEATURE
+    if others and not record.step.is_birth:
+        others -= 1
+        index = random_index(others + 1, rng)
+        record.step.feature = state.slots[index]
+        state.slots[index] = state.slots[others]
+    return others
+
+
+@subroutine
 def birth_or_death(state: FeatureMoveState, rows: np.ndarray, record: DecisionRecord, rng: np.random.Generator) -> bool:
     """Propose to add a feature that just these rows own or, as often, to delete one. Return whether Z changed."""
     existing = state.ownership.list_owned_only_by(rows, state.slots)

@@ -65,7 +65,7 @@ class FeatureLikelihood(Protocol):
         features.
         """
 
-    # The next three are moves of a sweep. Each makes one decision, and describes it in `record`.
+    # The next four are moves of a sweep. Each makes one decision, and describes it in `record`.
 
     def resample_feature(self, ownership: Ownership, k: int, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Resample the parameters of feature k, given Z."""
@@ -82,6 +82,11 @@ class FeatureLikelihood(Protocol):
         self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator
     ) -> None:
         """Make a move that only this likelihood has, such as revising a rule. `index` counts them within the sweep."""
+
+    def split_or_merge_features(
+        self, state: "FeatureMoveState", index: int, record: DecisionRecord, rng: np.random.Generator
+    ) -> None:
+        """Propose to split a new feature off others, or to merge one into them. `index` counts these in the sweep."""
 
     # A Metropolis-Hastings proposal to flip a block of Z (`propose_flip`, in feature_births.py) calls the last three.
 
@@ -102,6 +107,19 @@ class FeatureLikelihood(Protocol):
 
         If it was rejected, Z has already been put back as it was.
         """
+
+
+class DivisibleParameters(Protocol):
+    """What a likelihood provides if it splits and merges features by feature_split_merge.py."""
+
+    def divide_parameters(self, k: int, partners: np.ndarray, is_split: bool, rng: np.random.Generator) -> float:
+        """Move part of what the partners share to the new feature k or, for a merge, give them all that k has.
+
+        Either way, it returns the log probability that a split of the merged partners gives the split ones.
+        """
+
+    def undo_division(self) -> None:
+        """Give every feature the parameters that it had before `divide_parameters`."""
 
 
 class FeatureMoveState(Protocol):

@@ -21,9 +21,10 @@ import numpy as np
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 # The moves of a sweep, in order. samplers/feature_gibbs.py describes them.
-RESAMPLE_ROW, RESAMPLE_PARAMETERS, RECOMBINE, LEARN, EXTRA_MOVE, REASSIGN_GROUP = range(6)
+RESAMPLE_ROW, RESAMPLE_PARAMETERS, RECOMBINE, LEARN, EXTRA_MOVE, REASSIGN_GROUP, SPLIT_MERGE = range(7)
 # The kinds of decision that are made within those moves. `StepInfo.move` is one of these or one of the moves.
-RESAMPLE_CELL, RESAMPLE_SINGLETONS, BIRTH_OR_DEATH, SWAP_FEATURE, FROM_RESIDUALS = range(7, 12)
+RESAMPLE_CELL, RESAMPLE_SINGLETONS, BIRTH_OR_DEATH, SWAP_FEATURE, FROM_RESIDUALS = range(8, 13)
+GROW_FEATURE, REPLACE_SINGLETON = range(13, 15)
 
 
 @subroutine

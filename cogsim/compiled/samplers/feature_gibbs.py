@@ -10,6 +10,7 @@ It works under any prior of priors/feature_priors.py, such as the Indian buffet 
 4. LEARN: resample each hyperparameter that is learnt.
 5. EXTRA_MOVE: make any moves that only this likelihood has.
 6. REASSIGN_GROUP: if the prior puts the items in groups, resample each item's group.
+7. SPLIT_MERGE: propose to split a new feature off others, or to merge one into them.
 
 models/features/sampler.py builds the state, and models/features/explain.py explains each decision.
 """
@@ -25,6 +26,7 @@ from cogsim.compiled.priors.feature_priors import FeaturePrior
 from cogsim.compiled.priors.ibp import (
     EXTRA_MOVE,
     LEARN,
+    REASSIGN_GROUP,
     RECOMBINE,
     RESAMPLE_CELL,
     RESAMPLE_PARAMETERS,
@@ -126,8 +128,10 @@ class FeatureState(NamedTuple, Generic[Likelihood]):
             resample_hyperparameter(self, index, move, record, rng)
         elif move == EXTRA_MOVE:
             likelihood.make_extra_move(self, index, record, rng)
-        else:
+        elif move == REASSIGN_GROUP:
             self.feature_prior.reassign_group(ownership, index, self.hyperparameters.alpha, record, rng)
+        else:
+            likelihood.split_or_merge_features(self, index, record, rng)
         return 1
 
     def close_sweep(self, trace: np.ndarray, draws: FeatureDraws, sweep: int) -> None:

@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MIN_CAPACITY = 16
-# `temperatures="auto"` is as many as leave this many sweeps within the budget of work. Two would do too little good.
+# `temperatures="auto"` is as many as leave this many sweeps in the budget of work. Fewer than six seldom help.
 MIN_SWEEPS_WITH_TEMPERING = 500
-MIN_AUTOMATIC_TEMPERATURES, MAX_AUTOMATIC_TEMPERATURES = 3, 8
+MIN_AUTOMATIC_TEMPERATURES, MAX_AUTOMATIC_TEMPERATURES = 6, 8
 UNUSED_GENERATOR = np.random.default_rng(0)  # for a call of compiled code that makes no decision
 PILOT_DECISIONS_PER_CALL = 20_000  # how many decisions a pilot run makes between opportunities for the user to cancel
 

@@ -1,9 +1,11 @@
 """The parameters of the models of choice."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from cogsim.data.table import Table
 from cogsim.engine.params import Control, Learn, Params, Temperatures, Weight
 
 LAPSE_HELP = "The chance of choosing at random."
@@ -50,8 +52,17 @@ class LatentAspectParams(Params):
     split_merge: Annotated[
         int,
         Field(ge=0, le=1000),
-        Control("recombining moves", "Proposals a sweep to split, merge or exchange whole aspects."),
+        Control("recombining moves", "Proposals a sweep to regroup the owners of up to three aspects."),
     ] = 50
+    merge_moves: Annotated[
+        int,
+        Field(ge=0, le=1000),
+        Control("split-merge moves", "Proposals a sweep to move weight from some aspects to a new one, or back again."),
+    ] = 100
     temperatures: Temperatures = "auto"
     offer: Offer = "all"
     episode: Episode = 1
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return super().as_in_first_release({"merge_moves": 0, **saved}, data)

@@ -55,7 +55,8 @@ class ChoiceSampler(FeatureSampler["EliminationByAspects", AspectParams | Latent
 
     params: AspectParams | LatentAspectParams
     component_noun = "aspect"
-    move_names = ("", "weights", "recombining aspects", "hyperparameters", "weights", "weights")
+    is_prone_to_sticking = False  # the chains wander slowly, but meet no barrier that heating would lower
+    move_names = ("", "weights", "recombining aspects", "hyperparameters", "weights", "", "split or merge")
 
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams | LatentAspectParams) -> None:
         super().__init__(choices.as_choice_matrix(data), inputs, params)
@@ -107,6 +108,7 @@ class ChoiceSampler(FeatureSampler["EliminationByAspects", AspectParams | Latent
             power=np.ones(1),
             wins=np.array(self.wins, order="C"),
             weights=np.zeros(capacity),
+            old_weights=np.zeros(capacity),
         )
 
     def feature_parameters_in(self, likelihood: "EliminationByAspects") -> Arrays:
@@ -192,7 +194,6 @@ class GivenAspectsSampler(ChoiceSampler):
     params: AspectParams
     manual_edit = ""
     events = ()
-    is_prone_to_sticking = False
     method = "The weights were fitted by maximum likelihood, and their posterior was sampled by Metropolis-Hastings."
 
     def __init__(self, data: Table, inputs: Inputs, params: AspectParams) -> None:
@@ -294,7 +295,7 @@ class LatentAspectsSampler(ChoiceSampler):
         self.tree: tuple[np.ndarray, np.ndarray] | None = None
         if "tree" in inputs:
             self.tree = trees.parents_and_lengths(choices.in_option_order(inputs["tree"], self.options))
-        self.sweep_work = (2 if self.tree else 1) * (3e4 + 950 * len(self.options) ** 3)
+        self.sweep_work = (2 if self.tree else 1) * (3e4 + 1400 * len(self.options) ** 3)
 
     def feature_prior(self, latent_state: Arrays) -> "FeaturePrior":
         """Return the prior on which options have which aspects.

@@ -92,7 +92,7 @@ class DensityEstimates(GibbsMixture):
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
         shared = {name: getattr(params, name) for name in ("alpha", "sigma0", "temperatures")}
-        super().__init__(continuous, inputs, MixtureParams(covariance="diagonal", **shared))
+        super().__init__(continuous, inputs, MixtureParams(covariance="diagonal", split_merge=1, **shared))
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 

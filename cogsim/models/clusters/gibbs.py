@@ -27,6 +27,7 @@ from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
+from cogsim.parts.gaussian_prior_scores import GaussianPrior
 from cogsim.parts.gaussian_prior_search import estimate_prior, estimate_prior_without_imputing
 from cogsim.parts.partition_priors import prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
     from cogsim.compiled.samplers.mixture_gibbs import MixtureState
 
 MAX_ITEMS_WITHOUT_PILOT = 2000  # with more items than this, a chain starts from a pilot run instead of from the prior
+# With `split_merge="auto"`. One item at a time, two large clusters that overlap take very long to change their sizes.
+ITEMS_PER_PROPOSAL, MAX_AUTOMATIC_PROPOSALS = 100, 30
 PILOT_ITEMS = 1000
 PILOT_SWEEPS = 12
 PILOT_PROPOSALS = 10  # split-merge proposals in each sweep of the pilot run
@@ -61,14 +64,20 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         "proposals allocated sequentially (Dahl, 2003)."
     )
 
-    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: GaussianPrior | None = None) -> None:
+        """`prior` is for a pilot run, which takes the prior that was estimated from all the items."""
         super().__init__(data, inputs, params)
         self.params = params
         self.task = CategoryTask(data, inputs, params, self.notes)
         self.data = self.task.trials
         self.source_rows = self.task.presented
         makes_predictions = bool(inputs) or data.label is not None  # which cannot use sampled cells
-        estimator = estimate_prior_without_imputing if makes_predictions else estimate_prior
+        estimate = estimate_prior_without_imputing if makes_predictions else estimate_prior
+
+        def estimator(x: np.ndarray, covariance: str) -> GaussianPrior:
+            is_given = prior is not None and len(prior.sigma0) == x.shape[1]  # a column may not vary in the pilot
+            return prior if prior and is_given else estimate(x, covariance)
+
         self.likelihood = TableLikelihood(self.data, params, estimator)
         if self.likelihood.gaussian.samples_missing_cells and inputs:
             raise InputError(
@@ -83,7 +92,9 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
                 "temperatures",
             )
         self.is_prone_to_sticking = self.likelihood.has_many_columns and not is_imputing
-        self.sweep_work = len(self.data) * (8 + 2 * params.split_merge) * self.likelihood.work_per_prediction
+        automatic_proposals = min(max(len(self.data) // ITEMS_PER_PROPOSAL, 1), MAX_AUTOMATIC_PROPOSALS)
+        self.split_merge_proposals = automatic_proposals if params.split_merge == "auto" else params.split_merge
+        self.sweep_work = len(self.data) * (9 + self.split_merge_proposals / 4) * self.likelihood.work_per_prediction
         self.notes += self.likelihood.notes()
         self.prior = prior_of(params)
         self.declare_traces("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
@@ -110,7 +121,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         """Return a start for large data, by clustering a random subset of the items and then assigning the rest."""
         subset = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
-        pilot = GibbsMixture(self.data.with_rows(subset), {}, params)
+        pilot = GibbsMixture(self.data.with_rows(subset), {}, params, self.likelihood.gaussian.estimated)
         if params.sigma0 != "estimate":
             # With few items a wide σ₀ lumps clusters together, and it is harder to split them later than to merge them.
             width = self.likelihood.gaussian.sigma0_factor
@@ -139,7 +150,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         if gaussian.samples_missing_cells and gaussian.correlated:
             imputed = checked_array(latent_state, "filled", (item_count, int(gaussian.observed.sum())), -np.inf, np.inf)
             clusters.correlated.x[:] = imputed[:, gaussian.used[gaussian.observed]]
-        split_merge_proposals = self.params.split_merge if item_count > 1 else 0
+        split_merge_proposals = self.split_merge_proposals if item_count > 1 else 0
         return module.MixtureState(
             assignment=latent_state["assignment"].astype(np.int64),
             prior=self.prior.compiled(values),
@@ -198,7 +209,8 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
             yield self.likelihood.replicate(draw["assignment"], draw, rng)
 
     def resolved_params(self, state: GibbsMixtureState) -> dict[str, Any]:
-        return self.likelihood.resolved(self.values(state), self.learnt_values(state))
+        resolved = self.likelihood.resolved(self.values(state), self.learnt_values(state))
+        return resolved | {"split_merge": self.split_merge_proposals}
 
     def summarise(self, state: GibbsMixtureState, sample: Sample) -> Mapping[str, Result]:
         items = ("item", self.data.row_names)

@@ -160,8 +160,15 @@ class MixtureParams(ColumnPriorParams):
     blocks: Blocks = 1
     shuffle: Shuffle = 0
     split_merge: Annotated[
-        int,
-        Field(ge=0, le=1000),
-        Control("split-merge moves", "Proposals a sweep to split a cluster or to merge two.", when=runs_markov_chains),
-    ] = 1
+        Annotated[int, Field(ge=0, le=1000)] | Auto,
+        Control(
+            "split-merge moves",
+            "Proposals a sweep to split a cluster or to merge two. 'auto' is one per hundred items, from 1 to 30.",
+            when=runs_markov_chains,
+        ),
+    ] = "auto"
     temperatures: Temperatures = "auto"
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return super().as_in_first_release({"split_merge": 1, **saved}, data)

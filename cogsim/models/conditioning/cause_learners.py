@@ -153,7 +153,7 @@ class MultipleCauseLearner(PerTrialMCMC):
         settings = {name: value for name, value in self.params if name != "samples"}
         # The outcome is an event like any cue, so its column must not be marked as a label.
         events = replace(trials, columns=tuple(Column(f"event {n}", "categorical") for n in range(len(trials.columns))))
-        return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", **settings))
+        return GibbsFeatures(events, {}, FeatureParams(likelihood="noisy-or", merge_moves=0, **settings))
 
     def with_new_trial(self, latent_state: Arrays) -> Arrays:
         """Return the chain's latent state with one more trial, on which no cause is yet active."""

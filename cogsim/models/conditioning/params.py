@@ -60,7 +60,8 @@ class LatentCauseParams(Params):
 
     def as_mixture(self) -> MixtureParams:
         """Return the parameters of the equivalent mixture model. Stickiness is not among them."""
-        return MixtureParams(algorithm=self.algorithm, particles=self.particles, alpha=self.alpha, beta=self.beta)
+        shared = {name: getattr(self, name) for name in ("algorithm", "particles", "alpha", "beta")}
+        return MixtureParams(split_merge=1, **shared)
 
 
 class MultipleCauseParams(Params):

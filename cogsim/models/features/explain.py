@@ -47,6 +47,12 @@ def explain(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
         return explain_recombination(record, sampler.component_noun)
     if step.move == compiled.priors.ibp.FROM_RESIDUALS:
         return explain_move_from_residuals(record, sampler.noun)
+    if step.move == compiled.priors.ibp.SPLIT_MERGE:
+        return explain_split_or_merge(record, sampler.component_noun)
+    if step.move == compiled.priors.ibp.GROW_FEATURE:
+        return explain_growth(record, sampler.noun)
+    if step.move == compiled.priors.ibp.REPLACE_SINGLETON:
+        return explain_replacement(record, sampler)
     if step.move == compiled.priors.ibp.LEARN:
         return decisions.explain_slice_sampling(record, sampler.hyperparameters[step.hyperparameter])
     return decisions.explain_sweep_cut_short()
@@ -116,6 +122,53 @@ def explain_move_from_residuals(record: "DecisionRecord", noun: str) -> Decision
     else:
         verb, subject = "delete", f"Delete feature {step.feature + 1}, of {owners}?"
     return decisions.explain_metropolis_step(record, subject, verb, features=(step.feature,))
+
+
+def explain_growth(record: "DecisionRecord", noun: str) -> Decision:
+    """Explain a proposal to grow a new feature item by item, or to delete one. `noun` is for an item."""
+    step = decisions.step_info(record)
+    if step.feature < 0:
+        return decisions.explain_without_options("Delete a feature?", "There is none.")
+    owners = plural(step.count, noun)
+    if step.is_birth:
+        verb, subject = "add", f"Add a feature that was grown over {owners}?"
+    else:
+        verb, subject = "delete", f"Delete feature {step.feature + 1}, of {owners}?"
+    return decisions.explain_metropolis_step(record, subject, verb, features=(step.feature,))
+
+
+def explain_replacement(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
+    """Explain a proposal to replace a feature that only one item owns by shared ones, or the reverse."""
+    step = decisions.step_info(record)
+    if not step.options:
+        return decisions.explain_without_options(
+            f"Replace a feature that only one {sampler.noun} has?", "There is none."
+        )
+    name, shared = sampler.data.item(step.item, sampler.noun), plural(step.count, "shared feature")
+    if step.is_birth:
+        subject = f"Give {name} a feature of its own, and redraw {shared}?"
+    else:
+        subject = f"Take feature {step.feature + 1} from {name}, its only owner, and offer it {shared}?"
+    return decisions.explain_metropolis_step(record, subject, "replace", items=(step.item,), features=(step.feature,))
+
+
+def explain_split_or_merge(record: "DecisionRecord", noun: str) -> Decision:
+    """Explain a proposal to split a new feature off its partners, or to merge one into them."""
+    step = decisions.step_info(record)
+    if not step.options:
+        subject = f"Split off a new {noun}?" if step.is_birth else f"Merge one {noun} into others?"
+        return decisions.explain_without_options(subject, f"No {noun}s that suit were drawn, so nothing changed.")
+    partners = f"{noun} {step.second_feature + 1}"
+    if step.count > 1:
+        partners += f" and {plural(step.count - 1, 'other')}"
+    if step.is_birth:
+        verb, subject = "split", f"Split a new {noun} off {partners}?"
+    else:
+        verb, subject = "merge", f"Merge {noun} {step.feature + 1} into {partners}?"
+    features = step.feature, step.second_feature
+    return decisions.explain_metropolis_step(
+        record, subject, verb, features=features, split=bool(step.is_birth and step.chosen)
+    )
 
 
 def explain_new_image(record: "DecisionRecord") -> Decision:

@@ -47,8 +47,9 @@ class GibbsFeatures(FeatureSampler["compiled.likelihoods.multimodal.MultimodalLi
         )
         binary_cells = sum(each.cells.size for each in self.modalities.of_kind(NoisyOrModality))
         real_cells = sum(each.data.values.size for each in self.modalities.by_key.values()) - binary_cells
+        work_per_binary_cell = 450 if self.modalities.proximity else 200
         work_per_item = 25_000 if self.grouped else 2500
-        self.sweep_work = 1e5 + work_per_item * len(self.data) + 45 * real_cells + 200 * binary_cells
+        self.sweep_work = 1e5 + work_per_item * len(self.data) + 45 * real_cells + work_per_binary_cell * binary_cells
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "pixel": self.modalities.pixel_names}

@@ -73,7 +73,16 @@ Recombinations = Annotated[
     int,
     Field(ge=0, le=1000),
     Control(
-        "recombining moves", "Proposals a sweep to split, merge or exchange whole features.", when=runs_markov_chains
+        "recombining moves", "Proposals a sweep to regroup the owners of up to three features.", when=runs_markov_chains
+    ),
+]
+MergeMoves = Annotated[
+    int,
+    Field(ge=0, le=1000),
+    Control(
+        "split-merge moves",
+        "Proposals a sweep to split a new feature off what others share, or to merge one into others.",
+        when=runs_markov_chains,
     ),
 ]
 
@@ -94,6 +103,7 @@ class BaseFeatureParams(Params):
     leak: Leak = "learn"
     phi: Density = 0.25
     split_merge: Recombinations = 15
+    merge_moves: MergeMoves = 4
     residual_moves: Annotated[
         float,
         Field(ge=0, le=1),
@@ -108,7 +118,7 @@ class BaseFeatureParams(Params):
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return super().as_in_first_release({"leak": 0.02, "residual_moves": 0.0, **saved}, data)
+        return super().as_in_first_release({"leak": 0.02, "residual_moves": 0.0, "merge_moves": 0, **saved}, data)
 
 
 class FeatureParams(BaseFeatureParams):
@@ -250,8 +260,17 @@ class TransformedParams(Params):
         Field(ge=0, le=10_000),
         Control("moves on pairs", "Proposals a sweep to add, or delete, a feature of just two images."),
     ] = 200
+    merge_moves: Annotated[
+        int,
+        Field(ge=0, le=1000),
+        Control(
+            "split-merge moves",
+            "Proposals a sweep that take turns: to grow or delete a feature, to split or merge two, and to replace an "
+            "image's own feature by shared ones.",
+        ),
+    ] = 6
     temperatures: Temperatures = "auto"
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return super().as_in_first_release({"leak": 0.02, **saved}, data)
+        return super().as_in_first_release({"leak": 0.02, "merge_moves": 0, **saved}, data)

@@ -60,7 +60,15 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         "whole features."
     )
     # What each move of a sweep is called on screen. The first is named after the row that it has reached.
-    move_names = ("", "feature images", "recombining features", "hyperparameters", "the rule", "categories")
+    move_names = (
+        "",
+        "feature images",
+        "recombining features",
+        "hyperparameters",
+        "the rule",
+        "categories",
+        "split or merge",
+    )
     extra_moves = 0  # how many times a sweep makes the move that only its likelihood has
     grouped = False  # whether the prior puts the items in groups, which are sampled too
 
@@ -115,10 +123,10 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         return compiled.priors.feature_priors.ibp_prior(len(self.data))
 
     def sweep_plan(self, learnt: int) -> tuple[int, ...]:
-        """Return how many times a sweep makes each of its six moves, when `learnt` hyperparameters are sampled.
+        """Return how many times a sweep makes each of its seven moves, when `learnt` hyperparameters are sampled.
 
-        In order, the moves are on a row of Z, a feature's parameters, whole features (such as a split or merge), a
-        hyperparameter, any variables that a subclass adds, and an item's group.
+        In order, the moves are on a row of Z, a feature's parameters, whole features (which are recombined), a
+        hyperparameter, any variables that a subclass adds, an item's group, and a split or merge.
         """
         items = len(self.data)
         return (
@@ -128,6 +136,7 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
             learnt,
             self.extra_moves,
             items if self.grouped else 0,  # reassignments to groups
+            getattr(self.params, "merge_moves", 0),  # splits or merges
         )
 
     def initial_state(self, ownership: np.ndarray, **feature_parameters: np.ndarray) -> Arrays:

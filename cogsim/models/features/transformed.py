@@ -56,8 +56,9 @@ TransformedState = SamplerState[
 class TransformedFeatures(FeatureSampler["compiled.likelihoods.transformed.TransformedLikelihood", TransformedParams]):
     """A Markov chain over which images own which features, what the features look like, and where each is placed."""
 
-    move_names = ("", "feature images", "features for two images", "hyperparameters", "swaps", "swaps")
+    move_names = ("", "feature images", "features for two images", "hyperparameters", "swaps", "", "whole features")
     events = ("birth", "death")
+    is_prone_to_sticking = False  # its own moves free it. Heating cannot, since a heated replica just loses features
 
     def __init__(self, data: Table, inputs: Inputs, params: TransformedParams) -> None:
         data = without_label(data)
@@ -81,7 +82,8 @@ class TransformedFeatures(FeatureSampler["compiled.likelihoods.transformed.Trans
         self.declare_variables(self.likelihood_hyperparameters, self._feature_parameters())
         self.draw_bytes *= 20
         placements = self.feature_parameters["placements"].high + 1
-        self.sweep_work = pixels * (25 * params.split_merge + len(data) * (100 + 1.5 * placements))
+        work_per_pixel = 25 * params.split_merge + len(data) * (150 + 1.2 * placements * params.sizes)
+        self.sweep_work = pixels * work_per_pixel * (2.2 if self.occluding else 1)
 
         self.test: Table | None = None
         if "test" in inputs:

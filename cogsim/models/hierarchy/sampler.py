@@ -97,7 +97,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             del traces["superclasses"]
         self.traces = traces
         self.draw_bytes = 4 * self.token_count + 260 * self.category_count
-        self.sweep_work = 350 * self.token_count
+        self.sweep_work = 250 * self.token_count
         self.dimensions = {"token_topics": ("token",), "superclass": ("category",), "weights": ("category", "topic")}
         self.ranges = {
             **self.ranges,

@@ -45,6 +45,7 @@ MAX_ROWS_WITHOUT_PILOT = 100  # a table with more rows than this starts from a p
 ROWS_PER_PILOT_ROW = 2.5  # the table has this many times as many rows as its pilot
 MAX_PILOT_ROWS = 1000  # rows
 PILOT_REASSIGNMENTS = 10_000  # how many times a pilot reassigns a row in each view, over all its sweeps
+COLUMNS_PER_VIEW_MOVE = 8  # with `view_moves="auto"`
 PILOT_PROPOSALS = 8  # the pilot's setting of `split_merge`
 CELLS_PER_CALL = 10**7  # the cells × draws of one compiled call for predictions; the user can cancel only between calls
 COLUMN_LEGEND = (
@@ -89,7 +90,12 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         self.ranges = {**self.ranges, "column_views": (0, np.inf), "partitions": (0, len(data))}
         self.dimensions = {"column_views": ("column",), "partitions": ("view", "item")}
         self.draw_bytes = 4 * (len(data.columns) + MIN_CAPACITY * len(data))
-        self.sweep_work = len(data) * (1500 + 12 * self.likelihood.work_per_prediction + 120 * len(data.columns))
+        self.view_moves = (
+            max(1, len(data.columns) // COLUMNS_PER_VIEW_MOVE) if params.view_moves == "auto" else params.view_moves
+        )
+        self.sweep_work = len(data) * (
+            1500 + 12 * self.likelihood.work_per_prediction + 120 * len(data.columns) + 700 * self.view_moves
+        )
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "column": self.data.column_names}
@@ -129,7 +135,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         """
         pilot_size = min(int(len(self.data) / ROWS_PER_PILOT_ROW), MAX_PILOT_ROWS)
         pilot_rows = np.sort(rng.choice(len(self.data), pilot_size, replace=False))
-        pilot_params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS})
+        pilot_params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "view_moves": PILOT_PROPOSALS})
         pilot = CrossCatSampler(self.data.with_rows(pilot_rows), {}, pilot_params)
         pilot.affinity = self.affinity
         found = pilot.run_pilot(pilot.restore(pilot.start(rng)), PILOT_REASSIGNMENTS // pilot_size, rng)
@@ -169,7 +175,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         memory = self.likelihood.empty_clusters(overwritable, values, cluster_slots, may_correlate=False)
         row_partitions = np.zeros((capacity, items), dtype=np.int64)
         row_partitions[: len(latent_state["partitions"])] = latent_state["partitions"]
-        view_proposals = self.params.split_merge if columns > 1 else 0
+        view_proposals = self.view_moves if columns > 1 else 0
         # The numbers of the first two moves depend on the number of views, so the compiled code fills them in.
         cursor = self.restore_cursor(latent_state, 0, 0, columns, view_proposals, len(slice_sampler.learnt))
         integer_zeros = partial(np.zeros, dtype=np.int64)
@@ -256,7 +262,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         return decisions_until(state, -1)
 
     def resolved_params(self, state: ChainState) -> dict[str, Any]:
-        return self.likelihood.resolved(self.values(state), self.learnt_values(state))
+        return self.likelihood.resolved(self.values(state), self.learnt_values(state)) | {"view_moves": self.view_moves}
 
     def posterior_predictive(self, state: ChainState, sample: Sample, rng: np.random.Generator) -> Iterator[np.ndarray]:
         for draw in sample.random_draws(rng):

@@ -148,12 +148,20 @@ class CrossCatParams(ColumnPriorParams):
     kappa0: TrustInCentre = "auto"
     split_merge: Annotated[
         ProposalCount,
-        Control(
-            "split-merge moves",
-            "How many times a sweep it proposes to split or merge each view's clusters, and the views themselves.",
-        ),
+        Control("split-merge moves", "How many times a sweep it proposes to split or merge each view's clusters."),
     ] = 1
+    view_moves: Annotated[
+        ProposalCount | Auto,
+        Control(
+            "moves on views",
+            "How many times a sweep it proposes to split a view or to merge two. 'auto' is one per eight columns.",
+        ),
+    ] = "auto"
     temperatures: Temperatures = "auto"
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return super().as_in_first_release({"view_moves": saved.get("split_merge", 1), **saved}, data)
 
 
 class NestedCRPParams(Params):

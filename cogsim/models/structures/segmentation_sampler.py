@@ -88,7 +88,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         self.ranges = {**self.ranges, "boundaries": (0, 1)}
         self.dimensions = {"boundaries": ("place",)}
         self.draw_bytes = len(self.speech.boundary_sites)
-        work_per_site = (70 if params.order == 1 else 500) * (3 if params.type_moves else 1)
+        work_per_site = (70 if params.order == 1 else 400) * (3 if params.type_moves else 1)
         self.sweep_work = work_per_site * len(self.speech.boundary_sites)
         self.method = "Boundaries were sampled one at a time by collapsed Gibbs sampling" + (
             f", cooling from a temperature of 10 over {params.cooling:,} sweeps." if params.anneal else "."
