@@ -12,7 +12,8 @@ ENTRIES_DIAGNOSED = 5  # of a structure
 class Diagnosis(NamedTuple):
     """How well the chains have mixed, on one quantity.
 
-    A value is None where it is undefined, as for a quantity that never varies, or for very few draws.
+    A value is None where it is undefined, as for a quantity that never varies, or for very few draws. `by_chain` is
+    empty if the quantity could not be judged at all.
     """
 
     rhat: float | None
@@ -22,11 +23,8 @@ class Diagnosis(NamedTuple):
 
 def as_several_chains(draws: np.ndarray) -> np.ndarray:
     """Return draws (chains × draws × …) as they are or, if there is just one chain, with its two halves as chains."""
-    return draws if len(draws) > 1 else halves_of(draws)
-
-
-def halves_of(draws: np.ndarray) -> np.ndarray:
-    """Return the first half of each chain, and then the second half of each, as twice as many chains."""
+    if len(draws) > 1:
+        return draws
     half = draws.shape[1] // 2
     return np.concatenate([draws[:, :half], draws[:, draws.shape[1] - half :]])
 
@@ -55,8 +53,8 @@ def diagnose_structure(values: np.ndarray) -> Diagnosis:
     Only the few entries whose means differ most between the chains' halves are looked at. The largest R-hat of all
     would usually belong to some event that is too rare to matter, and that only one chain happened to meet.
     """
-    if not values.shape[2] or values.shape[1] < MIN_DRAWS:
-        return Diagnosis(None, None, [])
+    if not values.shape[2] or values.shape[1] < MIN_DRAWS:  # as when there is only one item, and so no pair
+        return diagnose(values.sum(2))
     half = values.shape[1] // 2
     means = np.concatenate([values[:, :half].mean(1), values[:, -half:].mean(1)])
     most_different = np.argsort(-means.std(0), kind="stable")[:ENTRIES_DIAGNOSED]

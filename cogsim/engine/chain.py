@@ -19,6 +19,7 @@ from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
 MAX_BYTES_PER_CALL = 8 * 2**20  # bytes of draws that one call of an algorithm may return
 CALL_SECONDS = 0.05  # the longest that a call should take, and so the time between checkpoints and chances to cancel
 NEARLY_WHOLE_SWEEP = 0.9  # is rounded up to a whole sweep, which takes one call where part of a sweep may take two
+MIN_HEATED_DECISIONS_PER_CALL = 4096  # for a replica, since a replay may begin with an exchange, at an unknown speed
 REPLAY_STRIDE = 2**16  # a replay leaves a checkpoint after about this many decisions
 
 
@@ -147,7 +148,8 @@ class Chain:
             before = self.position
             next_exchange = self.next_exchange
             if before.sweep == next_exchange:
-                self._exchange(Request(1, 1, forced.get(before.decisions), earlier_sweeps=before.sweep))
+                per_call = max(self._decisions_per_call, MIN_HEATED_DECISIONS_PER_CALL)
+                self._exchange(Request(per_call, 1, forced.get(before.decisions), earlier_sweeps=before.sweep))
             elif before.decisions in forced:
                 self._advance(Request(1, 1, forced[before.decisions], earlier_sweeps=before.sweep))
             elif self.algorithm.one_pass:

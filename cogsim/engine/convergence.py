@@ -57,8 +57,13 @@ class Convergence:
 
     @property
     def is_settled(self) -> bool:
-        """Whether the chains agree closely, and have enough effective draws. Chains that never vary count each draw."""
-        effective_draws = self.ess or self.chains * self.sweeps
+        """Whether the chains agree closely, and have enough effective draws.
+
+        If nothing varies at all, several chains that agree count every draw, but a lone chain may just be stuck.
+        """
+        if not all(each.by_chain for each in self.diagnoses.values()):  # some quantity could not be judged
+            return False
+        effective_draws = self.ess or (self.chains * self.sweeps if self.chains > 1 else 0)
         return (self.rhat or 1) <= SETTLED_RHAT and effective_draws >= SETTLED_ESS
 
     @property
@@ -82,7 +87,9 @@ class Convergence:
             return ""
         name, worst = max(at_fault.items(), key=lambda pair: pair[1].rhat or 0)
         who, each = ("The chains", "chain") if self.chains > 1 else ("The chain's two halves", "half")
-        quantity = f"{self.labels[name]}, where it differs most," if name in self.structures else self.labels[name]
+        quantity = self.labels[name]
+        if name in self.structures:
+            quantity = f"the entry of {quantity} that differs most"
         return (
             f"{who} disagree on {', '.join(self.labels[name] for name in at_fault)} "
             f"(R-hat {format_rhat(self.rhat or 0)}, which is above {MAX_RHAT}). "
@@ -91,7 +98,7 @@ class Convergence:
 
 
 def format_rhat(rhat: float) -> str:
-    return f"{rhat:.2f}" if rhat < 10 else "over 10"
+    return f"{rhat:.2f}" if rhat < 10 else ">10"
 
 
 def caveat_for(rhat: float | None) -> str:

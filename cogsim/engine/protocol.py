@@ -54,7 +54,6 @@ Stimuli = Literal[
 ]  # fmt: skip
 TEXT_STIMULI = ("documents", "utterances")
 UNLIMITED = 2**62  # a number of decisions or sweeps that is never reached
-WORK_BUDGET = 1e10  # for each chain of a run that goes on until it has settled, in the units of `Algorithm.sweep_work`
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,44 @@
 """Running until the chains have settled, or until a budget of work is spent.
 
-The chains are judged after a fixed series of sweeps, and the budget is counted in work and not in seconds. So the same
-seed stops at the same sweep on every machine.
+The chains are judged after a fixed series of sweeps, so where they stop does not depend on the speed of the machine.
 """
 
 import math
-from typing import Any
 
 from cogsim import progress
+from cogsim.engine.budget import sweeps_before_judging, sweeps_in_budget
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.convergence import convergence_of, format_rhat
 from cogsim.engine.playback import Watcher, sweep_briefly
 from cogsim.engine.posterior import sweeps_since_change, warm_up_sweeps
-from cogsim.engine.protocol import WORK_BUDGET, Algorithm
+from cogsim.engine.tempering import tuning_sweeps
 from cogsim.errors import plural
 
-# Chains can look settled before any has found the best mode, so they are not judged until they have made this many
-# sweeps, or half of the budget. However large the data, the budget allows this many without heated replicas.
-USUAL_SWEEPS = 1000
-MIN_SWEEPS, MAX_SWEEPS = 200, 50_000  # in a budget
 GROWTH = 1.4  # of the run's length, from one judgement to the next
-
-
-def sweeps_in_budget(algorithm: Algorithm[Any]) -> int:
-    """Return how many sweeps of each chain the budget of work pays for, together with those of its replicas."""
-    sweeps = max(WORK_BUDGET / algorithm.sweep_work, USUAL_SWEEPS) / algorithm.temperatures
-    return min(max(10 * math.ceil(sweeps / 10), MIN_SWEEPS), MAX_SWEEPS)
 
 
 class Settling:
     """One attempt to settle a run's Markov chains, from where they now stand. It is made in short stretches.
 
-    `max_sweeps` replaces the budget. Any sweeps that anneal, or that the user has chosen to burn, come on top of that.
+    Sweeps that anneal, or that the user has chosen to burn, come on top of the budget. `max_sweeps` replaces it all.
     """
 
     def __init__(self, chains: ChainSet, max_sweeps: int | None = None) -> None:
         self.chains = chains
         self._origin = chains.shown_chain.history.start, chains.setup
         self.is_settled = False
-        done = sweeps_since_change(chains)
-        never_kept = max(warm_up_sweeps(chains), chains.setup.burn or 0)
-        budget = sweeps_in_budget(chains.algorithm) if max_sweeps is None else max_sweeps
+        algorithm, done = chains.algorithm, sweeps_since_change(chains)
+        annealed, usual = warm_up_sweeps(chains), sweeps_before_judging(algorithm)
+        # The burn-in is to cover any annealing, and the tuning of any temperatures, which follows it.
+        burn = max(annealed + tuning_sweeps(algorithm), usual // 2) if chains.setup.burn is None else chains.setup.burn
+        first_check = 2 * burn if chains.setup.burn is None else max(burn, annealed) + usual // 2
         # These two count sweeps from the last change, as the burn-in does.
-        self.last_sweep = max(done, never_kept) + budget
-        first_check = max(min(USUAL_SWEEPS, budget // 2), never_kept + min(USUAL_SWEEPS, budget) // 2)
-        self._next_check = max(done, first_check, 1)
+        if max_sweeps is None:
+            budget = max(done, annealed, chains.setup.burn or 0) + sweeps_in_budget(algorithm)
+            self.last_sweep = max(budget, first_check)
+        else:
+            self.last_sweep = done + max_sweeps
+        self._next_check = min(max(done, first_check), self.last_sweep)
 
     def applies_to(self, chains: ChainSet) -> bool:
         """Return whether these are the chains of this attempt, and have not since been changed or restarted."""
@@ -54,9 +48,10 @@ class Settling:
         """Say, for the user, whether the chains have settled."""
         convergence = convergence_of(self.chains)
         sweeps = plural(self.chains.position.sweep, "sweep")
-        if convergence.rhat is None or convergence.ess is None:
-            return f"Stopped after {sweeps}. Nothing varied, so R-hat is undefined."
-        measures = f"R-hat is {format_rhat(convergence.rhat)}, and the effective sample size is {convergence.ess:,.0f}"
+        if convergence.rhat and convergence.ess:
+            measures = f"R-hat is {format_rhat(convergence.rhat)}, and the effective sample size {convergence.ess:,.0f}"
+        else:
+            measures = "every draw was the same"
         if self.is_settled:
             return f"Settled after {sweeps}: {measures}."
         return f"Not settled after {sweeps}: {measures}. Settle again to go on."

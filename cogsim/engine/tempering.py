@@ -23,16 +23,17 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.engine.budget import sweeps_before_judging
 from cogsim.engine.decision import Decision, percent
 from cogsim.engine.history import HeatedReplicas
-from cogsim.engine.protocol import UNLIMITED, Algorithm, Request
+from cogsim.engine.protocol import Algorithm, Request
 from cogsim.errors import InputError
 
 # A step is the log of the ratio of two neighbouring temperatures.
 FIRST_STEP, MIN_STEP, MAX_STEP = 0.3, 1e-4, 1.2
 MAX_TEMPERATURE = 1000.0  # at which the likelihood hardly counts
 TARGET_ACCEPTANCE = 0.3
-TUNING_EXCHANGES = 100
+MAX_TUNING_EXCHANGES = 100
 # The sweeps between exchanges are about this much work, so that a cheap sweep is not outweighed by the exchanges' cost.
 WORK_BETWEEN_EXCHANGES = 4e6
 MIN_SWEEPS_BETWEEN_EXCHANGES, MAX_SWEEPS_BETWEEN_EXCHANGES = 2, 20
@@ -42,6 +43,17 @@ STAY, EXCHANGE = range(2)  # the options of the decision
 def sweeps_between_exchanges(algorithm: Algorithm[Any]) -> int:
     sweeps = round(WORK_BETWEEN_EXCHANGES / algorithm.sweep_work)
     return min(max(sweeps, MIN_SWEEPS_BETWEEN_EXCHANGES), MAX_SWEEPS_BETWEEN_EXCHANGES)
+
+
+def tuning_exchanges(algorithm: Algorithm[Any]) -> int:
+    """Return over how many exchanges the temperatures are tuned. They fit in the burn-in of a run that settles."""
+    burn_in = sweeps_before_judging(algorithm) // 2
+    return min(burn_in // sweeps_between_exchanges(algorithm), MAX_TUNING_EXCHANGES)
+
+
+def tuning_sweeps(algorithm: Algorithm[Any]) -> int:
+    """Return for how many sweeps the temperatures are tuned, which is 0 if there are no heated replicas."""
+    return tuning_exchanges(algorithm) * sweeps_between_exchanges(algorithm) if algorithm.temperatures > 1 else 0
 
 
 def powers_of(steps: np.ndarray) -> np.ndarray:
@@ -79,12 +91,15 @@ def exchange(
     """Run the replicas for the sweeps that they are behind, and then propose an exchange between each two neighbours.
 
     `states` are the working states of the chain and of each replica, and the chain must be between two sweeps. `turn`
-    says how many sweeps the chain has made, and any choice that the user has forced on its own exchange.
+    has the most decisions to make between two chances to cancel, how many sweeps the chain has made, and any choice
+    that the user has forced on its own exchange.
     """
     powers = powers_of(replicas.steps)
     sweeps = sweeps_between_exchanges(algorithm)
     for state, power in zip(states[1:], powers[1:], strict=True):
-        run_heated(algorithm, state, rng, Request(UNLIMITED, sweeps, None, turn.earlier_sweeps - sweeps, float(power)))
+        run_heated(
+            algorithm, state, rng, Request(turn.decisions, sweeps, None, turn.earlier_sweeps - sweeps, float(power))
+        )
 
     log_likelihoods = np.array([algorithm.log_likelihood(state) for state in states])
     order = list(range(len(states)))  # which of `states` is at each temperature
@@ -102,11 +117,10 @@ def exchange(
     if is_accepted:  # ids mean nothing to the posterior, but they decide the colours that the user is watching
         own_latent_state = algorithm.latent_state(states[0])
         exchanged[0] = algorithm.restore(algorithm.renumbered(algorithm.latent_state(exchanged[0]), own_latent_state))
-    saved = HeatedReplicas(
-        tuple(map(algorithm.latent_state, exchanged[1:])),
-        tuned_steps(replicas, np.exp(log_acceptances)),
-        replicas.exchanges + 1,
-    )
+    steps = replicas.steps
+    if replicas.exchanges < tuning_exchanges(algorithm):
+        steps = tuned_steps(replicas, np.exp(log_acceptances))
+    saved = HeatedReplicas(tuple(map(algorithm.latent_state, exchanged[1:])), steps, replicas.exchanges + 1)
     return Exchange(exchanged, saved, explain_exchange(powers, own, offered, log_acceptances[0], is_accepted))
 
 
@@ -121,8 +135,6 @@ def run_heated(algorithm: Algorithm[Any], state: Any, rng: np.random.Generator, 
 
 def tuned_steps(replicas: HeatedReplicas, acceptances: np.ndarray) -> np.ndarray:
     """Widen each step between temperatures whose exchange was likelier than the target, and narrow the others."""
-    if replicas.exchanges >= TUNING_EXCHANGES:
-        return replicas.steps
     rate = (1 + replicas.exchanges / 10) ** -0.6
     return np.asarray(np.clip(replicas.steps * np.exp(rate * (acceptances - TARGET_ACCEPTANCE)), MIN_STEP, MAX_STEP))
 
@@ -140,12 +152,12 @@ def explain_exchange(
         ("log fit", "chance"),
         np.array([[0.0, 1 - acceptance], [offered - own, acceptance]]),
         EXCHANGE if is_accepted else STAY,
-        f"The chain {'took the state of' if is_accepted else 'refused'} its coolest replica. "
+        f"The chain {'took the state of its coolest replica' if is_accepted else 'kept its own state'}. "
         f"The chance of an exchange was {percent(acceptance)}.",
         legend=(
-            f"Replicas of this chain run at temperatures of {temperatures}, where the data count for less, and pass "
-            f"their states down. Log fit is a ratio to staying put. The chance is e to {1 - powers[1]:.3g} times that, "
-            "or 1 if that is more."
+            f"Replicas are copies of this chain, at temperatures of {temperatures}. The data count for less there, so "
+            "they move more freely, and they pass their states down. Log fit is the coolest one's log likelihood minus "
+            f"the chain's. The chance is exp({1 - powers[1]:.3g} × log fit), or 1 if that is more."
         ),
         log_probabilities=np.array([log_staying, log_acceptance]),
     )

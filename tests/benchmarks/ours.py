@@ -129,7 +129,7 @@ def crosscat_sweep(split_merge):
     cells, views, _ = workloads.crossed_table()
     run = cogsim.start("crosscat", cells, chains=1, view_moves=1, temperatures=1)
     run.sweep(100)
-    run.set(split_merge=split_merge, view_moves=split_merge)
+    run.set(split_merge=split_merge)
     return repeatedly(
         lambda: run.sweep(100), lambda _: adjusted_rand(current(run, "column_views"), views) >= FOUND, 100
     )

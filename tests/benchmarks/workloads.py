@@ -45,7 +45,7 @@ def images(count=100):
     return clean + IMAGE_NOISE * rng.standard_normal((count, 36)), clean
 
 
-# The prior of the comparisons with peers, whose columns are independent too. cogsim's default is estimated.
+# For the comparisons with peers, whose columns are independent too, and who make no further moves.
 PLAIN_MIXTURE = {"sigma0": "auto", "covariance": "diagonal", "split_merge": 1, "temperatures": 1}
 KERNEL = {"amplitude": 1.0, "lengthscale": 0.7, "noise": 0.1, "mean": 0.0}
 

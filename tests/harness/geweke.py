@@ -44,14 +44,39 @@ def assert_exchange_keeps_prior(world, iterations, seed=1):
         drawn.append(world.statistics(latent, data) | {"log likelihood": algorithm.log_likelihood(state)})
         replicas = replace(tempering.copies_of(algorithm, state), steps=np.array([HEATING_STEP]))
         states = [state, *tempering.restored(algorithm, replicas)]
-        state = tempering.exchange(algorithm, states, replicas, rng, Request(1, 1)).states[0]
+        state = tempering.exchange(algorithm, states, replicas, rng, Request(UNLIMITED, 1)).states[0]
         after = world.statistics(algorithm.latent_state(state), data)
         exchanged.append(after | {"log likelihood": algorithm.log_likelihood(state)})
-    for name, before, after in by_statistic(drawn, exchanged):
+    assert_unchanged_on_average(drawn, exchanged)
+
+
+def assert_move_keeps_prior(world, move, repeats, iterations, seed=1):
+    """The same for sweeps that make only one move, `repeats` times, since a sweep's other moves would hide its bias."""
+    rng = np.random.default_rng(seed)
+    drawn, moved = [], []
+    for _ in range(iterations):
+        latent = world.prior(rng)
+        data = world.data(latent, rng)
+        algorithm, state = restored(world, latent, data)
+        drawn.append(world.statistics(latent, data))
+        finished = 0
+        while not finished:
+            plan = state.compiled.cursor.plan  # enlarging the state resets it
+            plan[move] = repeats or plan[move]
+            plan[np.arange(len(plan)) != move] = 0
+            finished = algorithm.advance(state, rng, Request(UNLIMITED, 1)).sweeps
+        moved.append(world.statistics(algorithm.latent_state(state), data))
+    assert_unchanged_on_average(drawn, moved)
+
+
+def assert_unchanged_on_average(drawn, moved):
+    changed = [
+        any(abs(one[name] - other[name]) > 1e-9 for name in one) for one, other in zip(drawn, moved, strict=True)
+    ]
+    assert np.mean(changed) > 0.05, "too few changes for this comparison to mean anything"
+    for name, before, after in by_statistic(drawn, moved):
         changes = after - before
-        if name == "log likelihood":
-            assert (np.abs(changes) > 1e-9).mean() > 0.05, "too few exchanges for this comparison to mean anything"
-        score = changes.mean() / max(changes.std(ddof=1) / np.sqrt(iterations), 1e-12)
+        score = changes.mean() / max(changes.std(ddof=1) / np.sqrt(len(changes)), 1e-12)
         assert abs(score) < LIMIT, f"{name} is {after.mean():.3f}, not {before.mean():.3f}: {score:.1f} standard errors"
 
 

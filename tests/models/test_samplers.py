@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 
 import cogsim
+from cogsim import compiled
 from cogsim.engine import tempering
 from cogsim.models.base.markov_chain import Sampler
 from tests.engine.cases import CASES
 from tests.harness.enumeration import assert_samples_from
-from tests.harness.geweke import assert_exchange_keeps_prior, assert_keeps_prior
+from tests.harness.geweke import assert_exchange_keeps_prior, assert_keeps_prior, assert_move_keeps_prior
 from tests.harness.slips import run_with_slip
+from tests.models.reference import feature_worlds
 from tests.models.reference.mixture import log_joints, relabelled, table
 from tests.models.reference.worlds import WORLDS
 
@@ -50,6 +52,24 @@ def test_a_sampler_passes_a_short_geweke_test(name):
 @pytest.mark.parametrize("name", WORLDS)
 def test_a_sampler_passes_a_long_geweke_test(name):
     assert_keeps_prior(WORLDS[name], LONG.get(name.split("-")[0], 40_000))
+
+
+def geweke_test_of_new_move(name, iterations):
+    """The type-based move of segmentation, or the splits and merges of features, with no other move between."""
+    if name.startswith("segmentation"):
+        assert_move_keeps_prior(WORLDS[name], compiled.samplers.segmentation.WHOLE_TYPE, 0, 2 * iterations)
+    else:
+        assert_move_keeps_prior(WORLDS[name], compiled.priors.ibp.SPLIT_MERGE, 60, iterations)
+
+
+@pytest.mark.parametrize(
+    "iterations", [pytest.param(3000, marks=pytest.mark.samplers), pytest.param(30_000, marks=pytest.mark.long)]
+)
+@pytest.mark.parametrize(
+    "name", [*sorted(feature_worlds.WORLDS.keys() - {"aspects"}), "segmentation-unigram", "segmentation-bigram"]
+)
+def test_a_move_on_whole_features_or_types_passes_a_geweke_test_alone(name, iterations):
+    geweke_test_of_new_move(name, iterations)
 
 
 def can_be_heated(world):
@@ -147,11 +167,25 @@ def test_geweke_catches_a_move_from_residuals_that_forgets_how_it_chose_the_owne
         )
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("name", "sampler", "module"),
+    [
+        ("segmentation-bigram", "segmentation", "samplers.segmentation"),
+        ("placed-noisy-or", "feature_gibbs", "moves.placed_features"),
+    ],
+)
+def test_geweke_catches_a_lone_move_that_forgets_how_it_chose(name, sampler, module):
+    with pytest.raises(AssertionError, match="standard errors"):
+        test = partial(geweke_test_of_new_move, name, 3000)
+        run_with_slip(test, sampler, f"{module}.allocate_item", allocation_that_seems_certain)
+
+
 @pytest.mark.samplers
 def test_geweke_from_fresh_draws_catches_a_sampler_that_never_quite_cools():
     test = partial(short_geweke_test, "segmentation-unigram")
     with pytest.raises(AssertionError, match="standard errors"):
-        run_with_slip(test, "segmentation", "samplers.segmentation.annealed_choice", choice_that_never_quite_cools)
+        run_with_slip(test, "segmentation", "likelihoods.lexicons.annealed_choice", choice_that_never_quite_cools)
 
 
 @pytest.mark.samplers

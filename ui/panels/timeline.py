@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem
 
-from cogsim.engine.convergence import MAX_RHAT, chains_disagree
+from cogsim.engine.convergence import MAX_RHAT, chains_disagree, format_rhat
 from cogsim.engine.reporting.run_report import Timeline
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, integer_ticks, padded_limits
 from cogsim.figures.marks import boxes
@@ -113,7 +113,7 @@ class TimelinePanel(QFrame):
         for entry, name in zip(rows, names, strict=True):
             assert entry is not None and run is not None
             rhat, ess, _ = run.convergence.diagnoses.get(name, (None, None, []))
-            entry.setText(1, format_rhat(rhat))
+            entry.setText(1, rhat_with_warning(rhat))
             entry.setText(2, "–" if ess is None else f"{ess:,.0f}")
             entry.setForeground(1, QColor(self._theme.colours["problem" if chains_disagree(rhat) else "ink"]))
 
@@ -161,13 +161,11 @@ def position_text(run: RunState | None) -> str:
     return f"{run.name.capitalize()}.  {text}" if run.name else text
 
 
-def format_rhat(rhat: float | None) -> str:
+def rhat_with_warning(rhat: float | None) -> str:
     """Return R-hat as text, with a warning sign if the chains disagree. A dash means that it is undefined."""
     if rhat is None:
         return "–"
-    if rhat < 10:
-        return f"{rhat:.2f} ⚠" if chains_disagree(rhat) else f"{rhat:.2f}"
-    return ">10 ⚠"
+    return f"{format_rhat(rhat)} ⚠" if chains_disagree(rhat) else format_rhat(rhat)
 
 
 def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figure:

@@ -185,7 +185,7 @@ ACTIONS: dict[str, list[MenuRow]] = {
                   "Play or pause",
                   lambda window: window.transport.play(not window.transport.playing)),
         ActionRow("settle", "Se&ttle", "Shift+Space",
-                  "Play until the chains agree (R-hat 1.01, ESS 400), or a budget of work is spent",
+                  "Play until R-hat is at most 1.01 and ESS at least 400, or give up after a set number of sweeps",
                   lambda window: window.transport.play(True, until_settled=True)),
         ActionRow("go back", "&Go back to…", "Ctrl+J",
                   "Go back to an earlier sweep or observation, by its number",

@@ -109,7 +109,7 @@ class LabelRule(NamedTuple):
         options = ROLES ** len(pair)
         for option in range(options):
             log_prior = self.set_roles(pair, term, option)
-            record.offer(option, option, log_prior, self.log_data_likelihood(ownership))
+            record.offer(option, option, log_prior, record.likelihood_power * self.log_data_likelihood(ownership))
         self.set_roles(pair, term, record.choose(options, rng))
 
     def set_roles(self, pair: np.ndarray, term: int, option: int) -> float:

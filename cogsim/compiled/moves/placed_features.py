@@ -309,7 +309,6 @@ def replace_singleton(
     record.step.options = 0
     if is_birth:
         k, item = ownership.lowest_free_slot(), random_index(items, rng)
-        singletons += 1
     elif singletons:
         k, item = slots[random_index(singletons, rng)], 0
         while not ownership.z[item, k]:
@@ -335,6 +334,9 @@ def replace_singleton(
             set_placement(likelihood, ownership, item, other, placement)
         ownership.flip_cell(item, k)
         likelihood.place_at_random(ownership, k, rng)
+        singletons = 0  # the reverse move chooses among those of the proposed state, where other features may be too
+        for owners in ownership.owner_counts:
+            singletons += owners == 1
     log_fit += likelihood.weigh_picture(ownership, k, False)
     ownership.flip_cell(item, k)
     log_fit += likelihood.log_data_likelihood(ownership)

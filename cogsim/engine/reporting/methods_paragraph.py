@@ -12,7 +12,7 @@ from cogsim.engine.protocol import Algorithm
 from cogsim.engine.replay import change_log, changes_in_words, position_in_words
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.engine.tempering import TUNING_EXCHANGES, sweeps_between_exchanges
+from cogsim.engine.tempering import sweeps_between_exchanges, tuning_sweeps
 from cogsim.errors import plural
 
 DIAGNOSTICS_CITATION = "Vehtari, Gelman, Simpson, Carpenter & Bürkner, 2021"
@@ -100,8 +100,8 @@ def describe_tempering(algorithm: Algorithm[Any]) -> str:
         return ""
     return (
         f"Each chain used parallel tempering (Geyer, 1991) over {algorithm.temperatures} temperatures, with "
-        f"exchanges every {sweeps_between_exchanges(algorithm)} sweeps. The temperatures were tuned during the "
-        f"first {TUNING_EXCHANGES} exchanges, and then held."
+        f"exchanges every {sweeps_between_exchanges(algorithm)} sweeps. The temperatures were tuned over the "
+        f"first {tuning_sweeps(algorithm):,} sweeps of tempering, and held in any later ones."
     )
 
 

@@ -16,9 +16,10 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.data.table import Table
+from cogsim.engine.budget import WORK_BUDGET
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
-from cogsim.engine.protocol import UNLIMITED, WORK_BUDGET, Algorithm, Inputs, Progress, Request
+from cogsim.engine.protocol import UNLIMITED, Algorithm, Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural

@@ -57,7 +57,7 @@ class LatentAspectParams(Params):
     merge_moves: Annotated[
         int,
         Field(ge=0, le=1000),
-        Control("split-merge moves", "Proposals a sweep to move weight from some aspects to a new one, or back again."),
+        Control("merging moves", "Proposals a sweep to move weight from some aspects to a new one, or back again."),
     ] = 100
     temperatures: Temperatures = "auto"
     offer: Offer = "all"

@@ -157,7 +157,7 @@ def explain_split_or_merge(record: "DecisionRecord", noun: str) -> Decision:
     step = decisions.step_info(record)
     if not step.options:
         subject = f"Split off a new {noun}?" if step.is_birth else f"Merge one {noun} into others?"
-        return decisions.explain_without_options(subject, f"No {noun}s that suit were drawn, so nothing changed.")
+        return decisions.explain_without_options(subject, f"The {noun}s that were picked at random do not allow it.")
     partners = f"{noun} {step.second_feature + 1}"
     if step.count > 1:
         partners += f" and {plural(step.count - 1, 'other')}"

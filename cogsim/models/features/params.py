@@ -80,7 +80,7 @@ MergeMoves = Annotated[
     int,
     Field(ge=0, le=1000),
     Control(
-        "split-merge moves",
+        "merging moves",
         "Proposals a sweep to split a new feature off what others share, or to merge one into others.",
         when=runs_markov_chains,
     ),
@@ -264,7 +264,7 @@ class TransformedParams(Params):
         int,
         Field(ge=0, le=1000),
         Control(
-            "split-merge moves",
+            "merging moves",
             "Proposals a sweep that take turns: to grow or delete a feature, to split or merge two, and to replace an "
             "image's own feature by shared ones.",
         ),

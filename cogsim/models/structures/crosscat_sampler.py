@@ -94,7 +94,10 @@ class CrossCatSampler(Sampler["CrossCatState"]):
             max(1, len(data.columns) // COLUMNS_PER_VIEW_MOVE) if params.view_moves == "auto" else params.view_moves
         )
         self.sweep_work = len(data) * (
-            1500 + 12 * self.likelihood.work_per_prediction + 120 * len(data.columns) + 700 * self.view_moves
+            1500
+            + 12 * self.likelihood.work_per_prediction
+            + 120 * len(data.columns)
+            + 700 * params.split_merge * self.view_moves
         )
 
     def coordinates(self) -> Coordinates:
@@ -135,7 +138,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         """
         pilot_size = min(int(len(self.data) / ROWS_PER_PILOT_ROW), MAX_PILOT_ROWS)
         pilot_rows = np.sort(rng.choice(len(self.data), pilot_size, replace=False))
-        pilot_params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "view_moves": PILOT_PROPOSALS})
+        pilot_params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "view_moves": 1})
         pilot = CrossCatSampler(self.data.with_rows(pilot_rows), {}, pilot_params)
         pilot.affinity = self.affinity
         found = pilot.run_pilot(pilot.restore(pilot.start(rng)), PILOT_REASSIGNMENTS // pilot_size, rng)
@@ -175,7 +178,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         memory = self.likelihood.empty_clusters(overwritable, values, cluster_slots, may_correlate=False)
         row_partitions = np.zeros((capacity, items), dtype=np.int64)
         row_partitions[: len(latent_state["partitions"])] = latent_state["partitions"]
-        view_proposals = self.view_moves if columns > 1 else 0
+        view_proposals = self.params.split_merge * self.view_moves if columns > 1 else 0
         # The numbers of the first two moves depend on the number of views, so the compiled code fills them in.
         cursor = self.restore_cursor(latent_state, 0, 0, columns, view_proposals, len(slice_sampler.learnt))
         integer_zeros = partial(np.zeros, dtype=np.int64)

@@ -154,14 +154,14 @@ class CrossCatParams(ColumnPriorParams):
         ProposalCount | Auto,
         Control(
             "moves on views",
-            "How many times a sweep it proposes to split a view or to merge two. 'auto' is one per eight columns.",
+            "Proposals to split a view or to merge two, for each split-merge move. 'auto' is one per eight columns.",
         ),
     ] = "auto"
     temperatures: Temperatures = "auto"
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return super().as_in_first_release({"view_moves": saved.get("split_merge", 1), **saved}, data)
+        return super().as_in_first_release({"view_moves": 1, **saved}, data)
 
 
 class NestedCRPParams(Params):
@@ -356,7 +356,7 @@ class SegmentationParams(Params):
     type_moves: Annotated[
         bool,
         Control(
-            "moves on whole types",
+            "type-based moves",
             "Also propose to cut a word, or to join two, in all the places where it occurs. Without such moves, a "
             "word that is used often can hardly change.",
         ),

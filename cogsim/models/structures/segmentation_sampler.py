@@ -265,7 +265,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         if move == compiled.samplers.segmentation.BOUNDARY:
             description = f"boundary {index + 1:,} of {len(self.speech.boundary_sites):,}"
         else:
-            description = "whole types"
+            description = "words everywhere at once"
         if state.compiled.sweeps_annealed[0] < self.cooling_sweeps:
             description += f", T = {1 / state.compiled.inverse_temperature():.3g}"
         return description
@@ -412,12 +412,12 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         step = decisions.step_info(record)
         if not step.options:
             return decisions.explain_without_options(
-                "Change a whole type?", "Every pair of words that occurs in several places has had its turn."
+                "Cut or join a word everywhere?", "Every pair of words that occurs in several places has had its turn."
             )
         first, site, last = step.first_symbol, step.boundary, step.last_symbol
         left, right = self._words_around(first, site, last)
         decision = decisions.explain_metropolis_step(
-            record, f"All {step.count:,} places with {left}·{right}", "change", features=(first, site, last)
+            record, f"Change {left}·{right} in all {step.count:,} places?", "change", features=(first, site, last)
         )
         counts = f"It was two words in {step.previous:,} of them, and the proposal makes that {step.proposed:,}."
         return replace(decision, outcome=f"{counts} {decision.outcome}")
