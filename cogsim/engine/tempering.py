@@ -30,8 +30,8 @@ from cogsim.engine.protocol import Algorithm, Request
 from cogsim.errors import InputError
 
 # A step is the log of the ratio of two neighbouring temperatures.
-FIRST_STEP, MIN_STEP, MAX_STEP = 0.3, 1e-4, 1.2
-MAX_TEMPERATURE = 1000.0  # at which the likelihood hardly counts
+FIRST_STEP, MIN_STEP = 0.3, 1e-4
+MAX_SUM_OF_STEPS = 7.0  # gives a temperature of about 1,100, at which the likelihood hardly counts
 TARGET_ACCEPTANCE = 0.3
 MAX_TUNING_EXCHANGES = 100
 # The sweeps between exchanges are about this much work, so that a cheap sweep is not outweighed by the exchanges' cost.
@@ -58,20 +58,29 @@ def tuning_sweeps(algorithm: Algorithm[Any]) -> int:
 
 def powers_of(steps: np.ndarray) -> np.ndarray:
     """Return the power of the likelihood for the chain and for each replica, given the steps between them."""
-    return np.asarray(np.maximum(np.exp(-np.cumsum(np.r_[0, steps])), 1 / MAX_TEMPERATURE))
+    return np.asarray(np.exp(-np.cumsum(np.r_[0, steps])))
+
+
+def within_limits(steps: np.ndarray) -> np.ndarray:
+    """Return the steps, all narrowed in proportion if they would lead above the highest useful temperature.
+
+    With few data they do. Tuning then makes all exchanges equally likely, and wastes no replica on the prior alone.
+    """
+    return np.asarray(np.clip(steps * min(1, MAX_SUM_OF_STEPS / steps.sum()), MIN_STEP, MAX_SUM_OF_STEPS))
 
 
 def copies_of(algorithm: Algorithm[Any], state: Any) -> HeatedReplicas:
     """Return the replicas that a chain begins with, which are all in the chain's own state."""
     count = algorithm.temperatures - 1
-    return HeatedReplicas((algorithm.latent_state(state),) * count, np.full(count, FIRST_STEP), exchanges=0)
+    steps = within_limits(np.full(count, FIRST_STEP))
+    return HeatedReplicas((algorithm.latent_state(state),) * count, steps, exchanges=0)
 
 
 def restored(algorithm: Algorithm[Any], replicas: HeatedReplicas) -> list[Any]:
     """Return the working state of each replica. Raises InputError if they came from a damaged file."""
     count, steps = algorithm.temperatures - 1, replicas.steps
     fits = len(replicas.latent_states) == count and steps.shape == (count,) and replicas.exchanges >= 0
-    if not fits or not ((steps >= MIN_STEP) & (steps <= MAX_STEP)).all():
+    if not fits or not ((steps >= MIN_STEP) & (steps <= MAX_SUM_OF_STEPS)).all():
         raise InputError("The saved run is damaged: its heated replicas do not fit its temperatures.")
     return [algorithm.restore(latent_state) for latent_state in replicas.latent_states]
 
@@ -136,7 +145,7 @@ def run_heated(algorithm: Algorithm[Any], state: Any, rng: np.random.Generator, 
 def tuned_steps(replicas: HeatedReplicas, acceptances: np.ndarray) -> np.ndarray:
     """Widen each step between temperatures whose exchange was likelier than the target, and narrow the others."""
     rate = (1 + replicas.exchanges / 10) ** -0.6
-    return np.asarray(np.clip(replicas.steps * np.exp(rate * (acceptances - TARGET_ACCEPTANCE)), MIN_STEP, MAX_STEP))
+    return within_limits(replicas.steps * np.exp(rate * (acceptances - TARGET_ACCEPTANCE)))
 
 
 def explain_exchange(

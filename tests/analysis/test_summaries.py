@@ -24,12 +24,12 @@ def test_the_point_estimate_has_the_least_expected_variation_of_information():
 
 def test_undefined_diagnostics_are_none_and_disagreement_shows():
     noise = np.random.default_rng(0).normal(size=(2, 500))
-    assert diagnose(np.ones((2, 500))) == {"rhat": None, "ess": None}
-    assert diagnose(np.where(noise > 2, np.nan, noise)) == {"rhat": None, "ess": None}
-    assert diagnose(noise[:1])["rhat"] is None
-    assert 300 < diagnose(noise[:1])["ess"] < 700
-    assert diagnose(noise)["rhat"] < 1.02 < 1.5 < diagnose(noise + np.array([[0], [5]]))["rhat"]
-    assert diagnose(np.repeat([[3.0], [4.0]], 500, axis=1))["rhat"] > 1.5
+    assert diagnose(np.ones((2, 500))) == (None, None, [1, 1])
+    assert diagnose(np.where(noise > 2, np.nan, noise)) == (None, None, [])
+    assert diagnose(noise[:1]).rhat < 1.02 < 1.5 < diagnose(noise[:1] + np.linspace(0, 9, 500)).rhat
+    assert 300 < diagnose(noise[:1]).ess < 700
+    assert diagnose(noise).rhat < 1.02 < 1.5 < diagnose(noise + np.array([[0], [5]])).rhat
+    assert diagnose(np.repeat([[3.0], [4.0]], 500, axis=1)).rhat > 1.5
 
 
 def test_equal_values_have_no_error():

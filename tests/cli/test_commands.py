@@ -34,7 +34,7 @@ def test_json_is_strict_complete_and_repeatable(command):
     assert printed == command(line)
     assert list(report) == ["model", "params", "seed", "data", "summary", "diagnostics", "notes"]
     assert report["params"]["mu0"] == pytest.approx([2.125, 2.1])
-    assert report["diagnostics"]["traces"]["log_joint"]["rhat"] is None
+    assert report["diagnostics"]["traces"]["log_joint"]["rhat"] < 1.05
     run = cogsim.start("mixture", "stimuli.csv", seed=3, chains=1, alpha=2)
     run.sweep(60)
     assert report["summary"]["coassignment"] == run.summary(burn=10)["coassignment"].tolist()

@@ -4,6 +4,7 @@ import os
 import platform
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import cogsim
 from cogsim.engine.storage.agreement import agreement
 from cogsim.engine.storage.result_sums import sums_of
+from cogsim.studies import running
 from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.test_run import example
 from tests.harness.runs import example_run
@@ -69,7 +71,8 @@ def test_a_graph_whose_junctions_are_renumbered_matches_but_one_with_other_lengt
     assert "scores" in rebuild(path, {}).differing
 
 
-def test_a_studys_other_learners_are_within_monte_carlo_error(tmp_path):
+def test_a_studys_other_learners_are_within_monte_carlo_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "run_study", partial(running.run_study, workers=1))  # workers are slow to start
     study = {"model": "mixture", "example": "three-clouds", "learners": 4, "sweeps": 20, "measures": ["clusters"]}
     next(iter(cogsim.study(study, workers=1).figures.values())).save(path := tmp_path / "a.svg")
     with_recipe(path, lambda contents: contents["study"].update(seed=50))

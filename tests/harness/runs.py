@@ -48,3 +48,13 @@ def assert_same_run(run, other):
 
 def example_run(model, name):
     return Run(find_example(find(model), name).setup())
+
+
+# Eight items vary on two factors, each shown by 20 columns. With so small an α there are two clusters, by one factor or
+# by the other. These two modes are equally probable, and every way from one to the other is very improbable.
+TWO_MODES = np.repeat(np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], 2, axis=0), 20, axis=1)
+TWO_MODES_ALPHA = 1e-9
+
+
+def run_with_two_modes(**settings):
+    return cogsim.start("mixture", TWO_MODES, alpha=TWO_MODES_ALPHA, **settings)

@@ -6,6 +6,7 @@ from scipy import integrate, special, stats
 
 import cogsim
 from cogsim.data.domains.notations import parse_flips
+from cogsim.engine.convergence import Convergence
 from cogsim.engine.reporting.export import posterior_draws
 from cogsim.engine.reporting.run_report import notes
 from tests.harness.runs import finished
@@ -70,7 +71,7 @@ def test_one_example_generalises_only_with_an_expected_size():
     sized = finished("rectangle", [[1.0]], inputs=test, prior="expected-size", sigma=2.5).summary()["predictions"]
     assert sized[0] == pytest.approx(special.expn(2, 2 / 2.5))
     improper = finished("rectangle", [[1.0]], inputs=test)
-    assert np.isnan(improper.summary()["predictions"]).all() and "improper" in notes(improper, {})[-1]
+    assert np.isnan(improper.summary()["predictions"]).all() and "improper" in notes(improper, Convergence())[-1]
 
 
 @pytest.mark.parametrize("examples", [[16], [60, 52, 57], [16, 8, 2, 64], [7, 7]])

@@ -9,14 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cogsim
-from cogsim.analysis.diagnostics import diagnose
+from cogsim.engine.convergence import Convergence
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
 from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.models.functions.kernel_expression import KERNEL_ARGUMENTS, parse_kernel
-from tests.engine.test_run import example
 from tests.harness.cases import long_except
 
 RNG = np.random.default_rng(0)
@@ -47,7 +46,7 @@ def test_an_empty_or_constant_column_adds_nothing_to_a_default_mixture(params, v
     run = cogsim.start("mixture", np.c_[np.full(10, value), CLOUDS], chains=2, **params)
     run.sweep(100)
     np.testing.assert_allclose(run.summary()["coassignment"], summary("mixture", CLOUDS, **params)["coassignment"])
-    assert ("'column 1'" in " ".join(run_report.notes(run, {}))) == (value == value)
+    assert ("'column 1'" in " ".join(run_report.notes(run, Convergence()))) == (value == value)
 
 
 def test_a_constant_column_survives_live_changes_and_a_rerun_of_the_reported_parameters(tmp_path):
@@ -121,7 +120,7 @@ def test_any_model_refuses_odd_shapes_or_draws_them(model):
 @pytest.mark.parametrize("shape", [name for name, data in SHAPES.items() if len(data) <= 6])
 def test_on_odd_shapes_gibbs_gives_the_exact_mixture(shape, covariance):
     exact = summary("mixture", SHAPES[shape], algorithm="exact", covariance=covariance)
-    sampled = summary("mixture", SHAPES[shape], 8000, covariance=covariance)
+    sampled = summary("mixture", SHAPES[shape], 8000, covariance=covariance, temperatures=1)
     np.testing.assert_allclose(sampled["coassignment"], exact["coassignment"], atol=0.03)
 
 
@@ -146,7 +145,8 @@ def test_with_every_cell_missing_the_mixture_gives_its_prior(tmp_path, alpha, sw
     ("alpha", "sweeps"), [(0.01, 40_000), (1, 2000), pytest.param(200, 600, marks=pytest.mark.long)]
 )
 def test_with_every_cell_missing_the_features_are_the_priors(likelihood, alpha, sweeps):
-    found = summary("features", np.full((2, 1), np.nan), sweeps, alpha=alpha, likelihood=likelihood, split_merge=1)
+    settings = {"alpha": alpha, "likelihood": likelihood, "split_merge": 1, "temperatures": 1}
+    found = summary("features", np.full((2, 1), np.nan), sweeps, **settings)
     assert_moments(found.sample.traces["features"], 1.5 * alpha, 1.5 * alpha)
 
 
@@ -164,17 +164,9 @@ def test_repeated_x_without_noise_pins_the_function_and_no_variance_is_negative(
     mean, sd = run.summary()["mean"], run.summary()["sd"]
     np.testing.assert_allclose([*mean[:2], *sd[:2]], [1, 1.3, 0, 0], atol=1e-5)
     assert (sd >= 0).all()
-    assert ("jitter" in " ".join(run_report.notes(run, {}))) == (
+    assert ("jitter" in " ".join(run_report.notes(run, Convergence()))) == (
         run.chain.current.state.prior.noise_variance > noise**2
     )
-
-
-def test_what_cannot_be_diagnosed_is_undefined_and_disagreement_is_put_in_words():
-    moving = np.random.default_rng(1).normal(size=(2, 100))
-    assert diagnose(moving[:1])["rhat"] is None and diagnose(moving[:1])["ess"] > 50
-    assert diagnose(np.full((2, 100), 3.0)) == {"rhat": None, "ess": None}
-    for apart in (moving + np.array([[0], [5]]), np.repeat([[2.0], [3.0]], 100, axis=1)):
-        assert "chains disagree on number of clusters" in run_report.notes(example(), {"clusters": diagnose(apart)})[-1]
 
 
 SIGNED = {"mu0", "mean", "centre", "train_from", "train_to", "x_low", "x_high", "y_low", "y_high"}

@@ -133,7 +133,8 @@ def columns_sampled(run, sweeps):
 def test_the_ising_prior_matches_enumeration():
     x, (pictures, weights) = np.array([[1, 1, 1, 0], [1, 1, 0, 1.0]]), ising_weights(2, 2, 0.35, 1.2)
     exact = log_two_rows(x, 0.3, lambda z, x: log_over_pictures(z, x, pictures[:, None], weights), max_features=4)
-    run = cogsim.start("features", from_images(x.reshape(2, 2, 2)), chains=2, alpha=0.3, proximity=1.2, **RATES)
+    images = from_images(x.reshape(2, 2, 2))
+    run = cogsim.start("features", images, chains=2, alpha=0.3, proximity=1.2, temperatures=1, **RATES)
     assert_samples_from(columns_sampled(run, 15_000), exact)
 
 

@@ -53,8 +53,8 @@ def log_joints(x, alpha, max_features=8, **params):
 
 
 def sampled(x, sweeps=25_000, chains=2, **params):
-    """Run the sampler. Return each chain's draws of Z, as sorted tuples of columns, and the summary."""
-    run = cogsim.start("features", x, chains=chains, **params)
+    """Run the sampler, untempered. Return each chain's draws of Z, as sorted tuples of columns, and the summary."""
+    run = cogsim.start("features", x, chains=chains, temperatures=1, **params)
     run.sweep(sweeps + 100)
     summary = run.summary(burn=100)
     draws = summary.sample.draws["ownership"].transpose(0, 1, 3, 2).tolist()

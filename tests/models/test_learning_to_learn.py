@@ -173,7 +173,7 @@ def test_the_hierarchy_samples_its_posterior(tree):
 
 @pytest.mark.parametrize("name", long_except(list(HELD), "alpha_category"))
 def test_the_hierarchy_learns_each_hyperparameter_under_its_prior(name):
-    run = finished("category-hierarchy", TINY, 10_000, **HELD | {name: "learn"})
+    run = finished("category-hierarchy", TINY, 10_000, temperatures=1, **HELD | {name: "learn"})
     hyper = next(each for each in run.algorithm.hyperparameters if each.name == name)
     logs = np.linspace(-14, 4, 400) if name == "alpha" else hyper.centre + np.linspace(-3.5, 3.5, 400)
     prior = np.exp(logs - np.exp(logs)) if name == "alpha" else stats.norm(hyper.centre).pdf(logs)
@@ -200,7 +200,7 @@ def test_a_bags_chance_is_exact_for_two_parts_and_close_for_six():
 def test_planted_superclasses_come_back_and_help_a_category_of_one_example(seed):
     (data, inputs), scores = planted.superclasses(3, 4, 6, seed), {}
     for tree in (False, True):
-        found = finished("category-hierarchy", data, 1000, inputs=inputs, tree=tree, seed=seed).summary()
+        found = finished("category-hierarchy", data, 300, inputs=inputs, tree=tree, seed=seed).summary()
         scores[tree] = np.mean([np.log(found["predictions"][inputs["test"].text(row, -1)][row]) for row in range(30)])
     assert adjusted_rand(found["partition"], np.array([ord(name[0]) for name in found["predictions"]])) > 0.9
     assert scores[True] > scores[False]

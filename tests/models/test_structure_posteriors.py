@@ -10,6 +10,7 @@ from scipy.special import logsumexp, softmax
 
 import cogsim
 from cogsim.data.columns import Column
+from cogsim.engine.convergence import Convergence
 from cogsim.engine.reporting import run_report
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
@@ -24,8 +25,8 @@ LOGS = np.linspace(-7, 3, 31)  # a grid for log α, on which a Gamma(1, 1) prior
 
 
 def sampled(model, data, sweeps=12_000, **settings):
-    """Run two chains, and return their results after a burn-in of 100 sweeps."""
-    run = cogsim.start(model, data, chains=2, **settings)
+    """Run two chains, untempered, and return their results after a burn-in of 100 sweeps."""
+    run = cogsim.start(model, data, chains=2, temperatures=1, **settings)
     run.sweep(sweeps + 100)
     return run.summary(100)
 
@@ -298,16 +299,17 @@ def test_cooling_tempers_each_decision_and_is_left_out_of_the_results():
     hot, cold = (cogsim.start("segmentation", ["ab ab", "ba"], anneal=anneal, cooling=30) for anneal in (True, False))
     assert hot.step().table[:, -1] == pytest.approx(softmax(0.1 * np.log(cold.step().table[:, -1])))
     hot.sweep(30)
-    assert "cool" in " ".join(run_report.notes(hot, {}))
+    assert "cool" in " ".join(run_report.notes(hot, Convergence()))
     assert "Posterior" not in hot.summary().caption
     hot.sweep(10)
     assert hot.summary(5).sample.sweeps.tolist() == list(range(31, 41))
-    assert "cool" not in " ".join(run_report.notes(hot, {}))
+    assert "cool" not in " ".join(run_report.notes(hot, Convergence()))
 
 
 @pytest.mark.parametrize("order", LEXICONS)
 def test_the_last_boundary_of_a_sweep_is_explained_as_if_it_had_been_stepped_to(order):
-    swept, stepped = (cogsim.start("segmentation", ["ab ab", "ba b", "c"], chains=1, order=order) for _ in range(2))
+    settings = {"chains": 1, "order": order, "type_moves": False}
+    swept, stepped = (cogsim.start("segmentation", ["ab ab", "ba b", "c"], **settings) for _ in range(2))
     swept.sweep()
     np.testing.assert_array_equal(swept.decision.table, [stepped.step() for _ in range(5)][-1].table)
 

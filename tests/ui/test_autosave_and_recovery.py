@@ -166,9 +166,11 @@ def test_a_model_that_fails_gives_details_and_the_work_can_still_be_saved(user, 
 def test_a_view_that_fails_spares_the_others(user, monkeypatch, capfd, side):
     drawn, show = snapshot.draw_view, Canvas.show_figure
     if side == "worker":
-        monkeypatch.setattr(
-            snapshot, "draw_view", lambda v, s: drawn(replace(v, draw=lambda _: 1 / 0) if v.name == "count" else v, s)
-        )
+
+        def fail_on_the_count(view, *rest):
+            return drawn(replace(view, draw=lambda _: 1 / 0) if view.name == "count" else view, *rest)
+
+        monkeypatch.setattr(snapshot, "draw_view", fail_on_the_count)
     else:
         monkeypatch.setattr(Canvas, "show_figure", lambda c, f: 1 / 0 if f.title.startswith("Number") else show(c, f))
     user.key(Key.Key_Right)

@@ -108,7 +108,7 @@ def test_a_reviewer_reopens_a_pdf_changes_the_prior_and_sees_both_runs(user, tmp
         user.wait(lambda: window.branches.halves and window.branches.halves[1].differences == f"α = {alpha}")  # noqa: B023
         original, changed = window.branches.halves
         assert (original.view, changed.view, original.differences) == ("count", "count", "α = 1")
-        assert original.content.caption == changed.content.caption == "Posterior: 4 chains, sweeps 31–60"
+        assert all(half.content.caption.endswith("Posterior: 4 chains, sweeps 31–60") for half in (original, changed))
         window.branches.close()
         user.refocus()
         path.unlink(missing_ok=True)  # it is not read again

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 import cogsim
 from cogsim import progress
 from cogsim.engine.examples import notes_page
+from cogsim.engine.run import Run
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.ui.editors import CELL_EDITOR_KEY, editor_key
 from cogsim.ui.shell import system_libraries
@@ -231,3 +232,14 @@ def test_missing_system_libraries_are_named(monkeypatch):
     monkeypatch.setattr(system_libraries, "loads", lambda library: True)
     with pytest.raises(cogsim.InputError, match="no display"):
         system_libraries.check_system({})
+
+
+def test_settle_plays_until_the_chains_agree_and_stops_where_python_does(user, qtbot):
+    transport = user.window.transport
+    with qtbot.waitSignal(user.window.worker.settling_ended, timeout=60_000) as ended:
+        user.click(transport.widgetForAction(transport.settle))
+    user.wait(lambda: not user.snapshot.playing)
+    in_python = Run(user.snapshot.setup)
+    assert in_python.until("settled")
+    assert ended.args[0].startswith(f"Settled after {in_python.position.sweep:,} sweeps")
+    assert user.snapshot.run.convergence.rhat == in_python.diagnostics()["rhat"]

@@ -9,7 +9,7 @@ k, by joining a table that has it or by opening a new one, with probability
 is the probability that a new table gets dish k. Here nⱼₖ counts the restaurant's customers who eat the dish, mₖ counts
 its tables in all the restaurants, and H is the base measure.
 
-This module keeps those counts. samplers/hdp.py and samplers/segmentation.py compute the probabilities from them.
+This module keeps those counts. samplers/hdp.py and likelihoods/lexicons.py compute the probabilities from them.
 """
 
 import math
