@@ -6,6 +6,7 @@ import numpy as np
 
 MIN_DRAWS = 4
 LARGEST_RHAT = 100.0  # stands for anything larger. It is infinite if each chain is stuck at a value of its own
+ROUNDING = 1e-11  # values that differ by less than this share of their size are taken to be equal
 ENTRIES_DIAGNOSED = 5  # of a structure
 
 
@@ -29,21 +30,32 @@ def as_several_chains(draws: np.ndarray) -> np.ndarray:
     return np.concatenate([draws[:, :half], draws[:, draws.shape[1] - half :]])
 
 
+def with_ties_restored(trace: np.ndarray) -> np.ndarray:
+    """Return the trace with values that differ only by rounding made equal, since R-hat compares their ranks.
+
+    Two chains in the same state may have numbered its clusters differently, and so sum its log joint in another order.
+    """
+    values, positions = np.unique(trace, return_inverse=True)
+    begins_a_tie = np.r_[True, np.diff(values) > ROUNDING * np.abs(values[1:])]
+    return np.asarray(values[begins_a_tie][np.cumsum(begins_a_tie) - 1][positions].reshape(trace.shape))
+
+
 def diagnose(trace: np.ndarray) -> Diagnosis:
     """Return the rank-normalised R-hat and the bulk effective sample size of a trace, which is chains × draws.
 
     Both follow Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). A lone chain is judged by its two halves.
     """
-    compared = as_several_chains(trace).astype(float)
-    if compared.shape[1] < MIN_DRAWS or not np.isfinite(compared).all():
+    if as_several_chains(trace).shape[1] < MIN_DRAWS or not np.isfinite(trace).all():
         return Diagnosis(None, None, [])
+    trace = with_ties_restored(trace.astype(float))
+    compared = as_several_chains(trace)
     by_chain = compared.mean(1).tolist()
-    if np.ptp(compared) <= 1e-12 * np.abs(compared).max():  # constant, but for rounding
+    if not np.ptp(compared):
         return Diagnosis(None, None, by_chain)
     from arviz_stats.base import array_stats
 
     with np.errstate(divide="ignore", invalid="ignore"):
-        rhat, ess = float(array_stats.rhat(compared)), float(array_stats.ess(trace.astype(float)))
+        rhat, ess = float(array_stats.rhat(compared)), float(array_stats.ess(trace))
     return Diagnosis(None if np.isnan(rhat) else min(rhat, LARGEST_RHAT), None if np.isnan(ess) else ess, by_chain)
 
 

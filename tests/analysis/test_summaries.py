@@ -1,6 +1,7 @@
 """Summaries of sampled partitions, convergence diagnostics and intervals for means."""
 
 import numpy as np
+import pytest
 from scipy import stats
 
 from cogsim.analysis.diagnostics import diagnose
@@ -30,6 +31,12 @@ def test_undefined_diagnostics_are_none_and_disagreement_shows():
     assert 300 < diagnose(noise[:1]).ess < 700
     assert diagnose(noise).rhat < 1.02 < 1.5 < diagnose(noise + np.array([[0], [5]])).rhat
     assert diagnose(np.repeat([[3.0], [4.0]], 500, axis=1)).rhat > 1.5
+
+
+def test_chains_that_differ_only_by_rounding_agree():
+    log_joints = -1617.6 - (np.random.default_rng(0).random((4, 500)) < 0.25)
+    rounded_differently = log_joints + np.array([[0], [2e-13], [0], [-5e-13]])
+    assert diagnose(rounded_differently)[:2] == pytest.approx(diagnose(log_joints)[:2])
 
 
 def test_equal_values_have_no_error():

@@ -70,9 +70,7 @@ def assert_move_keeps_prior(world, move, repeats, iterations, seed=1):
 
 
 def assert_unchanged_on_average(drawn, moved):
-    changed = [
-        any(abs(one[name] - other[name]) > 1e-9 for name in one) for one, other in zip(drawn, moved, strict=True)
-    ]
+    changed = np.any([np.abs(after - before) > 1e-9 for _, before, after in by_statistic(drawn, moved)], axis=0)
     assert np.mean(changed) > 0.05, "too few changes for this comparison to mean anything"
     for name, before, after in by_statistic(drawn, moved):
         changes = after - before

@@ -243,3 +243,8 @@ def test_settle_plays_until_the_chains_agree_and_stops_where_python_does(user, q
     assert in_python.until("settled")
     assert ended.args[0].startswith(f"Settled after {in_python.position.sweep:,} sweeps")
     assert user.snapshot.run.convergence.rhat == in_python.diagnostics()["rhat"]
+
+
+def test_the_whole_toolbar_fits_on_a_projector(user):
+    transport = user.window.transport
+    assert transport.sizeHint().width() <= transport.width() == 1366

@@ -75,13 +75,14 @@ class Transport(QToolBar):
         self._speed_text = label()
         self.speed.setFixedWidth(90)
         self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000 steps/s") + 12)
+        self._speed_text.setIndent(4)
         self.seed = self._spin_box("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
         self.shown = self._spin_box("Chain on show", 1, 1, "The chain that is drawn, and that Step and Back act on.")
         self.chains = self._spin_box("Number of chains", 1, MAX_CHAINS, "Independent chains. Changing it restarts.")
-        for widget in (label("   speed "), self.speed, self._speed_text):
+        for widget in (label("   speed  "), self.speed, self._speed_text):
             self.addWidget(widget)
-        self._seed_controls = [self.addWidget(widget) for widget in (label("seed "), self.seed)]
-        chain_widgets = (label("   chain "), self.shown, label(" of "), self.chains)
+        self._seed_controls = [self.addWidget(widget) for widget in (label("seed  "), self.seed)]
+        chain_widgets = (label("    chain  "), self.shown, label("  of  "), self.chains)
         self._chain_controls = [self.addWidget(widget) for widget in chain_widgets]
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

@@ -43,7 +43,7 @@ QLineEdit[derived="true"] {{ color: {muted}; font-style: italic; }}
 QFrame[role="card"] {{ background: {paper}; border: 1px solid {faint}; border-radius: 5px; }}
 QFrame[role="notice"] {{ background: {tint}; border-radius: 5px; }}
 QFrame[role="alarm"] {{ background: {alarm}; border-radius: 5px; }}
-QToolBar {{ border: none; spacing: 3px; padding: 3px 6px; }}
+QToolBar {{ border: none; spacing: 0; padding: 3px 6px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; }}
 QToolButton[role="chip"] {{ border-color: {faint}; padding: 1px 2px; }}
 QFrame[role="notice"] QToolButton, QFrame[role="alarm"] QToolButton {{ background: {button}; border-color: {muted}; }}
