@@ -87,13 +87,12 @@ class Convergence:
             return ""
         name, worst = max(at_fault.items(), key=lambda pair: pair[1].rhat or 0)
         who, each = ("The chains", "chain") if self.chains > 1 else ("The chain's two halves", "half")
-        quantity = self.labels[name]
-        if name in self.structures:
-            quantity = f"the entry of {quantity} that differs most"
+        means = ", ".join(as_text(mean, 2 if name in self.structures else 4) for mean in worst.by_chain)
+        where = " where they differ most" if name in self.structures else ""
         return (
             f"{who} disagree on {', '.join(self.labels[name] for name in at_fault)} "
             f"(R-hat {format_rhat(self.rhat or 0)}, which is above {MAX_RHAT}). "
-            f"By {each}, the mean of {quantity} is {', '.join(as_text(mean, 4) for mean in worst.by_chain)}."
+            f"By {each}, the mean {self.labels[name]}{where} is {means}."
         )
 
 

@@ -14,10 +14,16 @@ import numpy as np
 from cogsim import progress
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.playback import run_sweeps
+from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import checked_integer
 from cogsim.errors import InputError, unknown_name_error
 
 MAX_SWEEPS = 1000
+
+
+def events_of(algorithm: Algorithm[Any]) -> tuple[str, ...]:
+    """Return the events of this algorithm that need no value, with any exchange between a chain and its replicas."""
+    return (*algorithm.events, "exchange") if algorithm.temperatures > 1 else algorithm.events
 
 
 def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -> bool:
@@ -35,6 +41,12 @@ def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -
         rows = np.flatnonzero(algorithm.stimulus_rows == stimulus)
         advance_and_check = item_watcher(chains, rows.tolist())
         max_sweeps = min(max_sweeps, 2)  # an item that has no turn in a whole sweep will never have one
+    elif event == "exchange" and algorithm.temperatures > 1:
+        wait = chains.shown_chain.next_exchange - first_sweep
+        run_sweeps(chains, min(wait, max_sweeps))
+        if wait < max_sweeps:
+            chains.forward(1)
+        return wait < max_sweeps
     elif event in algorithm.events:
         advance_and_check = split_watcher(chains) if event == "split" else birth_or_death_watcher(chains, event)
     elif event in algorithm.traces:
@@ -42,9 +54,8 @@ def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -
             raise InputError(f"Give a number for {event} to cross, not '{value}'.")
         advance_and_check = crossing_watcher(chains, event, float(value))
     else:
-        raise unknown_name_error(
-            "event or trace of this run", event, ["settled", "item", "sweep", *algorithm.events, *algorithm.traces]
-        )
+        known = ["settled", "item", "sweep", *events_of(algorithm), *algorithm.traces]
+        raise unknown_name_error("event or trace of this run", event, known)
     while not chains.shown_chain.finished and chains.position.sweep < first_sweep + max_sweeps:
         progress.report("Waiting for the event", chains.position.sweep - first_sweep, max_sweeps)
         if advance_and_check():

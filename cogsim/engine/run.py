@@ -51,9 +51,9 @@ class Run:
     def until(self, event: str, value: float | None = None, *, sweeps: int | None = None) -> bool:
         """Run until an event in the shown chain, but for at most this many sweeps. Returns whether it happened.
 
-        The event is 'birth', 'death', 'split', 'item' with a row from 0, 'sweep' with its number, or a trace's
-        name with a value for it to cross. It may also be 'settled', which is about all the chains. By default that
-        gets a budget of work, and the others get 1,000 sweeps.
+        The event is 'birth', 'death', 'split', 'exchange', 'item' with a row from 0, 'sweep' with its number, or a
+        trace's name with a value for it to cross. It may also be 'settled', which is about all the chains. By default
+        that gets a budget of work, and the others get 1,000 sweeps.
         """
         limit = None if sweeps is None else checked_integer("sweeps", sweeps, 1)
         if event == "settled":
@@ -95,7 +95,7 @@ class Run:
             return posterior.summary_of(self.chains, burn, checked_integer("chain", chain, 0, len(self.chains) - 1))
         summary = posterior.summary_of(self.chains, burn)
         if disagreement := convergence.convergence_of(self.chains, burn).describe_disagreement():
-            advice = "Try run.until('settled'). run.summary(chain=0) gives one chain's results."
+            advice = "Each run.until('settled') runs them further, and run.summary(chain=0) gives one chain's results."
             warnings.warn(f"{disagreement} {advice}", convergence.ConvergenceWarning, stacklevel=2)
         return summary
 

@@ -13,7 +13,7 @@ from cogsim.engine.storage import recipe
 from cogsim.engine.storage.project import entry_of
 from cogsim.engine.summary import Summary
 from cogsim.figures.export.savable import SavableFigure, SavableMultiPanelFigure, savable
-from cogsim.figures.figure import MAX_PANELS, Figure, combine_panels
+from cogsim.figures.figure import MAX_PANELS, Figure, combine_panels, on_shared_axes
 
 
 def scene_of(
@@ -82,9 +82,9 @@ def exported_figure(
     panels = []
     for name, (figure, is_of_posterior) in zip(views, drawn, strict=True):
         if by_chain and is_of_posterior:
-            for chain in range(len(chains)):
-                of_chain = replace(scene_of(chains, burn=burn, alone=chain), row_in_view=row_in_view)
-                panels.append(with_caveat(chains.setup.view(name).figure(of_chain), convergence().caveat))
+            scenes = (scene_of(chains, burn=burn, alone=chain) for chain in range(len(chains)))
+            of_each = [chains.setup.view(name).figure(replace(each, row_in_view=row_in_view)) for each in scenes]
+            panels += [with_caveat(panel, convergence().caveat) for panel in on_shared_axes(of_each)]
         else:
             panels.append(figure)
     entry = entry_of(chains)

@@ -44,6 +44,11 @@ class Settling:
         """Return whether these are the chains of this attempt, and have not since been changed or restarted."""
         return chains is self.chains and self._origin == (chains.shown_chain.history.start, chains.setup)
 
+    @property
+    def budget_used(self) -> tuple[int, int]:
+        """How many sweeps have been made, and how many there will be if the budget is spent."""
+        return sweeps_since_change(self.chains), self.last_sweep
+
     def describe_outcome(self) -> str:
         """Say, for the user, whether the chains have settled."""
         convergence = convergence_of(self.chains)
@@ -75,5 +80,5 @@ def run_until_settled(chains: ChainSet, max_sweeps: int | None = None) -> bool:
         return True
     settling = Settling(chains, max_sweeps)
     while not settling.advance():
-        progress.report("Sweeping until settled", sweeps_since_change(chains), settling.last_sweep)
+        progress.report("Sweeping until settled", *settling.budget_used)
     return settling.is_settled

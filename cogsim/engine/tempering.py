@@ -154,7 +154,7 @@ def explain_exchange(
     """Explain the exchange between the chain and its coolest replica, whose log likelihoods are `own` and `offered`."""
     acceptance = math.exp(log_acceptance)
     log_staying = math.log(-math.expm1(log_acceptance)) if log_acceptance < 0 else -math.inf
-    temperatures = ", ".join(f"{1 / power:.3g}" for power in powers[1:])
+    temperatures = ", ".join(f"{1 / power:.4g}" for power in powers[1:])
     return Decision(
         "Exchange states with a heated replica?",
         ("stay", "exchange"),
@@ -166,7 +166,8 @@ def explain_exchange(
         legend=(
             f"Replicas are copies of this chain, at temperatures of {temperatures}. The data count for less there, so "
             "they move more freely, and they pass their states down. Log fit is the coolest one's log likelihood minus "
-            f"the chain's. The chance is exp({1 - powers[1]:.3g} × log fit), or 1 if that is more."
+            f"the chain's. The chance is exp({1 - powers[1]:.3g} × log fit), or 1 if that is more. That factor is "
+            "1 − 1 ÷ the coolest one's temperature."
         ),
         log_probabilities=np.array([log_staying, log_acceptance]),
     )

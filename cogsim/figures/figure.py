@@ -162,6 +162,26 @@ def combine_panels(panels: Sequence[Figure], columns: int = 0) -> Figure | Multi
     return MultiPanelFigure("", panels, columns) if len(panels) > 1 else replace(panels[0], recipe=None)
 
 
+def on_shared_axes(panels: Sequence[Figure]) -> list[Figure]:
+    """Return the panels with the same limits on each axis that is a scale of numbers, so that they can be compared."""
+    if any(isinstance(mark, Matrix) for panel in panels for mark in panel.marks):
+        return list(panels)
+    shared_x, shared_y = shared_axis([panel.x for panel in panels]), shared_axis([panel.y for panel in panels])
+    return [replace(panel, x=shared_x or panel.x, y=shared_y or panel.y) for panel in panels]
+
+
+def shared_axis(axes: Sequence[Axis]) -> Axis | None:
+    """Return one axis that spans all of these, or None unless they are rising scales of one quantity."""
+    label = axes[0].label
+    for axis in axes:
+        is_scale = all(text == f"{position:g}" for position, text in axis.ticks or ())
+        if not (label and axis.label == label and is_scale and axis.limits[0] < axis.limits[1]):
+            return None
+    low, high = min(axis.limits[0] for axis in axes), max(axis.limits[1] for axis in axes)
+    counts = axes[0].ticks and all(position == round(position) for position, _ in axes[0].ticks)
+    return Axis(label, (low, high), integer_ticks(math.ceil(low), math.floor(high)) if counts else None)
+
+
 def padded_limits(
     values: np.ndarray, margin: float = 0.08, span: tuple[float, float] | None = None
 ) -> tuple[float, float]:

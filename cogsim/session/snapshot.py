@@ -19,6 +19,7 @@ import numpy as np
 from cogsim import progress
 from cogsim.engine.convergence import Convergence, convergence_of
 from cogsim.engine.decision import Decision
+from cogsim.engine.events import events_of
 from cogsim.engine.protocol import Algorithm, ModelView, Scene
 from cogsim.engine.reporting import run_report
 from cogsim.engine.reporting.item_history import item_history_figure
@@ -281,7 +282,7 @@ def run_state(
         name=workspace.run_tree.lineage.name if workspace.run_tree.others else "",
         stimulus_rows=algorithm.stimulus_rows,
         part=algorithm.component_noun,
-        events=algorithm.events,
+        events=events_of(algorithm),
         by_hand=algorithm.manual_edit,
         selected=selected_name,
         parts=has_part,

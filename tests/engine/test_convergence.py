@@ -128,3 +128,15 @@ def test_a_study_gives_rhat_in_its_tables_notes_figures_and_methods():
     assert tempered < 1.05 < plain and found.tables["learners"]["rhat"] == [plain, tempered]
     assert "had not converged in 1 cell (1)" in found.notes[0] and "in 1 of 2 cells" in found.methods
     assert all(figure.caption.startswith("Not converged") for figure in found.figures.values())
+
+
+def test_the_panels_of_the_chains_have_the_same_axes():
+    run = run_with_two_modes(chains=2, temperatures=1, split_merge=0)
+    put_in_mode(run, chain=1, factor=1)
+    run.show_chain(0)
+    for item in range(len(TWO_MODES)):
+        run.move(item, 0)
+    run.sweep(200)
+    one_cluster, two_clusters = run.figure("count").panels
+    assert (one_cluster.x, one_cluster.y) == (two_clusters.x, two_clusters.y)
+    assert one_cluster.x.contains(np.array([1, 2])).all()

@@ -8,15 +8,15 @@ import pytest
 import cogsim
 from cogsim.engine.reporting.methods_paragraph import methods
 from cogsim.engine.tempering import EXCHANGE, STAY
-from tests.harness.runs import assert_same_run, fingerprint, run_with_two_modes
+from tests.harness.runs import assert_same_run, example_run, fingerprint, run_with_two_modes
 
 
 def run_at_an_exchange(**settings):
     """Return a run whose next decision is its fifth exchange with a heated replica."""
     run = run_with_two_modes(**settings)
-    for _ in range(4):
-        run.sweep(run.chain.next_exchange - run.position.sweep + 1)
-    run.sweep(run.chain.next_exchange - run.position.sweep)
+    for _ in range(5):
+        assert run.until("exchange")
+    run.back()
     return run
 
 
@@ -54,7 +54,11 @@ def test_an_exchange_is_one_decision_that_is_explained_and_can_be_taken_back():
 
 @pytest.mark.parametrize("choice", [STAY, EXCHANGE])
 def test_an_exchange_can_be_forced(choice):
-    run = run_at_an_exchange()
+    run = example_run("mixture", "three-clouds")
+    run.set(temperatures=4)
+    assert not run.until("exchange", sweeps=1)
+    assert any(run.until("exchange") and 0.01 < run.decision.table[EXCHANGE, 1] < 0.99 for _ in range(50))
+    run.back()
     assert run.step(choose=choice).chosen == choice
 
 

@@ -55,9 +55,11 @@ def test_a_sampler_passes_a_long_geweke_test(name):
 
 
 def geweke_test_of_new_move(name, iterations):
-    """The type-based move of segmentation, or the splits and merges of features, with no other move between."""
+    """The type-based move of segmentation, or the splits and merges of features or topics, with no other between."""
     if name.startswith("segmentation"):
         assert_move_keeps_prior(WORLDS[name], compiled.samplers.segmentation.WHOLE_TYPE, 0, 2 * iterations)
+    elif name.startswith("category-hierarchy"):
+        assert_move_keeps_prior(WORLDS[name], compiled.samplers.category_hierarchy.SPLIT_MERGE, 60, iterations)
     else:
         assert_move_keeps_prior(WORLDS[name], compiled.priors.ibp.SPLIT_MERGE, 60, iterations)
 
@@ -66,9 +68,13 @@ def geweke_test_of_new_move(name, iterations):
     "iterations", [pytest.param(3000, marks=pytest.mark.samplers), pytest.param(30_000, marks=pytest.mark.long)]
 )
 @pytest.mark.parametrize(
-    "name", [*sorted(feature_worlds.WORLDS.keys() - {"aspects"}), "segmentation-unigram", "segmentation-bigram"]
+    "name",
+    [
+        *sorted(feature_worlds.WORLDS.keys() - {"aspects"}),
+        *(name for name in WORLDS if name.startswith(("segmentation", "category-hierarchy"))),
+    ],
 )
-def test_a_move_on_whole_features_or_types_passes_a_geweke_test_alone(name, iterations):
+def test_a_move_on_whole_features_topics_or_types_passes_a_geweke_test_alone(name, iterations):
     geweke_test_of_new_move(name, iterations)
 
 
@@ -172,6 +178,7 @@ def test_geweke_catches_a_move_from_residuals_that_forgets_how_it_chose_the_owne
     ("name", "sampler", "module"),
     [
         ("segmentation-bigram", "segmentation", "samplers.segmentation"),
+        ("category-hierarchy-tree", "category_hierarchy", "moves.topic_allocation"),
         ("placed-noisy-or", "feature_gibbs", "moves.placed_features"),
     ],
 )

@@ -16,6 +16,7 @@ from cogsim.engine.run import Run
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.ui.editors import CELL_EDITOR_KEY, editor_key
 from cogsim.ui.shell import system_libraries
+from tests.harness.runs import run_with_two_modes
 from tests.ui.conftest import position_on
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -248,3 +249,18 @@ def test_settle_plays_until_the_chains_agree_and_stops_where_python_does(user, q
 def test_the_whole_toolbar_fits_on_a_projector(user):
     transport = user.window.transport
     assert transport.sizeHint().width() <= transport.width() == 1366
+
+
+def test_the_export_dialog_makes_room_for_a_panel_for_each_chain(user, tmp_path):
+    stuck = run_with_two_modes(temperatures=1, chains=8)
+    stuck.sweep(200)
+    stuck.save(tmp_path / "stuck.cogsim")
+    drop(user, tmp_path / "stuck.cogsim")
+    user.key(Key.Key_E, CONTROL)
+    dialog = QApplication.activeModalWidget()
+    user.choose(dialog.view, "Co-assignment")
+    user.wait(lambda: dialog.width_box.value() == 183)
+    assert dialog.height_box.value() == 240
+    user.choose(dialog.view, "Restaurant")
+    user.wait(lambda: dialog.width_box.value() == 89)
+    dialog.reject()

@@ -49,7 +49,7 @@ DATA_LEFT_OUT_NOTE = (
     "Your data are left out, apart from what the figure shows. Reopening it needs the data file or the project."
 )
 DATA_INCLUDED_NOTE = "Anyone who has the figure can then take out the columns that were used, and the names."
-RenderedPreview = tuple[bytes, str, PackableRecipe | None]  # a PNG, a warning and the recipe
+RenderedPreview = tuple[bytes, str, Figure | MultiPanelFigure]  # a PNG, a warning and the figure
 DrawFigure = Callable[
     [Workbench, Sequence[str], int], Figure | MultiPanelFigure
 ]  # takes the views' names and the number of columns
@@ -68,6 +68,7 @@ class ExportDialog(FormDialog):
         self.setWindowTitle("Export a figure")
         self._worker = worker
         self._panel_count = 1
+        self._panels_drawn = 1  # may be more, since a view of the posterior can have a panel for each chain
         self._draw: DrawFigure = Workbench.figure
         self.panels = [DropDown(f"Panel {letter}", 18) for letter in ascii_uppercase[:MAX_PANELS]]
         self.view = self.panels[0]
@@ -133,7 +134,8 @@ class ExportDialog(FormDialog):
     def _connect(self, buttons: QDialogButtonBox) -> None:
         self.preset.currentIndexChanged.connect(self._apply_preset)
         self.kind.currentIndexChanged.connect(self._show_relevant_controls)
-        self.columns.valueChanged.connect(lambda: self._add_panels(0))
+        self.kind.currentIndexChanged.connect(self._redraw)
+        self.columns.valueChanged.connect(lambda: self._make_room_for(self._panels_drawn))
         for changed in (self.titled.toggled, self.grey.toggled, *(each.currentIndexChanged for each in self.panels)):
             changed.connect(self._redraw)
         for length in (self.width_box, self.height_box):
@@ -197,9 +199,14 @@ class ExportDialog(FormDialog):
             check_box.setChecked(checked)
 
     def _add_panels(self, panels: int) -> None:
-        """Change the number of panels by `panels`, which may be negative or 0, and choose a page size to suit."""
+        """Change the number of panels by `panels`, which may be negative, and choose a page size to suit."""
         self._panel_count += panels
-        columns = min(self.columns.value(), self._panel_count)
+        self._make_room_for(self._panel_count)
+
+    def _make_room_for(self, panels_drawn: int) -> None:
+        """Choose a page size that suits this many panels."""
+        self._panels_drawn = panels_drawn
+        columns = min(self.columns.value(), panels_drawn)
         with signals_blocked(self.preset):
             self.preset.setCurrentText("Two columns" if columns > 1 else "One column")
         self._show_relevant_controls()
@@ -210,7 +217,7 @@ class ExportDialog(FormDialog):
         animated = self.kind.currentText() == GIF
         shown: dict[QWidget, bool] = {panel: index < self._panel_count for index, panel in enumerate(self.panels)}
         shown |= {
-            self.columns: self._panel_count > 1,
+            self.columns: self._panels_drawn > 1,
             self.frames: animated,
             self.span: animated,
             self.dpi: not animated,
@@ -257,9 +264,9 @@ class ExportDialog(FormDialog):
         preview.
         """
         if size := SIZES.get(self.preset.currentText()):
-            placeholders = [None] * self._panel_count
+            placeholders = [None] * self._panels_drawn
             rows, columns = MultiPanelFigure("", placeholders, self.columns.value()).shape  # type: ignore[arg-type]
-            height = size[1] if self._panel_count == 1 else rows * round(min(0.8 * size[0] / columns + 4, 240 / rows))
+            height = size[1] if self._panels_drawn == 1 else rows * round(min(0.8 * size[0] / columns + 4, 240 / rows))
             for length, value in ((self.width_box, size[0]), (self.height_box, height)):
                 with signals_blocked(length):
                     length.setValue(value)
@@ -283,13 +290,24 @@ class ExportDialog(FormDialog):
             from cogsim.figures.export.save_figure import font_warning, render
 
             figure = self._draw(work, views, columns)
-            return render(figure, "png", page), font_warning(figure), figure.recipe
+            return render(figure, "png", page), font_warning(figure), figure
 
         self.problem.hide()
         self._worker.submit(draw, "preview", self._show_preview, self._show_problem)
 
     def _show_preview(self, rendered: RenderedPreview) -> None:
-        png, warning, self._figure_recipe = rendered
+        png, warning, figure = rendered
+        self._figure_recipe = figure.recipe
+        panels_drawn = len(figure.panels) if isinstance(figure, MultiPanelFigure) else 1
+        if self.kind.currentText() == GIF:  # an animation always has one panel for each view
+            panels_drawn = self._panel_count
+        if panels_drawn != self._panels_drawn:
+            self._panels_drawn = panels_drawn
+            if self.preset.currentText() in ("One column", "Two columns"):  # any other size was the user's choice
+                self._make_room_for(panels_drawn)
+            else:
+                self._apply_preset()
+            return
         self._show_relevant_controls()
         set_text_or_hide(self.problem, warning)
         picture = QPixmap()

@@ -13,7 +13,7 @@ from cogsim.session.faults import InternalError
 from cogsim.session.snapshot import COMPILING, Snapshot
 from cogsim.ui.shell.keys import with_native_shortcuts
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import ElidedLabel, copy_text, label, restyle, row, small_button, tooltip
+from cogsim.ui.widgets import ElidedLabel, copy_text, label, restyle, row, set_text_or_hide, small_button, tooltip
 
 PROGRESS_DELAY = 0.5  # seconds that work must have taken before a progress bar appears
 NEWS_MILLISECONDS = 8000  # how long a message stays in the status bar
@@ -115,12 +115,18 @@ class StatusBar(QStatusBar):
             self.notes.setToolTip(tooltip(notes) if notes else "")
 
     def _show_progress(self) -> None:
-        """Show the progress bar while the worker is busy or a model is compiling, and hide it otherwise."""
+        """Show the progress bar while the worker is busy, a run is settling or a model is compiling."""
         busy = self.busy
-        task, done, total = self._worker.task
-        self.task.setText(f"{task or 'Working'}…" if busy else COMPILING)
-        self.bar.setRange(0, total if busy else 0)
+        if budget_used := self._worker.budget_used:
+            done, total = budget_used
+            text = f"Settling, in at most {total:,} sweeps…"
+        elif busy:
+            task, done, total = self._worker.task
+            text = f"{task or 'Working'}…"
+        else:
+            text, done, total = COMPILING if self._compiling else "", 0, 0
+        set_text_or_hide(self.task, text)
+        self.bar.setRange(0, total)
         self.bar.setValue(done)
-        self.task.setVisible(busy or self._compiling)
-        self.bar.setVisible(busy or self._compiling)
+        self.bar.setVisible(bool(text))
         self.cancel.setVisible(busy)

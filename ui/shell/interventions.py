@@ -21,7 +21,12 @@ from cogsim.ui.shell.worker import Worker
 from cogsim.ui.views.card import FigureCard
 from cogsim.ui.widgets import DropDown, add_action, column, escape_ampersands, menu_button, small_button
 
-EVENT_DESCRIPTIONS = {"birth": "a {}'s birth", "death": "a {}'s death", "split": "an accepted split"}
+EVENT_DESCRIPTIONS = {
+    "birth": "a {}'s birth",
+    "death": "a {}'s death",
+    "split": "an accepted split",
+    "exchange": "a proposed exchange with a heated replica",
+}
 MAX_MENU_ENTRIES = 40  # the most options, clusters or features that a menu lists
 
 

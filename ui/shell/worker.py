@@ -77,6 +77,7 @@ class Worker(QObject):
         self._latest: Snapshot | None = None  # a snapshot that the window has not yet collected
         self._until_settled = False  # whether playing is to stop once the chains have settled
         self._settling: Settling | None = None
+        self._budget_used = 0, 0
         self._cancelled = False
         self._stopping = False
         self._delivering = False  # whether the window is already due to look for a waiting snapshot
@@ -290,6 +291,11 @@ class Worker(QObject):
         return True
 
     @property
+    def budget_used(self) -> tuple[int, int] | None:
+        """While the run is settling, the sweeps so far and the most that it will make. Any thread may read it."""
+        return self._budget_used if self.playing and self._settling else None
+
+    @property
     def _at_full_speed(self) -> bool:
         return self.speed is None or self._until_settled
 
@@ -297,6 +303,7 @@ class Worker(QObject):
         """Go on a little towards settling the chains, and stop playing if that is over. A change begins it afresh."""
         if self._settling is None or not self._settling.applies_to(chains):
             self._settling = Settling(chains)
+        self._budget_used = self._settling.budget_used
         if self._settling.advance(watch=self._publish_while_sweeping):
             self.playing = False
             self._call_back.emit(partial(self.settling_ended.emit, self._settling.describe_outcome()))

@@ -19,8 +19,9 @@ from cogsim.compiled.moves.feature_recombination import recombine
 from cogsim.compiled.moves.feature_split_merge import split_or_merge_by_dividing
 from cogsim.compiled.priors.ibp import RESAMPLE_PARAMETERS, Ownership
 from cogsim.compiled.runtime.decision_record import CURRENT, PROPOSED, DecisionRecord, random_index
-from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
-from cogsim.compiled.runtime.linear_algebra import copy
+from cogsim.compiled.runtime.fast_logs import quick_log
+from cogsim.compiled.runtime.jit import hot, inlined, subroutine, with_methods
+from cogsim.compiled.runtime.linear_algebra import clear, copy
 
 # The standard deviation of a proposed change in a log weight is drawn log-uniformly between these.
 MIN_STEP, MAX_STEP = 0.03, 2.0
@@ -31,6 +32,14 @@ MIN_WEIGHT = 1e-300  # since a weight of 0 marks an empty slot
 def draw_exponential(rng: np.random.Generator) -> float:
     """Draw from the exponential distribution, which is Gamma(1, 1), the prior of a weight. The result is never 0."""
     return max(-math.log1p(-rng.random()), MIN_WEIGHT)
+
+
+@inlined
+def log_of_choices(count: float, probability: float) -> float:
+    """Return the log probability of making a choice `count` times, which is 0 if it was never made."""
+    if not count:
+        return 0.0
+    return count * quick_log(probability) if probability else -math.inf
 
 
 @with_methods
@@ -46,55 +55,73 @@ class EliminationByAspects(NamedTuple):
     wins: np.ndarray  # options × options: how often the row was chosen over the column, or 0 if that was not seen
     weights: np.ndarray  # the weight of the aspect in each slot, or 0 if the slot is empty
     old_weights: np.ndarray  # scratch: those from before a split or merge
+    advantages: np.ndarray  # scratch, options × options: that of the row over the column
 
     @hot
-    def log_pair_likelihood(self, ownership: Ownership, first: int, second: int, flipped: int) -> float:
-        """The log probability of all the choices between two options.
+    def log_pair_likelihood(self, first: int, second: int, extra_advantage: float) -> float:
+        """The log probability of all the choices between two options, given their `advantages`.
 
-        The first option's ownership of the aspect `flipped` is taken to be reversed, unless that is NO_FEATURE.
+        `extra_advantage` is added to the first option's.
         """
-        first_advantage, second_advantage = 0.0, 0.0
-        for k in range(ownership.top[0]):  # this is the innermost loop, so it multiplies in place of branching
-            first_has, second_has = ownership.z[first, k] ^ (k == flipped), ownership.z[second, k]
-            first_advantage += self.weights[k] * (first_has > second_has)
-            second_advantage += self.weights[k] * (first_has < second_has)
+        first_advantage = self.advantages[first, second] + extra_advantage
+        second_advantage = self.advantages[second, first]
         if first_advantage + second_advantage == 0:
             first_advantage = second_advantage = 1.0
         lapse = self.hyperparameters.lapse
         scale = (1 - lapse) / (first_advantage + second_advantage)
-        won, lost = self.wins[first, second], self.wins[second, first]
-        total = 0.0
-        if won:
-            total += won * math.log(scale * first_advantage + lapse / 2)
-        if lost:
-            total += lost * math.log(scale * second_advantage + lapse / 2)
+        total = log_of_choices(self.wins[first, second], scale * first_advantage + lapse / 2)
+        total += log_of_choices(self.wins[second, first], scale * second_advantage + lapse / 2)
         return float(self.power[0] * total)
+
+    def fill_advantages(self, ownership: Ownership, left_out: int) -> None:
+        """Work out each option's advantage over each other, without the aspect `left_out`, which may be NO_FEATURE."""
+        clear(self.advantages)
+        z = ownership.z
+        for k in range(ownership.top[0]):
+            if ownership.owner_counts[k] and k != left_out:
+                for first in range(len(z)):
+                    if z[first, k]:
+                        for second in range(len(z)):  # for speed, this multiplies in place of branching
+                            self.advantages[first, second] += self.weights[k] * (not z[second, k])
 
     def log_row_likelihood(self, ownership: Ownership, item: int, k: int, sign: float, singletons: int) -> float:
         """The log probability of the option's choices, with its ownership of aspect k reversed unless `sign` is 0."""
-        flipped = k if sign else NO_FEATURE
+        z, flipped = ownership.z, k if sign else NO_FEATURE
+        for rival in range(len(z)):
+            self.advantages[item, rival] = self.advantages[rival, item] = 0.0
+        for aspect in range(ownership.top[0]):
+            weight = self.weights[aspect]
+            if z[item, aspect] ^ (aspect == flipped):
+                for rival in range(len(z)):
+                    self.advantages[item, rival] += weight * (not z[rival, aspect])
+            elif weight:
+                for rival in range(len(z)):
+                    self.advantages[rival, item] += weight * z[rival, aspect]
         total = 0.0
-        for rival in range(len(self.wins)):
+        for rival in range(len(z)):
             if rival != item:
-                total += self.log_pair_likelihood(ownership, item, rival, flipped)
+                total += self.log_pair_likelihood(item, rival, 0.0)
         return total
 
     def log_data_likelihood(self, ownership: Ownership) -> float:
+        self.fill_advantages(ownership, NO_FEATURE)
         total = 0.0
         for first in range(len(self.wins)):
             for second in range(first):
-                total += self.log_pair_likelihood(ownership, first, second, NO_FEATURE)
+                total += self.log_pair_likelihood(first, second, 0.0)
         return total
 
-    def log_aspect_likelihood(self, ownership: Ownership, k: int) -> float:
-        """The log probability of the choices between an option that has aspect k and one that lacks it."""
-        total = 0.0
+    def log_fit_of_new_weight(self, ownership: Ownership, k: int, new: float) -> float:
+        """Return how much the log likelihood would gain if aspect k had this weight in place of its own."""
+        self.fill_advantages(ownership, k)
+        gain = 0.0
         for first in range(len(self.wins)):
             if ownership.z[first, k]:
                 for second in range(len(self.wins)):
                     if not ownership.z[second, k]:
-                        total += self.log_pair_likelihood(ownership, first, second, NO_FEATURE)
-        return total
+                        gain += self.log_pair_likelihood(first, second, new)
+                        gain -= self.log_pair_likelihood(first, second, self.weights[k])
+        return gain
 
     def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the weights, which under Gamma(1, 1) is minus their sum."""
@@ -138,12 +165,10 @@ class EliminationByAspects(NamedTuple):
         spread = MIN_STEP * (MAX_STEP / MIN_STEP) ** rng.random()
         step = spread * rng.standard_normal()
         old = self.weights[k]
-        log_fit_before = self.log_aspect_likelihood(ownership, k)
         new = old * math.exp(step)
-        self.weights[k] = new
         # The log prior ratio is old − new, and the step is the log Jacobian of proposing on the log scale.
-        if not record.accept(old - new, self.log_aspect_likelihood(ownership, k) - log_fit_before, step, rng):
-            self.weights[k] = old
+        if record.accept(old - new, self.log_fit_of_new_weight(ownership, k, new), step, rng):
+            self.weights[k] = new
         record.weights[CURRENT], record.weights[PROPOSED] = old, new  # for the explanation of the decision
 
     def move_whole_features(

@@ -12,7 +12,8 @@ category can change its superclass.
 
 A sweep draws each token's topic (`reassign`), the tables of the objects and categories (`sample_table_counts`), each
 category's superclass (`choose_superclass`), the tables of the superclasses, any hyperparameters that are learnt, and
-last the weights (`sample_weights`). models/hierarchy/sampler.py builds the state and explains each decision.
+the weights (`sample_weights`). Last it proposes to split or merge topics (`split_or_merge_topics`).
+models/hierarchy/sampler.py builds the state and explains each decision.
 
 With C categories, nodes 0 to C - 1 are the categories, the next C are slots for superclasses, and the last is the root.
 """
@@ -24,12 +25,13 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.topics import Topics
 from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
-from cogsim.compiled.moves.split_merge import free_slot
+from cogsim.compiled.moves.split_merge import free_slot, record_proposal
+from cogsim.compiled.moves.topic_allocation import TopicAllocation
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED, draw_table_count
 from cogsim.compiled.priors.partition import count_clusters
-from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord
-from cogsim.compiled.runtime.fast_logs import quick_log
+from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, random_index
+from cogsim.compiled.runtime.fast_logs import quick_exp, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
 from cogsim.compiled.runtime.sweep_loop import (
@@ -41,7 +43,7 @@ from cogsim.compiled.runtime.sweep_loop import (
 )
 
 # The moves of a sweep.
-REASSIGN, CATEGORY_TABLES, CHOOSE_SUPERCLASS, SUPERCLASS_TABLES, LEARN, SAMPLE_WEIGHTS = range(6)
+REASSIGN, CATEGORY_TABLES, CHOOSE_SUPERCLASS, SUPERCLASS_TABLES, LEARN, SAMPLE_WEIGHTS, SPLIT_MERGE = range(7)
 # The terms of the log joint, after the likelihood.
 OBJECT_PRIOR, CATEGORY_PRIOR, SUPERCLASS_PRIOR, ROOT_PRIOR, TREE_PRIOR = range(LIKELIHOOD + 1, LIKELIHOOD + 6)
 ROOT = -1  # the root's row in any array by node
@@ -77,6 +79,10 @@ class CategoryHierarchyState(NamedTuple):
     object_topic_counts: np.ndarray  # objects × topics: the number of tokens
     object_sizes: np.ndarray  # each object's number of tokens
     child_counts: np.ndarray  # for each node, the number of categories that are directly below it
+    first_token: np.ndarray  # of each object, and last the number of tokens
+    allocation: TopicAllocation  # this and the next two are scratch for a proposal to split or merge topics
+    side_tables: np.ndarray  # nodes × sides: roughly how many customers each node would have on each side
+    side_weights: np.ndarray  # nodes × sides
 
     def fill_caches(self) -> None:
         if self.top[0] == 0:
@@ -98,6 +104,8 @@ class CategoryHierarchyState(NamedTuple):
             choose_superclass(self, index, record, rng)
         elif move == LEARN:
             resample_hyperparameter(self, index, move, record, rng)
+        elif move == SPLIT_MERGE:
+            split_or_merge_topics(self, record, rng)
         elif move == SAMPLE_WEIGHTS:
             sample_weights(self, rng)
             record.step.move = move
@@ -195,7 +203,7 @@ def sum_of(counts: np.ndarray) -> int:
 
 
 @subroutine
-def log_rising_factorial(start: float, count: int) -> float:
+def log_rising_factorial(start: float, count: float) -> float:
     """Return the log of start · (start + 1) ⋯ (start + count − 1), which is Γ(start + count) / Γ(start)."""
     return math.lgamma(start + count) - math.lgamma(start) if count else 0.0
 
@@ -207,6 +215,17 @@ def log_gamma_draw(shape: float, rng: np.random.Generator) -> float:
     It uses the fact that a draw from Gamma(shape + 1, 1), times U^(1 / shape) for a uniform U, has this distribution.
     """
     return math.log(rng.standard_gamma(shape + 1)) + math.log(1 - rng.random()) / max(shape, MIN_WEIGHT)
+
+
+@subroutine
+def divide_weight(
+    weight: float, first_shape: float, second_shape: float, rng: np.random.Generator
+) -> tuple[float, float]:
+    """Return the two parts of a weight, of which the first has a share drawn from Beta(first_shape, second_shape)."""
+    # The odds of a beta variable are the ratio of two gamma variables.
+    log_odds = log_gamma_draw(first_shape, rng) - log_gamma_draw(second_shape, rng)
+    log_odds = min(max(log_odds, -MAX_LOG_ODDS), MAX_LOG_ODDS)
+    return max(weight / (1 + math.exp(-log_odds)), MIN_WEIGHT), max(weight / (1 + math.exp(log_odds)), MIN_WEIGHT)
 
 
 @inlined
@@ -231,16 +250,24 @@ def reassign(state: CategoryHierarchyState, token: int, record: DecisionRecord, 
             state.weights[node, old] = 0.0
 
     normaliser = 1 / state.object_prior.total_weight(state.object_sizes[item] - 1, UNCOUNTED)
-    options = 0
+    power = record.likelihood_power
+    # Logs are slow, and are needed only if the call may end here, for want of slots or because it was asked to.
+    is_explained = record.is_last_decision() or top + 3 > len(topics.sizes)
+    options, total = 0, 0.0
     for k in range(top + 1):  # the last is empty, and stands for a new topic
         if topics.sizes[k] or k == top:
             category_weight = state.weights[category, k] if k < top else state.unused_weights[category]
-            weight = state.object_topic_counts[item, k] + alpha * category_weight
-            log_fit = record.likelihood_power * topics.log_predictive(token, k, False)
-            record.offer(options, k, quick_log(weight * normaliser), log_fit)
+            prior = (state.object_topic_counts[item, k] + alpha * category_weight) * normaliser
+            fit = topics.word_probability(token, k)
+            if power != 1:
+                fit = quick_exp(power * quick_log(fit))
+            total += prior * fit
+            record.ids[options], record.weights[options] = k, total
+            if is_explained:
+                record.offer(options, k, quick_log(prior), quick_log(fit))
             options += 1
     record.ids[options - 1] = free_slot(topics.sizes) if topics.sizes[old] else old
-    new = record.ids[record.choose(options, rng)]
+    new = record.ids[record.choose_by_cumulative_weights(options, rng)]
 
     state.assignment[token] = new
     if not topics.sizes[new]:
@@ -273,11 +300,9 @@ def break_sticks(state: CategoryHierarchyState, k: int, category: int, rng: np.r
             if node == category or node == state.parents[category]:
                 topic_shape += 1
             unused_shape = concentration * state.unused_weights[above]
-        # The odds of a beta variable are the ratio of two gamma variables.
-        log_odds = log_gamma_draw(topic_shape, rng) - log_gamma_draw(unused_shape, rng)
-        log_odds = min(max(log_odds, -MAX_LOG_ODDS), MAX_LOG_ODDS)
-        state.weights[node, k] = max(state.unused_weights[node] / (1 + math.exp(-log_odds)), MIN_WEIGHT)
-        state.unused_weights[node] = max(state.unused_weights[node] / (1 + math.exp(log_odds)), MIN_WEIGHT)
+        state.weights[node, k], state.unused_weights[node] = divide_weight(
+            state.unused_weights[node], topic_shape, unused_shape, rng
+        )
 
 
 @subroutine
@@ -397,3 +422,137 @@ def sample_weights(state: CategoryHierarchyState, rng: np.random.Generator) -> N
         state.unused_weights[node] = max(unused / total, MIN_WEIGHT)
         for k in range(state.top[0]):
             weights[k] = max(weights[k] / total, MIN_WEIGHT) if state.topics.sizes[k] else 0.0
+
+
+@subroutine
+def split_or_merge_topics(state: CategoryHierarchyState, record: DecisionRecord, rng: np.random.Generator) -> None:
+    """Draw two tokens. Propose to split their topic if they share one, and otherwise to merge their topics.
+
+    A split divides the topic's tokens, and every node's weight on it, between two sides. A merge adds them up. The
+    counts of tables play no part, since each sweep draws them afresh before it uses them.
+    """
+    topics, allocation, assignment = state.topics, state.allocation, state.assignment
+    count = list_tokens_of_two_topics(state, rng)
+    first, second = assignment[allocation.members[0]], assignment[allocation.members[1]]
+    is_split = first == second
+    log_allocation = allocation.allocate_members(topics, assignment, count, rng)
+    for node in range(len(state.weights)):
+        state.side_weights[node, 0] = state.weights[node, first]
+        state.side_weights[node, 1] = 0.0 if is_split else state.weights[node, second]
+    estimate_side_tables(state)
+
+    # This and the log fit are of the split against the merge, whichever is proposed. The weights' proposal density is
+    # counted with their prior, since most of the two cancel.
+    log_prior = divide_weights(state, is_split, rng)
+    alpha = state.object_prior.hyperparameters.alpha
+    for item, category in enumerate(state.categories):
+        first_start, second_start = alpha * state.side_weights[category, 0], alpha * state.side_weights[category, 1]
+        log_prior += log_two_sides(first_start, second_start, first_start + second_start, allocation.by_document[item])
+    eta = topics.hyperparameters.eta
+    mass = len(allocation.by_word) * eta
+    log_fit = -log_two_sides(mass, mass, mass, allocation.sizes)
+    for word in range(len(allocation.by_word)):
+        log_fit += log_two_sides(eta, eta, eta, allocation.by_word[word])
+
+    sign = 1.0 if is_split else -1.0
+    other = free_slot(topics.sizes) if is_split else second
+    record_proposal(record, SPLIT_MERGE, allocation.members, is_split, first, other)
+    if not record.accept(sign * log_prior, sign * record.likelihood_power * log_fit, -sign * log_allocation, rng):
+        return
+    old, new = (first, other) if is_split else (other, first)
+    for member in range(count):
+        if allocation.shares[member]:
+            token = allocation.members[member]
+            assignment[token] = new
+            for k, change in ((old, -1), (new, 1)):
+                topics.add_or_remove(token, k, change)
+                state.object_topic_counts[state.token_objects[token], k] += change
+    for node in range(len(state.weights)):
+        first_weight, second_weight = state.side_weights[node, 0], state.side_weights[node, 1]
+        state.weights[node, first] = first_weight if is_split else first_weight + second_weight
+        state.weights[node, other] = second_weight if is_split else 0.0
+        state.customers[node, other] = state.tables[node, other] = 0  # a checkpoint may leave out an empty topic's
+    state.top[0] = max(state.top[0], other + 1)
+
+
+@subroutine
+def list_tokens_of_two_topics(state: CategoryHierarchyState, rng: np.random.Generator) -> int:
+    """Draw two anchors, list them and then the other tokens of their topics as members, and return how many there are.
+
+    Half of the time the anchors are from one object, since topics that occur together are the likeliest to be one.
+    """
+    assignment, members = state.assignment, state.allocation.members
+    first = random_index(len(assignment), rng)
+    item = state.token_objects[first]
+    start, end = state.first_token[item], state.first_token[item + 1]
+    if rng.random() < 0.5 or end - start == 1:
+        start, end = 0, len(assignment)
+    second = start + random_index(end - start - 1, rng)
+    second += second >= first
+    members[0], members[1] = first, second
+    count = 2
+    for token, k in enumerate(assignment):
+        if (k == assignment[first] or k == assignment[second]) and token != first and token != second:
+            members[count] = token
+            count += 1
+    return count
+
+
+@subroutine
+def log_two_sides(first_start: float, second_start: float, merged_start: float, counts: np.ndarray) -> float:
+    """Return the log of the two sides' rising factorials, for these two `counts`, over that of their total."""
+    apart = log_rising_factorial(first_start, counts[0]) + log_rising_factorial(second_start, counts[1])
+    return apart - log_rising_factorial(merged_start, counts[0] + counts[1])
+
+
+@subroutine
+def estimate_side_tables(state: CategoryHierarchyState) -> None:
+    """Fill `side_tables` from the objects up. The estimates only guide a proposal, and so need not be right."""
+    clear(state.side_tables)
+    for item, category in enumerate(state.categories):
+        add_side_tables(state, category, state.object_prior.hyperparameters.alpha, state.allocation.by_document[item])
+    for node in range(len(state.weights) - 1):
+        add_side_tables(state, state.node_above(node), state.concentration_of(node), state.side_tables[node])
+
+
+@subroutine
+def add_side_tables(state: CategoryHierarchyState, above: int, concentration: float, customers: np.ndarray) -> None:
+    """Count, at the node above, about as many tables as one restaurant's customers on each side would sit at.
+
+    It uses only the sum of the sides' weights, which a split and the merge that would undo it have in common.
+    """
+    total = customers[0] + customers[1]
+    if total:
+        alpha = concentration * (state.side_weights[above, 0] + state.side_weights[above, 1])
+        tables = 1 + alpha * math.log1p((total - 1) / (alpha + 0.5))
+        for side in range(2):
+            if customers[side]:
+                state.side_tables[above, side] += max(1.0, tables * customers[side] / total)
+
+
+@subroutine
+def divide_weights(state: CategoryHierarchyState, is_split: bool, rng: np.random.Generator) -> float:
+    """Divide each node's weight between the sides. Return the log of that division's prior over its proposal density.
+
+    Under the prior, side 0's share f at a node is Beta(a, b), where a and b are the node's concentration times the
+    sides' weights in the node above. The proposal adds the node's `side_tables` to those. At the root, the prior
+    density of having two topics in place of one is γ / (f (1 − f)). For a merge, `side_weights` are already divided.
+    """
+    root = len(state.weights) - 1
+    log_ratio = 0.0
+    for node in range(root, -1, -1):
+        weights, tables = state.side_weights[node], state.side_tables[node]
+        if node == root:
+            first_shape = second_shape = 0.0
+            log_ratio += math.log(state.root_prior.hyperparameters.alpha)
+            log_ratio += math.lgamma(tables[0]) + math.lgamma(tables[1]) - math.lgamma(tables[0] + tables[1])
+        else:
+            above, concentration = state.side_weights[state.node_above(node)], state.concentration_of(node)
+            first_shape, second_shape = concentration * above[0], concentration * above[1]
+            log_ratio += log_two_sides(first_shape, second_shape, first_shape + second_shape, tables)
+        total = weights[0] + weights[1]
+        if is_split:
+            weights[0], weights[1] = divide_weight(total, first_shape + tables[0], second_shape + tables[1], rng)
+        for side in range(2):
+            log_ratio -= tables[side] * math.log(weights[side] / total)
+    return log_ratio

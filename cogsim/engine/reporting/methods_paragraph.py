@@ -101,7 +101,7 @@ def describe_tempering(algorithm: Algorithm[Any]) -> str:
     return (
         f"Each chain used parallel tempering (Geyer, 1991) over {algorithm.temperatures} temperatures, with "
         f"exchanges every {sweeps_between_exchanges(algorithm)} sweeps. The temperatures were tuned over the "
-        f"first {tuning_sweeps(algorithm):,} sweeps of tempering, and held in any later ones."
+        f"first {tuning_sweeps(algorithm):,} sweeps of tempering only."
     )
 
 

@@ -53,7 +53,7 @@ class LatentAspectParams(Params):
         int,
         Field(ge=0, le=1000),
         Control("recombining moves", "Proposals a sweep to regroup the owners of up to three aspects."),
-    ] = 50
+    ] = 200
     merge_moves: Annotated[
         int,
         Field(ge=0, le=1000),
@@ -65,4 +65,4 @@ class LatentAspectParams(Params):
 
     @classmethod
     def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
-        return super().as_in_first_release({"merge_moves": 0, **saved}, data)
+        return super().as_in_first_release({"split_merge": 50, "merge_moves": 0, **saved}, data)

@@ -109,6 +109,7 @@ class ChoiceSampler(FeatureSampler["EliminationByAspects", AspectParams | Latent
             wins=np.array(self.wins, order="C"),
             weights=np.zeros(capacity),
             old_weights=np.zeros(capacity),
+            advantages=np.zeros(self.wins.shape),
         )
 
     def feature_parameters_in(self, likelihood: "EliminationByAspects") -> Arrays:

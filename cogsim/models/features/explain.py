@@ -1,6 +1,7 @@
 """Explains a feature sampler's last step to the user in a table and sentences, from the numbers that it recorded."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from cogsim import compiled
@@ -157,7 +158,8 @@ def explain_split_or_merge(record: "DecisionRecord", noun: str) -> Decision:
     step = decisions.step_info(record)
     if not step.options:
         subject = f"Split off a new {noun}?" if step.is_birth else f"Merge one {noun} into others?"
-        return decisions.explain_without_options(subject, f"The {noun}s that were picked at random do not allow it.")
+        reason = f"Too few {noun}s share their owners in the way that the move needs, so nothing changed."
+        return decisions.explain_without_options(subject, reason)
     partners = f"{noun} {step.second_feature + 1}"
     if step.count > 1:
         partners += f" and {plural(step.count - 1, 'other')}"
@@ -166,9 +168,11 @@ def explain_split_or_merge(record: "DecisionRecord", noun: str) -> Decision:
     else:
         verb, subject = "merge", f"Merge {noun} {step.feature + 1} into {partners}?"
     features = step.feature, step.second_feature
-    return decisions.explain_metropolis_step(
+    decision = decisions.explain_metropolis_step(
         record, subject, verb, features=features, split=bool(step.is_birth and step.chosen)
     )
+    effect = "The new one would take over part of them." if step.is_birth else "They would take over what it explains."
+    return replace(decision, outcome=f"{effect} {decision.outcome}")
 
 
 def explain_new_image(record: "DecisionRecord") -> Decision:
@@ -201,24 +205,31 @@ def explain_recombination(record: "DecisionRecord", noun: str) -> Decision:
     numbers = " and ".join(str(k + 1) for k in partners)
     others = f"{noun}s {numbers}" if len(partners) > 1 else f"{noun} {numbers}"
     if step.kind == compiled.moves.feature_recombination.EXTRACT:
-        verb = "extract"
+        verb = "extract" if partners else "add"
         subject = f"Extract a new {noun} from {others}?" if partners else f"Add a new {noun}?"
+        effect = "Some of the owners would take the new one instead."
     elif step.kind == compiled.moves.feature_recombination.DISSOLVE:
-        verb = "dissolve"
+        verb = "dissolve" if partners else "delete"
         subject = f"Dissolve {feature} into {others}?" if partners else f"Delete {feature}?"
+        effect = f"Its owners would take {others} instead, so none may be an owner already."
     elif step.kind == compiled.moves.feature_recombination.DETACH:
         verb = "detach"
         subject = f"Detach a new {noun} from {others}?"
+        effect = "Some of the owners would take the new one as well."
     elif step.kind == compiled.moves.feature_recombination.ABSORB:
         verb = "absorb"
         subject = f"Absorb {feature} into {others}?"
+        effect = f"Its owners would do without it, so each must already own {'one of ' * (len(partners) > 1)}{others}."
     else:
-        verb = "exchange"
+        verb = "flip"
         subject = f"Flip {others} for the owners of {feature}?"
+        effect = f"Those that have {others} would drop it, and the rest would take it."
+    effect = f"{effect} " if partners else ""
     features = (step.feature, *partners)
     if not step.options:
         return decisions.explain_without_options(
-            subject, "Their owners do not allow this move, so nothing changed.", features=features
+            subject, f"{effect}The present owners do not allow that, so nothing changed.", features=features
         )
     is_accepted_split = verb in ("extract", "detach") and bool(partners) and bool(step.chosen)
-    return decisions.explain_metropolis_step(record, subject, verb, features=features, split=is_accepted_split)
+    decision = decisions.explain_metropolis_step(record, subject, verb, features=features, split=is_accepted_split)
+    return replace(decision, outcome=effect + decision.outcome)

@@ -1,6 +1,7 @@
 """The parameters of the category hierarchy."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -85,4 +86,11 @@ class HierarchyParams(Params):
             when=has_images,
         ),
     ] = 3
+    split_merge: Annotated[
+        int, Field(ge=0, le=1000), Control("split-merge moves", "Proposals a sweep to split a topic or to merge two.")
+    ] = 20
     temperatures: Temperatures = "auto"
+
+    @classmethod
+    def as_in_first_release(cls, saved: Mapping[str, Any], data: Table) -> dict[str, Any]:
+        return super().as_in_first_release({"split_merge": 0, **saved}, data)

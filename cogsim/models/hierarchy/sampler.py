@@ -4,6 +4,7 @@ category_hierarchy.py states the model, and compiled/samplers/category_hierarchy
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -60,8 +61,12 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
     component_noun = "superclass"
     events = ("birth", "death")
     caches_rebuild_exactly = True
+    is_prone_to_sticking = False  # for the same work, splitting and merging topics does far more than tempering
     extra_traces = ("topics",)
-    method = "Topics, table counts, superclasses and weights were sampled by Gibbs sampling, with direct assignment."
+    method = (
+        "Topics, table counts, superclasses and weights were sampled by Gibbs sampling, with direct assignment, and "
+        "any splits and merges of topics by Metropolis-Hastings."
+    )
 
     def __init__(self, data: Table, inputs: Inputs, params: HierarchyParams) -> None:
         super().__init__(data, inputs, params)
@@ -73,6 +78,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
         self.category_count = len(self.objects.names)
         self.node_count = 2 * self.category_count + 1
         self.token_count = len(self.corpus.words)
+        self.split_merge_proposals = params.split_merge if self.token_count > 1 else 0
         if self.category_count > MAX_CATEGORIES:
             raise InputError(f"{data.source} has {self.category_count:,} categories, and may have {MAX_CATEGORIES:,}.")
 
@@ -97,7 +103,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             del traces["superclasses"]
         self.traces = traces
         self.draw_bytes = 4 * self.token_count + 260 * self.category_count
-        self.sweep_work = 250 * self.token_count
+        self.sweep_work = (180 + 31 * self.split_merge_proposals) * self.token_count
         self.dimensions = {"token_topics": ("token",), "superclass": ("category",), "weights": ("category", "topic")}
         self.ranges = {
             **self.ranges,
@@ -170,6 +176,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             1 if self.has_superclasses else 0,  # draw the tables of the superclasses
             len(slice_sampler.learnt),
             1,  # draw the weights
+            self.split_merge_proposals,
         )
 
         def padded_to_capacity(by_topic: np.ndarray) -> np.ndarray:
@@ -198,6 +205,12 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             object_topic_counts=np.zeros((len(self.data), capacity), dtype=np.int64),
             object_sizes=np.diff(corpus.first_token).astype(np.int64),
             child_counts=np.zeros(self.node_count, dtype=np.int64),
+            first_token=corpus.first_token,
+            allocation=compiled.moves.topic_allocation.empty_allocation(
+                corpus.words, corpus.token_documents, len(corpus.vocabulary), len(self.data)
+            ),
+            side_tables=np.zeros((self.node_count, 2)),
+            side_weights=np.zeros((self.node_count, 2)),
         )
 
     def latent_variables(self, compiled_state: "CategoryHierarchyState") -> Arrays:
@@ -255,6 +268,8 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             return f"category {index + 1:,} of {self.category_count:,}"
         if move == compiled.samplers.category_hierarchy.LEARN:
             return "hyperparameters"
+        if move == compiled.samplers.category_hierarchy.SPLIT_MERGE:
+            return "split or merge topics"
         return "the weights" if move == compiled.samplers.category_hierarchy.SAMPLE_WEIGHTS else "the tables"
 
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
@@ -288,6 +303,9 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
                 "Redraw the weights",
                 "From the root down, each node's weights are drawn from its tables and the weights above it.",
             )
+        if step.move == compiled.samplers.category_hierarchy.SPLIT_MERGE:
+            decision = partition_decisions.explain_split_merge(record, "topic")
+            return replace(decision, legend=f"{decision.legend} The prior includes the proposal of the weights.")
         if step.move == compiled.samplers.category_hierarchy.LEARN:
             return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])
         return decisions.explain_sweep_cut_short()

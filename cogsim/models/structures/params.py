@@ -356,7 +356,7 @@ class SegmentationParams(Params):
     type_moves: Annotated[
         bool,
         Control(
-            "type-based moves",
+            "type moves",
             "Also propose to cut a word, or to join two, in all the places where it occurs. Without such moves, a "
             "word that is used often can hardly change.",
         ),

@@ -416,8 +416,13 @@ class SegmentationSampler(Sampler["SegmentationState"]):
             )
         first, site, last = step.first_symbol, step.boundary, step.last_symbol
         left, right = self._words_around(first, site, last)
-        decision = decisions.explain_metropolis_step(
-            record, f"Change {left}·{right} in all {step.count:,} places?", "change", features=(first, site, last)
+        if step.proposed >= step.previous:
+            verb, subject = "cut", f"Cut {left}{right} into {left} + {right}?"
+        else:
+            verb, subject = "join", f"Join {left} + {right} into {left}{right}?"
+        decision = decisions.explain_metropolis_step(record, subject, verb, features=(first, site, last))
+        counts = (
+            f"Of the {step.count:,} places where it occurs, {step.previous:,} had a cut, and the proposal cuts "
+            f"{step.proposed:,}."
         )
-        counts = f"It was two words in {step.previous:,} of them, and the proposal makes that {step.proposed:,}."
         return replace(decision, outcome=f"{counts} {decision.outcome}")

@@ -431,7 +431,7 @@ class HierarchyWorld(TopicWorld):
 
     def __init__(self, shape):
         self.tree = shape == "tree"
-        self.params = {"tree": self.tree}
+        self.params = {"tree": self.tree, "split_merge": 3}
         self.learnt = ("eta", "alpha_object", "alpha_category", "gamma")
         if self.tree:
             self.learnt += ("alpha_superclass", "alpha")
@@ -450,7 +450,7 @@ class HierarchyWorld(TopicWorld):
         categories = [around(upper[parent], "alpha_category") for parent in parents]
         objects = np.array([around(categories[category], "alpha_object") for category in self.CATEGORIES])
         used, topics = np.unique(rng.multinomial(1, objects[self.OWNERS]).argmax(1), return_inverse=True)
-        weights = np.array([*categories, *upper])
+        weights = np.maximum([*categories, *upper], 1e-100)  # as in the sampler, none underflows to 0
         return latent | {
             "token_topics": topics,
             "superclass": parents,
