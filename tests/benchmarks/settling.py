@@ -72,7 +72,8 @@ def report(name, setup, seeds):
     differences = {key: largest_difference([run["summaries"][key] for run in runs]) for key in runs[0]["summaries"]}
     cells = [
         name,
-        f"R-hat ≤ 1.05 in {(rhats <= 1.05).sum()} of {len(runs)}, at most {rhats.max():.3f} (seed {seeds[rhats.argmax()]})",
+        f"R-hat ≤ 1.05 in {(rhats <= 1.05).sum()} of {len(runs)}",
+        f"at most {rhats.max():.3f} (seed {seeds[rhats.argmax()]})",
         f"{sum(run['settled'] for run in runs)} settled",
         ", ".join(f"{key} within {difference:.2f}" for key, difference in differences.items()),
         f"{seconds.min():.0f} to {seconds.max():.0f} s",
