@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.likelihoods.topics import Topics
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
@@ -105,12 +104,11 @@ class TopicAllocation(NamedTuple):
                 self.shares[member] = second / (first + second)
                 self.count_member(member, 1.0)
 
-    def allocate_members(self, topics: Topics, assignment: np.ndarray, count: int, rng: np.random.Generator) -> float:
+    def allocate_members(self, assignment: np.ndarray, count: int, eta: float, rng: np.random.Generator) -> float:
         """Put each of the first `count` members wholly on one side, and return the log probability of that allocation.
 
         If the anchors share a topic in `assignment`, the sides are drawn. If not, they are the members' present topics.
         """
-        eta = topics.hyperparameters.eta
         second_topic = assignment[self.members[1]]
         is_split = assignment[self.members[0]] == second_topic
         self.launch(count, eta)

@@ -435,7 +435,7 @@ def split_or_merge_topics(state: CategoryHierarchyState, record: DecisionRecord,
     count = list_tokens_of_two_topics(state, rng)
     first, second = assignment[allocation.members[0]], assignment[allocation.members[1]]
     is_split = first == second
-    log_allocation = allocation.allocate_members(topics, assignment, count, rng)
+    log_allocation = allocation.allocate_members(assignment, count, topics.hyperparameters.eta, rng)
     for node in range(len(state.weights)):
         state.side_weights[node, 0] = state.weights[node, first]
         state.side_weights[node, 1] = 0.0 if is_split else state.weights[node, second]
