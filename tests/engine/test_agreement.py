@@ -72,9 +72,9 @@ def test_a_graph_whose_junctions_are_renumbered_matches_but_one_with_other_lengt
 
 
 def test_a_studys_other_learners_are_within_monte_carlo_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "run_study", partial(running.run_study, workers=1))  # workers are slow to start
     study = {"model": "mixture", "example": "three-clouds", "learners": 4, "sweeps": 20, "measures": ["clusters"]}
     next(iter(cogsim.study(study, workers=1).figures.values())).save(path := tmp_path / "a.svg")
+    monkeypatch.setattr(running, "run_study", partial(running.run_study, workers=1))  # workers are slow to start
     with_recipe(path, lambda contents: contents["study"].update(seed=50))
     assert as_if_from_elsewhere(path).agreement.kind == "Monte Carlo error"
     with_recipe(path, lambda contents: contents["study"]["models"]["mixture"]["params"].update(alpha=30))
