@@ -54,7 +54,7 @@ def test_a_sampler_passes_a_long_geweke_test(name):
     assert_keeps_prior(WORLDS[name], LONG.get(name.split("-")[0], 40_000))
 
 
-def geweke_test_of_new_move(name, iterations):
+def geweke_test_of_move_alone(name, iterations):
     """The type-based move of segmentation, or the splits and merges of features or topics, with no other between."""
     if name.startswith("segmentation"):
         assert_move_keeps_prior(WORLDS[name], compiled.samplers.segmentation.WHOLE_TYPE, 0, 2 * iterations)
@@ -64,9 +64,7 @@ def geweke_test_of_new_move(name, iterations):
         assert_move_keeps_prior(WORLDS[name], compiled.priors.ibp.SPLIT_MERGE, 60, iterations)
 
 
-@pytest.mark.parametrize(
-    "iterations", [pytest.param(3000, marks=pytest.mark.samplers), pytest.param(30_000, marks=pytest.mark.long)]
-)
+@pytest.mark.long
 @pytest.mark.parametrize(
     "name",
     [
@@ -74,8 +72,8 @@ def geweke_test_of_new_move(name, iterations):
         *(name for name in WORLDS if name.startswith(("segmentation", "category-hierarchy"))),
     ],
 )
-def test_a_move_on_whole_features_topics_or_types_passes_a_geweke_test_alone(name, iterations):
-    geweke_test_of_new_move(name, iterations)
+def test_a_move_on_whole_features_topics_or_types_passes_a_geweke_test_alone(name):
+    geweke_test_of_move_alone(name, 30_000)
 
 
 def can_be_heated(world):
@@ -84,8 +82,16 @@ def can_be_heated(world):
     return "filled" not in world.sampler(latent, world.data(latent, rng))[1]
 
 
-@pytest.mark.samplers
-@pytest.mark.parametrize("name", [name for name, world in WORLDS.items() if can_be_heated(world)])
+def heated_worlds():
+    """Yield the worlds that can be heated. The first of each model is a short test, and the others are long ones."""
+    models = set()
+    for name, world in WORLDS.items():
+        if can_be_heated(world):
+            yield pytest.param(name, marks=pytest.mark.long if world.model in models else pytest.mark.samplers)
+            models.add(world.model)
+
+
+@pytest.mark.parametrize("name", list(heated_worlds()))
 def test_exchanging_with_a_heated_replica_passes_a_geweke_test(name):
     assert_exchange_keeps_prior(WORLDS[name], EXCHANGES)
 
@@ -184,7 +190,7 @@ def test_geweke_catches_a_move_from_residuals_that_forgets_how_it_chose_the_owne
 )
 def test_geweke_catches_a_lone_move_that_forgets_how_it_chose(name, sampler, module):
     with pytest.raises(AssertionError, match="standard errors"):
-        test = partial(geweke_test_of_new_move, name, 3000)
+        test = partial(geweke_test_of_move_alone, name, 3000)
         run_with_slip(test, sampler, f"{module}.allocate_item", allocation_that_seems_certain)
 
 
