@@ -86,13 +86,13 @@ class Convergence:
         if not at_fault:
             return ""
         name, worst = max(at_fault.items(), key=lambda pair: pair[1].rhat or 0)
-        who, each = ("The chains", "chain") if self.chains > 1 else ("The chain's two halves", "half")
+        who, compared = ("The chains", "chains") if self.chains > 1 else ("The chain's two halves", "halves")
         means = ", ".join(as_text(mean, 2 if name in self.structures else 4) for mean in worst.by_chain)
-        where = " where they differ most" if name in self.structures else ""
+        where = ", where they differ most" if name in self.structures else ""
         return (
             f"{who} disagree on {', '.join(self.labels[name] for name in at_fault)} "
             f"(R-hat {format_rhat(self.rhat or 0)}, which is above {MAX_RHAT}). "
-            f"By {each}, the mean {self.labels[name]}{where} is {means}."
+            f"For {self.labels[name]}{where}, the {compared}' means are {means}."
         )
 
 
