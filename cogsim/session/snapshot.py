@@ -125,6 +125,7 @@ class SnapshotMaker:
         self._command_waiting = waited_for
         self._run: Run | None = None  # the run that the kept parts belong to
         self._parts: dict[str, CachedPart] = {}
+        self._verdict = "", False  # the caveat in the kept figures' captions, and whether they show one chain alone
         # These three describe the snapshot that is being made.
         self._moment: Hashable = None
         self._lagging = False
@@ -177,9 +178,10 @@ class SnapshotMaker:
         if arviz_loader().is_alive() and run.position.sweep > 0:
             self._lagging = True
             return Convergence()
-        earlier = self._parts.get("diagnostics", CachedPart()).value
         convergence = self._make_or_reuse("diagnostics", lambda: convergence_of(run.chains), hurry)
-        if isinstance(earlier, Convergence) and earlier.caveat != convergence.caveat:  # the captions are out of date
+        verdict = convergence.caveat, convergence.forbids_pooling
+        if verdict != self._verdict:  # the figures are out of date
+            self._verdict = verdict
             for name in self._parts.keys() - {"diagnostics"}:
                 self._parts[name] = self._parts[name]._replace(moment=None)
         return convergence

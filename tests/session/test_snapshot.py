@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from cogsim.models import find
 from cogsim.session.faults import InternalError
 from cogsim.session.snapshot import COMPILING, HISTORY, Snapshot, SnapshotMaker, Urgency, arviz_loader, reuse_seconds
 from cogsim.session.workbench import Workbench
+from tests.harness.runs import run_with_two_modes
 from tests.session.helpers import CLOUDS, points, small_mixture, started
 
 
@@ -63,6 +65,19 @@ def test_figures_are_reused_until_the_run_moves() -> None:
     moved = snapshot_of(work, maker)
     for name, figure in first.figures.items():
         assert same.figures[name] is figure and moved.figures[name] is not figure
+
+
+def test_figures_that_were_drawn_before_the_diagnostics_had_loaded_are_drawn_again_with_their_caveat(monkeypatch):
+    stuck = run_with_two_modes(temperatures=1, chains=8).setup
+    work, maker = Workbench(stuck.model), new_maker()
+    work.workspace.restart(data=stuck.data, params=stuck.params, chains=stuck.chains)
+    work.workspace.start()
+    work.workspace.active_run.sweep(200)
+    with monkeypatch.context() as while_loading:
+        while_loading.setattr("cogsim.session.snapshot.arviz_loader", lambda: SimpleNamespace(is_alive=lambda: True))
+        assert snapshot_of(work, maker).lagging
+    caption = snapshot_of(work, maker).figures["coassignment"].caption
+    assert caption.startswith("Not converged") and "chain 1 of 8 alone" in caption
 
 
 def test_a_view_that_fails_leaves_the_others_drawn() -> None:
