@@ -77,14 +77,15 @@ def table_by_view(scene: CrossCatScene) -> Figure:
             short_names = shortened_distinctly(data.row_names, 12)
             names += [(left - strip_width, row, short_names[item]) for row, item in enumerate(items)]
     heading_width = column_counts[shown_views].min() + gap
+    heading_height = 0.16 * len(data)  # in rows
     marks += [
-        labels_mark(headings, anchor="above", max_size=(0.95 * heading_width, len(data))),
+        labels_mark(headings, anchor="above", max_size=(0.95 * heading_width, 0.7 * heading_height)),
         labels_mark(names, anchor="left", max_size=(0.88 * (gap - strip_width), 0.98)),
     ]
 
     right_edge = max(len(ticks) - 0.5, headings[-1][0] + heading_width / 2)
     x_axis = Axis("column", (-0.5, right_edge), [(position, name) for position, name in enumerate(ticks) if name])
-    y_axis = Axis("item, by cluster", (bottom, -0.5 - 0.1 * len(data)), [])
+    y_axis = Axis("item, by cluster", (bottom, -0.5 - heading_height), [])
     caption = scene.caption
     if shows_names and np.isnan(shades).any():
         caption += "; ○ is missing"
