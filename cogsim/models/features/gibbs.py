@@ -50,6 +50,8 @@ class GibbsFeatures(FeatureSampler["compiled.likelihoods.multimodal.MultimodalLi
         work_per_binary_cell = 450 if self.modalities.proximity else 200
         work_per_item = 25_000 if self.grouped else 2500
         self.sweep_work = 1e5 + work_per_item * len(self.data) + 45 * real_cells + work_per_binary_cell * binary_cells
+        # With the proximity bias, further sweeps yield more effective draws than heated replicas do for the same work.
+        self.is_prone_to_sticking = not self.modalities.proximity
 
     def coordinates(self) -> Coordinates:
         return {**super().coordinates(), "pixel": self.modalities.pixel_names}
