@@ -86,6 +86,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m tests.benchmarks.settling")
     parser.add_argument("prefixes", nargs="*", metavar="PREFIX", help="such as features/ or mixture/dots; all if none")
     parser.add_argument("--seeds", type=int, default=10, help="how many seeds to try, from 1 up")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change a default parameter")
     options = parser.parse_args()
+    changes = dict(change.split("=") for change in options.set)
     for name, setup in setups_with_chains(tuple(options.prefixes or [""])):
-        report(name, setup, range(1, options.seeds + 1))
+        params = type(setup.params).model_validate(setup.params.model_dump() | changes)
+        report(" ".join([name, *options.set]), replace(setup, params=params), range(1, options.seeds + 1))
