@@ -6,11 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from cogsim import models
 from cogsim.data.reading import DataSource, as_table
-from cogsim.data.table import Table, empty_table
+from cogsim.engine.given_data import inputs_from, is_list_of_tables, stimuli_from
 from cogsim.engine.reopening import checked_run_from_entry
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -39,21 +37,8 @@ def start(
     accepts several times may be a list of tables.
     """
     declared = models.find(model)
-    tables: dict[str, Table] = {}
-    for role, given in (inputs or {}).items():
-        sources = given if role in declared.repeatable and is_list_of_tables(given) else [given]
-        for source in sources:
-            tables = declared.with_input(tables, role, as_table(source))
-    stimuli = empty_table() if data is None else as_table(data, wants_text=declared.takes_text)
+    stimuli, tables = stimuli_from(declared, data), inputs_from(declared, inputs or {})
     return Run(Setup(declared, stimuli, declared.params.parse(params), tables, seed, chains))
-
-
-def is_list_of_tables(given: Any) -> bool:
-    """True if `given` is a list of several tables or paths, rather than the rows of one table."""
-    table_or_path = Table | Mapping | str | os.PathLike
-    return isinstance(given, list | tuple) and all(
-        isinstance(each, table_or_path) or np.ndim(each) > 1 for each in given
-    )
 
 
 def study(

@@ -1,6 +1,6 @@
 """The chains of a run, which are kept at the same sweep, and their history across changes of parameters."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.engine.chain import Chain
-from cogsim.engine.history import Position, Segment, thinned_to_budget
+from cogsim.engine.history import Edit, Position, Segment, thinned_to_budget
 from cogsim.engine.protocol import UNLIMITED, Algorithm
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
@@ -24,6 +24,9 @@ class ChainSet:
     window is animating the run (see playback.py).
     """
 
+    setup: Setup
+    _earlier_segments: tuple[Segment, ...]
+    _edit: Edit | None  # the edit that began the present segment, if one did
     seconds_per_sweep: float | None  # as last measured; it decides how work is divided, and cannot change a result
     summaries: dict[tuple[Hashable, int | None], Summary]  # the latest, kept until the draws change
     diagnosed: dict[Hashable, Any]  # the latest `Convergence`, kept likewise
@@ -38,10 +41,9 @@ class ChainSet:
         """
         self.shown = shown
         if segments:
-            setup = replace(setup, params=segments[-1].params)
-            self._replace_state(setup, segments[:-1], resumed_chains(setup.algorithm(), segments[-1]))
+            self.resume(segments, burn=setup.burn)
         else:
-            self._replace_state(setup, (), seeded_chains(setup, setup.algorithm(), as_saved))
+            self.restart(setup, as_saved)
 
     def __len__(self) -> int:
         return len(self._chains)
@@ -73,8 +75,8 @@ class ChainSet:
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        """The run's history, oldest first, as stretches divided at each change of parameters or intervention."""
-        return (*self._earlier_segments, Segment(self.setup.params, tuple(chain.history for chain in self)))
+        """The run's history, oldest first, as stretches divided at each change that the user made."""
+        return (*self._earlier_segments, Segment(self.setup, tuple(chain.history for chain in self), self._edit))
 
     def forward(self, decisions: int) -> None:
         """Make this many steps of inference in the displayed chain, and bring the others up to its last whole sweep."""
@@ -111,33 +113,33 @@ class ChainSet:
         controls = [setup.params.specs()[name].control for name in setup.params.differences(self.setup.params)]
         if not controls:
             return
-        algorithm = setup.algorithm()
-        segment = self.segments[-1]
+        *earlier, last = self.segments
         keeps_state = all(control.live for control in controls)
-        if not keeps_state or algorithm.one_pass or (segment.is_empty and not self._earlier_segments):
-            chains = seeded_chains(setup, algorithm)
+        if not keeps_state or self.algorithm.one_pass or (last.is_empty and not earlier):
+            restarted = ChainSet(setup)
             if keeps_state:
-                chains[0].run_to(self.position.decisions)
-            self._replace_state(setup, (), chains)
-        elif not any(control.sampled_under for control in controls):
-            self._replace_state(setup, self._earlier_segments, resumed_chains(algorithm, segment))
-        elif not segment.is_empty:
+                restarted[0].run_to(self.position.decisions)
+            self.resume(restarted.segments, restarted, setup.burn)
+        elif any(control.sampled_under for control in controls) and not last.is_empty:
             # Heated replicas begin afresh, since their temperatures were tuned for the old parameters.
+            algorithm = setup.algorithm()
             starts = [replace(chain.checkpoint(), replicas=None) for chain in self]
             self.begin_segment(setup, [Chain.starting_at(algorithm, start) for start in starts])
-        elif self._earlier_segments[-1].params == setup.params:  # it was changed back before any decision was made
-            self._replace_state(
-                setup, self._earlier_segments[:-1], resumed_chains(algorithm, self._earlier_segments[-1])
-            )
+        elif last.is_empty and earlier[-1].params == setup.params:  # it was changed back before any decision was made
+            self.resume(earlier, burn=setup.burn)
         else:
-            self._replace_state(setup, self._earlier_segments, resumed_chains(algorithm, segment))
+            self.resume([*earlier, replace(last, setup=setup)], burn=setup.burn)
 
     def begin_segment(self, setup: Setup, chains: Sequence[Chain]) -> None:
         """After a change or an intervention, begin a new stretch of the run's history with this set-up and chains.
 
         Any burn-in that the user chose is dropped, since it was chosen for the draws of the stretch that has ended.
         """
-        self._replace_state(replace(setup, burn=None), thinned_to_budget(self.segments), chains)
+        self.resume([*self.segments_to_keep(), Segment(setup, tuple(chain.history for chain in chains))], chains)
+
+    def segments_to_keep(self) -> list[Segment]:
+        """Return the run's history as it is kept once another segment begins, which is thinned to fit in memory."""
+        return thinned_to_budget(self.segments)
 
     def go_back_to(self, position: int) -> None:
         """Go back to the end of sweep number `position` or, in a one-pass run, to that number of decisions."""
@@ -156,9 +158,7 @@ class ChainSet:
             earlier.pop()
         segment = earlier.pop()
         is_same_segment = len(earlier) == len(self._earlier_segments)
-        setup = replace(self.setup, params=segment.params)
-        algorithm = self.algorithm if segment.params == self.setup.params else setup.algorithm()
-        chains = list(self) if is_same_segment else resumed_chains(algorithm, segment)
+        chains = list(self) if is_same_segment else resumed_chains(segment.setup.algorithm(), segment)
         shown = chains[self.shown].rewound(decisions, sweep)
         chains[self.shown] = shown
 
@@ -168,9 +168,9 @@ class ChainSet:
         others = [index for index in range(len(chains)) if index != self.shown]
         ahead = [index for index in others if chains[index].position.sweep > shown.position.sweep or sweep != UNLIMITED]
         progress.run_in_parallel([partial(follow, index) for index in ahead])
-        has_same_draws = is_same_segment and shown.position.sweep == self.position.sweep and not algorithm.one_pass
+        has_same_draws = is_same_segment and shown.position.sweep == self.position.sweep and not self.algorithm.one_pass
         cached = (self.summaries, self.diagnosed) if has_same_draws else ({}, {})
-        self._replace_state(setup, earlier, chains)
+        self.resume([*earlier, segment], chains, self.setup.burn)
         self.summaries, self.diagnosed = cached
         self.bring_all_to(self.position.sweep)  # before an anchor the replay differs, and may end in a later sweep
         if self._earlier_segments and any(
@@ -178,31 +178,37 @@ class ChainSet:
         ):
             # Another chain is now back before the choice that was forced on it, so that segment is undone too.
             here = self.position.decisions
-            self._replace_state(
-                self.setup, self._earlier_segments[:-1], resumed_chains(algorithm, self._earlier_segments[-1])
-            )
+            self.resume(self._earlier_segments, burn=self.setup.burn)
             self.forward(here - self.position.decisions)
 
-    def _replace_state(self, setup: Setup, earlier: Sequence[Segment], chains: Sequence[Chain]) -> None:
-        """Replace the run's set-up, its history before the last change, and its chains. Cached results are cleared."""
-        self.setup = setup
-        self._earlier_segments = tuple(earlier)
-        self._chains = list(chains)
-        self.shown = min(self.shown, len(chains) - 1)
+    def restart(self, setup: Setup, as_saved: bool = False) -> None:
+        """Start new chains, each with its own random stream from the set-up's seed. A one-pass algorithm gets just one.
+
+        Raises the algorithm's `reason_to_refuse`, if it has one, unless `as_saved` is set.
+        """
+        if setup.estimated_from is not None:
+            setup = replace(setup, estimated_from=None)
+        algorithm = setup.algorithm()
+        if algorithm.reason_to_refuse and not as_saved:
+            raise algorithm.reason_to_refuse
+        seeds = np.random.SeedSequence(setup.seed).spawn(1 if algorithm.one_pass else setup.chains)
+        chains = [Chain.seeded(algorithm, seed) for seed in seeds]
+        self.resume([Segment(setup, tuple(chain.history for chain in chains))], chains, setup.burn)
+
+    def resume(self, segments: Sequence[Segment], chains: Iterable[Chain] = (), burn: int | None = None) -> None:
+        """Go on from the end of this history, with this burn-in, in place of the present one.
+
+        `chains` are those of the last segment, if they have already been built. Cached results are cleared.
+        """
+        last = segments[-1]
+        self._chains = list(chains) or resumed_chains(last.setup.algorithm(), last)
+        self.setup = last.setup if last.setup.burn == burn else replace(last.setup, burn=burn)
+        self._earlier_segments = tuple(segments[:-1])
+        self._edit = last.edit
+        self.shown = min(self.shown, len(self._chains) - 1)
         self.summaries = {}
         self.diagnosed = {}
         self.seconds_per_sweep = None
-
-
-def seeded_chains(setup: Setup, algorithm: Algorithm[Any], as_saved: bool = False) -> list[Chain]:
-    """Start new chains, each with its own random stream from the set-up's seed. A one-pass algorithm gets just one.
-
-    Raises the algorithm's `reason_to_refuse`, if it has one, unless `as_saved` is set.
-    """
-    if algorithm.reason_to_refuse and not as_saved:
-        raise algorithm.reason_to_refuse
-    seeds = np.random.SeedSequence(setup.seed).spawn(1 if algorithm.one_pass else setup.chains)
-    return [Chain.seeded(algorithm, seed) for seed in seeds]
 
 
 def resumed_chains(algorithm: Algorithm[Any], segment: Segment) -> list[Chain]:

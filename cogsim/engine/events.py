@@ -106,7 +106,7 @@ def crossing_watcher(chains: ChainSet, trace: str, value: float) -> Callable[[],
     def latest() -> float:
         for segment in reversed(chains.segments):
             if blocks := segment.chains[chains.shown].traces.blocks:
-                return float(blocks[-1].arrays[trace][-1])
+                return float(blocks[-1].arrays.get(trace, [math.nan])[-1])
         return math.nan
 
     def happens() -> bool:

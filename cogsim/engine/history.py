@@ -11,6 +11,7 @@ import numpy as np
 
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays, Series
+from cogsim.engine.setup import Setup
 
 CHECKPOINT_BUDGET = 16 * 2**20  # bytes for each chain
 MAX_CHECKPOINTS = 64
@@ -184,20 +185,37 @@ class History:
         return replace(self, checkpoints=kept)
 
 
+class Edit(NamedTuple):
+    """A change of the stimuli, across which the chains kept their states."""
+
+    earlier_rows: np.ndarray  # for each row of the new stimuli, the row that it had before, or -1 if it was added
+    said: str  # its description in the run's log
+
+
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """A stretch of a run under one set of parameters, with the history of each chain during it.
+    """A stretch of a run with one set of stimuli and parameters, and the history of each chain during it.
 
-    In a Markov chain, a new segment begins when the user changes a parameter during the run, or intervenes by hand.
+    In a Markov chain, a new segment begins when the user changes a parameter, edits the stimuli or intervenes by hand.
     """
 
-    params: Params
+    setup: Setup
     chains: tuple[History, ...]
+    edit: Edit | None = None  # the edit that began it, if one did
+
+    @property
+    def params(self) -> Params:
+        return self.setup.params
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether any chain has made a step, or been altered by hand, in this stretch of the run."""
+        return any(chain.end != chain.start or chain.interventions for chain in self.chains)
 
     @property
     def is_empty(self) -> bool:
-        """Whether no chain has yet made a step, or been altered by the user, in this stretch of the run."""
-        return all(chain.end == chain.start and not chain.interventions for chain in self.chains)
+        """Whether it holds nothing but, perhaps, a change of parameters."""
+        return not (self.has_moved or self.edit)
 
     def is_undone_by(self, shown: int, decisions: int, sweep: int) -> bool:
         """Return whether rewinding the run discards the whole of this stretch of its history.

@@ -228,6 +228,21 @@ class Algorithm(ABC, Generic[State]):
         """
         raise NotImplementedError
 
+    def after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays | None:
+        """Return a latent state for the edited data that keeps what it can of a state of the `earlier` algorithm.
+
+        Row i of `data` takes the state of row `earlier_rows[i]` of the earlier data. For an item that is new, that is
+        the item most like it. If it returns None, the run restarts. Only a Markov chain is asked.
+        """
+        return None
+
+    def with_same_estimates(self, data: Table, inputs: Inputs) -> Self | None:
+        """Return this algorithm for slightly different data, without estimating again what it estimated from its own.
+
+        Only an algorithm whose estimates take long needs this. If it returns None, the algorithm is built as usual.
+        """
+        return None
+
     def decisions_to_skip(self, state: State, event: str, item: int) -> int:
         """Return how many decisions can be made without checking for an event, because it cannot come sooner.
 

@@ -1,6 +1,9 @@
 """Turning a run that was saved in a project file back into one that can be continued."""
 
+from collections.abc import Sequence
+
 from cogsim import progress
+from cogsim.engine.history import Segment
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import describe_position
 from cogsim.engine.storage import project
@@ -21,12 +24,20 @@ def checked_run_from_entry(entry: project.ProjectEntry, path: AnyPath) -> Run:
         return Run(entry.setup)
     with project.naming_file_in_errors(path), project.treating_errors_as_damage():
         run = run_from_entry(entry)
-        histories = [history for segment in entry.segments for history in segment.chains]
-        for done, history in enumerate(histories):
-            progress.report("Checking the saved run", done, len(histories))
-            for checkpoint in filter(None, (*history.checkpoints, history.final_state)):
-                for latent_state in checkpoint.all_latent_states:
-                    run.algorithm.restore(latent_state)
-            check_records(history, run.algorithm)
+        check_states_and_records(entry.segments)
         describe_position(run.chains)  # replays the shown chain and reads its cursor, which fails if either is damaged
     return run
+
+
+def check_states_and_records(segments: Sequence[Segment]) -> None:
+    """Restore every checkpoint of a saved history and check its traces and draws, which raises if any is damaged."""
+    algorithm = segments[0].setup.algorithm()
+    for done, segment in enumerate(segments):
+        if segment.edit:
+            algorithm = segment.setup.algorithm()
+        for history in segment.chains:
+            progress.report("Checking the saved run", done, len(segments))
+            for checkpoint in filter(None, (*history.checkpoints, history.final_state)):
+                for latent_state in checkpoint.all_latent_states:
+                    algorithm.restore(latent_state)
+            check_records(history, algorithm)

@@ -1,11 +1,16 @@
 """Reading a run's history: the log of its changes, the calls that repeat it, and whether it continues another run."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import count, pairwise
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from cogsim.data.matching import rows_by_name_or_position
+from cogsim.data.table import Table
 from cogsim.engine.history import Intervention, Position, Segment
 from cogsim.engine.params import Params, as_text
+from cogsim.engine.protocol import Inputs
 from cogsim.engine.storage.project import ProjectEntry
 
 Action = tuple[Any, ...]  # the name of a method of `Run`, or "forward" for several steps, then its arguments
@@ -13,11 +18,21 @@ SHORT_LABELS = {"choose": "forced", "move": "moved", "flip": "flipped"}
 
 
 class LogEntry(NamedTuple):
-    """One line of a run's log: a change of parameters or an intervention, and the position at which it was made."""
+    """One line of a run's log: a change that the user made, and the position at which it was made."""
 
     position: Position
     brief: str  # a short label for the timeline
     description: str
+    kind: Literal["parameters", "edit", "by hand"]
+
+
+class RecordedEdit(NamedTuple):
+    """The arguments of `Run.edit` that make an edit again."""
+
+    data: Table
+    inputs: Inputs
+    rows: list[int] | None
+    keep_estimates: bool
 
 
 def changes_in_words(params: Params, earlier: Params) -> str:
@@ -30,16 +45,22 @@ def changes_in_words(params: Params, earlier: Params) -> str:
 
 
 def change_log(segments: Sequence[Segment]) -> list[LogEntry]:
-    """Return every change of parameters and every intervention in a run, in order."""
-    log = []
+    """Return every change of parameters, edit and intervention in a run, in order. A whole drag counts as one edit."""
+    log: list[LogEntry] = []
     for previous, segment in pairwise([*segments[:1], *segments]):
         if changed := changes_in_words(segment.params, previous.params):
-            log.append(LogEntry(segment.chains[0].start, changed, f"set {changed}"))
+            log.append(LogEntry(segment.chains[0].start, changed, f"set {changed}", "parameters"))
+        if segment.edit:
+            continues_drag = previous.setup.estimated_from is not None and log[-1].kind == "edit"
+            position = log.pop().position if continues_drag else segment.chains[0].start
+            log.append(LogEntry(position, "edited", segment.edit.said, "edit"))
         for index, history in enumerate(segment.chains):
             which_chain = f" in chain {index + 1}" if len(segment.chains) > 1 else ""
             for intervention in history.interventions:
                 position = history.start._replace(decisions=intervention.at)
-                log.append(LogEntry(position, SHORT_LABELS[intervention.verb], intervention.said + which_chain))
+                log.append(
+                    LogEntry(position, SHORT_LABELS[intervention.verb], intervention.said + which_chain, "by hand")
+                )
     return log
 
 
@@ -53,7 +74,10 @@ def position_in_words(position: Position, one_pass: bool) -> str:
 
 
 def actions_of(entry: ProjectEntry, one_pass: bool) -> list[Action]:
-    """Return the calls, such as ("sweep", 100), that repeat a saved run from a new one with its initial parameters."""
+    """Return the calls, such as ("sweep", 100), that repeat a saved run from a new one with its first set-up.
+
+    The argument of "edit" is an index into `edits_of(entry)`.
+    """
     actions: list[Action] = []
     shown = 0
     for chain, action in one_pass_actions(entry.segments[0]) if one_pass else markov_chain_actions(entry.segments):
@@ -65,6 +89,20 @@ def actions_of(entry: ProjectEntry, one_pass: bool) -> list[Action]:
     if shown != entry.shown:
         actions.append(("show_chain", entry.shown))
     return actions
+
+
+def edits_of(entry: ProjectEntry) -> list[RecordedEdit]:
+    """Return the edits that were made to a run's stimuli, in order."""
+    edits = []
+    for previous, segment in pairwise(entry.segments):
+        if segment.edit:
+            setup = segment.setup
+            is_usual = np.array_equal(
+                segment.edit.earlier_rows, rows_by_name_or_position(setup.data, previous.setup.data)
+            )
+            rows = None if is_usual else segment.edit.earlier_rows.tolist()
+            edits.append(RecordedEdit(setup.data, setup.inputs, rows, setup.estimated_from is not None))
+    return edits
 
 
 def one_pass_actions(segment: Segment) -> Iterator[tuple[None, Action]]:
@@ -89,9 +127,12 @@ def markov_chain_actions(segments: Sequence[Segment]) -> Iterator[tuple[int | No
 
     The index is that of the chain that must be selected for the call, or None if the call applies to all.
     """
+    edit_numbers = count()
     for previous, segment in pairwise([*segments[:1], *segments]):
         if changed := segment.params.differences(previous.params):
             yield None, ("set", changed)
+        if segment.edit:
+            yield None, ("edit", next(edit_numbers))
         made_forced_choice = [
             bool(history.forced_choices) and history.end != history.start for history in segment.chains
         ]
@@ -119,14 +160,12 @@ def markov_chain_actions(segments: Sequence[Segment]) -> Iterator[tuple[int | No
 
 def is_continuation_of(longer: ProjectEntry, shorter: ProjectEntry) -> bool:
     """Return whether the run `longer` passed through all of `shorter`, so that going back along it leads there."""
-    ours, theirs = longer.setup, shorter.setup
-    has_same_start = ours.data is theirs.data and (ours.inputs, ours.seed) == (theirs.inputs, theirs.seed)
-    if not has_same_start or len(longer.segments) < len(shorter.segments):
+    if longer.setup.seed != shorter.setup.seed or len(longer.segments) < len(shorter.segments):
         return False
     for long_segment, short_segment in zip(longer.segments, shorter.segments, strict=False):
-        specs = long_segment.params.specs()
-        differing = long_segment.params.differences(short_segment.params)
-        if any(specs[name].control.sampled_under for name in differing):
+        if long_segment is short_segment:
+            continue
+        if not long_segment.setup.has_same_posterior_as(short_segment.setup):
             return False
         if len(long_segment.chains) != len(short_segment.chains):
             return False

@@ -1,13 +1,14 @@
 """A run, as Python programs use it: chains that can be stepped, taken back, changed, summarised and saved."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cogsim.engine import convergence, events, interventions, playback, posterior, scenes, settling
+from cogsim.engine import convergence, edits, events, interventions, playback, posterior, scenes, settling
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.decision import Decision
+from cogsim.engine.given_data import inputs_from, stimuli_from
 from cogsim.engine.history import Position, Segment
 from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import Setup, checked_integer
@@ -84,6 +85,25 @@ class Run:
         instead if one of the parameters cannot be changed live.
         """
         self.chains.change_parameters(changes)
+
+    def edit(
+        self,
+        data: Any,
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        rows: Sequence[int] | None = None,
+        keep_estimates: bool = False,
+    ) -> None:
+        """Give the run other stimuli, in any form that `cogsim.start` takes. The items that remain keep their state.
+
+        Items are matched by their names, or else by position, unless `rows` gives the row from 0 that each had before,
+        with -1 for one that is new. Summaries then use only the draws made after the edit. A learner that takes trials
+        in order goes back to the first that changed. `inputs` replaces all the further tables, if it is given. With
+        `keep_estimates`, a prior that was estimated from the stimuli is not estimated again, which is quicker.
+        """
+        model = self.setup.model
+        tables = None if inputs is None else inputs_from(model, inputs)
+        edits.edit_stimuli(self.chains, stimuli_from(model, data), tables, rows, keep_estimates)
 
     def summary(self, burn: int | None = None, *, chain: int | None = None) -> Summary:
         """Return the model's results by name, pooled over all the chains, or from one `chain` alone, counting from 0.

@@ -1,6 +1,7 @@
 """The set-up of a run: its model, data, parameters, seed and number of chains."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cogsim.analysis.blas import on_one_thread
+from cogsim.data.matching import is_same_table
 from cogsim.data.origin import Origin
 from cogsim.data.table import Table
 from cogsim.engine.params import Params
@@ -37,6 +39,8 @@ class Setup:
     seed: int = 1
     chains: int = 4
     burn: int | None = None  # how many sweeps summaries leave out; None for the first half
+    # Earlier stimuli, if what was estimated from them is being kept through an edit, as it is while a point is dragged.
+    estimated_from: Table | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", self.model.stimuli_in(self.data))
@@ -83,6 +87,18 @@ class Setup:
             if any(specs[name].control.when(self.params, table) for table in (self.data, *further))
         }
 
+    def has_same_posterior_as(self, other: "Setup") -> bool:
+        """Return whether the model, its stimuli and the parameters that the draws depend on are the same in both."""
+        if self.model is not other.model or self.inputs.keys() != other.inputs.keys():
+            return False
+        specs = self.params.specs()
+        if any(specs[name].control.sampled_under for name in self.params.differences(other.params)):
+            return False
+        if (self.estimated_from is None) != (other.estimated_from is None):
+            return False
+        pairs = [(self.data, other.data), *((table, other.inputs[role]) for role, table in self.inputs.items())]
+        return all(is_same_table(ours, theirs) for ours, theirs in pairs)
+
     @cached_property
     def kind(self) -> Stimuli:
         """The kind of stimuli that `data` holds, such as "points", "trials" or "documents"."""
@@ -115,4 +131,9 @@ class Setup:
                 f"{self.data.source} was read as running text, which {self.model.name} does not take. "
                 "If it is a table, read it with lines=false."
             )
+        if self.estimated_from is not None and self.estimated_from.column_names == self.data.column_names:
+            with suppress(InputError):  # the earlier stimuli need not fit the present inputs
+                earlier = self.model.build(self.estimated_from, self.inputs, self.params)
+                if kept := earlier.with_same_estimates(self.data, self.inputs):
+                    return kept
         return self.model.build(self.data, self.inputs, self.params)

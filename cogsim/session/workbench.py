@@ -4,7 +4,7 @@ Only the window's worker thread touches it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data.domains.notations import NOTATIONS
+from cogsim.data.matching import rows_after_editing_by_hand
 from cogsim.data.table import Table
+from cogsim.engine.edits import edit_stimuli
 from cogsim.engine.examples import examples
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Scene
 from cogsim.engine.reopening import checked_run_from_entry, run_from_entry
@@ -156,13 +158,24 @@ class Workspace:
         self.run = self.problem = None
         self.run_tree.forget_old_history()
 
-    def edit(self, data: Table, inputs: Inputs | None = None) -> None:
-        """Restart the run on edited stimuli and, if they are given, edited other input tables, such as test rows.
+    def edit(self, data: Table, inputs: Inputs | None = None, is_unfinished: bool = False) -> None:
+        """Go on with edited stimuli and, if they are given, edited other input tables, such as test rows.
 
         A one-pass run is taken straight to its end if it had finished before, or if its stimuli are typed as text.
+        `is_unfinished` says that more of the same edit will follow, as during a drag, so speed matters most.
         """
-        finish = self.finished or self.setup.model.stimuli in NOTATIONS
-        self.restart(finish, data=data, inputs=self.setup.inputs if inputs is None else inputs)
+        setup = self.setup
+        finish = self.finished or setup.model.stimuli in NOTATIONS
+        if data is setup.data and inputs in (None, setup.inputs) and setup.estimated_from is None:
+            return
+        if self.run and self.run.position.decisions:
+            with suppress(InputError):  # the run then restarts, and says why the model cannot take these stimuli
+                rows = rows_after_editing_by_hand(data, setup.data)
+                edit_stimuli(self.run.chains, data, inputs, rows, keep_estimates=is_unfinished)
+                if finish and finishes_quickly(self.run):
+                    self.run.sweep()
+                return
+        self.restart(finish, data=data, inputs=setup.inputs if inputs is None else inputs)
 
     def set(self, changes: Mapping[str, Any]) -> None:
         """Change some of the model's parameters. A one-pass run that had finished is taken to its end again."""
@@ -268,7 +281,7 @@ class Workbench:
         # A change of parameters that no decision followed is not worth keeping.
         segments = tuple(segment for segment in current.segments if not segment.is_empty)
         if segments:
-            kept.append(replace(current, segments=segments, setup=replace(current.setup, params=segments[-1].params)))
+            kept.append(replace(current, segments=segments, setup=replace(segments[-1].setup, burn=current.setup.burn)))
         tree = RunTree(current.lineage, others)  # used only to find names that are free
         parent = next(
             (each for each in kept if is_continuation_of(each, original) and is_continuation_of(original, each)), None
@@ -281,8 +294,9 @@ class Workbench:
         self.workspaces[self.model] = Workspace(replace(changed, lineage=lineage), others=kept)
 
     def tables(self) -> list[Table]:
-        """Return the stimuli and the other input tables, such as test rows, of every model that has been used."""
-        return [table for each in self.workspaces.values() for table in each.setup.tables]
+        """Return the stimuli and the other input tables, such as test rows, of every run, before and after edits."""
+        entries = [entry for workspace in self.workspaces.values() for entry in workspace.entries()]
+        return list(dict.fromkeys(table for entry in entries for table in entry.tables))
 
     def switch(self, model: Model) -> None:
         """Show another model. If it can take the previous model's stimuli, they are offered to the user for it."""

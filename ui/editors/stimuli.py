@@ -154,6 +154,9 @@ class StimulusDocument(QObject):
         All the previews up to the next `commit` are undone as one step. If `inputs` is None, the other input tables,
         such as test rows, stay as they are.
         """
+        self._apply(table, inputs, is_unfinished=True)
+
+    def _apply(self, table: Table, inputs: Inputs | None, is_unfinished: bool) -> None:
         if model := self._model:
             table = with_inherited_origin(self.table, table)
             if inputs is not None:
@@ -162,7 +165,7 @@ class StimulusDocument(QObject):
                 }
             self._state_before_edit = self._state_before_edit or self._save_state(model)
             self._worker.submit(
-                lambda work: work.workspace_of(model).edit(table, inputs), EDIT if inputs is None else ""
+                lambda work: work.workspace_of(model).edit(table, inputs, is_unfinished), EDIT if inputs is None else ""
             )
             self._set_stimuli(table, self.inputs if inputs is None else inputs)
             self.edited.emit()
@@ -170,7 +173,9 @@ class StimulusDocument(QObject):
     def commit(self, description: str, table: Table | None = None, inputs: Inputs | None = None) -> None:
         """Finish the edit in progress and record it as one undo step. A `table`, if given, is applied first."""
         if table is not None:
-            self.preview(table, inputs)
+            self._apply(table, inputs, is_unfinished=False)
+        elif self._state_before_edit:
+            self._apply(self.table, None, is_unfinished=False)
         if state_before := self._state_before_edit:
             self._state_before_edit = None
             self._push_undo_step(description, state_before)

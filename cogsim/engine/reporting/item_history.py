@@ -1,9 +1,10 @@
 """A figure of one item's history in a run: which clusters or features it has had, or what happened on its trials."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cogsim.engine.history import Segment
 from cogsim.engine.run import Run
 from cogsim.engine.series import RecordBlock, join_blocks
 from cogsim.errors import plural
@@ -21,15 +22,27 @@ def item_history_figure(run: Run, stimulus: int) -> Figure | str:
         return presentations_figure(run, rows)
     if not run.algorithm.dimensions.keys() & {"assignment", "ownership"}:
         return "It is marked in the views. This model has no one cluster for it to follow."
-    if not run.position.sweep:
-        return "Its history begins with the first sweep."
+    if run.position.sweep == segments_with_present_rows(run)[0].chains[0].start.sweep:
+        return "Its history begins with the next sweep."
     return membership_figure(run, int(rows[0]))
 
 
+def segments_with_present_rows(run: Run) -> Sequence[Segment]:
+    """Return the run's history since the last edit that added, deleted or reordered rows, or else all of it."""
+    segments = run.chains.segments
+    for index in reversed(range(1, len(segments))):
+        edit = segments[index].edit
+        if edit and not np.array_equal(edit.earlier_rows, np.arange(len(segments[index - 1].setup.data))):
+            return segments[index:]
+        if edit and segments[index].setup.kind not in ("points", "categories", "values", "images", "labelled images"):
+            return segments[index:]  # the items are named in the cells, so any edit may have changed which they are
+    return segments
+
+
 def draws_of_item(run: Run, chain: int, name: str, item: int) -> RecordBlock:
-    """Return one item's entries of the variable `name` in one chain's draws, over the whole run, numbered by sweep."""
+    """Return one item's entries of the variable `name` in one chain's draws, numbered by sweep."""
     blocks = []
-    for segment in run.chains.segments:
+    for segment in segments_with_present_rows(run):
         history = segment.chains[chain]
         length = history.end.sweep - history.start.sweep
         if not length:
@@ -49,7 +62,8 @@ def membership_figure(run: Run, item: int) -> Figure | str:
     blocks = [draws_of_item(run, chain, name, item) for chain in chains]
     if not all(len(block.numbers) for block in blocks):
         return "None of its history has been kept."
-    sweeps = np.linspace(1, run.position.sweep, min(run.position.sweep, MAX_SWEEPS)).round()
+    first, last = segments_with_present_rows(run)[0].chains[0].start.sweep + 1, run.position.sweep
+    sweeps = np.linspace(first, last, min(last - first + 1, MAX_SWEEPS)).round()
     # A sweep whose draw was thinned out is shown with the next draw that was kept.
     values = [
         block.arrays[name][np.searchsorted(block.numbers, sweeps).clip(max=len(block.numbers) - 1)] for block in blocks
@@ -65,11 +79,11 @@ def membership_figure(run: Run, item: int) -> Figure | str:
         y_label = "chain"
         row_numbers = np.arange(len(values)) + 1
         caption = f"Its {noun} after each sweep, in each chain"
-    left, right = 0.5, run.position.sweep + 0.5
+    left, right = first - 0.5, last + 0.5
     top, bottom = -0.5, max(len(cells), 1) - 0.5
     borders = np.arange(1, len(cells)) - 0.5
     dividers = Line(np.tile([left, right, np.nan], len(borders)), np.repeat(borders, 3), 2, tone="paper")
-    x = Axis("sweep", (left, right), integer_ticks(1, run.position.sweep))
+    x = Axis("sweep", (left, right), integer_ticks(first, last))
     y = Axis(y_label, (bottom, top), [(row, str(number)) for row, number in enumerate(row_numbers)])
     return Figure("History", x, y, [Matrix(cells, "ids", extent=(left, right, top, bottom)), dividers], caption)
 

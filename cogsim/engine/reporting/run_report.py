@@ -25,6 +25,8 @@ def notes(run: Run, convergence: Convergence) -> list[str]:
         messages.append(
             "This run began in another version of cogsim. Going back to before it was saved samples afresh."
         )
+    if run.setup.estimated_from is not None:
+        messages.append("Any prior that is estimated from the stimuli is still the one from before they were edited.")
     if convergence.disagrees and not is_warming_up(run.chains):
         can_be_heated = "temperatures" in run.setup.params.specs()
         advice = "Run more sweeps or, if a chain is stuck, raise temperatures." if can_be_heated else "Run more sweeps."
@@ -125,7 +127,8 @@ def timeline(run: Run, max_points: int) -> Timeline:
         if len(common.numbers):
             positions.append(common.numbers + start)
             for name, pieces in traces.items():
-                pieces.append(common.arrays[name].T)
+                not_recorded = np.full((len(run.chains), len(common.numbers)), np.nan)  # under other stimuli
+                pieces.append(common.arrays.get(name, not_recorded).T)
     return Timeline(
         unit=run.algorithm.unit if one_pass else "sweep",
         positions=np.concatenate(positions),

@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
+from itertools import zip_longest
 from pprint import pformat
 from textwrap import indent
 from typing import Any
 
+import numpy as np
+
 from cogsim.data.io.formats.inline_tables import to_inline_table
+from cogsim.data.matching import is_same_table, row_contents
 from cogsim.data.table import Table
 from cogsim.engine.posterior import summary_if_any
-from cogsim.engine.replay import Action, actions_of
+from cogsim.engine.protocol import Inputs
+from cogsim.engine.replay import Action, RecordedEdit, actions_of, edits_of
 from cogsim.engine.run import Run
 from cogsim.engine.storage.project import entry_of
 from cogsim.errors import InputError
@@ -23,9 +28,11 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
 
     Every text that came from the user is written with `repr`, so that none can be taken for code.
     """
-    setup = run.setup
     entry = entry_of(run.chains)
-    if sum(table.values.size for table in setup.tables) > MAX_CELLS:
+    setup = entry.first_setup
+    edits = edits_of(entry)
+    stimuli = [setup.data, *(edit.data for edit in edits)]
+    if sum(table.values.size for table in setup.tables) + sum(map(cells_to_write, stimuli[1:], stimuli)) > MAX_CELLS:
         raise InputError(f"A script holds up to {MAX_CELLS:,} cells of data. Save the project, and use cogsim.load.")
     lines = [f"# Written by cogsim {version('cogsim')}.", "import cogsim", ""]
     arguments = [repr(setup.model.name)]
@@ -33,15 +40,21 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
         lines.append(f"data = {table_as_code(setup.data)}")
         arguments.append("data")
     if setup.inputs:
-        items = [indent(f"{role!r}: {table_as_code(table)},", "    ") for role, table in setup.inputs.items()]
-        lines += ["inputs = {", *items, "}"]
+        lines += inputs_as_code(setup.inputs)
         arguments.append("inputs=inputs")
     arguments += [
         keywords_as_code({"seed": setup.seed, "chains": setup.chains}),
-        keywords_as_code(dict(entry.segments[0].params)),
+        keywords_as_code(dict(setup.params)),
     ]
     lines += ["run = cogsim.start(", *(f"    {each}," for each in arguments), ")"]
-    lines += map(action_as_code, actions_of(entry, run.algorithm.one_pass))
+    data, inputs = setup.data, setup.inputs
+    for verb, *rest in actions_of(entry, run.algorithm.one_pass):
+        if verb == "edit":
+            edit = edits[rest[0]]
+            lines += edit_as_code(edit, data, inputs)
+            data, inputs = edit.data, edit.inputs
+        else:
+            lines.append(action_as_code((verb, *rest)))
     burn = [] if setup.burn is None else [f"burn={setup.burn}"]
     if summary_if_any(run.chains):
         lines.append(f"summary = run.summary({''.join(burn)})")
@@ -57,6 +70,49 @@ def table_as_code(table: Table) -> str:
         if key != "origin" or not table.origin.is_private
     )
     return "\n".join(["{", *(indent(each, "    ") for each in fields), "}"])
+
+
+def inputs_as_code(inputs: Inputs) -> list[str]:
+    items = [indent(f"{role!r}: {table_as_code(table)},", "    ") for role, table in inputs.items()]
+    return ["inputs = {", *items, "}"]
+
+
+def rows_to_rewrite(table: Table, earlier: Table) -> list[int] | None:
+    """Return the rows that an edit changed or appended, or None if it did more, so that the table is written whole."""
+    if len(table) < len(earlier) or table.names != earlier.names or table.column_names != earlier.column_names:
+        return None
+    if any(
+        (a.kind, a.role, a.levels) != (b.kind, b.role, b.levels)
+        for a, b in zip(table.columns, earlier.columns, strict=True)
+    ):
+        return None
+    contents = zip_longest(row_contents(table), row_contents(earlier))
+    return [row for row, (ours, theirs) in enumerate(contents) if ours != theirs]
+
+
+def cells_to_write(table: Table, earlier: Table) -> int:
+    rows = rows_to_rewrite(table, earlier)
+    return table.values.size if rows is None else len(rows) * len(table.columns)
+
+
+def edit_as_code(edit: RecordedEdit, earlier: Table, earlier_inputs: Inputs) -> list[str]:
+    """Return the statements that change the script's variable `data` from the `earlier` table, and edit the run."""
+    rows = rows_to_rewrite(edit.data, earlier)
+    lines = [f"data = {table_as_code(edit.data)}"] if rows is None else []
+    for row in rows or ():
+        cells = to_inline_table(edit.data.with_rows(np.array([row])))["rows"][0]
+        lines.append(f"data['rows'][{row}] = {cells}" if row < len(earlier) else f"data['rows'].append({cells})")
+    arguments = ["data"]
+    if edit.inputs.keys() != earlier_inputs.keys() or not all(
+        is_same_table(table, earlier_inputs[role]) for role, table in edit.inputs.items()
+    ):
+        lines += inputs_as_code(edit.inputs)
+        arguments.append("inputs=inputs")
+    if edit.rows is not None:
+        arguments.append(f"rows={edit.rows}")
+    if edit.keep_estimates:
+        arguments.append("keep_estimates=True")
+    return [*lines, f"run.edit({', '.join(arguments)})"]
 
 
 def keywords_as_code(values: Mapping[str, Any]) -> str:

@@ -32,7 +32,7 @@ def check_run(setup: Setup, segments: Sequence[Segment], shown: int) -> None:
 
     The values in the latent states are not checked here: each model checks its own as it restores them.
     """
-    for table in setup.tables:
+    for table in {table for each in (setup, *(segment.setup for segment in segments)) for table in each.tables}:
         check_table(table)
     chains = len(segments[0].chains) if segments else setup.chains
     require(type(shown) is int and 0 <= shown < chains and chains in (1, setup.chains), "chains")
@@ -42,6 +42,11 @@ def check_run(setup: Setup, segments: Sequence[Segment], shown: int) -> None:
             check_history(history)
     for before, segment in pairwise(segments):
         require([chain.end for chain in before.chains] == [chain.start for chain in segment.chains], "changes")
+        if segment.edit:
+            rows, said = segment.edit
+            require(rows.dtype.kind == "i" and rows.shape == (len(segment.setup.data),), "edits")
+            require(((rows >= -1) & (rows < len(before.setup.data))).all() and isinstance(said, str), "edits")
+    require(not (segments and segments[0].edit), "edits")
 
 
 def check_table(table: Table) -> None:

@@ -20,12 +20,13 @@ from cogsim.data.origin import EXAMPLE, Origin
 from cogsim.data.table import Table
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.examples import is_bundled
-from cogsim.engine.history import Checkpoint, HeatedReplicas, History, Intervention, Position, Segment
+from cogsim.engine.history import Checkpoint, Edit, HeatedReplicas, History, Intervention, Position, Segment
 from cogsim.engine.protocol import Model
 from cogsim.engine.series import Arrays, RecordBlock, Series, join_blocks
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage.archive import ArchiveFormat, Json
 from cogsim.engine.storage.integrity import all_instances_of, check_run, require
+from cogsim.engine.storage.table_changes import stimuli_as_changes, stimuli_with_changes_applied
 from cogsim.errors import InputError
 from cogsim.files import AnyPath, replacing
 
@@ -48,6 +49,17 @@ class ProjectEntry:
     segments: Sequence[Segment] = ()
     shown: int = 0  # the index of the chain that is shown
     lineage: RunLineage = field(default_factory=RunLineage)
+
+    @property
+    def first_setup(self) -> Setup:
+        """The set-up that the run began with, and its present burn-in."""
+        return replace(self.segments[0].setup, burn=self.setup.burn) if self.segments else self.setup
+
+    @property
+    def tables(self) -> list[Table]:
+        """Every table that the run has used, including the stimuli as they were before each edit."""
+        setups = [self.setup, *(segment.setup for segment in self.segments)]
+        return list(dict.fromkeys(table for setup in setups for table in setup.tables))
 
 
 @dataclass(frozen=True)
@@ -140,27 +152,56 @@ def treating_errors_as_damage() -> AbstractContextManager[None]:
 
 def entry_to_json(entry: ProjectEntry) -> Json:
     return {
-        **setup_to_json(entry.setup),
+        **setup_to_json(replace(entry.first_setup, params=entry.setup.params)),
         "shown": entry.shown,
         "lineage": lineage_to_json(entry.lineage),
-        "legs": [
-            {"params": dict(segment.params), "chains": list(map(history_to_json, segment.chains))}
-            for segment in entry.segments
-        ],
+        "legs": segments_to_json(entry.segments, entry.first_setup),
     }
 
 
 def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> ProjectEntry:
     setup = setup_from_json(run, find_model)
-    segments = [
-        Segment(setup.params.parse(segment["params"]), tuple(map(history_from_json, segment["chains"])))
-        for segment in run["legs"]
-    ]
+    segments = segments_from_json(run["legs"], setup)
+    if segments:
+        setup = segments[-1].setup
     lineage = RunLineage(run["lineage"]["name"], run["lineage"]["parent"], Position(**run["lineage"]["place"]))
     require(
         all_instances_of(str, (lineage.name, lineage.parent)) and all_instances_of(int, lineage.position), "branches"
     )
     return ProjectEntry(setup, segments, run["shown"], lineage)
+
+
+def segments_to_json(segments: Sequence[Segment], before: Setup) -> list[Json]:
+    """Return a history that follows the set-up `before`. Edited stimuli are written as changes to the earlier ones."""
+    saved = []
+    stimuli = stimuli_to_json(before)
+    for segment in segments:
+        saved.append({"params": dict(segment.params), "chains": list(map(history_to_json, segment.chains))})
+        if segment.edit:
+            earlier_stimuli, stimuli = stimuli, stimuli_to_json(segment.setup)
+            saved[-1]["edit"] = {
+                **stimuli_as_changes(stimuli, earlier_stimuli),
+                "rows": segment.edit.earlier_rows,
+                "keep_estimates": segment.setup.estimated_from is not None,
+                "said": segment.edit.said,
+            }
+    return saved
+
+
+def segments_from_json(saved: Sequence[Json], before: Setup) -> list[Segment]:
+    segments = []
+    setup, stimuli = before, stimuli_to_json(before)
+    for segment in saved:
+        edit = None
+        if written := segment.get("edit"):
+            stimuli = stimuli_with_changes_applied(written, stimuli)
+            estimated_from = (setup.estimated_from or setup.data) if written["keep_estimates"] else None
+            inputs = {role: table_from_json(table) for role, table in stimuli["inputs"].items()}
+            setup = replace(setup, data=table_from_json(stimuli["data"]), inputs=inputs, estimated_from=estimated_from)
+            edit = Edit(written["rows"], written["said"])
+        setup = replace(setup, params=setup.params.parse(segment["params"]))
+        segments.append(Segment(setup, tuple(map(history_from_json, segment["chains"])), edit))
+    return segments
 
 
 def lineage_to_json(lineage: RunLineage) -> Json:
@@ -170,13 +211,17 @@ def lineage_to_json(lineage: RunLineage) -> Json:
 def setup_to_json(setup: Setup) -> Json:
     return {
         "model": setup.model.name,
-        "data": table_to_json(setup.data),
-        "inputs": {role: table_to_json(table) for role, table in setup.inputs.items()},
+        **stimuli_to_json(setup),
         "params": dict(setup.params),
         "seed": setup.seed,
         "chains": setup.chains,
         "burn": setup.burn,
     }
+
+
+def stimuli_to_json(setup: Setup) -> Json:
+    inputs = {role: table_to_json(table) for role, table in setup.inputs.items()}
+    return {"data": table_to_json(setup.data), "inputs": inputs}
 
 
 def setup_from_json(run: Json, find_model: Callable[[str], Model]) -> Setup:

@@ -10,13 +10,14 @@ from functools import partial
 
 from cogsim.data.domains.used_columns import used_input, used_stimuli
 from cogsim.data.table import Table
-from cogsim.engine.protocol import Algorithm
-from cogsim.engine.replay import actions_of
+from cogsim.engine.protocol import Algorithm, Inputs
+from cogsim.engine.replay import actions_of, edits_of
 from cogsim.engine.storage import private_data
 from cogsim.engine.storage.agreement import arithmetic_digest
 from cogsim.engine.storage.archive import ArchiveFormat, Json
 from cogsim.engine.storage.project import ProjectEntry, setup_to_json, table_to_json
 from cogsim.engine.storage.result_sums import result_sums_of
+from cogsim.engine.storage.table_changes import stimuli_as_changes
 from cogsim.engine.summary import Summary
 from cogsim.figures.page import PageSettings
 from cogsim.recent_files import remember_data
@@ -80,7 +81,7 @@ def write_whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
 def recipe_of_run(entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
     """Return the record from which a run's figure can be made again. `layout` names and arranges its panels."""
     return Recipe(
-        lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout}, entry.setup.tables
+        lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout}, entry.tables
     )
 
 
@@ -89,15 +90,23 @@ def contents_of(
 ) -> Json:
     """Return the JSON from which a run can be made again and checked.
 
-    It holds the run's first set-up, the calls that repeat the run, and a few sums of each result for comparison.
+    It holds the run's first set-up, the calls and edits that repeat it, and a few sums of each result.
     """
-    setup = replace(entry.setup, params=entry.segments[0].params)
-    data = write_table(setup.data, partial(used_stimuli, setup.data, [setup.kind], bool(setup.model.training_range)))
-    inputs = {
-        role: write_table(each, partial(used_input, each, role, setup.data)) for role, each in setup.inputs.items()
-    }
+    setup = entry.first_setup
+
+    def written_stimuli(data: Table, inputs: Inputs) -> Json:
+        used = partial(used_stimuli, data, [setup.model.kind_of(data)], bool(setup.model.training_range))
+        further = {role: write_table(each, partial(used_input, each, role, data)) for role, each in inputs.items()}
+        return {"data": write_table(data, used), "inputs": further}
+
+    stimuli = first_stimuli = written_stimuli(setup.data, setup.inputs)
+    edits = []
+    for edit in edits_of(entry):
+        earlier, stimuli = stimuli, written_stimuli(edit.data, edit.inputs)
+        edits.append(stimuli_as_changes(stimuli, earlier) | {"rows": edit.rows, "keep_estimates": edit.keep_estimates})
     return {
-        "run": setup_to_json(setup) | {"data": data, "inputs": inputs},
+        "run": setup_to_json(setup) | first_stimuli,
         "actions": actions_of(entry, algorithm.one_pass),
+        **({"edits": edits} if edits else {}),
         "results": result_sums_of(entry, algorithm, summary),
     }

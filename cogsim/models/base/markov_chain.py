@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
 
     This class calls that code, enlarges its arrays when they are full, and saves and restores the cursor (the position
     in the sweep) and the hyperparameters. A subclass's constructor calls `declare_traces` and sets `sweep_work`. It
-    implements the five abstract methods below, as well as `start`, `summarise` and `describe_next_decision`.
+    implements the six abstract methods below, as well as `start`, `summarise` and `describe_next_decision`.
 
     The compiled code records its traces in this order: the count of clusters or the like, the log joint, each
     hyperparameter, and then any `extra_traces`.
@@ -178,6 +178,23 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
     def latent_state(self, state: SamplerState[Compiled]) -> Arrays:
         values = {name: np.array(value) for name, value in self.values(state).items()}
         return {**self.latent_variables(state.compiled), "cursor": state.compiled.cursor.at.copy(), **values}
+
+    def after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays | None:
+        is_same_kind = type(earlier) is type(self)  # other stimuli can call for another sampler
+        variables = self.variables_after_edit(earlier, latent_state, earlier_rows) if is_same_kind else None
+        if variables is None:
+            return None
+        first_values = self.initial_cursor_and_values()
+        values = {name: latent_state.get(name, value) for name, value in first_values.items()}
+        # A sweep that is under way goes on from the item that it had reached, or else begins again with the first.
+        step, move, index = latent_state["cursor"].tolist()
+        goes_on = move == 0 and np.array_equal(earlier_rows, np.arange(len(earlier.data)))
+        edited = variables | values | {"cursor": np.array([step, 0, index if goes_on else 0], dtype=np.int64)}
+        return self.latent_state(self.restore(edited))  # this drops a feature that has lost its last owner
+
+    @abstractmethod
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays | None:
+        """Return the latent variables for `Algorithm.after_edit`. The cursor and the hyperparameters are seen to."""
 
     def values(self, state: SamplerState[Compiled]) -> HyperparameterValues:
         """Return a copy of the present values of all the hyperparameters, whether they are learnt or held."""

@@ -7,7 +7,7 @@ feature sampler in models/features/. Their compiled likelihood is in compiled/li
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.models.base import decisions
+from cogsim.models.base.carrying_over import earlier_indices
 from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.choice.elimination_by_aspects import (
@@ -247,6 +248,10 @@ class GivenAspectsSampler(ChoiceSampler):
         return self.initial_state(
             self.given_ownership, weights=(self.fitted_weights + 0.01) * rng.lognormal(0, 0.3, len(self.aspect_names))
         )
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        weights = latent_state["weights"][earlier_indices(self.aspect_names, earlier.aspect_names)]
+        return self.initial_state(self.given_ownership, weights=weights)
 
     def renumbered(self, latent_state: Arrays, reference: Arrays) -> Arrays:
         return latent_state  # the aspects are given, and each keeps its own id

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
 from cogsim.models.clusters.params import ClusterWidth, Concentration, MixtureParams
+from cogsim.parts.gaussian_prior_scores import GaussianPrior
 
 # The most pairs of a point and a Gaussian that are evaluated together, which limits the memory used.
 CELLS_PER_BATCH = 2**22
@@ -82,7 +83,7 @@ class DensityEstimates(GibbsMixture):
     Only the mixture needs inference, so this is the mixture's Gibbs sampler, with the other two estimates added.
     """
 
-    def __init__(self, data: Table, inputs: Inputs, params: DensityParams) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: DensityParams, prior: GaussianPrior | None = None) -> None:
         if len(data.columns) != 1:
             raise InputError(f"density takes one column, and {data.source} has {len(data.columns)}. Ignore the others.")
         cells = data.numbers("density")
@@ -92,9 +93,12 @@ class DensityEstimates(GibbsMixture):
             raise InputError("density needs at least two different values.")
         continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
         shared = {name: getattr(params, name) for name in ("alpha", "sigma0", "temperatures")}
-        super().__init__(continuous, inputs, MixtureParams(covariance="diagonal", split_merge=1, **shared))
+        super().__init__(continuous, inputs, MixtureParams(covariance="diagonal", split_merge=1, **shared), prior)
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
+
+    def with_same_estimates(self, data: Table, inputs: Inputs) -> Self:
+        return type(self)(data, inputs, self.density_params, self.likelihood.gaussian.estimated)
 
     def gaussian_density(self, x: np.ndarray) -> np.ndarray:
         """Return the parametric estimate at each x: the density of one Gaussian with the points' mean and sd."""

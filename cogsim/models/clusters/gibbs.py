@@ -7,7 +7,7 @@ cogsim/compiled/samplers/mixture_gibbs.py.
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.carrying_over import with_ids_below
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.base.structures import coassignment_in
@@ -65,7 +66,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
     )
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: GaussianPrior | None = None) -> None:
-        """`prior` is for a pilot run, which takes the prior that was estimated from all the items."""
+        """`prior` is one that was estimated already: from all the items for a pilot run, or before an edit."""
         super().__init__(data, inputs, params)
         self.params = params
         self.task = CategoryTask(data, inputs, params, self.notes)
@@ -136,6 +137,12 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         latent_state = self.run_pilot(state, 1, rng)
         # The largest clusters are the ones that will last. They get the lowest ids, so that their colours all differ.
         return latent_state | {"assignment": partitions.relabel_by_size(latent_state["assignment"])}
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        return self._initial_latent_state(with_ids_below(latent_state["assignment"][earlier_rows], len(self.data)))
+
+    def with_same_estimates(self, data: Table, inputs: Inputs) -> Self:
+        return type(self)(data, inputs, self.params, self.likelihood.gaussian.estimated)
 
     def slots_used(self, latent_state: Arrays) -> int:
         return int(checked_array(latent_state, "assignment", (len(self.data),), 0, len(self.data)).max()) + 1

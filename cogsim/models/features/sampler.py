@@ -8,7 +8,7 @@ Z, "row_open" is true, and "pending" lists the features that the row has yet to 
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from cogsim.engine.params import Params
 from cogsim.engine.protocol import UNLIMITED, Inputs, Structure
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
+from cogsim.models.base.carrying_over import with_ids_below
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
 from cogsim.models.base.structures import coassignment_in, shared_features_in
 from cogsim.models.features.draws import slots_needed
@@ -152,6 +153,22 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
             **no_open_row(),
             **self.initial_cursor_and_values(),
         }
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays | None:
+        variables = {"ownership": latent_state["ownership"][earlier_rows], **no_open_row()}
+        if self.feature_parameters.keys() != earlier.feature_parameters.keys():
+            return None
+        for name, parameter in self.feature_parameters.items():
+            if list(parameter.axes) == ["item"]:
+                variables[name] = latent_state[name][:, earlier_rows]
+            else:
+                variables[name] = latent_state[name]
+            has_same_range = parameter[1:] == earlier.feature_parameters[name][1:]
+            if variables[name].shape[1:] != tuple(parameter.axes.values()) or not has_same_range:
+                return None  # the images have another size
+        if self.grouped:
+            variables["assignment"] = with_ids_below(latent_state["assignment"][earlier_rows], len(self.data))
+        return variables
 
     def slots_used(self, latent_state: Arrays) -> int:
         """Check that a latent state, which may come from a file, fits the data. Return how many columns its Z has."""

@@ -6,7 +6,7 @@ category_hierarchy.py states the model, and compiled/samplers/category_hierarchy
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from cogsim import compiled
 from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.analysis.relabelling import matching_cluster_ids, moved_to
+from cogsim.data.matching import NEW, matched
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs, Structure
@@ -21,6 +22,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.carrying_over import earlier_tokens, with_ids_below
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
 from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
 from cogsim.models.base.structures import coassignment_in
@@ -144,6 +146,39 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             state.compiled.cursor.plan[compiled.samplers.category_hierarchy.CHOOSE_SUPERCLASS] = 0
             self.run_pilot(state, 1, rng)
         return self.latent_state(state)
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        topics = latent_state["token_topics"][earlier_tokens(self.corpus, earlier.corpus, earlier_rows)]
+        new_topics = with_ids_below(topics, self.token_count)
+        # A category that is new takes the place in the tree that its first object had.
+        categories = matched(self.objects.names, earlier.objects.names)
+        first_objects = np.unique(self.objects.categories, return_index=True)[1]
+        categories = np.where(categories == NEW, earlier.objects.categories[earlier_rows[first_objects]], categories)
+        nodes = np.full(self.node_count, earlier.node_count - 1)  # the earlier node whose weights each takes
+        nodes[: self.category_count] = categories
+        superclass = np.full(self.category_count, self.category_count)
+        if self.has_superclasses:
+            earlier_superclass = latent_state["superclass"][categories]
+            superclass = with_ids_below(earlier_superclass, self.category_count)
+            nodes[self.category_count + superclass] = earlier.category_count + earlier_superclass
+
+        def kept(by_node_and_topic: np.ndarray) -> np.ndarray:
+            """Return the entries of the topics that still have tokens, under their new ids."""
+            entries = np.zeros((self.node_count, new_topics.max() + 1), dtype=by_node_and_topic.dtype)
+            in_use, tokens = np.unique(new_topics, return_index=True)
+            entries[:, in_use] = by_node_and_topic[np.ix_(nodes, topics[tokens])]
+            return entries
+
+        weights = kept(latent_state["weights"])
+        of_lost_topics = np.maximum(latent_state["weights"][nodes].sum(1) - weights.sum(1), 0)
+        return {
+            "token_topics": new_topics,
+            "superclass": superclass,
+            "weights": weights,
+            "spare": latent_state["spare"][nodes] + of_lost_topics,
+            "guests": np.zeros(weights.shape),  # these two are drawn afresh, once every token has been given a topic
+            "tables": np.zeros(weights.shape),
+        }
 
     def slots_used(self, latent_state: Arrays) -> int:
         slots = int(checked_array(latent_state, "token_topics", (self.token_count,), 0, self.token_count).max()) + 1

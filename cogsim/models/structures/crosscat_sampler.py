@@ -6,7 +6,7 @@ crosscat.py states the model, and compiled/samplers/crosscat.py makes the moves.
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.carrying_over import earlier_indices, with_ids_below
 from cogsim.models.base.markov_chain import MIN_CAPACITY, Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.base.structures import coassignment_in, pairs_of
@@ -149,6 +150,14 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         latent_state = {"column_views": views, "partitions": row_partitions, **self.initial_cursor_and_values()}
         capacity = self.capacity_for(len(used_views))
         return self.run_pilot(SamplerState(self.build_compiled_state(latent_state, capacity), capacity), 1, rng)
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        views = latent_state["column_views"][earlier_indices(self.data.column_names, earlier.data.column_names)]
+        row_partitions = latent_state["partitions"][: views.max() + 1, earlier_rows]
+        return {
+            "column_views": views,
+            "partitions": np.array([with_ids_below(partition, len(self.data)) for partition in row_partitions]),
+        }
 
     def slots_used(self, latent_state: Arrays) -> int:
         used = len(checked_array(latent_state, "partitions", (None, len(self.data)), 0, len(self.data)))

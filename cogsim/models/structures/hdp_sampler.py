@@ -23,6 +23,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.carrying_over import earlier_tokens, with_ids_below
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
 from cogsim.models.base.structures import coassignment_in
@@ -105,6 +106,17 @@ class HDPSampler(Sampler["HDPState"]):
         dishes = partitions.relabel_consecutively(rng.integers(0, 1 + int(2 * np.log(customers)), customers))
         tables = np.unique(self.groups * customers + dishes.astype(np.int64), return_inverse=True)[1]
         return {self.dish_key: dishes, "seats": tables.astype(np.int32), **self.initial_cursor_and_values()}
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        customers = self.earlier_customers(earlier, earlier_rows)
+        dishes = with_ids_below(latent_state[self.dish_key][customers], len(customers))
+        # Those who shared a table still do, unless the edit has put them in different groups.
+        group_and_table = self.groups * len(earlier.groups) + latent_state["seats"][customers]
+        return {self.dish_key: dishes, "seats": np.unique(group_and_table, return_inverse=True)[1].astype(np.int32)}
+
+    def earlier_customers(self, earlier: Self, earlier_rows: np.ndarray) -> np.ndarray:
+        """Return for each customer the one before an edit whose dish and table it takes. By default they are rows."""
+        return earlier_rows
 
     def slots_used(self, latent_state: Arrays) -> int:
         customers = len(self.groups)
@@ -394,6 +406,9 @@ class HDPTopicSampler(HDPSampler):
         self.eta = Hyperparameter("eta", "η", params.eta, 0.1)
         self.declare_priors_and_draws(params, [self.eta], "token_topics", "token")
         self.sweep_work = 500 * len(self.groups)
+
+    def earlier_customers(self, earlier: Self, earlier_rows: np.ndarray) -> np.ndarray:
+        return earlier_tokens(self.corpus, earlier.corpus, earlier_rows)
 
     def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Topics", float]:
         topics = compiled.likelihoods.topics.empty_topics(

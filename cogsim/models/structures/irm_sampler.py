@@ -26,6 +26,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.carrying_over import earlier_indices, with_ids_below
 from cogsim.models.base.markov_chain import MIN_CAPACITY, Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import coassignment_and_partition
 from cogsim.models.base.structures import coassignment_in
@@ -237,6 +238,17 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         for partition in self.split_by_type(assignment):
             checked_array({"assignment": partition}, "assignment", (None,), 0, len(partition))
         return assignment.astype(np.int64)
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays | None:
+        if len(self.entity_types) != len(earlier.entity_types):
+            return None
+        further_types = zip(self.entity_types[1:], earlier.entity_types[1:], strict=True)
+        entities = [earlier_rows, *(earlier_indices(ours.names, theirs.names) for ours, theirs in further_types)]
+        partitions = earlier.split_by_type(earlier._whole_assignment(latent_state))
+        kept = [
+            with_ids_below(partition[each], len(each)) for partition, each in zip(partitions, entities, strict=True)
+        ]
+        return self._as_latent_arrays(np.concatenate(kept))
 
     def slots_used(self, latent_state: Arrays) -> int:
         return int(self._whole_assignment(latent_state).max()) + 1

@@ -22,6 +22,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.base import decisions, partition_decisions
+from cogsim.models.base.carrying_over import earlier_tokens, with_ids_below
 from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array, decisions_until
 from cogsim.models.base.partition_results import coassignment_and_partition, k_posterior
 from cogsim.models.base.structures import coassignment_in
@@ -173,6 +174,12 @@ class NestedCRPSampler(Sampler["NestedCRPState"], SampledPartitionsMixin):
         levels = np.searchsorted(STARTING_SHARE_FACTOR * np.cumsum(level_shares)[:-1], quantiles)
         paths = np.full((len(self.data), self.params.depth), NOT_IN_TREE, dtype=np.int32)
         return {"paths": paths, "levels": levels.astype(np.uint8), **self.initial_cursor_and_values()}
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        return {
+            "paths": with_ids_below(latent_state["paths"][earlier_rows], self.params.depth * len(self.data)),
+            "levels": latent_state["levels"][earlier_tokens(self.corpus, earlier.corpus, earlier_rows)],
+        }
 
     def slots_used(self, latent_state: Arrays) -> int:
         depth = self.params.depth

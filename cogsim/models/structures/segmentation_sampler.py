@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from cogsim import compiled
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.domains.speech import utterances_in
 from cogsim.data.io.formats import running_text
+from cogsim.data.matching import NEW, matched
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision, percent
 from cogsim.engine.protocol import Inputs, Structure
@@ -167,13 +169,17 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         )
 
     def start(self, rng: np.random.Generator) -> Arrays:
-        """Start with boundaries at random and, in the bigram model, with every word token at a table of its own."""
+        """Start with boundaries at random."""
         boundaries = (rng.random(len(self.speech.boundary_sites)) < 0.5).astype(np.uint8)
-        latent_state = {"boundaries": boundaries, "age": np.array(0), **self.initial_cursor_and_values()}
+        return self._variables_with(boundaries, age=np.array(0)) | self.initial_cursor_and_values()
+
+    def _variables_with(self, boundaries: np.ndarray, age: np.ndarray) -> Arrays:
+        """Return latent variables with these boundaries and, in the bigram model, each token at a table of its own."""
+        variables = {"boundaries": boundaries, "age": age}
         if self.params.order == 2:
             tables = np.where(self._needs_table(boundaries), np.arange(len(self.speech.text)), -1)
-            latent_state["seats"] = tables.astype(np.int32)
-        return latent_state
+            variables["seats"] = tables.astype(np.int32)
+        return variables
 
     def _needs_table(self, boundaries: np.ndarray) -> np.ndarray:
         """Return, for each symbol, whether it ends a token that needs a CRP table in the bigram model.
@@ -182,6 +188,19 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         table, and so does every separator except the first, which follows no word.
         """
         return np.r_[False, self.speech.ends_of(boundaries)[1:] > 0]
+
+    def variables_after_edit(self, earlier: Self, latent_state: Arrays, earlier_rows: np.ndarray) -> Arrays:
+        """Keep the boundaries in each utterance that is spelt as before. Any other begins as one word."""
+        earlier_ends = earlier.speech.ends_of(latent_state["boundaries"])
+        ends = np.zeros(len(self.speech.text), dtype=np.uint8)
+        spans, earlier_spans = ([slice(*each) for each in pairwise(one.speech.separators)] for one in (self, earlier))
+        same_utterances = matched(
+            (self.speech.text[span] for span in spans), (earlier.speech.text[span] for span in earlier_spans)
+        )
+        for span, same in zip(spans, same_utterances, strict=True):
+            if same != NEW:
+                ends[span] = earlier_ends[earlier_spans[same]]
+        return self._variables_with(ends[self.speech.boundary_sites], latent_state["age"])
 
     def slots_used(self, latent_state: Arrays) -> int:
         return 0  # every possible word has its own counts from the start, so the arrays never need to grow

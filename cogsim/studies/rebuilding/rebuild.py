@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from cogsim import models, progress
 from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.legacy_roles import upgrade_stimuli
+from cogsim.engine.edits import edit_stimuli
 from cogsim.engine.posterior import summary_if_any
-from cogsim.engine.replay import Action, actions_of
+from cogsim.engine.replay import Action, RecordedEdit, actions_of, edits_of
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import exported_figure
 from cogsim.engine.setup import Setup, checked_integer
@@ -56,6 +57,7 @@ RECIPE_ACTIONS: dict[str, Callable[..., Any]] = {  # the only actions that a rec
     "move": Run.move,
     "flip": Run.flip,
     "set": lambda run, changes: run.set(**changes),
+    "edit": lambda run, edit: edit_stimuli(run.chains, *edit),
 }
 
 
@@ -155,7 +157,7 @@ def rebuild_run(
     run = Run(original.changed(changes), as_saved=saved.is_format_1 and not changes)
     if before_work:
         before_work(run)
-    actions = saved.contents["actions"]
+    actions = with_edits(saved.contents["actions"], saved.edits())
     replay_actions(run, adapt_actions(actions, changes, original, run, notes) if changes else actions, recorded["burn"])
     layout = saved.contents.get("layout", {"views": [], "columns": 0, "near": 0})
     views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
@@ -222,11 +224,16 @@ def rebuild_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> Recip
 
 def rerun_with_changes(entry: project.ProjectEntry, changes: Mapping[str, Any]) -> Run:
     """Repeat a saved run from its start with some parameters changed, take it as far as it had gone, and return it."""
-    first = replace(entry.setup, params=entry.segments[0].params, burn=None)
+    first = replace(entry.first_setup, seed=entry.setup.seed, burn=None)
     run = Run(first.changed(changes))
-    actions = actions_of(entry, first.algorithm().one_pass)
+    actions = with_edits(actions_of(entry, first.algorithm().one_pass), edits_of(entry))
     replay_actions(run, adapt_actions(actions, changes, first, run, []), entry.setup.burn)
     return run
+
+
+def with_edits(actions: Sequence[Action], edits: Sequence[RecordedEdit]) -> list[Action]:
+    """Return the recorded calls with each edit itself in place of its number."""
+    return [(verb, edits[arguments[0]]) if verb == "edit" else (verb, *arguments) for verb, *arguments in actions]
 
 
 def replay_actions(run: Run, actions: Sequence[Action], burn: int | None) -> None:
@@ -252,7 +259,9 @@ def adapt_actions(
         if was_one_pass:
             notes.append(f"The new algorithm is a Markov chain, and was run for {DEFAULT_SWEEPS:,} sweeps.")
         later = {name: value for verb, *rest in actions if verb == "set" for name, value in rest[0].items()}
-        actions = [("set", later), ("sweep", DEFAULT_SWEEPS)]
+        last_edit = [action for action in actions if action[0] == "edit"][-1:]
+        edited = [("edit", edit._replace(rows=None)) for _, edit in last_edit]
+        actions = [("set", later), *edited, ("sweep", DEFAULT_SWEEPS)]
     kept = list[Action]()
     for verb, *arguments in actions:
         if verb == "set":

@@ -10,12 +10,14 @@ from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.table import Table
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.reopening import checked_run_from_entry
+from cogsim.engine.replay import RecordedEdit
 from cogsim.engine.storage import private_data, project, recipe
 from cogsim.engine.storage.agreement import arithmetic_digest
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.integrity import check_table, require
 from cogsim.engine.storage.project import entry_of
 from cogsim.engine.storage.result_sums import SUMS_IN_FORMAT_1, ResultSums, sums_of
+from cogsim.engine.storage.table_changes import stimuli_with_changes_applied
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
 from cogsim.figures.page import PageSettings
@@ -76,6 +78,17 @@ class SavedRecipe:
         """All the files that rebuilding reads: the figure or project, and those that held its withheld tables."""
         return [self.path, *(file for table in self.found_tables.values() for file in table.origin.files)]
 
+    def edits(self) -> list[RecordedEdit]:
+        """Return the edits that were made to the saved run's stimuli, in order."""
+        edits = []
+        stimuli = self.contents["run"]
+        for written in self.contents.get("edits", ()):
+            stimuli = stimuli_with_changes_applied(written, stimuli)
+            inputs = {role: self.table(each) for role, each in stimuli["inputs"].items()}
+            data = self.table(stimuli["data"])
+            edits.append(RecordedEdit(data, inputs, written["rows"], bool(written["keep_estimates"])))
+        return edits
+
     def table(self, written: Json) -> Table:
         """Return the table that a figure's JSON describes, whether it was embedded, or withheld and then found."""
         if "digest" in written:
@@ -93,7 +106,8 @@ class SavedRecipe:
 def table_entries(contents: Json) -> list[Json]:
     """Return the JSON of each table in a saved figure: a run's stimuli and other input tables, or a study's tables."""
     if "run" in contents:
-        return [contents["run"]["data"], *contents["run"]["inputs"].values()]
+        stages = [contents["run"], *contents.get("edits", ())]
+        return [table for stage in stages for table in (stage["data"], *stage["inputs"].values())]
     return list(contents.get("tables", {}).values())
 
 

@@ -74,17 +74,20 @@ class WithheldTable:
             return f"{size}, from {self.origin.file_count:,} files"
         return f"{size}, from {origins[self.origin.kind]}" if self.origin.kind in origins else size
 
+    def find_among(self, tables: Sequence[Table]) -> Table | None:
+        """Return the one of these tables that was withheld, in the form that it then had, or None."""
+        unconverted = [table for table in tables if table.digest == self.written["digest"]]
+        forms = (self._matching_form(table) for table in unconverted or tables)
+        return next((form for form in forms if form is not None), None)
+
     def find_in(self, source: DataSource, given_options: Mapping[str, Any]) -> Table | None:
-        """Look in `source` for the table that was withheld from a saved figure. Return it, or None.
+        """Look in a file or an array of data for the table that was withheld from a saved figure. Return it, or None.
 
         If the source cannot be read in any of the ways that are tried, raise the first error.
         """
-        for table in tables_in(source):
-            if (found := self._matching_form(table)) is not None:
-                return found
-        if not holds_data(source):
-            return None
         was_read = isinstance(source.data, Table)
+        if was_read and (found := self._matching_form(source.data)) is not None:
+            return found
         problems: list[InputError] = []
         for options in self._ways_to_read(given_options):
             try:
@@ -164,20 +167,12 @@ def holds_data(source: DataSource) -> bool:
     return not source.paths or source.paths[0].suffix.lower() not in (PROJECT_SUFFIX, STUDY_SUFFIX)
 
 
-def tables_in(source: DataSource) -> list[Table]:
-    """Return the ready-made tables in a source: itself if it is a Table, or those of a project or a study.
-
-    A data file gives none, since it has still to be read with some options.
-    """
-    if isinstance(source.data, Table):
-        return [source.data]
-    if holds_data(source):
-        return []
-    file = source.paths[0]
+def tables_in(file: Path) -> list[Table]:
+    """Return the tables of a project or a study."""
     if file.suffix.lower() == STUDY_SUFFIX:
         tables = list(Study.from_file(file).tables.values())
     else:
-        tables = [table for entry in project.read(file, models.find).entries for table in entry.setup.tables]
+        tables = [table for entry in project.read(file, models.find).entries for table in entry.tables]
     return [replace(each, origin=replace(each.origin, files=(file, *each.origin.files))) for each in tables]
 
 
@@ -210,6 +205,7 @@ class DataSearch:
 
     def __init__(self, figure: Path, offered: OfferedData) -> None:
         self._figure, self._offered = figure, offered
+        self._tables_by_file: dict[Path, list[Table]] = {}  # those of each project or study that has been read
         self.notes: list[str] = []
 
     def tables(self, wanted: Sequence[WithheldTable]) -> dict[str, Table]:
@@ -220,6 +216,7 @@ class DataSearch:
         """
         if not wanted:
             return {}
+        wanted = list({each.written["digest"]: each for each in wanted}.values())
         found: dict[str, Table] = {}
         for source in self._offered.given:
             matches, problem = self._matches(source, wanted)
@@ -245,27 +242,37 @@ class DataSearch:
         refusal = None
         for each in wanted:
             try:
-                if (table := each.find_in(source, self._offered.options)) is not None:
+                if (table := self._find(each, source, self._offered.options)) is not None:
                     matches[each.written["digest"]] = table
             except InputError as problem:
                 refusal = refusal or problem
         return matches, refusal
 
+    def _find(self, wanted: WithheldTable, source: DataSource, options: Mapping[str, Any]) -> Table | None:
+        """Look for a withheld table in one source. A project is read once, however many edits need a table from it."""
+        if holds_data(source):
+            return wanted.find_in(source, options)
+        file = source.paths[0]
+        if file not in self._tables_by_file:
+            self._tables_by_file[file] = tables_in(file)
+        return wanted.find_among(self._tables_by_file[file])
+
     def _search_for(self, wanted: WithheldTable) -> Table | None:
         """Look for a withheld table in places that the user did not name, and note where it is. Return it, or None."""
+        if (open_table := wanted.find_among(self._offered.open_tables)) is not None:
+            return open_table
         for source in self._candidate_sources(wanted):
             progress.report("Looking for the data")
             with suppress(InputError), progress.watching(progress.hiding_subtasks()):
-                if (table := wanted.find_in(source, {})) is not None:
+                if (table := self._find(wanted, source, {})) is not None:
                     note = f"The data were found in {quoted_list([str(path) for path in source.paths], 2)}."
-                    if source.paths and note not in self.notes:
+                    if note not in self.notes:
                         self.notes.append(note)
                     return table
         return None
 
     def _candidate_sources(self, wanted: WithheldTable) -> Iterator[DataSource]:
-        """Yield the open tables and the files that might hold a withheld table, in the order in which to try them."""
-        yield from (DataSource(data=table) for table in self._offered.open_tables)
+        """Yield the files that might hold a withheld table, in the order in which to try them."""
         folder = self._figure.parent
         beside: list[Path] = []
         with suppress(OSError):
