@@ -40,6 +40,7 @@ class ChainSet:
         `reason_to_refuse` (its results would be meaningless), so that a run that was once saved can be made again.
         """
         self.shown = shown
+        self._chains: list[Chain] = []
         if segments:
             self.resume(segments, burn=setup.burn)
         else:
@@ -158,7 +159,7 @@ class ChainSet:
             earlier.pop()
         segment = earlier.pop()
         is_same_segment = len(earlier) == len(self._earlier_segments)
-        chains = list(self) if is_same_segment else resumed_chains(segment.setup.algorithm(), segment)
+        chains = list(self) if is_same_segment else self._resumed_chains(segment)
         shown = chains[self.shown].rewound(decisions, sweep)
         chains[self.shown] = shown
 
@@ -201,7 +202,7 @@ class ChainSet:
         `chains` are those of the last segment, if they have already been built. Cached results are cleared.
         """
         last = segments[-1]
-        self._chains = list(chains) or resumed_chains(last.setup.algorithm(), last)
+        self._chains = list(chains) or self._resumed_chains(last)
         self.setup = last.setup if last.setup.burn == burn else replace(last.setup, burn=burn)
         self._earlier_segments = tuple(segments[:-1])
         self._edit = last.edit
@@ -210,7 +211,12 @@ class ChainSet:
         self.diagnosed = {}
         self.seconds_per_sweep = None
 
+    def _resumed_chains(self, segment: Segment) -> list[Chain]:
+        """Return chains that go on from the end of `segment`, with the present algorithm if that is the same."""
 
-def resumed_chains(algorithm: Algorithm[Any], segment: Segment) -> list[Chain]:
-    """Return chains that go on from the end of `segment`, which is a recorded stretch of a run."""
-    return [Chain(algorithm, history) for history in segment.chains]
+        def built_from(setup: Setup) -> tuple[object, ...]:
+            return setup.model, setup.params, setup.data, setup.inputs, setup.estimated_from
+
+        is_same = bool(self._chains) and built_from(segment.setup) == built_from(self.setup)
+        algorithm = self.algorithm if is_same else segment.setup.algorithm()
+        return [Chain(algorithm, history) for history in segment.chains]

@@ -24,7 +24,8 @@ def checked_run_from_entry(entry: project.ProjectEntry, path: AnyPath) -> Run:
         return Run(entry.setup)
     with project.naming_file_in_errors(path), project.treating_errors_as_damage():
         run = run_from_entry(entry)
-        check_states_and_records(entry.segments)
+        for history in filter(None, (entry.segments, entry.future)):
+            check_states_and_records(history)
         describe_position(run.chains)  # replays the shown chain and reads its cursor, which fails if either is damaged
     return run
 

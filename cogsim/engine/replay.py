@@ -158,11 +158,11 @@ def markov_chain_actions(segments: Sequence[Segment]) -> Iterator[tuple[int | No
                 yield index, ("forward", steps)
 
 
-def is_continuation_of(longer: ProjectEntry, shorter: ProjectEntry) -> bool:
-    """Return whether the run `longer` passed through all of `shorter`, so that going back along it leads there."""
-    if longer.setup.seed != shorter.setup.seed or len(longer.segments) < len(shorter.segments):
+def is_continuation_of(longer: Sequence[Segment], shorter: Sequence[Segment]) -> bool:
+    """Return whether the history `longer` passed through all of `shorter`, so that going back along it leads there."""
+    if not shorter or len(longer) < len(shorter) or longer[0].setup.seed != shorter[0].setup.seed:
         return False
-    for long_segment, short_segment in zip(longer.segments, shorter.segments, strict=False):
+    for long_segment, short_segment in zip(longer, shorter, strict=False):
         if long_segment is short_segment:
             continue
         if not long_segment.setup.has_same_posterior_as(short_segment.setup):
@@ -177,6 +177,10 @@ def is_continuation_of(longer: ProjectEntry, shorter: ProjectEntry) -> bool:
             ):
                 return False
     return True
+
+
+def is_same_history(ours: Sequence[Segment], theirs: Sequence[Segment]) -> bool:
+    return is_continuation_of(ours, theirs) and is_continuation_of(theirs, ours)
 
 
 def interventions_up_to(interventions: Sequence[Intervention], position: Position) -> list[Intervention]:

@@ -23,13 +23,15 @@ from cogsim.engine.events import events_of
 from cogsim.engine.protocol import Algorithm, ModelView, Scene
 from cogsim.engine.reporting import run_report
 from cogsim.engine.reporting.item_history import item_history_figure
+from cogsim.engine.reporting.timeline import Timeline, timeline_of
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import describe_position, figure_with_caveat
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Figure, Points, padded_limits
 from cogsim.session.faults import InternalError
-from cogsim.session.workbench import Workbench, Workspace
+from cogsim.session.workbench import Workbench
+from cogsim.session.workspace import Workspace
 
 Value = TypeVar("Value")
 Content = Figure | str | InternalError  # a figure, or the reason that there is none
@@ -66,7 +68,8 @@ class RunState:
     decision: Decision | None
     resolved: dict[str, Any]  # the present values of the parameters that are 'auto' or 'learn'
     traces: dict[str, str]  # the label of each trace, by name
-    timeline: run_report.Timeline
+    timeline: Timeline
+    moments: list[str]  # the names of the moments that the user has named, in any of the model's runs
     convergence: Convergence
     notes: list[str]
     name: str  # the run's name, which is empty if its model has no other run
@@ -169,7 +172,10 @@ class SnapshotMaker:
             figures[HISTORY] = self._make_or_reuse(HISTORY, partial(item_history_figure, run, work.selected), hurry)
 
         decision = scene().decision
-        timeline = self._make_or_reuse("timeline", lambda: run_report.timeline(run, MAX_TIMELINE_POSITIONS), hurry)
+        tree = workspace.run_tree
+        timeline = self._make_or_reuse(
+            "timeline", lambda: timeline_of(run, MAX_TIMELINE_POSITIONS, tree.future, tree.moments_along(run)), hurry
+        )
         state = run_state(workspace, decision, timeline, convergence, selected_row)
         return Snapshot(*common, state, figures, self._lagging)
 
@@ -250,7 +256,7 @@ class SnapshotMaker:
 def run_state(
     workspace: Workspace,
     decision: Decision | None,
-    timeline: run_report.Timeline,
+    timeline: Timeline,
     convergence: Convergence,
     selected_row: int | None,
 ) -> RunState:
@@ -279,9 +285,10 @@ def run_state(
         resolved=run.chains.resolved_params(),
         traces=dict(algorithm.traces),
         timeline=timeline,
+        moments=[moment.lineage.name for moment in workspace.run_tree.moments],
         convergence=convergence,
         notes=run_report.notes(run, convergence),
-        name=workspace.run_tree.lineage.name if workspace.run_tree.others else "",
+        name=workspace.run_tree.lineage.name if workspace.run_tree.branches else "",
         stimulus_rows=algorithm.stimulus_rows,
         part=algorithm.component_noun,
         events=events_of(algorithm),

@@ -7,7 +7,6 @@ import cogsim
 from cogsim.engine.replay import change_log, is_continuation_of
 from cogsim.engine.run import Run
 from cogsim.engine.series import join_blocks
-from cogsim.engine.storage.project import entry_of
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.engine.test_run import example
 from tests.harness.cases import long_except
@@ -102,12 +101,12 @@ def test_a_branch_shares_the_past_and_nothing_else():
     run.sweep(3)
     before, branch = fingerprint(run), run.branch()
     branch.sweep(2)
-    assert is_continuation_of(entry_of(branch.chains), entry_of(run.chains)) and not is_continuation_of(
-        entry_of(run.chains), entry_of(branch.chains)
+    assert is_continuation_of(branch.chains.segments, run.chains.segments) and not is_continuation_of(
+        run.chains.segments, branch.chains.segments
     )
     assert fingerprint(run) == before
     run.move(0)
-    assert not is_continuation_of(entry_of(branch.chains), entry_of(run.chains))
+    assert not is_continuation_of(branch.chains.segments, run.chains.segments)
 
 
 def test_a_forced_choice_is_forgotten_when_another_chain_goes_back_past_it():

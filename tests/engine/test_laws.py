@@ -9,6 +9,7 @@ from cogsim.engine.chain import Chain
 from cogsim.engine.params import as_text
 from cogsim.engine.playback import sweep_briefly
 from cogsim.engine.reporting import run_report
+from cogsim.engine.reporting.timeline import timeline_of
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.models import REGISTRY
@@ -78,7 +79,7 @@ def test_explaining_measuring_and_drawing_change_nothing(setup):
         assert all(view.draw(scene).title for view in setup.views)
         if scene.summary:
             run_report.report(run)
-        run_report.timeline(run, 100)
+        timeline_of(run, 100)
         run.chains.forward(min(end.position.decisions // 5 + 1, end.position.decisions - run.position.decisions))
         assert str(run.decision)
     assert_same_run(run, end)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cogsim.engine import history, series
 from cogsim.engine.reporting import run_report
+from cogsim.engine.reporting.timeline import timeline_of
 from cogsim.engine.series import Series, join_blocks
 from tests.engine.test_run import example
 
@@ -45,7 +46,7 @@ def test_a_long_run_stays_within_its_budget_and_can_still_be_taken_back(model, s
             assert len(join_blocks(kept.draws.blocks).numbers) <= 2 * kept.draws.capacity
     assert len(set(np.diff(run.summary().sample.sweeps))) == 1
     run.chains.go_back_to(37)
-    run_report.timeline(run, 100)
+    timeline_of(run, 100)
     run.sweep(63)
     short.sweep(100)
     assert run_report.report(run) == run_report.report(short)

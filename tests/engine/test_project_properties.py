@@ -20,7 +20,7 @@ from cogsim.engine.run import Run
 from cogsim.engine.storage import project
 from cogsim.engine.storage.archive import ARRAY_KEY
 from cogsim.models import find
-from cogsim.session.workbench import Workspace
+from cogsim.session.workspace import Workspace
 from tests.data.strategies import contents, tables
 from tests.engine.cases import CASES
 from tests.engine.test_project import KEPT

@@ -10,7 +10,8 @@ from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.models import find
 from cogsim.session.faults import InternalError
-from cogsim.session.workbench import StartCancelled, Workbench, reason_for_refusal, transfer_setup
+from cogsim.session.workbench import Workbench, reason_for_refusal, transfer_setup
+from cogsim.session.workspace import StartCancelled
 from tests.harness.runs import assert_same_run
 from tests.session.helpers import CLOUDS, force_another_choice, points, small_mixture, started
 
@@ -71,7 +72,7 @@ def test_a_finished_learner_is_finished_again_after_a_change_and_an_unfinished_o
     workspace.back()
     workspace.edit(fewer)
     workspace.start()
-    assert workspace.active_run.position.decisions == 0
+    assert workspace.active_run.position.decisions == 2 * len(fewer) - 1
 
 
 def test_a_live_parameter_and_the_burn_in_change_without_a_restart() -> None:

@@ -21,7 +21,8 @@ from cogsim.engine.params import Params
 from cogsim.engine.protocol import Inputs, Model
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage.project import ProjectEntry
-from cogsim.session.workbench import Workbench, Workspace
+from cogsim.session.workbench import Workbench
+from cogsim.session.workspace import Workspace
 from cogsim.ui.shell.worker import EDIT, Worker
 
 NEW_LABEL_COLUMN = Column("category", "categorical", "label", ("A", "B"))

@@ -7,7 +7,7 @@ from typing import Any
 from cogsim.data.domains.trials.questions import ColumnsInDoubt
 from cogsim.errors import InputError, Question
 from cogsim.session.faults import InternalError
-from cogsim.session.workbench import StartCancelled
+from cogsim.session.workspace import StartCancelled
 from cogsim.ui.panels.status import Banner
 
 

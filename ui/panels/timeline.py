@@ -1,23 +1,19 @@
 """The panel at the foot of the window, which plots a trace of the run and shows how well the chains have mixed."""
 
-from dataclasses import replace
-from typing import Literal
-
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QHeaderView, QSpinBox, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QFrame, QHeaderView, QMenu, QSpinBox, QTreeWidget, QTreeWidgetItem
 
 from cogsim.engine.convergence import MAX_RHAT, chains_disagree, format_rhat
-from cogsim.engine.reporting.run_report import Timeline
-from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text, integer_ticks, padded_limits
-from cogsim.figures.marks import boxes
+from cogsim.figures import Axis, Figure
+from cogsim.figures.hit_testing import HOVER_RADIUS
 from cogsim.session.snapshot import RunState, Snapshot
+from cogsim.ui.panels.trace_figure import trace_figure
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
-from cogsim.ui.widgets import ElidedLabel, column, label, row, show_number, signals_blocked, tooltip
+from cogsim.ui.widgets import ElidedLabel, column, label, menu_button, row, show_number, signals_blocked, tooltip
 
-MAX_CHANGE_LABELS = 6  # the most changes to the run that are labelled on a trace
 DIAGNOSTICS_HELP = (
     f"R-hat compares the chains, or the two halves of a lone one: above {MAX_RHAT} they disagree. ESS is how many "
     "independent draws theirs are worth. A dash means undefined: too few sweeps, or nothing that varies. Click a trace "
@@ -28,14 +24,14 @@ DIAGNOSTICS_HELP = (
 class TimelinePanel(QFrame):
     """Plots one trace over the whole run, beside a list of all the traces with their R-hat and effective sample size.
 
-    Clicking or dragging on the plot takes the run back to that point. The burn-in is also set here.
+    Clicking or dragging on the plot takes the run to that point, backwards or forwards. The burn-in is also set here.
     """
 
-    drag_began = Signal()  # a drag on the trace has begun
+    moment_chosen = Signal(str)  # the name of a moment whose flag was clicked
     dragged_to = Signal(int)  # the sweep or observation that the drag has reached
     burn_chosen = Signal(object)  # the burn-in in sweeps, or None for the first half
 
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, moments_menu: QMenu) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._theme = theme
@@ -46,8 +42,9 @@ class TimelinePanel(QFrame):
         self._hint = ElidedLabel("muted")
         self._burn_label = label("burn-in", "muted")
         self._run: RunState | None = None
-        # The timeline as a drag began, so that later sweeps stay in sight.
-        self._timeline_before_drag: Timeline | None = None
+        self._usual_hint = ""
+        self._is_dragging = False
+        self.moments = menu_button("Moments", moments_menu.menuAction().toolTip(), moments_menu)
         self.canvas.drawing_mode = True
         self.canvas.setCursor(Qt.CursorShape.SplitHCursor)
         self.canvas.setAccessibleName("Timeline")
@@ -67,13 +64,14 @@ class TimelinePanel(QFrame):
         self.burn.setToolTip(
             tooltip("Sweeps that summaries leave out, from the last change. Below 0 is the first half.")
         )
-        top = row(self.whereabouts, self._hint, self._burn_label, self.burn, spacing=8)
-        top.setStretch(0, 1)
-        top.setStretch(1, 1)
+        top = row(self.whereabouts, self._hint, self.moments, self._burn_label, self.burn, spacing=8)
+        top.setStretch(0, 3)
+        top.setStretch(1, 4)
         self.setLayout(row(column(top, self.canvas, spacing=0), self.traces, margin=5, spacing=8))
-        self.setFixedHeight(10 * self.fontMetrics().height() - 10)
+        self.setFixedHeight(8 * self.fontMetrics().height())
         self.canvas.pressed.connect(self._press)
         self.canvas.dragged.connect(self._drag)
+        self.canvas.hovered.connect(self._show_hint)
         self.canvas.released.connect(self._release)
         self.traces.itemSelectionChanged.connect(self._plot)
         self.burn.valueChanged.connect(lambda sweeps: self.burn_chosen.emit(None if sweeps < 0 else sweeps))
@@ -129,27 +127,35 @@ class TimelinePanel(QFrame):
             return
         selected = (name for name, text in run.traces.items() if text in self._selected_texts())
         name = next(selected, next(iter(run.traces)))
-        hint = f"Trace of {run.traces[name]}"
-        if run.timeline.now:
-            hint += ": click or drag to go back"
-        self._hint.setText(hint)
-        timeline = (
-            replace(self._timeline_before_drag, now=run.timeline.now) if self._timeline_before_drag else run.timeline
-        )
-        self.canvas.show_figure(trace_figure(timeline, name, run.traces[name], run.shown))
+        self._usual_hint = f"Trace of {run.traces[name]}"
+        if run.timeline.furthest:
+            self._usual_hint += ": click or drag to go back or forward"
+        self._hint.setText(self._usual_hint)
+        self.canvas.show_figure(trace_figure(run.timeline, name, run.traces[name], run.shown))
+
+    def _show_hint(self, hovered: str) -> None:
+        """Describe the mark that is under the mouse, if there is one, and otherwise the trace."""
+        marks = self._run.timeline.marks if self._run else []
+        self._hint.setText(hovered if hovered in [mark.description for mark in marks] else self._usual_hint)
 
     def _press(self, x: float, y: float) -> None:
-        if self._run and self._run.timeline.now:
-            self._timeline_before_drag = self._run.timeline
-            self.drag_began.emit()
-            self._drag(x, y)
+        """Go to the position that was clicked or, if that was on the flag of a named moment, to that moment."""
+        if self._run is None or not self._run.timeline.furthest:
+            return
+        self._is_dragging = True
+        for mark in self._run.timeline.marks:
+            near = abs(mark.position - x) <= HOVER_RADIUS * self.canvas.pixel_size()[0]
+            if mark.kind == "moment" and near and y > np.mean(self.canvas.view_box.viewRange()[1]):
+                self.moment_chosen.emit(mark.brief)
+                return
+        self._drag(x, y)
 
     def _drag(self, x: float, y: float) -> None:
-        if self._timeline_before_drag:
-            self.dragged_to.emit(int(min(max(round(x), 0), self._timeline_before_drag.now)))
+        if self._is_dragging and self._run:
+            self.dragged_to.emit(max(round(x), 0))
 
     def _release(self) -> None:
-        self._timeline_before_drag = None
+        self._is_dragging = False
         self._plot()
 
 
@@ -166,35 +172,3 @@ def rhat_with_warning(rhat: float | None) -> str:
     if rhat is None:
         return "–"
     return f"{format_rhat(rhat)} ⚠" if chains_disagree(rhat) else format_rhat(rhat)
-
-
-def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figure:
-    """Return a figure of the trace `name` for every chain, with the chain `shown` highlighted.
-
-    The burn-in is shaded. Dashed lines mark the user's changes during the run, and a solid line marks the present
-    position.
-    """
-    chains = timeline.traces.get(name, np.empty((0, 0)))
-    end = int(max(timeline.end or 10, timeline.now, timeline.positions.max(initial=0)))
-    # The first few values are often far from the rest, so they do not count toward the range of the y axis.
-    settled = chains[:, timeline.positions >= min(0.03 * timeline.now, 20)] if chains.size else chains
-    low, high = padded_limits(settled.ravel(), 0.15)
-    marks: list[Mark] = []
-    if timeline.kept_from:
-        marks.append(Shapes(boxes(*np.array([0, low, timeline.kept_from, high])), 0.35, False, tone="faint"))
-    marks += [Line(timeline.positions, trace, tone="faint") for chain, trace in enumerate(chains) if chain != shown]
-    if shown < len(chains):
-        trace = chains[shown]
-        marks.append(Line(timeline.positions, trace, tone="accent"))
-        if len(trace) <= 60:
-            marks.append(Points(timeline.positions, trace, size=4, tone="accent"))
-    # Dragging a slider makes many changes close together. Only the last change of each such burst is labelled.
-    following = [*(sweep for sweep, _ in timeline.changes[1:]), np.inf]
-    bursts = [change for change, then in zip(timeline.changes, following, strict=False) if then - change[0] > end / 9]
-    for sweep, text in bursts[-MAX_CHANGE_LABELS:]:
-        marks.append(Line(np.array([sweep, sweep]), np.array([low, high]), dashed=True, tone="muted"))
-        side: Literal["left", "right"] = "left" if sweep > 0.85 * end else "right"
-        marks.append(Text(np.array([sweep]), np.array([high - 0.14 * (high - low)]), [text], side))
-    marks.append(Line(np.array([timeline.now, timeline.now]), np.array([low, high]), width=2))
-    x = Axis(timeline.unit, (-0.005 * end, 1.02 * end), integer_ticks(0, end))
-    return Figure(title, x, Axis(" " if chains.size else "", (low, high)), marks)

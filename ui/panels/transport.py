@@ -7,11 +7,12 @@ from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QInputDialog, QMenu, QSizePolicy, QSpinBox, QToolBar, QWidget
 
-from cogsim.engine.reopening import run_from_entry
+from cogsim.engine.reporting.timeline import Timeline
+from cogsim.engine.run import Run
 from cogsim.engine.setup import MAX_CHAINS
-from cogsim.engine.storage.project import ProjectEntry, entry_of
 from cogsim.session.snapshot import Snapshot
-from cogsim.session.workbench import Workbench, Workspace
+from cogsim.session.workbench import Workbench
+from cogsim.session.workspace import Workspace
 from cogsim.ui.panels.parameter_form import Slider
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
@@ -61,7 +62,6 @@ class Transport(QToolBar):
         self.playing = False
         # The slider's notch is kept separately for one-pass runs, which at full speed would end too soon to watch.
         self._speeds = {False: len(SPEEDS) - 1, True: 2}
-        self._before_drag: ProjectEntry | None = None
         self.setMovable(False)
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -115,7 +115,7 @@ class Transport(QToolBar):
 
     def step(self) -> None:
         """Pause, and advance the run by one decision of its algorithm, such as one item's assignment to a cluster."""
-        self._move(lambda workspace: workspace.active_run.step())
+        self._move(lambda workspace: workspace.go_forward(Run.step))
 
     def back(self) -> None:
         """Pause, and undo the algorithm's last decision, such as one item's assignment to a cluster."""
@@ -123,7 +123,7 @@ class Transport(QToolBar):
 
     def sweep(self) -> None:
         """Pause, and finish the current pass through the data."""
-        self._move(lambda workspace: workspace.active_run.sweep())
+        self._move(lambda workspace: workspace.go_forward(Run.sweep))
 
     def change_speed(self, notches: int) -> None:
         """Move the speed slider by this many notches. A negative number slows the run down."""
@@ -139,41 +139,18 @@ class Transport(QToolBar):
         self._worker.submit(lambda work: work.workspace.restart(follow and work.workspace.finished, **changes))
         self.moved.emit()
 
-    def begin_drag(self) -> None:
-        """Pause as the user starts to drag along the trace plot, and remember the run for `drag_to` to rewind from."""
-
-        def remember(work: Workbench) -> None:
-            self._before_drag = entry_of(work.workspace.active_run.chains)
-            work.workspace.run_tree.before_going_back(work.workspace.active_run)
-
-        self.play(False)
-        self.discarding.emit("go back")
-        self._worker.submit(remember)
-
-    def ask_how_far_back(self, now: int, unit: str) -> None:
-        """Ask for a position between 0 and `now`, in sweeps or another `unit`, and take the run back to it.
-
-        This is the keyboard's way of doing what a drag on the trace does.
-        """
-        position, accepted = QInputDialog.getInt(self, "Go back", f"Go back to the end of {unit}", now, 0, now)
+    def ask_where_to_go(self, timeline: Timeline) -> None:
+        """Ask for a sweep or observation that the run has been to, and go there, as a click on the trace would."""
+        question = f"Go to the end of {timeline.unit}"
+        position, accepted = QInputDialog.getInt(self, "Go to", question, timeline.now, 0, timeline.furthest)
         if accepted:
-            self.begin_drag()
-            self.drag_to(position)
+            self.go_to(position)
 
-    def drag_to(self, position: int) -> None:
-        """Take the run back to `position`.
-
-        It always starts from the run as it was when the drag began, so the user can drag too far and then forward
-        again.
-        """
-
-        def go(work: Workbench) -> None:
-            if self._before_drag:
-                run = run_from_entry(self._before_drag)
-                run.chains.go_back_to(position)
-                work.workspace.run = run
-
-        self._worker.submit(go, "drag")
+    def go_to(self, position: int) -> None:
+        """Pause, and take the run back to this sweep or observation, or forward to one that it has been to before."""
+        if self.playing:
+            self.play(False)
+        self._worker.submit(lambda work: work.workspace.go_to(position), "go to")
         self.moved.emit()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:

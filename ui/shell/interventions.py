@@ -13,7 +13,8 @@ from cogsim.engine.events import MAX_SWEEPS
 from cogsim.engine.replay import change_log
 from cogsim.session.run_pair import RunChoice
 from cogsim.session.snapshot import HISTORY, RunState, Snapshot
-from cogsim.session.workbench import Workbench, Workspace
+from cogsim.session.workbench import Workbench
+from cogsim.session.workspace import Workspace
 from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.theme import Theme
@@ -209,7 +210,7 @@ class Interventions(QObject):
 
         self._transport.play(False)
         self._transport.moved.emit()
-        self._worker.submit(lambda work: work.workspace.active_run.until(event, value), done=announce_outcome)
+        self._worker.submit(lambda work: work.workspace.run_until(event, value), done=announce_outcome)
 
     def _intervene(self, description: str, do: Callable[[Workspace], object]) -> None:
         """Apply `do` to the current workspace as a step that can be undone, and tell the user what it changed."""

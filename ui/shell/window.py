@@ -46,6 +46,7 @@ from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.keys import CommitTypingFilter, TabFocusFilter, with_native_shortcuts
 from cogsim.ui.shell.menus import WindowMenus
 from cogsim.ui.shell.methods_and_scripts import MethodsAndScripts
+from cogsim.ui.shell.moments import Moments
 from cogsim.ui.shell.opening import StimulusOpener
 from cogsim.ui.shell.presenting import Presenter
 from cogsim.ui.shell.project_file import ProjectFile
@@ -99,7 +100,8 @@ class Window(QMainWindow):
         item_menu = self.menus.submenus["selected item"]
         self.interventions = Interventions(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
         self.panes = Panes(self.theme, self.tools, self.stimuli, self.interventions)
-        self.timeline = TimelinePanel(self.theme)
+        self.moments = Moments(self, self.worker, self.stimuli, self.transport, self.export_figure)
+        self.timeline = TimelinePanel(self.theme, self.menus.submenus["moments"])
         self.decision = DecisionPanel(self.theme)
         self.notes = NotesPanel(self.theme)
         self.notes_window = NotesPanel(self.theme)
@@ -274,8 +276,10 @@ class Window(QMainWindow):
         self.sidebar.handover_button.clicked.connect(self.opener.hand_over)
         self.sidebar.form.changed.connect(lambda name, value: self._set_parameters({name: value}))
         self.tools.range_marked.connect(self._set_parameters)
-        self.timeline.drag_began.connect(self.transport.begin_drag)
-        self.timeline.dragged_to.connect(self.transport.drag_to)
+        self.timeline.dragged_to.connect(self.transport.go_to)
+        self.timeline.moment_chosen.connect(self.moments.return_to)
+        self.moments.announced.connect(self.status.announce)
+        self.moments.changed.connect(lambda: self.project_file.note_change(own=True))
         self.timeline.burn_chosen.connect(lambda burn: self.worker.submit(lambda work: work.workspace.set_burn(burn)))
         self.transport.moved.connect(self.banner.hide)
         self.transport.moved.connect(lambda: self.stimuli.select(self.stimuli.selected, turn=False))
@@ -338,11 +342,10 @@ class Window(QMainWindow):
         text = f"cogsim {version('cogsim')}\nA workbench for Bayesian models of cognition."
         QMessageBox.about(self, "About cogsim", text)
 
-    def ask_how_far_back(self) -> None:
-        """If there is a run, ask the user for an earlier sweep or observation, and go back to it."""
+    def ask_where_to_go(self) -> None:
+        """If there is a run, ask the user for a sweep or observation that it has been to, and go there."""
         if self.snapshot and self.snapshot.run:
-            timeline = self.snapshot.run.timeline
-            self.transport.ask_how_far_back(int(timeline.now), timeline.unit)
+            self.transport.ask_where_to_go(self.snapshot.run.timeline)
 
     def choose_files(self) -> None:
         """Ask the user for files, and open them."""
@@ -451,7 +454,15 @@ class Window(QMainWindow):
             self.stimuli.follow(snapshot.setup)
             self.sidebar.show_snapshot(snapshot)
             self.transport.show_snapshot(snapshot)
-        for panel in (self.interventions, self.panes, self.decision, self.timeline, self.status, self.presenter):
+        for panel in (
+            self.interventions,
+            self.panes,
+            self.decision,
+            self.timeline,
+            self.moments,
+            self.status,
+            self.presenter,
+        ):
             panel.show_snapshot(snapshot)
         self.notes.setVisible(self.interventions.card.isHidden())
         if snapshot.playing or (before and before.playing):

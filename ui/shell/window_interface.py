@@ -15,6 +15,7 @@ from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.figure_reopening import FigureReopener
 from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.methods_and_scripts import MethodsAndScripts
+from cogsim.ui.shell.moments import Moments
 from cogsim.ui.shell.opening import StimulusOpener
 from cogsim.ui.shell.presenting import Presenter
 from cogsim.ui.shell.project_file import ProjectFile
@@ -36,6 +37,7 @@ class WindowInterface(Protocol):
     methods_and_scripts: MethodsAndScripts
     figure_reopener: FigureReopener
     interventions: Interventions
+    moments: Moments
     presenter: Presenter
     transport: Transport
     panes: Panes
@@ -49,7 +51,7 @@ class WindowInterface(Protocol):
 
     def export_figure(self) -> None: ...
 
-    def ask_how_far_back(self) -> None: ...
+    def ask_where_to_go(self) -> None: ...
 
     def open_branches(self) -> None: ...
 

@@ -16,15 +16,15 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from cogsim import progress
-from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.playback import sweep_briefly
-from cogsim.engine.protocol import Model
+from cogsim.engine.protocol import UNLIMITED, Model
 from cogsim.engine.settling import Settling
 from cogsim.errors import InputError
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.session.faults import InternalError
 from cogsim.session.snapshot import Snapshot, SnapshotMaker, Urgency
 from cogsim.session.workbench import Workbench
+from cogsim.session.workspace import Workspace
 
 FRAME_SECONDS = 1 / 38  # seconds between snapshots while a run plays
 # Seconds by which a snapshot may be early or late without shifting the schedule of later ones.
@@ -125,7 +125,7 @@ class Worker(QObject):
 
         def begin(work: Workbench) -> None:
             if playing and work.workspace.run and work.workspace.run.finished:
-                work.workspace.run.chains.go_back_to(0)
+                work.workspace.go_to(0)
             self.playing = playing and not work.workspace.problem
             self._played_until = perf_counter()
             self._until_settled, self._settling = until_settled, None
@@ -268,19 +268,21 @@ class Worker(QObject):
     def _advance(self) -> bool:
         """Start the run if it is waiting, and advance it a little if it is playing. Return whether anything changed."""
         started = self._start_if_ready()
-        run = self._work.workspace.run
+        workspace = self._work.workspace
+        run = workspace.run
         if not self.playing or run is None:
             return started
         if self._until_settled and not run.algorithm.one_pass:
-            self._settle_briefly(run.chains)
+            self._settle_briefly(workspace)
             return True
         now = perf_counter()
         speed = self.speed
         if speed is None:
-            sweep_briefly(run.chains, watch=self._publish_while_sweeping)
+            max_sweeps = workspace.sweeps_to_next_change
+            workspace.go_forward(lambda run: sweep_briefly(run.chains, max_sweeps, self._publish_while_sweeping))
             self._played_until = perf_counter()
         elif due := min(int((now - self._played_until) * speed), self._max_decisions_at_once):
-            run.chains.forward(due)
+            workspace.go_forward(lambda run: run.chains.forward(due))
             self._max_decisions_at_once = max(
                 1, min(4 * self._max_decisions_at_once, int(due * FRAME_SECONDS / (perf_counter() - now)))
             )
@@ -299,8 +301,12 @@ class Worker(QObject):
     def _at_full_speed(self) -> bool:
         return self.speed is None or self._until_settled
 
-    def _settle_briefly(self, chains: ChainSet) -> None:
+    def _settle_briefly(self, workspace: Workspace) -> None:
         """Go on a little towards settling the chains, and stop playing if that is over. A change begins it afresh."""
+        chains = workspace.active_run.chains
+        if workspace.run_tree.future:  # those sweeps have been made already
+            workspace.go_to(UNLIMITED)
+            workspace.run_tree.branch_if_diverged(workspace.run)
         if self._settling is None or not self._settling.applies_to(chains):
             self._settling = Settling(chains)
         self._budget_used = self._settling.budget_used

@@ -1,18 +1,16 @@
-"""A run's results in plain form: diagnostics, notes, the traces over time, and the JSON report."""
+"""A run's results in plain form: its notes and its JSON report."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.convergence import Convergence, convergence_of
-from cogsim.engine.posterior import burn_in, is_warming_up
-from cogsim.engine.replay import change_log
+from cogsim.engine.posterior import is_warming_up
 from cogsim.engine.run import Run
-from cogsim.engine.series import Arrays, concatenate_padded, stack_common_records
 from cogsim.engine.summary import MAX_PAIRWISE_ITEMS
 
 
@@ -95,49 +93,3 @@ def as_plain_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [as_plain_json(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """The traces of a whole run, for plotting against the sweep or, in a one-pass run, against the observation."""
-
-    unit: str  # the noun for what the positions count
-    positions: np.ndarray
-    traces: Arrays  # each has the axes chain × position
-    now: float
-    end: int  # the position at which the run will finish; 0 if that is not known
-    kept_from: int  # the end of the burn-in; summaries use what comes after it
-    changes: list[tuple[int, str]]  # the position and a short label of each change or intervention
-
-
-def timeline(run: Run, max_points: int) -> Timeline:
-    """Return the traces of the whole run, across any changes of parameters, thinned to about `max_points` positions."""
-    one_pass = run.algorithm.one_pass
-    segments = run.chains.segments
-    now = run.position.decisions if one_pass else run.position.sweep
-    positions: list[np.ndarray] = [np.empty(0)]
-    traces: dict[str, list[np.ndarray]] = {name: [np.empty((0, len(run.chains)))] for name in run.algorithm.traces}
-    for segment in segments:
-        start = segment.chains[0].start.sweep
-        length = now if one_pass else segment.chains[0].end.sweep - start
-        if not length:
-            continue
-        points = 2 + max_points * length // now
-        common = stack_common_records([history.traces.evenly_spaced(1, length, points) for history in segment.chains])
-        if len(common.numbers):
-            positions.append(common.numbers + start)
-            for name, pieces in traces.items():
-                not_recorded = np.full((len(run.chains), len(common.numbers)), np.nan)  # under other stimuli
-                pieces.append(common.arrays.get(name, not_recorded).T)
-    return Timeline(
-        unit=run.algorithm.unit if one_pass else "sweep",
-        positions=np.concatenate(positions),
-        traces={name: concatenate_padded(pieces).T for name, pieces in traces.items()},
-        now=now,
-        end=(run.algorithm.length or 0) if one_pass else 0,
-        kept_from=0 if one_pass else min(now, run.chain.history.start.sweep + burn_in(run.chains)),
-        changes=[
-            (each.position.decisions + 1 if one_pass else each.position.sweep, each.brief)
-            for each in change_log(segments)
-        ],
-    )

@@ -39,6 +39,7 @@ class RunLineage(NamedTuple):
     name: str = "run 1"
     parent: str = ""
     position: Position = Position()
+    is_moment: bool = False  # whether it is a moment of its parent that the user named, and not a branch
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class ProjectEntry:
     segments: Sequence[Segment] = ()
     shown: int = 0  # the index of the chain that is shown
     lineage: RunLineage = field(default_factory=RunLineage)
+    future: Sequence[Segment] = ()  # if the run has been taken back, its whole history as it was before that
 
     @property
     def first_setup(self) -> Setup:
@@ -58,7 +60,7 @@ class ProjectEntry:
     @property
     def tables(self) -> list[Table]:
         """Every table that the run has used, including the stimuli as they were before each edit."""
-        setups = [self.setup, *(segment.setup for segment in self.segments)]
+        setups = [self.setup, *(segment.setup for segment in (*self.segments, *self.future))]
         return list(dict.fromkeys(table for setup in setups for table in setup.tables))
 
 
@@ -94,6 +96,8 @@ def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
         entries = [entry_from_json(run, find_model) for run in manifest["runs"]]
         for entry in entries:
             check_run(entry.setup, entry.segments, entry.shown)
+            if entry.future:
+                check_run(entry.setup, entry.future, entry.shown)
         active = range(len(entries)).index(manifest["active"])  # raises unless it is a valid index
         return Project(entries, active)
 
@@ -156,6 +160,7 @@ def entry_to_json(entry: ProjectEntry) -> Json:
         "shown": entry.shown,
         "lineage": lineage_to_json(entry.lineage),
         "legs": segments_to_json(entry.segments, entry.first_setup),
+        **({"future": future_to_json(entry)} if entry.future else {}),
     }
 
 
@@ -164,11 +169,22 @@ def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> ProjectEnt
     segments = segments_from_json(run["legs"], setup)
     if segments:
         setup = segments[-1].setup
-    lineage = RunLineage(run["lineage"]["name"], run["lineage"]["parent"], Position(**run["lineage"]["place"]))
+    future = []
+    if "future" in run:
+        shared = segments[:-1]
+        future = [*shared, *segments_from_json(run["future"], shared[-1].setup if shared else segments[0].setup)]
+    saved = run["lineage"]
+    lineage = RunLineage(saved["name"], saved["parent"], Position(**saved["place"]), bool(saved.get("moment")))
     require(
         all_instances_of(str, (lineage.name, lineage.parent)) and all_instances_of(int, lineage.position), "branches"
     )
-    return ProjectEntry(setup, segments, run["shown"], lineage)
+    return ProjectEntry(setup, segments, run["shown"], lineage, future)
+
+
+def future_to_json(entry: ProjectEntry) -> list[Json]:
+    """Return the history that a run had before it was taken back, from the segment that it is now in."""
+    shared = len(entry.segments) - 1
+    return segments_to_json(entry.future[shared:], entry.segments[max(shared - 1, 0)].setup)
 
 
 def segments_to_json(segments: Sequence[Segment], before: Setup) -> list[Json]:
@@ -205,7 +221,8 @@ def segments_from_json(saved: Sequence[Json], before: Setup) -> list[Segment]:
 
 
 def lineage_to_json(lineage: RunLineage) -> Json:
-    return {"name": lineage.name, "parent": lineage.parent, "place": lineage.position._asdict()}
+    saved = {"name": lineage.name, "parent": lineage.parent, "place": lineage.position._asdict()}
+    return {**saved, "moment": True} if lineage.is_moment else saved
 
 
 def setup_to_json(setup: Setup) -> Json:
