@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 from cogsim.ui.shell.window import Window
 application = QApplication([])
 window = Window()
-window.worker.snapshot_taken.connect(lambda snapshot: snapshot.figures and application.exit(0))
+window.worker.snapshot_taken.connect(lambda snapshot: snapshot.panels and application.exit(0))
 window.show()
 application.exec()
 window.leave()

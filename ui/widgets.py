@@ -117,6 +117,13 @@ def add_action(
     return action
 
 
+def empty_menu(menu: QMenu) -> None:
+    """Remove a menu's entries, and delete the submenus that were made for them."""
+    menu.clear()
+    for submenu in menu.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        submenu.deleteLater()
+
+
 def new_action(parent: QWidget, text: str, shortcut: QKeySequence.StandardKey | str, help_text: str) -> QAction:
     """Return an action for both a menu and a button, with a tooltip that names its shortcut."""
     action = QAction(text, parent)

@@ -1,5 +1,6 @@
 """The chains of a run, which are kept at the same sweep, and their history across changes of parameters."""
 
+import copy
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -45,6 +46,13 @@ class ChainSet:
             self.resume(segments, burn=setup.burn)
         else:
             self.restart(setup, as_saved)
+
+    def copy(self) -> "ChainSet":
+        """Return chains with the same past, which go on independently of these."""
+        other = copy.copy(self)
+        other.resume(self.segments, burn=self.setup.burn)
+        other.seconds_per_sweep = self.seconds_per_sweep
+        return other
 
     def __len__(self) -> int:
         return len(self._chains)

@@ -14,6 +14,7 @@ SETTLED_RHAT, SETTLED_ESS = 1.01, 400  # as Vehtari, Gelman, Simpson, Carpenter 
 MAX_RHAT = 1.05  # above this, whatever reports the results says that the chains disagree
 # Above this R-hat, figures do not pool the chains. A few sweeps often reach it by chance, so it takes this many too.
 MAX_POOLED_RHAT, MIN_SWEEPS_TO_SEPARATE = 1.2, 50
+NOT_CONVERGED = "Not converged"  # begins the caption of a posterior from chains that disagree
 RHAT_COLUMN = "rhat"  # the heading under which a study's tables give it
 STRUCTURE_DRAWS = 2048  # the most draws, from all the chains together, in which the structure is compared
 
@@ -102,7 +103,7 @@ def format_rhat(rhat: float) -> str:
 
 def caveat_for(rhat: float | None) -> str:
     """Return a few words for a caption, such as 'Not converged: R-hat 1.84', or '' if this R-hat is acceptable."""
-    return f"Not converged: R-hat {format_rhat(rhat or 0)}" if chains_disagree(rhat) else ""
+    return f"{NOT_CONVERGED}: R-hat {format_rhat(rhat or 0)}" if chains_disagree(rhat) else ""
 
 
 @on_one_thread()

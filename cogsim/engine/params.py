@@ -31,8 +31,8 @@ Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(_parse_list)]
 PositiveNumbers = Annotated[tuple[Positive, ...], BeforeValidator(_parse_list)]
-# What a parameter does: choose the algorithm, repeat the rows in blocks, or give the seed of their random order.
-Purpose = Literal["chooses algorithm", "counts blocks", "seeds order"]
+# What a parameter does: choose the algorithm, count particles, repeat the rows in blocks, or seed their random order.
+Purpose = Literal["chooses algorithm", "counts particles", "counts blocks", "seeds order"]
 
 BOUND_PHRASES = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum": "below", "maximum": "at most"}
 
@@ -217,3 +217,12 @@ def as_text(value: Any, digits: int = 4) -> str:
         return str(value)
     rounded = float(f"{value:.{digits}g}")
     return f"{rounded:.{max(digits, 6)}g}"  # 3000, not 3e+03
+
+
+def changes_in_words(params: Params, earlier: Params) -> str:
+    """List the parameters that differ from `earlier` with their present values, such as 'α = 3, β = 0.5'."""
+    specs = params.specs()
+    return ", ".join(
+        f"{specs[name].control.symbol or name} = {as_text(value, 3)}"
+        for name, value in params.differences(earlier).items()
+    )

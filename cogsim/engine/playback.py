@@ -34,15 +34,17 @@ def finish_sweep(chains: ChainSet) -> None:
         run_sweeps(chains, 1)
 
 
-def sweep_briefly(chains: ChainSet, max_sweeps: int = UNLIMITED, watch: Watcher | None = None) -> None:
-    """Make as many sweeps as fit in about `STRETCH_SECONDS`: at least one, and otherwise at most `max_sweeps`.
+def sweep_briefly(
+    chains: ChainSet, max_sweeps: int = UNLIMITED, watch: Watcher | None = None, seconds: float = STRETCH_SECONDS
+) -> None:
+    """Make as many sweeps as fit in about this many `seconds`: at least one, and otherwise at most `max_sweeps`.
 
     `watch` is called every so often to look at the shown chain, while the other chains carry on.
     """
     began = perf_counter()
     start = chains.position.sweep
     seconds_per_sweep = chains.seconds_per_sweep or FRAME_SECONDS
-    target = start + max(1, min(max_sweeps, int(STRETCH_SECONDS / seconds_per_sweep)))
+    target = start + max(1, min(max_sweeps, int(seconds / seconds_per_sweep)))
     if watch:
         target = sweep_while_watched(chains, target, watch, FRAME_SECONDS / seconds_per_sweep)
     chains.bring_all_to(target)

@@ -42,6 +42,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
 from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
+from cogsim.figures.view_options import ViewOptions
 from cogsim.resources import FOLDER
 
 State = TypeVar("State")  # an algorithm's working state: its latent state and its caches
@@ -286,6 +287,7 @@ class Scene(Generic[ShownAlgorithm, ShownState]):
     decision: Decision | None  # the last decision, if views are to point it out
     caption: str  # the caption for a figure of the current state; the summary has its own
     row_in_view: int = 0  # the row of the data to keep in sight, in a view that has room for only some rows
+    options: ViewOptions = field(default_factory=ViewOptions)  # what the user has chosen for the panel that is drawn
 
     @cached_property
     def summary(self) -> Summary | None:
@@ -338,6 +340,7 @@ class ModelView:
     title: str
     draw: Callable[[Scene[Any, Any]], Figure]
     needs: Need | None = None
+    pools_chains: bool = True  # False if it keeps the chains apart, and so can show them all even when they disagree
 
     @on_one_thread()
     def figure(self, scene: Scene[Any, Any]) -> Figure:

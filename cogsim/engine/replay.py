@@ -9,7 +9,7 @@ import numpy as np
 from cogsim.data.matching import rows_by_name_or_position
 from cogsim.data.table import Table
 from cogsim.engine.history import Intervention, Position, Segment
-from cogsim.engine.params import Params, as_text
+from cogsim.engine.params import changes_in_words
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.storage.project import ProjectEntry
 
@@ -33,15 +33,6 @@ class RecordedEdit(NamedTuple):
     inputs: Inputs
     rows: list[int] | None
     keep_estimates: bool
-
-
-def changes_in_words(params: Params, earlier: Params) -> str:
-    """List the parameters that differ from `earlier` with their present values, such as 'α = 3, β = 0.5'."""
-    specs = params.specs()
-    return ", ".join(
-        f"{specs[name].control.symbol or name} = {as_text(value, 3)}"
-        for name, value in params.differences(earlier).items()
-    )
 
 
 def change_log(segments: Sequence[Segment]) -> list[LogEntry]:

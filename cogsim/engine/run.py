@@ -1,19 +1,25 @@
 """A run, as Python programs use it: chains that can be stepped, taken back, changed, summarised and saved."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from cogsim.engine import convergence, edits, events, interventions, playback, posterior, scenes, settling
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.decision import Decision
+from cogsim.engine.following import Follower
 from cogsim.engine.given_data import inputs_from, stimuli_from
 from cogsim.engine.history import Position, Segment
 from cogsim.engine.protocol import Algorithm
 from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.engine.summary import Summary
+from cogsim.engine.variations import varied
+from cogsim.errors import InputError
 from cogsim.files import AnyPath
 
 
@@ -77,6 +83,23 @@ class Run:
         """Return a new run that has the same past as this one, and goes on independently of it."""
         entry = project.entry_of(self.chains)
         return Run(entry.setup, entry.segments, entry.shown)
+
+    def across(self, name: str, values: Iterable[Any]) -> list["Run"]:
+        """Return a run for each value of a parameter, of "algorithm" or of "seed", which differs in that alone.
+
+        Each has had its value from the start, and has gone as far as this run, with the same edits and changes of other
+        parameters. Across algorithms, any part of the prior that one would learn and another could not is held for all.
+        """
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise InputError(f"across needs a list of values for {name}, not '{values}'.")
+        listed = [value.tolist() if isinstance(value, np.ndarray | np.generic) else value for value in values]
+        runs = []
+        for value in listed:
+            follower = Follower(partial(varied, name=name, value=value, values=listed))
+            follower.follow(self.chains)
+            assert follower.chains is not None
+            runs.append(Run(follower.chains.setup, follower.chains.segments, follower.chains.shown))
+        return runs
 
     def set(self, **changes: Any) -> None:
         """Change parameters during the run.

@@ -36,7 +36,7 @@ def scene_of(
 
 
 def figure_with_caveat(view: ModelView, scene: Scene[Any, Any], caveat: Callable[[], str]) -> tuple[Figure, bool]:
-    """Draw a view, and say whether it showed the posterior. If it did, any `caveat()` is added to its caption."""
+    """Draw a view, and say whether it pooled the chains' draws. If it used any draws, its caption gets `caveat()`."""
     is_of_posterior = False
 
     def summarise() -> Summary | None:
@@ -45,7 +45,7 @@ def figure_with_caveat(view: ModelView, scene: Scene[Any, Any], caveat: Callable
         return scene.summary
 
     figure = view.figure(replace(scene, summarise=summarise))
-    return with_caveat(figure, caveat()) if is_of_posterior else figure, is_of_posterior
+    return with_caveat(figure, caveat()) if is_of_posterior else figure, is_of_posterior and view.pools_chains
 
 
 def with_caveat(figure: Figure, caveat: str) -> Figure:

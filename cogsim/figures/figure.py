@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -82,6 +82,8 @@ class Figure(Exportable):
     canvas: tuple[int, int | None] | None = None
     # whether its groups are the current sample's clusters, so that items can be dragged between them
     draggable: bool = False
+    # What the user may choose about this view, such as the column on an axis: a title, and the choices under it.
+    choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def with_texts(self, change: Callable[[str], str]) -> "Figure":
         """Return a copy in which every text that is drawn has been passed through `change`."""
@@ -173,6 +175,8 @@ def on_shared_axes(panels: Sequence[Figure]) -> list[Figure]:
 def shared_axis(axes: Sequence[Axis]) -> Axis | None:
     """Return one axis that spans all of these, or None unless they are rising scales of one quantity."""
     label = axes[0].label
+    if all(axis == axes[0] for axis in axes):
+        return axes[0]
     for axis in axes:
         is_scale = all(text == f"{position:g}" for position, text in axis.ticks or ())
         if not (label and axis.label == label and is_scale and axis.limits[0] < axis.limits[1]):

@@ -28,6 +28,7 @@ class Mark:
     _: KW_ONLY
     tone: Tone = "ink"
     label: str = ""  # shown in the legend
+    layer: str = ""  # the name under which the user can hide it with others of its kind, if that is not its label
 
     @property
     def empty(self) -> bool:

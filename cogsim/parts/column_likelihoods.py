@@ -57,11 +57,17 @@ class ColumnKind(Protocol):
     hyperparameters: tuple[Hyperparameter, ...]
 
     def replicate(
-        self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
+        self,
+        cells: np.ndarray,
+        members: np.ndarray,
+        given: np.ndarray,
+        values: Mapping[str, Any],
+        rng: np.random.Generator,
     ) -> None:
-        """Simulate new data for one cluster, for a posterior predictive check, and write them in its rows of `cells`.
+        """Simulate new data for one cluster, and write them in its rows of `cells`, which are `members`.
 
-        The cluster's parameters are first drawn given its rows, `members`, and the hyperparameters `values`.
+        The cluster's parameters are first drawn given the hyperparameters `values` and the data's rows `given`. Those
+        are its members for a posterior predictive check, and none for a draw from the prior.
         """
 
     def imputed_headings(self, column: int) -> list[str]:
@@ -134,11 +140,16 @@ class CategoricalColumns:
         return store(indices_among(columns, table), level_counts, levels)
 
     def replicate(
-        self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
+        self,
+        cells: np.ndarray,
+        members: np.ndarray,
+        given: np.ndarray,
+        values: Mapping[str, Any],
+        rng: np.random.Generator,
     ) -> None:
         for column in self.columns:
             if levels := self.data.levels(column):
-                counts = (self.data.values[members, column, None] == levels).sum(0)
+                counts = (self.data.values[given, column, None] == levels).sum(0)
                 probabilities = rng.dirichlet(values["beta"] * self._multiple_of_beta(column) + counts)
                 cells[members, column] = rng.choice(levels, len(members), p=probabilities)
 
@@ -300,13 +311,20 @@ class GaussianColumns:
         return cells[:, self.observed]
 
     def replicate(
-        self, cells: np.ndarray, members: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator
+        self,
+        cells: np.ndarray,
+        members: np.ndarray,
+        given: np.ndarray,
+        values: Mapping[str, Any],
+        rng: np.random.Generator,
     ) -> None:
         used = np.flatnonzero(self.used)
         for together in [used] if self.correlated else used[:, None]:
-            x, sigma0 = self.x[np.ix_(members, together)], values["sigma0_factor"] * self.sigma0[together]
+            x, sigma0 = self.x[np.ix_(given, together)], values["sigma0_factor"] * self.sigma0[together]
             expected = np.outer(sigma0, sigma0) * (self.correlations if self.correlated else 1.0)
-            drawn = replicate_gaussian(x, self.mu0[together], values["kappa0"], values["nu0"], expected, rng)
+            drawn = replicate_gaussian(
+                x, len(members), self.mu0[together], values["kappa0"], values["nu0"], expected, rng
+            )
             columns = np.take(self.columns, together)
             cells[np.ix_(members, columns)] = self.centre[together] + self.unit[together] * drawn
 
@@ -453,9 +471,15 @@ def constant_columns(data: Table) -> np.ndarray:
 
 
 def replicate_gaussian(
-    x: np.ndarray, mu0: np.ndarray, kappa0: float, nu0: float, expected: np.ndarray, rng: np.random.Generator
+    x: np.ndarray,
+    count: int,
+    mu0: np.ndarray,
+    kappa0: float,
+    nu0: float,
+    expected: np.ndarray,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """As many new rows as x has, from a Gaussian that is drawn from the posterior given x's complete rows.
+    """Return `count` new rows from a Gaussian that is drawn from the posterior given x's complete rows.
 
     `expected` is the covariance matrix that the prior expects, which is σ₀² for one column.
     """
@@ -469,4 +493,4 @@ def replicate_gaussian(
     else:
         root = np.linalg.cholesky(invwishart.rvs(nu0 + size - 1 + len(observed), scatter, random_state=rng))
     centre = mu0 + total / kappa + root @ rng.standard_normal(size) / np.sqrt(kappa)
-    return np.asarray(centre + rng.standard_normal(x.shape) @ root.T)
+    return np.asarray(centre + rng.standard_normal((count, size)) @ root.T)

@@ -99,13 +99,15 @@ class TableLikelihood(AllColumns):
             )
         return total
 
-    def replicate(self, assignment: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator) -> np.ndarray:
-        """New data from the posterior predictive distribution, with the same partition and these hyperparameters."""
+    def replicate(
+        self, assignment: np.ndarray, values: Mapping[str, Any], rng: np.random.Generator, given_data: bool = True
+    ) -> np.ndarray:
+        """New data with this partition and these hyperparameters, from the posterior predictive or else the prior's."""
         cells = self.data.values.copy()
         for cluster in np.unique(assignment):
             members = np.flatnonzero(assignment == cluster)
             for kind in self.kinds:
-                kind.replicate(cells, members, values, rng)
+                kind.replicate(cells, members, members if given_data else members[:0], values, rng)
         return cells
 
     def resolved(self, values: Mapping[str, float], learnt: Mapping[str, float] | None = None) -> dict[str, Any]:

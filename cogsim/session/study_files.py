@@ -85,13 +85,3 @@ def study_of(setup: Setup) -> dict[str, Any]:
     learner = {"model": setup.model.name, "params": as_plain_json(setup.params.differences(setup.model.params()))}
     conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
     return {"models": {setup.model.name: learner}, "conditions": conditions}
-
-
-def unused_name(name: str, names: list[str]) -> str:
-    """Return `name` if it is not among `names`, and otherwise the first of 'name 2', 'name 3' and so on that is not."""
-    candidate = name
-    number = 1
-    while candidate in names:
-        number += 1
-        candidate = f"{name} {number}"
-    return candidate

@@ -3,34 +3,52 @@
 Only the window's worker thread touches it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cogsim import models
+from cogsim.board.exporting import exported_panels
+from cogsim.board.panel import Board, Condition, Panel, Pin
+from cogsim.board.runs import BoardRuns, MainRun, branch_named
+from cogsim.board.storage import board_from_json, board_to_json
+from cogsim.data.matching import is_same_table
 from cogsim.data.table import Table
 from cogsim.engine.examples import examples
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Scene
 from cogsim.engine.replay import is_same_history
-from cogsim.engine.scenes import exported_figure, scene_of
+from cogsim.engine.scenes import scene_of
 from cogsim.engine.setup import Setup
-from cogsim.engine.storage.project import Project, ProjectEntry, RunLineage
+from cogsim.engine.storage.project import (
+    Project,
+    ProjectEntry,
+    RunLineage,
+    entry_of,
+    naming_file_in_errors,
+    treating_errors_as_damage,
+)
+from cogsim.engine.variations import transfer_setup
 from cogsim.errors import InputError, Question
 from cogsim.figures import Figure
 from cogsim.figures.figure import MultiPanelFigure
 from cogsim.session.run_tree import RunTree
+from cogsim.session.shelf import StimulusSet, listed_sets, unused_name
 from cogsim.session.workspace import Workspace
 
 
 class Workbench:
     """All the work in one window: the stimuli, settings and runs of each model used, and which model is shown."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, is_compiled: Callable[[Model], bool] = lambda model: True) -> None:
         self.model = model
         self.projects_opened = 0  # counts the projects opened, so that one is never saved to the file of another
-        self.workspaces: dict[Model, Workspace] = {}
+        self.workspaces: dict[Model, Workspace] = {}  # the stimuli that each model has open, with their runs
+        self.put_aside: dict[Model, tuple[Workspace, ...]] = {}  # the other stimuli that it has had; these never change
+        self.boards: dict[Model, Board] = {}  # of the models whose panels the user has changed
+        self.board_runs = BoardRuns(is_compiled)
         self.selected: int | None = None  # the row of the stimuli that the user has selected
         # whether views that show one page of rows show the selected one, until the run moves.
         self.show_selected = False
@@ -50,53 +68,141 @@ class Workbench:
             self.workspaces[model] = Workspace(ProjectEntry(first.setup()), finish=model.opens_finished)
         return self.workspaces[model]
 
-    def scene(
-        self, max_draws: int | None = None, decision: bool = False, alone: bool = False
-    ) -> Scene[Algorithm[Any], Any]:
-        """Return the current run's state and results, in the form that views draw from.
+    @property
+    def main_run(self) -> MainRun:
+        """The current run, as the board's panels need it. If there is none, this raises an InputError that says why."""
+        tree = self.workspace.run_tree
+        return MainRun(self.workspace.active_run.chains, tree.lineage.name, tree.branches)
 
-        `max_draws` limits how many posterior draws are summarised, and `decision` lets views point at the last
-        decision. The row that is kept in sight is the one that the user has just selected, or else that of the last
-        decision. With `alone`, the results are those of the shown chain by itself.
-        """
+    def row_in_view(self) -> int:
+        """Return the row that views keep in sight: the one just selected, or else that of the last decision."""
         run = self.workspace.active_run
         concerned = run.decision.items if run.decision and (run.position.step or run.finished) else ()
-        return scene_of(run.chains, max_draws, decision, alone=run.chains.shown if alone else None).scrolled_to(
-            self.selected_rows() if self.show_selected else concerned
-        )
+        return int(next(iter(self.selected_rows() if self.show_selected else concerned), 0))
+
+    def scene(self) -> Scene[Algorithm[Any], Any]:
+        """Return the current run's state and results, in the form that views draw from."""
+        return scene_of(self.workspace.active_run.chains).scrolled_to([self.row_in_view()])
 
     def selected_rows(self) -> list[int]:
         """Return the rows of the algorithm's data that show the selected stimulus, one for each time it is shown."""
         return np.flatnonzero(self.workspace.active_run.algorithm.stimulus_rows == self.selected).tolist()
 
-    def figure(self, views: Sequence[str], columns: int) -> Figure | MultiPanelFigure:
-        """Return these views of the current run as one figure for export, showing the same rows as the screen does."""
-        return exported_figure(self.workspace.active_run.chains, views, columns, row_in_view=self.scene().row_in_view)
+    def figure(self, panels: Sequence[Panel], columns: int) -> Figure | MultiPanelFigure:
+        """Return these panels as one figure for export, showing the same rows as the screen does."""
+        return exported_panels(panels, self.main_run, self.board_runs, columns, self.row_in_view())
+
+    def pin(self, panel: Panel) -> Pin:
+        """Return the present moment, for a panel to be kept at."""
+        pin = Pin(entry_of(self.workspace.active_run.chains))
+        self.board_runs.pin(panel, pin, self.main_run)
+        return pin
+
+    def adopt(self, panel: Panel, condition: Condition) -> None:
+        """Make one of a panel's runs the main run. The run that was the main one is kept, as a branch."""
+        main = self.main_run
+        self.board_runs.follow([panel], main)
+        run = next((run for run in self.board_runs.runs_of(panel, main) if run.condition == condition), None)
+        if run is None or run.chains is None:
+            raise InputError("That run is not ready to become the main run.")
+        if branch := branch_named(condition, main):
+            self.workspaces[self.model] = self.workspace.with_current_run(branch.lineage.name)
+        elif run.chains is main.chains:
+            main.chains.shown = main.chains.shown if run.alone is None else run.alone
+        else:
+            entry = replace(entry_of(run.chains), stimuli_name=self.workspace.stimuli_name)
+            self.add_run(entry if run.alone is None else replace(entry, shown=run.alone))
+
+    def stimulus_sets(self) -> list[StimulusSet]:
+        """Return the user's own sets of stimuli, whichever models they were used with."""
+        return listed_sets(self._all_workspaces(), self.workspace)
+
+    def _all_workspaces(self) -> list[Workspace]:
+        """Return every set of stimuli with its runs: those that are put aside, and then each model's open one."""
+        return [*(each for of_model in self.put_aside.values() for each in of_model), *self.workspaces.values()]
+
+    def _put_in_place(self, workspace: Workspace) -> None:
+        """Give a model these stimuli and runs. Those that it had go on the shelf, if they have a name and any rows."""
+        model = workspace.setup.model
+        old = self.workspaces.get(model)
+        aside = self.put_aside.get(model, ())
+        if old and old.stimuli_name and len(old.setup.data):
+            shelved = old.copy()
+            shelved.stimuli_name = unused_name(old.stimuli_name, [each.stimuli_name for each in aside])
+            aside += (shelved,)
+        self.put_aside[model] = aside
+        self.workspaces[model] = workspace
+        if model in self.boards:  # the limits that suited the old stimuli could hide the new ones
+            self.boards[model] = self.boards[model].with_each(Panel.without_limits)
+        if workspace.stimuli_name:  # another model's set may have the name, if it is the same set
+            others = [
+                each.stimuli_name
+                for each in self._all_workspaces()
+                if each is not workspace
+                and (each.setup.model is model or not is_same_table(each.setup.data, workspace.setup.data))
+            ]
+            workspace.stimuli_name = unused_name(workspace.stimuli_name, others)
 
     def replace_workspace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
-        """Discard all of a model's runs, and begin again with `changes` made to its stimuli, parameters or other
-        settings.
+        """Give a model wholly new stimuli, by making `changes` to the fields of its set-up, and begin a new run.
 
-        This is for wholly new stimuli. With `finish`, a one-pass run will be taken straight to its end.
+        With `finish`, a one-pass run will be taken straight to its end.
         """
-        self.workspaces[model] = Workspace(
-            ProjectEntry(replace(self.workspace_of(model).setup, **changes)), finish=finish
-        )
+        setup = replace(self.workspace_of(model).setup, **changes)
+        holders = (each for each in self._all_workspaces() if each.setup.data is setup.data)
+        name = next((each.stimuli_name for each in holders), "")
+        self._put_in_place(Workspace(ProjectEntry(setup, stimuli_name=name), finish=finish))
+
+    def take_from_shelf(self, chosen: StimulusSet) -> None:
+        """Give the current model a set of stimuli. If it has had them before, their runs come back too."""
+        found = [each for each in self._all_workspaces() if (each.stimuli_name, each.setup.model) == chosen[:2]]
+        if not found or found[0] is self.workspace:
+            return
+        if chosen.model is self.model:
+            self.put_aside[self.model] = tuple(each for each in self.put_aside[self.model] if each is not found[0])
+            self._put_in_place(found[0].copy())
+            return
+        setup = transfer_setup(found[0].setup, self.model)
+        if reason := reason_for_refusal(self.model, setup.data, setup.inputs):
+            raise InputError(f"{self.model.title} cannot take '{chosen.name}'. {reason}")
+        self._put_in_place(Workspace(ProjectEntry(setup, stimuli_name=chosen.name), finish=True))
+
+    def duplicate_stimuli(self) -> None:
+        """Put the open stimuli on the shelf, and go on with a copy of them and of the current run."""
+        workspace = self.workspace
+        name = f"{workspace.stimuli_name or workspace.setup.data.source}, copy"
+        copied = replace(workspace.entries()[-1], lineage=RunLineage(), future=(), stimuli_name=name)
+        self._put_in_place(Workspace(copied))
+
+    def rename_stimuli(self, name: str) -> None:
+        """Give the open stimuli a name. An example that is given one stays on the shelf from then on."""
+        if name in [each.stimuli_name for each in self._all_workspaces() if each is not self.workspace]:
+            raise InputError(f"There are already stimuli called '{name}'. Choose another name.")
+        self.workspace.stimuli_name = name
+
+    def discard_stimuli(self) -> None:
+        """Drop the open stimuli and their runs. The model goes back to its first example."""
+        self.workspaces.pop(self.model, None)
 
     def add_run(self, entry: ProjectEntry) -> None:
         """Switch to a run's model and make that run the current one, as when it is opened from a study or a figure.
 
-        The model's earlier runs stay in its tree, unless there was only one and it had made no decision.
+        If the model had other stimuli of the user's own, they go on the shelf with their runs. Otherwise its earlier
+        runs stay in its tree, unless there was only one and it had made no decision.
         """
         model = entry.setup.model
         old = self.workspaces.get(model)
-        others = []
-        lineage = RunLineage()
-        if old and (old.run_tree.others or (old.run and old.run.position.decisions)):
-            others = old.entries()
-            lineage = RunLineage(old.run_tree.new_name())
         self.switch(model)
-        self.workspaces[model] = Workspace(replace(entry, lineage=lineage), others=others)
+        if old is None or (old.stimuli_name and not is_same_table(old.setup.data, entry.setup.data)):
+            self._put_in_place(Workspace(replace(entry, lineage=RunLineage())))
+            return
+        *others, current = old.entries()
+        lineage = RunLineage()
+        if others or current.future or any(segment.has_moved for segment in current.segments):
+            others.append(current)
+            lineage = RunLineage(old.run_tree.new_name())
+        name = old.stimuli_name or entry.stimuli_name
+        self.workspaces[model] = Workspace(replace(entry, lineage=lineage, stimuli_name=name), others=others)
 
     def add_as_branch(self, original: ProjectEntry, changed: ProjectEntry) -> None:
         """Make `changed` the current run, as a branch from the start of `original`, which is also put in the tree.
@@ -118,11 +224,13 @@ class Workbench:
             kept.append(parent)
             tree.others += (parent,)
         lineage = RunLineage(tree.new_name(), parent.lineage.name)
-        self.workspaces[self.model] = Workspace(replace(changed, lineage=lineage), others=kept)
+        self.workspaces[self.model] = Workspace(
+            replace(changed, lineage=lineage, stimuli_name=current.stimuli_name), others=kept
+        )
 
     def tables(self) -> list[Table]:
         """Return the stimuli and the other input tables, such as test rows, of every run, before and after edits."""
-        entries = [entry for workspace in self.workspaces.values() for entry in workspace.entries()]
+        entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
         return list(dict.fromkeys(table for entry in entries for table in entry.tables))
 
     def switch(self, model: Model) -> None:
@@ -136,20 +244,27 @@ class Workbench:
 
     def project(self) -> Project:
         """Return every run of every model as a project to be saved, with the run on screen as its active one."""
-        entries = [entry for workspace in self.workspaces.values() for entry in workspace.entries()]
-        active = max(index for index, entry in enumerate(entries) if entry.setup.model is self.model)
-        return Project(entries, active)
+        shown = self.workspace
+        entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
+        active = max(index for index, entry in enumerate(entries) if entry.setup.model is shown.setup.model)
+        return Project(entries, active, {model.name: board_to_json(board) for model, board in self.boards.items()})
 
     def open(self, project: Project, file: Path) -> None:
-        """Replace all the work with the runs of a project, which was read from `file`."""
+        """Replace all the work with that of a project, which was read from `file`."""
+        with naming_file_in_errors(file), treating_errors_as_damage():
+            self.boards = {models.find(name): board_from_json(board) for name, board in project.boards.items()}
         active = project.entries[project.active]
-        current_runs = {entry.setup.model: entry for entry in (*project.entries, active)}  # each model's last
+        runs_by_stimuli: dict[tuple[Model, str], list[ProjectEntry]] = {}
+        for entry in (*(each for each in project.entries if each is not active), active):
+            key = entry.setup.model, entry.stimuli_name
+            runs_by_stimuli[key] = [*runs_by_stimuli.pop(key, ()), entry]
         self.model = active.setup.model
         self.offered_setup = None
         self.projects_opened += 1
-        self.workspaces = {}
-        for model, current in current_runs.items():
-            others = [entry for entry in project.entries if entry.setup.model is model and entry is not current]
+        self.workspaces, self.put_aside = {}, {}
+        for (model, _), (*others, current) in runs_by_stimuli.items():  # a model's last stimuli are its open ones
+            if model in self.workspaces:
+                self.put_aside[model] = (*self.put_aside.get(model, ()), self.workspaces[model])
             self.workspaces[model] = Workspace(current, file, others=others)
 
 
@@ -162,19 +277,3 @@ def reason_for_refusal(model: Model, data: Table, inputs: Inputs | None = None) 
     except InputError as error:
         return error
     return None
-
-
-def transfer_setup(original: Setup, model: Model) -> Setup:
-    """Return the settings for running `model` on the stimuli that another model has in `original`.
-
-    A model of the same family also gets the other input tables that it can use, such as test rows, and the range of x
-    that is used for training. A model with the same class of parameters gets all their values. Any other parameter has
-    its default.
-    """
-    inputs = {}
-    training_range = {}
-    if model.family == original.model.family:
-        inputs = {role: table for role, table in original.inputs.items() if model.role_of(role) in model.inputs}
-        training_range = {name: getattr(original.params, name) for name in model.training_range or ()}
-    params = original.params if model.params is original.model.params else model.params.parse(training_range)
-    return Setup(model, original.data, params, inputs)

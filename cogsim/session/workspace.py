@@ -50,6 +50,11 @@ class Workspace:
         self.run: Run | None = None
         self.problem: InputError | None = None
         self._finish = finish
+        # The name of the stimuli on the shelf. An example has none until it is edited.
+        data = entry.setup.data
+        self.stimuli_name = entry.stimuli_name or (
+            "" if data.origin.kind == "example" or not data.columns else data.source
+        )
 
     @property
     def setup(self) -> Setup:
@@ -69,17 +74,20 @@ class Workspace:
 
     def entries(self) -> list[ProjectEntry]:
         """Return all of this model's runs in the form in which a project saves them, with the current run last."""
-        return [
-            *self.run_tree.others,
-            replace(self._entry(), lineage=self.run_tree.lineage, future=self.run_tree.future),
-        ]
+        current = replace(self._entry(), lineage=self.run_tree.lineage, future=self.run_tree.future)
+        return [replace(entry, stimuli_name=self.stimuli_name) for entry in (*self.run_tree.others, current)]
+
+    def copy(self) -> "Workspace":
+        """Return the same stimuli and runs, not yet started, which go on independently of these."""
+        *others, current = self.entries()
+        return Workspace(current, self._file, self._finish and not self.run, others)
 
     def with_current_run(self, name: str) -> "Workspace":
         """Return this model's set of runs with the named one made current, or `self` if no other run has that name."""
-        chosen = self.run_tree.find_run(name)
-        if chosen is None:
+        if self.run_tree.find_run(name) is None:
             return self
-        return Workspace(chosen, self._file, others=[entry for entry in self.entries() if entry is not chosen])
+        entries = {entry.lineage.name: entry for entry in self.entries()}
+        return Workspace(entries.pop(name), self._file, others=list(entries.values()))
 
     def copy_of_run(self, name: str) -> Run:
         """Return an independent copy of the run that has this name, or of the current run if no other has it."""
@@ -140,6 +148,7 @@ class Workspace:
         moment = self.run_tree.find_run(name)
         if moment is None:
             return self
+        moment = replace(moment, stimuli_name=self.stimuli_name)
         entries = self.entries()
         for entry in reversed(entries):
             line = entry.future or entry.segments
@@ -226,6 +235,7 @@ class Workspace:
         finish = self.finished or setup.model.stimuli in NOTATIONS
         if data is setup.data and inputs in (None, setup.inputs) and setup.estimated_from is None:
             return
+        self.stimuli_name = self.stimuli_name or f"{setup.data.source}, edited"
         if self.run and self.run.position.decisions:
             with suppress(InputError):  # the run then restarts, and says why the model cannot take these stimuli
                 rows = rows_after_editing_by_hand(data, setup.data)

@@ -1,7 +1,9 @@
 """The window's own measures, by the clock on the wall. Without a display it is drawn offscreen."""
 
+import operator
 import os
 import tempfile
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -82,7 +84,7 @@ def places_painted(window):
             return False
 
     places = set()
-    window.panes.panes[0].canvas.viewport().installEventFilter(Watch(window))
+    window.board.panes[0].canvas.viewport().installEventFilter(Watch(window))
     return places
 
 
@@ -137,6 +139,124 @@ def stepping():
             found |= {f"{move}, median": median(seconds), f"{move}, longest": max(seconds)}
 
     yield with_points(script, LONG_RUN)
+
+
+def with_board(script, run, panel):
+    """Open a run with this panel in the first place of its usual board, and run the script once all is drawn."""
+    from cogsim.session.snapshot import arviz_loader
+
+    def after_opening(window, found):
+        yield lambda: answered(window)() and window.snapshot.setup.data.digest == run.setup.data.digest
+        window.board.put_first([panel])
+        yield lambda: answered(window)() and not window.snapshot.lagging and not arviz_loader().is_alive()
+        yield from script(window, found)
+
+    with tempfile.TemporaryDirectory() as folder:
+        run.save(path := Path(folder) / "board.cogsim")
+        return launched(after_opening, path)
+
+
+def paint_times(canvas, describe):
+    """A list that gathers the time of each painting of a canvas, with what `describe` then says of its figure."""
+    from PySide6.QtCore import QEvent, QObject
+
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                times.append((perf_counter(), describe(canvas.figure)))
+            return False
+
+    times = []
+    canvas.viewport().installEventFilter(Watch(canvas))
+    return times
+
+
+def nine_mixtures():
+    import cogsim
+    from cogsim.board.panel import Factor, Panel
+    from tests.benchmarks.workloads import gaussian_mixture
+
+    def script(window, found):
+        painted = paint_times(window.board.panes[0].grid.cells[-1].canvas, lambda figure: figure.caption)
+        gaps, rates, first = [], [], window.snapshot.run.sweep
+        for _ in range(REPEATS):
+            began = perf_counter()
+            painted.clear()
+            window.transport.play(True)
+            yield stalls_until(lambda began=began: perf_counter() > began + SECONDS, gaps)
+            rates.append(len({caption for _, caption in painted}) / (perf_counter() - began))
+            window.transport.play(False)
+            yield lambda: answered(window)() and not window.snapshot.lagging
+        sweeps = (window.snapshot.run.sweep - first) / (REPEATS * SECONDS)
+        found |= {"frames a second": median(rates), "longest stall": max(gaps), "sweeps a second": sweeps}
+
+    run = cogsim.start("mixture", gaussian_mixture()[0][:200])
+    run.sweep(10)
+    yield with_board(script, run, Panel("clusters", (Factor("alpha", (0.1, 1.0, 10.0)), Factor("seed", (1, 2, 3)))))
+
+
+def delays(changes, painted, has_shown):
+    """Make each change in turn, and return the seconds from each until a painting shows it."""
+    waits = []
+    for change, pause in zip(changes, cycle((0.03, 0.05))):
+        until = perf_counter() + pause
+        yield lambda until=until: perf_counter() > until
+        began, wanted = perf_counter(), change()
+        yield lambda wanted=wanted: painted and has_shown(painted[-1][1], wanted)
+        waits.append(next(when for when, shown in painted if when > began and has_shown(shown, wanted)) - began)
+    return {"median": median(waits), "longest": max(waits)}
+
+
+def dragging():
+    """One of 1,000 points is dragged while the mixture plays at full speed."""
+    import cogsim
+    from cogsim.board.panel import Panel
+    from tests.benchmarks.workloads import gaussian_mixture
+
+    def first_x(figure):
+        return next(mark.x[0] for mark in figure.marks if getattr(mark, "groups", None) is not None)
+
+    def script(window, found):
+        def drag_to(x):
+            window.stimuli.preview(window.stimuli.table.with_cells(0, 0, x))
+            return x
+
+        painted = paint_times(window.board.panes[0].canvas, first_x)
+        window.transport.play(True)
+        start = window.stimuli.table.values[0, 0]
+        found |= yield from delays(
+            [partial(drag_to, start + 0.05 * step) for step in range(1, 61)], painted, operator.eq
+        )
+
+    run = cogsim.start("mixture", gaussian_mixture()[0][:1000])
+    run.sweep(10)
+    yield with_board(script, run, Panel("clusters"))
+
+
+def sliding():
+    """The slider of the noise is moved, under five Gaussian processes of 50 points with different length scales."""
+    import numpy as np
+
+    import cogsim
+    from cogsim.board.panel import Factor, Panel
+
+    def script(window, found):
+        slider, canvas = window.sidebar.form.fields["noise"].slider, window.board.panes[0].grid.cells[-1].canvas
+
+        def slide():
+            slider.setValue(slider.value() + 1)
+            return canvas.figure.marks[1].y.tobytes()
+
+        painted = paint_times(canvas, lambda figure: figure.marks[1].y.tobytes())
+        slider.setSliderDown(True)
+        found |= yield from delays([slide] * 60, painted, operator.ne)
+
+    x = np.linspace(0, 10, 50)
+    run = cogsim.start(
+        "gp", np.c_[x, np.sin(x) + np.random.default_rng(0).normal(0, 0.2, 50)], lengthscale=1, amplitude=1, noise=0.1
+    )
+    run.sweep()
+    yield with_board(script, run, Panel("function", (Factor("lengthscale", (0.1, 0.3, 1.0, 3.0, 10.0)),)))
 
 
 def starting(began):

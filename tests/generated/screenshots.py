@@ -90,14 +90,14 @@ def drawing(window):
     window.start_drawing()
     wait_for_answer(window)
     window.tools.by_name["Spray"].trigger()
-    canvas = window.panes.panes[0].canvas
+    canvas = window.board.panes[0].canvas
     for x, y in [(2, 7), (2.5, 7.5), (3, 7), (7, 7.5), (7.5, 7), (8, 6.5), (4, 2.5), (5, 2.5), (6, 2.5)]:
         QTest.mouseClick(
             canvas.viewport(), LEFT, pos=canvas.mapFromScene(canvas.view_box.mapViewToScene(QPointF(x, y)))
         )
         wait_for_answer(window)
     advance(window, sweeps=300, decisions=5)
-    window.panes.toggle_enlarged()
+    window.board.toggle_enlarged()
     return window
 
 

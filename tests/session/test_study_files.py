@@ -6,13 +6,13 @@ import pytest
 
 from cogsim.data.reading import DataSource
 from cogsim.models import find
+from cogsim.session.shelf import unused_name
 from cogsim.session.study_files import (
     condition_of,
     last_study_file,
     map_tables,
     save_as_last_study,
     study_of,
-    unused_name,
     write_study,
 )
 from cogsim.session.workbench import Workbench

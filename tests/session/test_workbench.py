@@ -7,10 +7,11 @@ import pytest
 from cogsim import progress
 from cogsim.engine.run import Run
 from cogsim.engine.storage import project
+from cogsim.engine.variations import transfer_setup
 from cogsim.errors import InputError
 from cogsim.models import find
 from cogsim.session.faults import InternalError
-from cogsim.session.workbench import Workbench, reason_for_refusal, transfer_setup
+from cogsim.session.workbench import Workbench, reason_for_refusal
 from cogsim.session.workspace import StartCancelled
 from tests.harness.runs import assert_same_run
 from tests.session.helpers import CLOUDS, force_another_choice, points, small_mixture, started

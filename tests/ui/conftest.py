@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
 from cogsim.models import find
+from cogsim.ui.editors import editor_key
 from cogsim.ui.shell import autosave
 from cogsim.ui.shell.window import Window
 
@@ -24,6 +25,7 @@ class User:
 
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
+        self.clicks = 0
 
     @property
     def snapshot(self):
@@ -32,6 +34,35 @@ class User:
     @property
     def data(self):
         return self.snapshot.setup.data
+
+    @property
+    def main_pane(self):
+        return self.window.board.panes[0]
+
+    @property
+    def side_pane(self):
+        """The small pane under the decision."""
+        return self.window.board.panes[-1]
+
+    def pane(self, key):
+        """Return the pane that shows this view or editor, after choosing it in the View menu if none does."""
+        self.window.board.reveal(key)
+        self.wait()
+        return next(pane for pane in self.window.board.visible_panes if pane.key == key)
+
+    def editor(self, kind):
+        return self.pane(editor_key(kind)).editors[editor_key(kind)]
+
+    def pick(self, menu, *texts):
+        """Click the entry with this text in a menu that is open. Several texts lead through its submenus."""
+        for text in texts:
+            self.qtbot.waitUntil(menu.isVisible)
+            (action,) = (each for each in menu.actions() if each.text().strip().startswith(text))
+            assert action.isEnabled()
+            self.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+            self.clicks += 1
+            menu = next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
+        self.refocus()
 
     def wait(self, condition=lambda: True):
         """Wait until the window shows the result of every command that was sent, and `condition` holds."""
@@ -52,6 +83,7 @@ class User:
         assert widget.isVisible() and widget.isEnabled()
         self.qtbot.waitUntil(lambda: not widget.size().isEmpty())  # one that has just appeared is not laid out yet
         self.qtbot.mouseClick(widget, button, pos=position or widget.rect().center())
+        self.clicks += 1
         self.wait()
 
     def press(self, name):
@@ -68,12 +100,12 @@ class User:
 
     def stroke(self, *places, canvas=None, pause=0):
         """Drag through these places, given in the figure's own units, on `canvas` or else in the first pane."""
-        canvas = canvas or self.window.panes.panes[0].canvas
+        canvas = canvas or self.window.board.panes[0].canvas
         self.drag(canvas.viewport(), *(position_on(canvas, *place) for place in places), pause=pause)
 
     def take_tool(self, name):
         if self.window.tools.active_tool != name:
-            self.click(self.window.panes.panes[0].tool_buttons[name])
+            self.click(self.window.board.panes[0].tool_buttons[name])
 
     def choose_model(self, name):
         model, menu = find(name), self.window.model_menu
@@ -81,15 +113,17 @@ class User:
         family.popup(self.window.mapToGlobal(QPoint(0, 0)))
         self.click(family, family.actionGeometry(menu.entries[model]).center())
         self.refocus()
-        self.wait(lambda: self.snapshot.run and not any(isinstance(f, str) for f in self.snapshot.figures.values()))
+        self.wait(lambda: self.snapshot.run and all(each.figures for each in self.snapshot.panels.values()))
 
     def choose(self, combo, text):
         """Pick the entry with this text from a drop-down list."""
         self.qtbot.mouseClick(combo, LEFT)
-        steps = combo.findText(text) - combo.currentIndex()
-        assert combo.findText(text) >= 0
-        for _ in range(abs(steps)):
-            self.qtbot.keyClick(combo.view(), Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
+        self.clicks += 2  # one opens the list, and one would pick the entry
+        wanted = combo.findText(text)
+        assert wanted >= 0
+        for _ in range(combo.count()):
+            if steps := wanted - combo.view().currentIndex().row():
+                self.qtbot.keyClick(combo.view(), Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
         self.qtbot.keyClick(combo.view(), Qt.Key.Key_Return)
         self.refocus()
 

@@ -11,12 +11,15 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMessageBox
 
 import cogsim
+from cogsim.board import drawing
+from cogsim.engine.storage import project
 from cogsim.figures import Figure
+from cogsim.models import find
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.session import snapshot
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.ui.shell import autosave
 from cogsim.ui.views.canvas import Canvas
+from tests.harness.runs import example_run
 from tests.ui.conftest import opened_window
 from tests.ui.test_window import CONTROL, Key, answer_next_question, drop
 
@@ -103,13 +106,22 @@ def test_a_save_during_an_open_does_not_write_one_project_over_another(user, tmp
     assert (len(cogsim.load(tmp_path / "a.cogsim").setup.data), len(user.data)) == (3, 4)
 
 
-def test_other_stimuli_are_not_saved_over_the_open_project(user, tmp_path):
+def test_other_stimuli_join_the_open_project_and_its_own_stay_in_it(user, tmp_path):
     cogsim.start("mixture", np.arange(3) / 3).save(tmp_path / "a.cogsim")
     drop(user, tmp_path / "a.cogsim")
     user.click(user.window.sidebar.draw)
     user.stroke((8, 7))
+    user.key(Key.Key_S, CONTROL)
+    assert [len(entry.setup.data) for entry in project.read(tmp_path / "a.cogsim", find).entries] == [3, 1]
+
+
+def test_other_stimuli_are_not_saved_over_a_run_that_they_discard(user, tmp_path):
+    example_run("mixture", "three-clouds").save(tmp_path / "a.cogsim")
+    drop(user, tmp_path / "a.cogsim")
+    user.click(user.window.sidebar.draw)
+    user.stroke((8, 7))
     user.answering_file_dialog(tmp_path / "b.cogsim", lambda: user.key(Key.Key_S, CONTROL))
-    assert [len(cogsim.load(tmp_path / f"{name}.cogsim").setup.data) for name in "ab"] == [3, 1]
+    assert [len(cogsim.load(tmp_path / f"{name}.cogsim").setup.data) for name in "ab"] == [40, 1]
 
 
 def test_undo_brings_back_a_long_run_from_behind_many_small_edits(user):
@@ -164,18 +176,19 @@ def test_a_model_that_fails_gives_details_and_the_work_can_still_be_saved(user, 
 
 @pytest.mark.parametrize("side", ["worker", "window"])
 def test_a_view_that_fails_spares_the_others(user, monkeypatch, capfd, side):
-    drawn, show = snapshot.draw_view, Canvas.show_figure
+    view_for, show = drawing.view_for, Canvas.show_figure
     if side == "worker":
 
-        def fail_on_the_count(view, *rest):
-            return drawn(replace(view, draw=lambda _: 1 / 0) if view.name == "count" else view, *rest)
+        def failing_coassignment(name, *rest):
+            view = view_for(name, *rest)
+            return replace(view, draw=lambda _: 1 / 0) if name == "coassignment" else view
 
-        monkeypatch.setattr(snapshot, "draw_view", fail_on_the_count)
+        monkeypatch.setattr(drawing, "view_for", failing_coassignment)
     else:
-        monkeypatch.setattr(Canvas, "show_figure", lambda c, f: 1 / 0 if f.title.startswith("Number") else show(c, f))
+        monkeypatch.setattr(Canvas, "show_figure", lambda c, f: 1 / 0 if f.title.startswith("Co-") else show(c, f))
     user.key(Key.Key_Right)
-    *others, failed = user.window.panes.panes
-    assert all(isinstance(pane.figure, Figure) for pane in others) and "went wrong" in failed.message.text()
+    (failed,) = user.side_pane.grid.cells
+    assert isinstance(user.main_pane.figure, Figure) and "went wrong" in failed.message.text()
     user.click(failed.details)
     assert "ZeroDivisionError" in QGuiApplication.clipboard().text() and "Traceback" in capfd.readouterr().err
 

@@ -105,7 +105,7 @@ def test_the_axes_of_a_drawing_stay_put_as_the_first_points_are_drawn(user):
     user.choose_model("hypothesis-spaces")
     user.window.start_drawing()
     user.wait(lambda: not len(user.data))
-    canvas = user.window.panes.panes[0].canvas
+    canvas = user.window.board.panes[0].canvas
     user.qtbot.wait(20)
     corners = [position(canvas, 1, 1), position(canvas, 9, 9)]
     for place in ((3, 3), (5, 6)):

@@ -54,7 +54,7 @@ def test_on_a_small_wayland_screen_the_windows_leave_room_for_the_panels(as_on_w
 
 
 def test_the_type_is_of_its_usual_size_again_after_presenting(user):
-    parts = (user.window.panes.panes[0].caption, user.window.sidebar.draw, user.window.model_menu)
+    parts = (user.window.board.panes[0].caption, user.window.sidebar.draw, user.window.model_menu)
     usual = [part.font().pointSizeF() for part in parts]
     user.key(Qt.Key.Key_F5)
     user.key(Qt.Key.Key_Escape)

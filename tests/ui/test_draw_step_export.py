@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from cogsim.ui.editors import editor_key
 from tests.figures.test_export import assert_journal_pdf
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
@@ -49,7 +48,7 @@ def test_two_clouds_and_the_mixture(user, tmp_path):
     assert user.snapshot.setup.params.alpha < 0.5
     assert window.timeline.whereabouts.text() == f"Run 2.  Next: sweep 1, item 18 of {len(user.data)}"
     user.play_until(lambda: user.snapshot.run.timeline.now > 300)
-    together = window.panes.panes[1].figure.marks[0]
+    together = user.side_pane.figure.marks[0]
     same_cloud = left[together.row_items][:, None] == left[together.column_items]
     assert together.values[same_cloud].mean() > 0.8 > 0.05 > together.values[~same_cloud].mean()
     assert float(window.timeline.traces.topLevelItem(0).text(1)) < 1.1
@@ -63,7 +62,7 @@ def test_painted_images_and_the_buffet(user, tmp_path):
     window = user.window
     user.choose_model("features")
     user.click(window.sidebar.draw)
-    painter = window.panes.panes[0].editors[editor_key("images")]
+    painter = user.editor("images")
     parts = [((0, 0), (7, 0)), ((0, 2), (0, 7)), ((7, 2), (7, 7))]
     recipes = [[0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2]]
     for index, recipe in enumerate(recipes):
@@ -82,8 +81,8 @@ def test_painted_images_and_the_buffet(user, tmp_path):
     user.slide("alpha", 12)
     assert user.snapshot.setup.params.alpha > 1
     user.play_until(lambda: user.snapshot.run.timeline.now > 400)
-    user.choose(window.panes.panes[3].choice, "Number of features")
-    bars = window.panes.panes[3].figure.marks[0]
+    user.choose(user.side_pane.choice, "Number of features")
+    bars = user.side_pane.figure.marks[0]
     assert bars.x[bars.heights.argmax()] == 3
 
     user.export("Buffet", tmp_path / "buffet.pdf")
@@ -110,7 +109,7 @@ def test_clicked_points_and_the_gaussian_process(user, tmp_path):
     assert user.snapshot.setup.params.lengthscale < 1
     assert window.timeline.whereabouts.text() == "Run 2.  2 of 5 points taken in"  # changed after going back
     user.play_until(lambda: user.snapshot.run.finished)
-    mean = window.panes.panes[0].figure.marks[1]
+    mean = window.board.panes[0].figure.marks[1]
     np.testing.assert_allclose(np.interp(user.data.values[:, 0], mean.x, mean.y), user.data.values[:, 1], atol=0.1)
 
     user.export("Mean and band", tmp_path / "function.pdf")

@@ -11,9 +11,9 @@ from tests.ui.test_window import drop
 
 def revealed(user, kind):
     """Show the editor for this kind of stimuli in a pane, and return it."""
-    user.window.panes.reveal(key := editor_key(kind))
+    user.window.board.reveal(key := editor_key(kind))
     user.wait()
-    return next(pane.editors[key] for pane in user.window.panes.visible_panes if pane.key == key)
+    return next(pane.editors[key] for pane in user.window.board.visible_panes if pane.key == key)
 
 
 def click_cell(user, editor, row, column):
@@ -32,7 +32,7 @@ def test_a_curve_is_drawn_and_a_training_range_marked_and_cleared(user):
     user.stroke((7, 5), (3, 5))
     params = user.snapshot.setup.params
     assert (params.train_from, params.train_to) == pytest.approx((3, 7), abs=0.05) and user.snapshot.run.finished
-    assert {"held out", "training range"} <= {mark.label for mark in user.window.panes.panes[0].figure.legend}
+    assert {"held out", "training range"} <= {mark.label for mark in user.window.board.panes[0].figure.legend}
     user.stroke((5, 5))
     assert user.snapshot.setup.params.train_from == "auto"
     user.window.stimuli.history.undo()

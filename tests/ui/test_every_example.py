@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from cogsim.engine.examples import examples
 from cogsim.figures import Figure
 from cogsim.models import REGISTRY
-from cogsim.session.snapshot import HISTORY
 from tests.harness.cases import long_except
 
 EXAMPLES = {f"{model.name}-{name}": each for model in REGISTRY.values() for name, each in examples(model).items()}
@@ -34,8 +33,8 @@ def test_it_opens_steps_goes_back_plays_is_drawn_exports_and_reopens(user, examp
     if user.snapshot.run.timeline.end and not user.snapshot.run.finished:
         user.press("Sweep")
     user.key(Qt.Key.Key_Down, Qt.KeyboardModifier.AltModifier)
-    assert isinstance(user.snapshot.figures.get(HISTORY, ""), Figure | str)
-    pane = window.panes.panes[1]
+    assert isinstance(user.snapshot.item_history or "", Figure | str)
+    pane = user.side_pane
     for view in user.snapshot.views:
         user.choose(pane.choice, view.title)
         assert pane.figure is not None

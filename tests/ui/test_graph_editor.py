@@ -13,7 +13,7 @@ def graph_of(user):
 
 def click_on(user, name):
     graph = graph_of(user)
-    user.wait(lambda: user.window.panes.panes[0].figure)
+    user.wait(lambda: user.window.board.panes[0].figure)
     user.stroke(networks.node_positions(graph)[graph.node(name)])
 
 
@@ -24,7 +24,7 @@ def test_a_graph_that_was_found_is_reasoned_over_and_outlasts_a_file_of_argument
     user.wait(lambda: user.snapshot.run and user.snapshot.run.at_start)
     assert not user.window.sidebar.handover_button.isEnabled()
     user.press("Sweep")
-    user.window.panes.reveal("chain")
+    user.window.board.reveal("chain")
     user.click(user.window.sidebar.handover_button)
     user.wait(lambda: user.snapshot.setup.model.name == "induction" and user.snapshot.run)
     assert graph_of(user).source.startswith("the chain of")
@@ -35,8 +35,8 @@ def test_a_graph_that_was_found_is_reasoned_over_and_outlasts_a_file_of_argument
     assert arguments.write(user.data) == "Jan, Jul -> all"
     (tmp_path / "rated.csv").write_text("premise1,conclusion,strength\nJan,Feb,.9\nMar,Jun,.5\nApr,Oct,.2\n")
     user.window.open_paths([tmp_path / "rated.csv"])
-    user.wait(lambda: len(user.data) == 3 and "people" in user.snapshot.figures)
-    assert [mark.label.split(",")[0] for mark in user.snapshot.figures["people"].legend] == [
+    user.wait(lambda: len(user.data) == 3)
+    assert [mark.label.split(",")[0] for mark in user.pane("people").figure.legend] == [
         "model",
         "maximum similarity",
         "coverage",
@@ -46,7 +46,7 @@ def test_a_graph_that_was_found_is_reasoned_over_and_outlasts_a_file_of_argument
 def test_a_food_web_is_drawn_named_and_erased(user, qtbot):
     user.choose_model("induction")
     user.click(user.window.sidebar.draw)
-    editor = next(pane.editors["edit:graph"] for pane in user.window.panes.visible_panes if pane.key == "edit:graph")
+    editor = user.editor("graph")
 
     def draw(*places, name=""):
         user.stroke(*places, canvas=editor.canvas)
@@ -64,7 +64,7 @@ def test_a_food_web_is_drawn_named_and_erased(user, qtbot):
     user.click(editor.arrows)
     assert graph_of(user).edge_list() == [["grass", "hare", 1], ["hare", "fox", 2]]
     click_on(user, "grass")
-    assert "hare: 0.55" in user.snapshot.figures["spread"].text
+    assert "hare: 0.55" in user.pane("spread").figure.text
     draw((0.2, 0.1), name="clover")
     assert arguments.write(user.data) == "clover -> all"
     user.click(editor.tools["Move"])

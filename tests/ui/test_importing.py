@@ -117,7 +117,7 @@ def test_the_painters_smaller_size_keeps_a_thin_stroke(user, tmp_path):
     user.choose_model("features")
     drop(user, tmp_path / "strokes.npy")
     user.wait(lambda: user.data.source == "strokes.npy")
-    user.window.panes.reveal(editor_key("images"))
+    user.window.board.reveal(editor_key("images"))
     user.wait()
     size = next(
         each
@@ -133,7 +133,7 @@ def test_cells_are_pasted_as_new_stimuli_or_into_the_table_and_exported(user, tm
     QGuiApplication.clipboard().setText("name\tx\ty\r\na\t1,5\t2\r\nb\t3\t4,25\r\n")
     user.key(Key.Key_V, CONTROL)
     user.wait(lambda: user.data.names == ("a", "b"))
-    pane = user.window.panes.panes[1]
+    pane = user.side_pane
     user.choose(pane.choice, "Edit cells")
     grid = pane.editors[CELL_EDITOR_KEY].grid
     user.click(grid.viewport(), grid.visualRect(grid.model().index(1, 1)).center())
@@ -153,7 +153,7 @@ def test_names_are_never_markup(user, tmp_path):
     assert user.window.decision.subject.text() == "Reseat <b>a</b>"
     for widget in user.window.findChildren(QLabel):
         assert widget.textFormat() == Qt.TextFormat.PlainText or not any(tag in widget.text() for tag in ("<b>", "<i>"))
-    assert user.window.panes.panes[0].canvas._axes["bottom"].label.toPlainText().strip() == "<b>x</b>"
+    assert user.window.board.panes[0].canvas._axes["bottom"].label.toPlainText().strip() == "<b>x</b>"
     assert QTextDocumentFragment.fromHtml(user.window.sidebar.examples.toolTip()).toPlainText() == "<i>.csv"
 
 
@@ -169,4 +169,4 @@ def test_real_data_run_from_the_window(user, dialog, real_data, name, model):
     user.wait(lambda: user.data.source == (real_data / name).name and user.snapshot.run)
     user.play_until(lambda: user.snapshot.run.timeline.now > 5)
     assert user.snapshot.setup.model.name == model
-    assert all(pane.figure or pane.editors for pane in user.window.panes.panes)
+    assert all(pane.figure or pane.editors for pane in user.window.board.panes)

@@ -6,12 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 import cogsim
-from cogsim.engine.storage.project import entry_of
-from cogsim.models import find
-from cogsim.session.run_pair import RunPair, list_runs
 from cogsim.session.study_files import last_study_file
-from cogsim.session.workbench import Workbench
-from tests.harness.runs import finished
 from tests.studies.test_fits import ratings
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
@@ -31,7 +26,7 @@ def tick(user, table, name, text):
 
 
 def test_a_forced_choice_makes_a_branch_and_can_be_undone(user):
-    window, table = user.window, user.window.decision.table
+    table = user.window.decision.table
     user.key(Key.Key_Right, times=3)
     first, new = user.snapshot.run.decision, table.rowCount() - 1
     assert first.chosen != new
@@ -39,15 +34,14 @@ def test_a_forced_choice_makes_a_branch_and_can_be_undone(user):
     assert (user.snapshot.run.decision.subject, user.snapshot.run.decision.chosen) == (first.subject, new)
 
     user.key(Key.Key_B, CONTROL | SHIFT)
-    branches = window.branches
-    user.wait(lambda: branches.halves)
-    assert [half.decision.chosen for half in branches.halves] == [first.chosen, new]
-    assert "forced 'new'" in branches.halves[1].differences
-    branches.moves["Step"].trigger()
-    user.wait(lambda: {half.decision.subject for half in branches.halves} == {"Reseat item 4"})
-    branches.close()
+    old, forced = user.main_pane.drawn.runs
+    assert (old.label, forced.label) == ("run 1", "run 2 (the main run)")
+    assert (old.decision.chosen, forced.decision.chosen) == (first.chosen, new)
+    user.key(Key.Key_Right)
+    assert {run.decision.subject for run in user.main_pane.drawn.runs} == {"Reseat item 4"}
+    user.key(Key.Key_B, CONTROL | SHIFT)
+    assert user.main_pane.panel.is_plain
 
-    user.refocus()
     user.key(Key.Key_Z, CONTROL)
     assert user.snapshot.run.decision.chosen == first.chosen
 
@@ -124,16 +118,3 @@ def test_a_fit_is_checked_by_recovery_and_is_still_there(user, studies, tmp_path
     assert studies.outcome.results.tables["recovery"]["r"][0] > 0.9
     studies.earlier_menu.actions()[-2].trigger()
     assert studies.outcome.results is fits and form.kind.currentData() == "fit"
-
-
-@pytest.mark.parametrize("view", ["clusters", "coassignment"])
-def test_another_order_is_no_difference_between_two_runs(view):
-    points = np.repeat([[0.0, 0], [9, 9], [0, 9]], 5, axis=0) + np.random.default_rng(0).normal(0, 0.1, (15, 2))
-    work = Workbench(find("mixture"))
-    for shuffle in (0, 3):
-        run = finished("mixture", points, algorithm="local-map", sigma0=0.5, kappa0=0.001, shuffle=shuffle)
-        work.add_run(entry_of(run.chains))
-        work.workspace.start()
-    for half in RunPair(work, list_runs(work)[:2]).snapshots([view] * 2):
-        assert "shuffle" in half.differences
-        assert not [mark for mark in half.content.marks if isinstance(mark.tone, str) and mark.tone == "alert"]

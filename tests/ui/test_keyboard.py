@@ -49,10 +49,10 @@ def with_every_part_made(user):
     """Make every part of the window that is otherwise made on first use, and return the window."""
     window = user.window
     window.start_page.bring_up()
-    assert window.branches and window.studies
+    assert window.studies
     window.studies.form.models.add_family()
     for key, editor in EDITORS.items():
-        window.panes.panes[0].editors[key] = made = editor.make(window.stimuli, window.theme)
+        window.board.panes[0].editors[key] = made = editor.make(window.stimuli, window.theme)
         made.setParent(window)
     for name in GENERATORS:
         window.opener.ask_to_generate(name)

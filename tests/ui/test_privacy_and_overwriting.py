@@ -70,7 +70,8 @@ def test_a_figure_whose_data_are_nowhere_asks_for_the_file(with_people, tmp_path
     user, banner = with_people, with_people.window.banner
     user.export("Clusters", tmp_path / "figure.pdf")
     shutil.rmtree(tmp_path / "state")
-    user.click(user.window.sidebar.draw)
+    user.click(user.window.sidebar.stimuli_actions)
+    user.pick(user.window.menus.submenus["these stimuli"], "Remove")
     user.window.open_paths([tmp_path / "figure.pdf"])
     user.wait(lambda: "Choose the data…" in banner.buttons)
     user.answering_file_dialog(

@@ -22,14 +22,10 @@ def test_blocks_are_painted_hidden_and_found(user, tmp_path):
     np.testing.assert_array_equal(user.data.values, wanted)
     user.window.setFocus()
     user.play_until(lambda: user.snapshot.run and user.snapshot.run.sweep > 60)
-    user.window.panes.reveal("links")
-    user.wait(lambda: "links" in user.snapshot.figures)
-    assert np.sum(user.snapshot.figures["links"].marks[0].values > 0.8) == 30
-    user.window.panes.reveal("graph")  # of one sample, which depends on when the run was paused
-    user.wait(lambda: "graph" in user.snapshot.figures)
-    names = [
-        text for mark in user.snapshot.figures["graph"].marks for text in getattr(mark, "texts", ()) if "," in text
-    ]
+    user.window.board.reveal("links")
+    assert np.sum(user.pane("links").figure.marks[0].values > 0.8) == 30
+    user.window.board.reveal("graph")  # of one sample, which depends on when the run was paused
+    names = [text for mark in user.pane("graph").figure.marks for text in getattr(mark, "texts", ()) if "," in text]
     user.export("Graph of clusters", tmp_path / "graph.svg")
     assert len(names) >= 4 and all(name in (tmp_path / "graph.svg").read_text() for name in names)
 

@@ -6,9 +6,11 @@ from dataclasses import replace
 import pytest
 
 from cogsim import progress
+from cogsim.board.panel import Panel
 from cogsim.figures import Figure
 from cogsim.models import find
-from cogsim.session.snapshot import DRAWING, PATIENCE_SECONDS, SnapshotMaker, Urgency
+from cogsim.session.pacing import PATIENCE_SECONDS, Urgency
+from cogsim.session.snapshot import DRAWING, SnapshotMaker
 from cogsim.session.workbench import Workbench
 
 
@@ -29,14 +31,14 @@ def work():
 
 
 def take(photographer, work, hurry):
-    shot = photographer.take(work, [view.name for view in work.model.views], 0, False, hurry, False)
-    return shot.lagging, *shot.figures.values()
+    shot = photographer.take(work, [Panel(view.name) for view in work.model.views], 0, False, hurry, False)
+    return shot.lagging, *(each.runs[0].content for each in shot.panels.values())
 
 
 def test_an_answer_goes_without_a_slow_view_which_then_follows(work):
     photographer = SnapshotMaker(waited_for=lambda: False)
     lagging, quick, slow = take(photographer, work, Urgency.ANSWER)
-    assert lagging and isinstance(quick, Figure) and slow == DRAWING
+    assert lagging and isinstance(quick, Figure) and str(slow) == DRAWING
     lagging, quick, slow = take(photographer, work, Urgency.NONE)
     assert not lagging and isinstance(slow, Figure)
 

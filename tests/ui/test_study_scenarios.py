@@ -33,7 +33,7 @@ def on_show(studies):
 
 
 def type_design(user, text):
-    edit = next(each for each in user.window.panes.findChildren(QPlainTextEdit) if each.isVisible())
+    edit = next(each for each in user.window.board.findChildren(QPlainTextEdit) if each.isVisible())
     before = user.data
     edit.setFocus()
     edit.setPlainText(text)

@@ -12,11 +12,11 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def editor_of(user):
-    return user.window.panes.panes[1].editors[editor_key(user.snapshot.setup.model.stimuli)]
+    return user.side_pane.editors[editor_key(user.snapshot.setup.model.stimuli)]
 
 
 def legend(user):
-    return [mark.label for mark in user.window.panes.panes[0].figure.legend]
+    return [mark.label for mark in user.window.board.panes[0].figure.legend]
 
 
 def test_flips_are_clicked_in_and_undone(user):
@@ -52,10 +52,10 @@ def test_points_are_drawn_in_a_chosen_category(user):
     user.choose_model("exemplar")
     user.click(user.window.sidebar.draw)
     user.stroke((2, 2))
-    user.click(user.window.panes.panes[0].tool_buttons["Label"])
+    user.click(user.window.board.panes[0].tool_buttons["Label"])
     user.stroke((8, 8))
     assert [user.data.text(row, 2) for row in range(2)] == ["A", "B"]
-    assert user.window.panes.panes[0].figure.colour_key.label == "P(A)"
+    assert user.window.board.panes[0].figure.colour_key.label == "P(A)"
 
 
 def test_generated_dots_go_with_their_test_rows_to_another_model(user):
@@ -70,7 +70,7 @@ def test_generated_dots_go_with_their_test_rows_to_another_model(user):
     user.click(user.window.sidebar.offer)
     user.wait(lambda: len(user.data) == 6)
     assert len(user.snapshot.setup.inputs["test"]) == 12
-    assert [pane.key for pane in user.window.panes.panes][:3] == ["dots", "stimuli", "predictions"]
+    assert (user.main_pane.key, user.side_pane.key) == ("dots", "stimuli")
 
 
 @pytest.mark.long
@@ -98,7 +98,7 @@ def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
 
 
 def test_a_chosen_view_stays_when_the_algorithm_changes(user):
-    pane = user.window.panes.panes[3]
+    pane = user.side_pane
     user.choose(pane.choice, "Co-assignment")
     user.choose(user.window.sidebar.form.fields["algorithm"].choice, "particle")
     user.wait(lambda: "particles" in [view.name for view in user.snapshot.views])

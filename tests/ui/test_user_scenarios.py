@@ -17,9 +17,9 @@ Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 
 def test_a_lecturer_presents_four_models_with_only_the_views(user):
     window, bar = user.window, user.window.presenter
-    usual = window.panes.panes[0].caption.font().pointSizeF()
+    usual = window.board.panes[0].caption.font().pointSizeF()
     user.key(Key.Key_F5)
-    assert window.isFullScreen() and window.panes.panes[0].caption.font().pointSizeF() > 1.5 * usual
+    assert window.isFullScreen() and window.board.panes[0].caption.font().pointSizeF() > 1.5 * usual
     assert not any(each.isVisible() for each in (window.menuBar(), window.sidebar, window.notes, window.timeline))
 
     user.choose_model("coin")
@@ -45,7 +45,7 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
         user.choose(bar.examples, example)
         assert "in an order that stresses" in bar.commentary_label.text()
         user.key(Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
-        assert [pane.key for pane in window.panes.visible_panes] == ["matrix", "restaurant"]
+        assert [pane.key for pane in window.board.visible_panes] == ["matrix", "restaurant"]
         run = Run(user.snapshot.setup)
         run.sweep()
         partition = run.summary()["partition"]
@@ -57,8 +57,8 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     assert len(splits) == 2 and splits[0] in "ab" and splits[1] in "cd"
 
     user.key(Key.Key_Escape)
-    assert not window.isFullScreen() and window.sidebar.isVisible() and len(window.panes.visible_panes) == 4
-    assert window.panes.panes[0].caption.font().pointSizeF() == usual
+    assert not window.isFullScreen() and window.sidebar.isVisible() and len(window.board.visible_panes) == 3
+    assert window.board.panes[0].caption.font().pointSizeF() == usual
 
 
 def test_a_student_draws_twelve_images_finds_their_parts_and_exports_two_columns(user, tmp_path):
@@ -67,7 +67,7 @@ def test_a_student_draws_twelve_images_finds_their_parts_and_exports_two_columns
     parts[0, 0, :], parts[1, 2:, 0], parts[2, range(3, 8), range(3, 8)] = True, True, True
     user.choose_model("features")
     user.click(user.window.sidebar.draw)
-    editor = next(p.editors[p.key] for p in user.window.panes.visible_panes if p.key == editor_key("images"))
+    editor = next(p.editors[p.key] for p in user.window.board.visible_panes if p.key == editor_key("images"))
     owned = [each for each in product((0, 1), repeat=3) if 0 < sum(each) < 3] * 2
     for index, own in enumerate(owned):
         if index:
@@ -105,12 +105,12 @@ def test_a_reviewer_reopens_a_pdf_changes_the_prior_and_sees_both_runs(user, tmp
     for alpha in (30, 10):
         user.type(window.sidebar.form.fields["alpha"].edit, str(alpha))
         user.click(again)
-        user.wait(lambda: window.branches.halves and window.branches.halves[1].differences == f"α = {alpha}")  # noqa: B023
-        original, changed = window.branches.halves
-        assert (original.view, changed.view, original.differences) == ("count", "count", "α = 1")
-        assert all(half.content.caption.endswith("Posterior: 4 chains, sweeps 31–60") for half in (original, changed))
-        window.branches.close()
-        user.refocus()
+        user.wait(lambda: user.main_pane.panel.across and user.main_pane.drawn.overlay)
+        assert user.main_pane.key == "count" and user.snapshot.setup.params.alpha == alpha
+        assert all(run.content.caption.endswith("4 chains, sweeps 31–60") for run in user.main_pane.drawn.runs)
         path.unlink(missing_ok=True)  # it is not read again
-    tree = window.branches.tree.topLevelItem(0).child(0)
-    assert [tree.child(at).text(0) for at in range(tree.childCount())] == ["run 2: α = 30", "run 3: α = 10"]
+    assert [mark.label for mark in user.main_pane.figure.legend] == [
+        "run 1: α = 1",
+        "run 2: α = 30",
+        "run 3 (the main run)",
+    ]

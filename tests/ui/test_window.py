@@ -14,7 +14,7 @@ from cogsim import progress
 from cogsim.engine.examples import notes_page
 from cogsim.engine.run import Run
 from cogsim.session.background_compiler import BackgroundCompiler
-from cogsim.ui.editors import CELL_EDITOR_KEY, editor_key
+from cogsim.ui.editors import CELL_EDITOR_KEY
 from cogsim.ui.shell import system_libraries
 from tests.harness.runs import run_with_two_modes
 from tests.ui.conftest import position_on
@@ -42,7 +42,7 @@ def answer_next_question(button):
 
 def test_a_model_that_fails_to_start_leaves_the_window_working(user, monkeypatch, capfd):
     with monkeypatch.context() as broken:
-        broken.setattr("cogsim.session.workbench.describe_position", lambda chains: 1 / 0)
+        broken.setattr("cogsim.session.workspace.describe_position", lambda chains: 1 / 0)
         user.press("Restart")
         assert "ZeroDivisionError" in user.window.banner.text.text() and "Traceback" in capfd.readouterr().err
     user.press("Restart")
@@ -65,7 +65,7 @@ def test_points_are_added_moved_and_erased_and_each_stroke_is_undone(user):
 
 
 def test_cells_are_edited_and_a_stray_word_is_refused_in_place(user):
-    pane, before = user.window.panes.panes[1], user.data.values
+    pane, before = user.side_pane, user.data.values
     user.choose(pane.choice, "Edit cells")
     editor = pane.editors[CELL_EDITOR_KEY]
     for text in ("4.5", "oops"):
@@ -106,7 +106,7 @@ def test_dragging_the_timeline_goes_back_and_overshooting_loses_nothing(user):
     assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (6, 3)
     user.stroke((2, middle), canvas=canvas)
     assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (2, 1)
-    user.key(Key.Key_Z, CONTROL, times=2)
+    user.key(Key.Key_Right, SHIFT, times=7)
     assert (user.snapshot.run.timeline.now, user.snapshot.setup.params.alpha) == (9, 3)
 
 
@@ -114,7 +114,7 @@ def test_undoing_an_edit_brings_its_run_back(user):
     user.key(Key.Key_Right, times=4)
     user.take_tool("Add")
     user.stroke((8, 7))
-    assert user.snapshot.run.at_start
+    assert len(user.data) == 41 and not user.snapshot.run.at_start
     user.key(Key.Key_Z, CONTROL)
     assert (user.window.decision.subject.text(), len(user.data)) == ("Reseat item 4", 40)
 
@@ -187,14 +187,14 @@ def test_closing_asks_before_losing_a_drawing(user):
 
 def test_clicking_an_image_turns_the_reconstructions_to_it(user):
     user.choose_model("features")
-    strip = user.window.panes.panes[0].editors[editor_key("images")].thumbnails
+    strip = user.editor("images").thumbnails
     strip.scrollToBottom()
     user.click(strip.viewport(), strip.visualRect(strip.model().index(29)).center())
-    assert "25–30 of 30" in user.window.panes.panes[2].figure.caption
+    assert "25–30 of 30" in user.pane("reconstruction").figure.caption
 
 
 def test_hovering_names_the_item(user):
-    pane = user.window.panes.panes[0]
+    pane = user.window.board.panes[0]
     user.qtbot.mouseMove(pane.canvas.viewport(), position_on(pane.canvas, *user.data.values[16]))
     user.wait(lambda: pane.caption.text().startswith("item 17: cluster"))
     assert f"size {user.data.values[16, 0]:g}" in pane.caption.text()
@@ -220,7 +220,7 @@ def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
         user.click(user.window.sidebar.draw)
         user.stroke((2, 2))
         user.stroke((8, 8))
-        assert user.snapshot.run is None and "Compiling" in user.window.panes.panes[1].message.text()
+        assert user.snapshot.run is None and "Compiling" in user.side_pane.grid.cells[0].message.text()
     user.press("Restart")
     assert user.snapshot.run and len(user.data) == 2
 

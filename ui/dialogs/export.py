@@ -1,6 +1,6 @@
 """The dialog for exporting views as a figure or an animation. The code that writes the file also draws the preview."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -11,6 +11,7 @@ from PySide6.QtCore import QByteArray, QMimeData, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QWidget
 
+from cogsim.board.panel import Panel
 from cogsim.engine.reporting.animation import animate
 from cogsim.errors import InputError
 from cogsim.figures import Figure
@@ -69,7 +70,8 @@ class ExportDialog(FormDialog):
         self._worker = worker
         self._panel_count = 1
         self._panels_drawn = 1  # may be more, since a view of the posterior can have a panel for each chain
-        self._draw: DrawFigure = Workbench.figure
+        self._draw: DrawFigure = lambda work, views, columns: work.figure(list(map(Panel, views)), columns)
+        self._animated: Collection[str] = ()
         self.panels = [DropDown(f"Panel {letter}", 18) for letter in ascii_uppercase[:MAX_PANELS]]
         self.view = self.panels[0]
         self.kind = DropDown("Format")
@@ -153,14 +155,16 @@ class ExportDialog(FormDialog):
         draw: DrawFigure,
         page: PageSettings | None = None,
         composing: bool = True,
+        animated: Collection[str] = (),
     ) -> None:
         """Open the dialog to export some of the views in `titles`, which maps their names to their titles.
 
         The first of `views` is shown, and the others are next in line when panels are added. `draw` makes the figure,
-        `page` gives its first size, and `composing` is whether panels may be added. Only the main window's current run
-        can be exported as an animation.
+        `page` gives its first size, and `composing` is whether panels may be added. `animated` are the views that can
+        be exported as an animation, which are those of the main window's current run.
         """
         self._draw = draw
+        self._animated = animated
         order = list(dict.fromkeys([*views, *titles]))
         self._figure_recipe = None
         self.data.setChecked(False)  # consent to include data is for one figure, and must not carry over to the next
@@ -172,7 +176,7 @@ class ExportDialog(FormDialog):
             for index, panel in enumerate(self.panels):
                 panel.offer(titles, order[index % len(order)])
         kinds = [kind.upper() for kind in FORMATS]
-        if draw is Workbench.figure:
+        if animated:
             kinds.append(GIF)
         self.kind.offer({kind: kind for kind in kinds}, self.kind.currentText())
         self._form.setRowVisible(self._panel_buttons, composing)
@@ -346,6 +350,9 @@ class ExportDialog(FormDialog):
         views, columns, page = self._chosen_settings()
         kind = self.kind.currentText()
         animated = kind == GIF
+        if animated and not set(views) <= set(self._animated):
+            self._show_problem(InputError("Only a plain view can be animated, and not one that is pinned or compares."))
+            return
         frames = self.frames.value()
         by_decision = bool(self.span.currentIndex())
         name = f"{views[0] if len(views) == 1 else 'figure'}.{kind[-3:].lower()}"

@@ -28,7 +28,7 @@ class Editor(NamedTuple):
     caption: str
     make: Callable[[StimulusDocument, Theme], QWidget]
     suits: Callable[[Setup], bool]
-    pane: int = 0  # the index of the pane that it opens in, for a model of its kind of stimuli
+    place: int = 1  # its place in the order in which views fill the board, for a model of its kind of stimuli
 
 
 def ignoring_theme(make: Callable[[StimulusDocument], QWidget]) -> Callable[[StimulusDocument, Theme], QWidget]:

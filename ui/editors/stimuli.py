@@ -68,6 +68,7 @@ class UndoState:
         self.model = model
         self.entry: ProjectEntry | None = None  # the current setup and run
         self.others: list[ProjectEntry] = []  # the other branches
+        self.put_aside: tuple[Workspace, ...] = ()  # the model's other stimuli on the shelf
 
     @property
     def decisions(self) -> int:
@@ -81,6 +82,7 @@ class UndoState:
     def capture(self, work: Workbench) -> None:
         """Save the model's stimuli, parameters and runs as they are now."""
         *self.others, self.entry = work.workspace_of(self.model).entries()
+        self.put_aside = work.put_aside.get(self.model, ())
 
     def swap(self, work: Workbench) -> None:
         """Exchange the saved stimuli, parameters and runs with the current ones.
@@ -88,14 +90,15 @@ class UndoState:
         Both Undo and Redo do this, so that neither loses what was done in between.
         """
         if earlier := self.entry:
-            others = self.others
+            others, put_aside = self.others, self.put_aside
             self.capture(work)
+            work.put_aside[self.model] = put_aside
             work.workspaces[self.model] = Workspace(earlier, others=others)
 
     def drop_run(self) -> None:
         """Discard the saved run and branches to free their memory, and keep only the stimuli and settings."""
         if self.entry:
-            self.entry = ProjectEntry(self.entry.setup)
+            self.entry = ProjectEntry(self.entry.setup, stimuli_name=self.entry.stimuli_name)
         self.others = []
 
 

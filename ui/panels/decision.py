@@ -1,13 +1,16 @@
 """The panel that shows the numbers behind the run's last decision, such as the probability of each cluster."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
+from cogsim.board.drawing import DrawnRun
 from cogsim.engine.decision import Decision
 from cogsim.session.snapshot import Snapshot
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import STRETCH, ElidedLabel, column, label, row, set_text_or_hide
+from cogsim.ui.widgets import STRETCH, ElidedLabel, column, label, set_text_or_hide
 
 FINISHED_NOTE = "\nThat was the last. Play or Restart goes through it again."
 
@@ -15,15 +18,14 @@ FINISHED_NOTE = "\nThat was the last. Play or Restart goes through it again."
 class DecisionPanel(QFrame):
     """Shows what the last decision was about, a table of the numbers for each option, and which option was chosen.
 
-    A click on an option emits `option_chosen`. With `forcing`, the panel invites such a click, to force that option.
+    A click on an option of the main run's decision emits `option_chosen`, to force that option.
     """
 
     option_chosen = Signal(int)
 
-    def __init__(self, theme: Theme, forcing: bool = True) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._forcing = forcing
-        self.setProperty("role", "card")
+        self._forcing = True  # False while the decision is not the main run's
         self._theme = theme
         self.subject = label(role="subject", wrap=True)
         self.outcome = label(wrap=True)
@@ -42,34 +44,30 @@ class DecisionPanel(QFrame):
         self.table.setMinimumHeight(1)  # when space is short, the table shrinks and scrolls so that the text fits
         self.table.verticalHeader().setMinimumSectionSize(10)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option))
+        self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option) if self._forcing else None)
         self._hint = ElidedLabel("muted")
         self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
-        heading = row(label("THIS DECISION", "heading"), self._hint)
-        heading.setStretch(1, 1)
-        layout = column(heading, self.subject, self.table, self.outcome, self._legend, STRETCH, margin=8)
+        layout = column(self.subject, self.table, self.outcome, self._legend, STRETCH, self._hint, margin=3, spacing=3)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
         self._show_text("", "")
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
+    def show_snapshot(self, snapshot: Snapshot, selected: DrawnRun | None = None) -> None:
+        """Show the main run's last decision or, if the user has clicked another run on the board, that run's."""
         run = snapshot.run
-        if run is None:
+        self._forcing = selected is None
+        if selected and selected.decision:
+            name = selected.label.partition(":")[0]
+            self._show_decision(replace(selected.decision, subject=f"{name}: {selected.decision.subject}"), "")
+        elif run is None:
             self._show_text("None yet", "Decisions appear here once the model has stimuli to work on.")
-        elif run.decision:
+        elif run.decision and not selected:
             self._show_decision(run.decision, FINISHED_NOTE if run.finished else "")
         elif snapshot.playing:
             self._show_text("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
             subject = "None yet" if run.at_start else "None since the change"
             self._show_text(subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic.")
-
-    def show_decision(self, decision: Decision | None, otherwise: str, advice: str) -> None:
-        """Show a decision or, if there is none, the heading `otherwise` with the text `advice` below it."""
-        if decision:
-            self._show_decision(decision, "")
-        else:
-            self._show_text(otherwise, advice)
 
     def _show_text(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
         """Set the panel's texts, clear its hint, and show or hide its table."""

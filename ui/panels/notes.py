@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QTextBrowser
 from cogsim.engine.examples import notes_page
 from cogsim.engine.protocol import Model
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import column, label
+from cogsim.ui.widgets import column
 
 EQUATION = re.compile(r"^\$\$(.+)\$\$$", re.MULTILINE)
 
@@ -22,7 +22,6 @@ class NotesPanel(QFrame):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.setProperty("role", "card")
         self.page = QTextBrowser()
         self._theme = theme
         self.page.setFrameShape(QFrame.Shape.NoFrame)
@@ -30,7 +29,7 @@ class NotesPanel(QFrame):
         self.page.setAccessibleName("Notes")
         self.page.document().setIndentWidth(16)
         self.page.document().setDocumentMargin(1)
-        self.setLayout(column(label("NOTES", "heading"), self.page, margin=8))
+        self.setLayout(column(self.page, margin=3))
         self._model: Model | None = None
         self._typesetting = False
         self._equations: dict[tuple[str, str], QImage] = {}  # by TeX source and colour; empty until rendered

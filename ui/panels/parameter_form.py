@@ -1,6 +1,7 @@
 """The form in which the user sets a model's parameters. It is generated from the parameters' declarations."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -80,8 +81,13 @@ class ParameterField(QWidget):
         self.problem.hide()
         self.slider = Slider(control.label, NOTCHES) if control.slider else None
         self.words = {word: small_button(word, KEYWORD_HELP[word]) for word in spec.words if spec.kind != "choice"}
-        self.choice = DropDown(control.label, 10) if spec.kind == "choice" or control.suggestions else None
+        self.choice = DropDown(control.label, 7) if spec.kind == "choice" or control.suggestions else None
         self.edit = QLineEdit() if spec.kind != "choice" else None
+        self.across = small_button("◫", f"Show across several values of the {control.label}, side by side")
+        self.across.setCheckable(True)
+        self.across.setProperty("role", "")
+        self.across.setStyleSheet("padding: 0; min-width: 0.9em; max-width: 0.9em")
+        self.across.setAccessibleName(f"Show across {control.label}")
         self._number: Any = None  # the value that was given or, for "auto" and "learn", the value in force
         self._slider_range = control.slider if isinstance(control.slider, tuple) else None  # the slider's two ends
         if self.choice:
@@ -92,7 +98,7 @@ class ParameterField(QWidget):
                 self.choice.setInsertPolicy(DropDown.InsertPolicy.NoInsert)
                 self.choice.setCompleter(None)  # type: ignore[arg-type]
         elif self.edit and spec.kind != "text":
-            self.edit.setStyleSheet("min-width: 5.4em; max-width: 5.4em")
+            self.edit.setStyleSheet("min-width: 4.4em; max-width: 4.4em")
             self.edit.setAlignment(Qt.AlignmentFlag.AlignRight)
         if self.edit:
             self.edit.setAccessibleName(control.label)
@@ -122,6 +128,8 @@ class ParameterField(QWidget):
         else:
             lines = [row(self.name, entry)]
         lines[0].setStretch(0, 1)
+        lines[0].setSpacing(2)
+        lines[0].addWidget(self.across)
         self.setLayout(column(*lines, self._aside, self.problem, spacing=1))
         self._aside.hide()
 
@@ -214,6 +222,7 @@ class ParameterForm(QScrollArea):
     """A scrolling list with a `ParameterField` for each parameter. Those that currently have no effect are hidden."""
 
     changed = Signal(str, object)
+    across_clicked = Signal(str)  # the name of a parameter that is to be compared across, or no longer
 
     def __init__(self) -> None:
         super().__init__()
@@ -245,6 +254,11 @@ class ParameterForm(QScrollArea):
             if field is not self._refused or field.spec.kind != "text":
                 field.show_value(getattr(setup.params, name), resolved.get(name))
 
+    def show_compared(self, names: Collection[str]) -> None:
+        """Mark the parameters that the main panel is shown across."""
+        for name, field in self.fields.items():
+            field.across.setChecked(name in names)
+
     def refuse(self, name: str, message: str) -> None:
         """Show, under the parameter `name`, the message that says why its new value was refused."""
         self.clear_problem()
@@ -265,6 +279,7 @@ class ParameterForm(QScrollArea):
         self.fields = {name: ParameterField(spec) for name, spec in params.specs().items()}
         for field in self.fields.values():
             field.changed.connect(self.changed)
+            field.across.clicked.connect(lambda _, name=field.spec.name: self.across_clicked.emit(name))
         page = QWidget()
         page.setLayout(column(*self.fields.values(), STRETCH, spacing=7))
         page.layout().setContentsMargins(0, 0, 3, 0)  # type: ignore[union-attr]

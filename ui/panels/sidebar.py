@@ -13,7 +13,17 @@ from cogsim.errors import plural
 from cogsim.session.snapshot import Snapshot
 from cogsim.ui.panels.model_chooser import ExampleChoice
 from cogsim.ui.panels.parameter_form import ParameterForm
-from cogsim.ui.widgets import STRETCH, ElidedLabel, column, escape_ampersands, label, row, small_button, tooltip
+from cogsim.ui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    column,
+    escape_ampersands,
+    label,
+    menu_button,
+    row,
+    small_button,
+    tooltip,
+)
 
 # The kinds of stimuli that are typed or entered in a table, rather than drawn.
 KINDS_NOT_DRAWN = (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects")
@@ -25,11 +35,13 @@ class Sidebar(QWidget):
     `actions` are the window's actions, by their names in the table of actions. Several buttons here trigger them.
     """
 
-    def __init__(self, model_menu: QMenu, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, model_menu: QMenu, stimuli_menu: QMenu, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         start_page = actions["start page"]
         self.model = QPushButton()
         self.examples = ExampleChoice()
+        self.stimuli_actions = menu_button("", stimuli_menu.menuAction().toolTip(), stimuli_menu)
+        self.stimuli_actions.setText("⋯")
         self.form = ParameterForm()
         self.draw = QPushButton("New drawing")
         self.open = QPushButton("Open…")
@@ -54,7 +66,9 @@ class Sidebar(QWidget):
         model = column(row(label("MODEL", "heading"), STRETCH, self.browse), self.model, self._about)
         buttons = row(self.draw, self.open), self.offer, self.handover_button, self.compare
         self._upper = QWidget()
-        stimuli = column(label("STIMULI", "heading"), self.examples, self._size, *buttons)
+        stimuli = column(
+            label("STIMULI", "heading"), row(self.examples, self.stimuli_actions, spacing=2), self._size, *buttons
+        )
         self._upper.setLayout(column(model, stimuli, spacing=12))
         layout = column(self._upper, column(label("PARAMETERS", "heading"), self.form), spacing=12)
         layout.setStretch(1, 1)
@@ -76,7 +90,7 @@ class Sidebar(QWidget):
         self.handover_button.setText(handover.title if handover else "")
         self.handover_button.setToolTip(tooltip(handover.help) if handover else "")
         self.handover_button.setEnabled(bool(snapshot.run and not snapshot.run.at_start))
-        self.examples.show_setup(setup)
+        self.examples.show_snapshot(snapshot)
         if (setup.model, setup.data, setup.inputs) != self._shown:
             self._show_stimuli(setup.model, setup.kind, setup.data, setup.inputs)
 

@@ -8,9 +8,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton
 
+from cogsim.board.runs import COMPILING
 from cogsim.errors import InputError
 from cogsim.session.faults import InternalError
-from cogsim.session.snapshot import COMPILING, Snapshot
+from cogsim.session.snapshot import Snapshot
 from cogsim.ui.shell.keys import with_native_shortcuts
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import ElidedLabel, copy_text, label, restyle, row, set_text_or_hide, small_button, tooltip

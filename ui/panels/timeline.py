@@ -127,9 +127,9 @@ class TimelinePanel(QFrame):
             return
         selected = (name for name, text in run.traces.items() if text in self._selected_texts())
         name = next(selected, next(iter(run.traces)))
-        self._usual_hint = f"Trace of {run.traces[name]}"
+        self._usual_hint = f"{run.traces[name]}, by {run.timeline.unit}"
         if run.timeline.furthest:
-            self._usual_hint += ": click or drag to go back or forward"
+            self._usual_hint += ". Drag to go back or forward"
         self._hint.setText(self._usual_hint)
         self.canvas.show_figure(trace_figure(run.timeline, name, run.traces[name], run.shown))
 

@@ -40,7 +40,7 @@ def trace_figure(timeline: Timeline, name: str, title: str, shown: int) -> Figur
             marks.append(Points(positions[:reached], trace[:reached], size=4, tone="accent"))
     marks += marks_of_changes(timeline, end, low, high)
     marks.append(Line(np.array([timeline.now, timeline.now]), np.array([low, high]), width=2))
-    x = Axis(timeline.unit, (-0.005 * end, 1.02 * end), integer_ticks(0, end))
+    x = Axis(" ", (-0.005 * end, 1.02 * end), integer_ticks(0, end))
     return Figure(title, x, Axis(" " if chains.size else "", (low, high)), marks)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from cogsim.board.panel import BRANCH, Factor, Panel
 from cogsim.data import reading
 from cogsim.data.reading import DataSource
 from cogsim.engine.run import Run
@@ -16,11 +17,11 @@ from cogsim.engine.storage.project import ProjectEntry, entry_of
 from cogsim.errors import InputError
 from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.session.workbench import Workbench
+from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import StimulusDocument
-from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.status import Banner, StatusBar
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.project_file import ProjectFile
@@ -29,7 +30,6 @@ from cogsim.ui.shell.worker import Worker
 
 if TYPE_CHECKING:  # these are slow to import, so they are loaded only when they are needed
     from cogsim.studies.rebuilding.rebuild import RebuildResult
-    from cogsim.ui.dialogs.branches import BranchesWindow
     from cogsim.ui.studies.replications import ReplicationsWindow
     from cogsim.ui.studies.window import StudiesWindow
 
@@ -44,13 +44,10 @@ class FigureDestination(Protocol):
     tools: PointTools
     project_file: ProjectFile
     transport: Transport
-    panes: Panes
+    board: BoardView
     banner: Banner
     status: StatusBar
     export_dialog: ExportDialog
-
-    @property
-    def branches(self) -> "BranchesWindow": ...
 
     @property
     def gallery(self) -> "ReplicationsWindow": ...
@@ -132,7 +129,7 @@ class FigureReopener:
         window.stimuli.make_undoable("run the figure again", original.setup.model)
         window.worker.submit(
             rerun,
-            done=lambda _: window.branches.bring_up(view),
+            done=lambda _: window.board.put_first([Panel(view or window.board.board[0].view, (Factor(BRANCH),))]),
             failed=lambda problem: window.status.announce(str(problem)),
         )
 
@@ -157,7 +154,7 @@ class FigureReopener:
         self._last_figure = entry_of(run.chains), next(iter(rebuilt.views), "")
         self._rerun_action.setEnabled(True)
         window.tools.deselect()
-        window.panes.prefer(run.setup.model, rebuilt.views)
         window.stimuli.add_run("open a figure", entry_of(run.chains))
+        window.board.put_first_for(run.setup.model, rebuilt.panels)
         window.project_file.note_change()
         window.export_dialog.restore_settings({view.name: view.title for view in run.setup.views}, rebuilt)

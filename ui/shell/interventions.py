@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLa
 
 from cogsim.engine.events import MAX_SWEEPS
 from cogsim.engine.replay import change_log
-from cogsim.session.run_pair import RunChoice
-from cogsim.session.snapshot import HISTORY, RunState, Snapshot
+from cogsim.session.snapshot import RunState, Snapshot
 from cogsim.session.workbench import Workbench
 from cogsim.session.workspace import Workspace
 from cogsim.ui.editors.stimuli import StimulusDocument
@@ -94,6 +93,7 @@ class Interventions(QObject):
         self._snapshot: Snapshot | None = None
         self.crossing = CrossingDialog(window)
         self.card = FigureCard(theme)
+        self.shows_card = True  # False while presenting
         self._item_menu = item_menu
         self.card.header.addWidget(menu_button("Do", item_menu.menuAction().toolTip(), item_menu))
         close = small_button("×", "Select nothing", lambda: stimuli.select(None))
@@ -122,10 +122,10 @@ class Interventions(QObject):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         run = snapshot.run
-        shown = HISTORY in snapshot.figures and self._stimuli.selected is not None
-        self.card.setVisible(shown)
-        if shown and run:
-            self.card.show_content(snapshot.figures[HISTORY], f"SELECTED: {run.selected}")
+        history = snapshot.item_history if self._stimuli.selected is not None and self.shows_card else None
+        self.card.setVisible(history is not None)
+        if history is not None and run:
+            self.card.show_content(history, f"SELECTED: {run.selected}")
 
     def select(self, row: int | None) -> None:
         """Select the stimulus that is at this row of the figures, or select nothing if `row` is None."""
@@ -167,30 +167,19 @@ class Interventions(QObject):
 
         def branch(work: Workbench) -> str:
             work.workspace.run_tree.branch(work.workspace.active_run)
-            name, parent, _ = work.workspace.run_tree.lineage
+            name, parent, *_ = work.workspace.run_tree.lineage
             return f"This is now {name}, and {parent} is kept. Ctrl+Shift+B shows them side by side."
 
-        self._submit_undoable("branch", branch)
+        self.submit_undoable("branch", branch)
 
-    def open_branch(self, listed: RunChoice) -> None:
-        """Make a run from the list of branches the current one, switching to its model if necessary."""
-
-        def take_up(work: Workbench) -> str:
-            work.switch(listed.model)
-            work.workspaces[listed.model] = work.workspace.with_current_run(listed.name)
-            return f"This is {listed.title}."
-
-        self._transport.play(False)
-        self._worker.submit(take_up, done=self.announced.emit)
-
-    def remove(self, listed: RunChoice) -> None:
-        """Delete a branch from its model's run tree. This can be undone."""
+    def delete_branch(self, name: str) -> None:
+        """Delete one of the current model's other runs. This can be undone."""
 
         def remove(work: Workbench) -> str:
-            work.workspace_of(listed.model).run_tree.remove(listed.name)
-            return f"Deleted {listed.title}. Ctrl+Z in that model brings it back."
+            work.workspace.run_tree.remove(name)
+            return f"Deleted {name}. Ctrl+Z brings it back."
 
-        self._submit_undoable("delete a branch", remove, listed)
+        self.submit_undoable("delete a branch", remove)
 
     def run_until(self, event: str, value: float | None, what: str) -> None:
         """Advance the run until `event` happens, and say in the status bar whether it did.
@@ -230,17 +219,12 @@ class Interventions(QObject):
                 message += f" The old line is kept as {lineage.parent}: Ctrl+Shift+B compares them."
             return f"{message} Ctrl+Z undoes it."
 
-        self._submit_undoable(description, intervene)
+        self.submit_undoable(description, intervene)
 
-    def _submit_undoable(
-        self, description: str, do: Callable[[Workbench], str], listed: RunChoice | None = None
-    ) -> None:
-        """Pause, record an undo step, and have the worker call `do`, whose result is shown in the status bar.
-
-        The undo step belongs to the model of the run `listed`, or else to the current model.
-        """
+    def submit_undoable(self, description: str, do: Callable[[Workbench], str]) -> None:
+        """Pause, record an undo step, and have the worker call `do`, whose result is shown in the status bar."""
         self._transport.play(False)
-        self._stimuli.make_undoable(description, listed.model if listed else None)
+        self._stimuli.make_undoable(description)
         self._worker.submit(do, done=self.announced.emit)
         self.changed.emit()
 

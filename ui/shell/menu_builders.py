@@ -57,7 +57,7 @@ def add_views(window: WindowInterface, menu: QMenu) -> None:
     """Add an entry for each view that applies to the current run. Choosing it shows the view in a pane."""
     if window.snapshot:
         for view in window.snapshot.views:
-            add_action(menu, escape_ampersands(view.title), partial(window.panes.go_to, view.name))
+            add_action(menu, escape_ampersands(view.title), partial(window.board.go_to, view.name))
 
 
 def add_drawing_tools(window: WindowInterface, menu: QMenu) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from cogsim.ui.shell.actions import ACTIONS, NO_MENU, ActionRow, GroupRow, MenuRow, SubmenuRow, SuppliedActionRow
 from cogsim.ui.shell.window_interface import WindowInterface
+from cogsim.ui.widgets import empty_menu
 
 
 class WindowMenus:
@@ -76,5 +77,5 @@ class WindowMenus:
 
     def _rebuild(self, row: SubmenuRow) -> None:
         submenu = self.submenus[row.name]
-        submenu.clear()
+        empty_menu(submenu)
         row.builder(self._window, submenu)

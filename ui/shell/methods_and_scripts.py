@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QWidget
 
 from cogsim.engine.reporting.methods_paragraph import methods
 from cogsim.engine.reporting.script import script
-from cogsim.ui.panels.panes import Panes
+from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.panels.status import StatusBar
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.worker import Worker
@@ -37,10 +37,12 @@ class MethodsDialog(QDialog):
 class MethodsAndScripts:
     """Carries out the File menu's "Copy as Python" and "Methods" for the current run."""
 
-    def __init__(self, window: QWidget, worker: Worker, transport: Transport, panes: Panes, status: StatusBar) -> None:
+    def __init__(
+        self, window: QWidget, worker: Worker, transport: Transport, board: BoardView, status: StatusBar
+    ) -> None:
         self._worker = worker
         self._transport = transport
-        self._panes = panes
+        self._board = board
         self._status = status
         self.methods = MethodsDialog(window)
 
@@ -51,7 +53,9 @@ class MethodsAndScripts:
             copy_text(text)
             self._status.announce("Copied a script that makes this run again, with its data.")
 
-        views = list(dict.fromkeys(pane.key for pane in self._panes.visible_panes if pane.figure))
+        views = list(
+            dict.fromkeys(pane.key for pane in self._board.visible_panes if pane.figure and not pane.panel.pin)
+        )
         self._worker.submit(lambda work: script(work.workspace.active_run, views), done=copy)
 
     def show_methods(self) -> None:

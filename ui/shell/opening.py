@@ -19,6 +19,7 @@ from cogsim.data.table import Table
 from cogsim.engine.examples import Example, examples
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
+from cogsim.engine.variations import transfer_setup
 from cogsim.errors import InputError
 from cogsim.recent_files import remember_data
 from cogsim.session.compatible_models import (
@@ -29,7 +30,7 @@ from cogsim.session.compatible_models import (
 )
 from cogsim.session.importing.attempt import ReadAttempt, TableContents, describe_table, try_reading
 from cogsim.session.importing.first_reading import as_relation, read_and_guess
-from cogsim.session.workbench import Workbench, reason_for_refusal, transfer_setup
+from cogsim.session.workbench import Workbench, reason_for_refusal
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.dialogs.importing.dialog import TABLE_CONTENTS, ImportDialog
 from cogsim.ui.editors.generator import GeneratorDialog
@@ -205,7 +206,7 @@ class StimulusOpener(QObject):
         For example, a graph that one model has discovered goes to the model that reasons over graphs. The result is
         private if any of the data behind it were.
         """
-        views = self._worker.views
+        views = [panel.view for panel in self._worker.panels]
 
         def make_setup(work: Workbench) -> Setup | None:
             if not (handover := work.model.handover):

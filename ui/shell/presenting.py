@@ -5,16 +5,17 @@ from typing import Protocol
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QFontMetrics, QScreen, QShortcut
-from PySide6.QtWidgets import QMenuBar, QSizePolicy, QSplitter, QToolBar, QWidget
+from PySide6.QtWidgets import QMenuBar, QSizePolicy, QToolBar, QWidget
 
 from cogsim.engine.examples import examples
 from cogsim.session.snapshot import Snapshot
+from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.panels.model_chooser import ExampleChoice, ModelMenu
-from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.sidebar import Sidebar
 from cogsim.ui.panels.status import StatusBar
 from cogsim.ui.panels.timeline import TimelinePanel
 from cogsim.ui.panels.transport import Transport
+from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.keys import with_native_shortcuts
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
@@ -33,15 +34,14 @@ class PresentableWindow(Protocol):
     model_menu: ModelMenu
     transport: Transport
     sidebar: Sidebar
-    panes: Panes
+    board: BoardView
     timeline: TimelinePanel
     status: StatusBar
-    right_column: QSplitter
-    notes_area: QWidget
+    interventions: Interventions
 
     def show_workbench(self) -> None: ...
 
-    def set_column_widths(self, zoom: float) -> None: ...
+    def set_sidebar_width(self, zoom: float) -> None: ...
 
     def menuBar(self) -> QMenuBar: ...
 
@@ -128,7 +128,7 @@ class Presenter(QToolBar):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         if self.presenting:
             self.model.setText(f"{escape_ampersands(snapshot.setup.model.title)} ▾")
-            self.examples.show_setup(snapshot.setup)
+            self.examples.show_snapshot(snapshot)
             self.commentary_label.setText(commentary(snapshot))
 
     def cancel_or_leave(self) -> None:
@@ -169,18 +169,17 @@ class Presenter(QToolBar):
         presenting = self.presenting
         show_parameters = not presenting or self.panels["Parameters"].isChecked()
         show_arithmetic = not presenting or self.panels["Arithmetic"].isChecked()
-        for widget in (window.menuBar(), window.transport, window.timeline, window.status, window.notes_area):
+        for widget in (window.menuBar(), window.transport, window.timeline, window.status):
             widget.setVisible(not presenting)
         window.sidebar.show_only_parameters(presenting)
+        window.interventions.shows_card = not presenting
+        is_comparing = bool(window.board.main_pane and window.board.main_pane.panel.across)
         if not presenting:
-            window.panes.show_at_most(4)
-        elif show_parameters or show_arithmetic:
-            window.panes.show_at_most(1)
+            window.board.present(None)
         else:
-            window.panes.show_at_most(2)
+            window.board.present(1 if show_parameters or show_arithmetic or is_comparing else 2, show_arithmetic)
         self.setVisible(presenting)
         self.commentary_label.setVisible(presenting and not show_arithmetic)
         window.sidebar.setVisible(show_parameters)
-        window.right_column.setVisible(show_arithmetic)
-        window.set_column_widths(self._zoom)
-        window.panes.take_focus()
+        window.set_sidebar_width(self._zoom)
+        window.board.take_focus()

@@ -50,7 +50,6 @@ class ProjectFile(QObject):
         self._playing_since = perf_counter()  # when the current spell of playing began
         self._abandoned_folders = autosave.abandoned_folders()
         stimuli.edited.connect(lambda: self.note_change(own=True))
-        stimuli.replaced.connect(self._forget_file)
         self._set_file(None)
         self._offer_recovery()
 
@@ -219,8 +218,8 @@ class ProjectFile(QObject):
             f"cogsim did not close properly. Your unsaved work was kept: {folder.description}.", actions, "Later"
         )
 
-    def _forget_file(self) -> None:
-        """Forget the project's file when the stimuli are replaced, so that Save asks before writing over it."""
+    def forget_file(self) -> None:
+        """Forget the project's file when runs that it holds are discarded, so that Save asks before writing over it."""
         unsaved = self._window.isWindowModified()
         self._set_file(None)
         self.note_change(own=unsaved)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QBoxLayout, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from cogsim import models
+from cogsim.board.panel import Panel
 from cogsim.data import reading
 from cogsim.data.table import Table
 from cogsim.engine.playback import finish_sweep
@@ -27,6 +28,9 @@ from cogsim.session.importing.attempt import ReadAttempt
 from cogsim.session.model_search import SearchHit
 from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
+from cogsim.ui.board.board_view import BoardView
+from cogsim.ui.board.default_board import DECISION, NOTES
+from cogsim.ui.board.exporting import export_from_board
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.editors import EDITORS, editor_key
@@ -35,7 +39,6 @@ from cogsim.ui.editors.stimuli import BLANK_STIMULI, StimulusDocument
 from cogsim.ui.panels.decision import DecisionPanel
 from cogsim.ui.panels.model_chooser import ModelMenu
 from cogsim.ui.panels.notes import NotesPanel
-from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.sidebar import Sidebar
 from cogsim.ui.panels.start_problems import tell_with_remedies
 from cogsim.ui.panels.status import Banner, StatusBar
@@ -50,18 +53,17 @@ from cogsim.ui.shell.moments import Moments
 from cogsim.ui.shell.opening import StimulusOpener
 from cogsim.ui.shell.presenting import Presenter
 from cogsim.ui.shell.project_file import ProjectFile
+from cogsim.ui.shell.shelf_actions import ShelfActions
 from cogsim.ui.shell.start.page import StartPage
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import available_screen_size, column, on_wayland, splitter
 
 if TYPE_CHECKING:  # these are slow to import, so they are loaded only when they are needed
-    from cogsim.ui.dialogs.branches import BranchesWindow
     from cogsim.ui.studies.replications import ReplicationsWindow
     from cogsim.ui.studies.window import StudiesWindow
 
 SIDEBAR_WIDTH = 228  # pixels
-RIGHT_COLUMN_WIDTH = 315  # pixels
 WIDTH = 1500  # pixels
 HEIGHT = 920  # pixels
 MIN_WIDTH = 1100  # pixels
@@ -96,14 +98,16 @@ class Window(QMainWindow):
         self.export_dialog = ExportDialog(self.worker, self)
         self.transport = Transport(self.worker, self.theme, actions)
         self.transport.add_menu("Until", self.menus.submenus["run until"])
-        self.sidebar = Sidebar(self.model_menu, actions)
+        self.sidebar = Sidebar(self.model_menu, self.menus.submenus["these stimuli"], actions)
         item_menu = self.menus.submenus["selected item"]
         self.interventions = Interventions(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
-        self.panes = Panes(self.theme, self.tools, self.stimuli, self.interventions)
         self.moments = Moments(self, self.worker, self.stimuli, self.transport, self.export_figure)
         self.timeline = TimelinePanel(self.theme, self.menus.submenus["moments"])
         self.decision = DecisionPanel(self.theme)
         self.notes = NotesPanel(self.theme)
+        text_panels = {DECISION: self.decision, NOTES: self.notes}
+        self.board = BoardView(self.theme, self.worker, self.tools, self.stimuli, self.interventions, text_panels)
+        self.shelf = ShelfActions(self, self.worker, self.stimuli)
         self.notes_window = NotesPanel(self.theme)
         self.notes_window.setParent(self, Qt.WindowType.Window)
         self.notes_window.setWindowTitle("Notes")
@@ -111,7 +115,7 @@ class Window(QMainWindow):
         self.banner = Banner()
         self.status = StatusBar(self.worker, actions["cancel"])
         self.opener = StimulusOpener(self, self.worker, self.stimuli, self.banner, self.theme)
-        self.methods_and_scripts = MethodsAndScripts(self, self.worker, self.transport, self.panes, self.status)
+        self.methods_and_scripts = MethodsAndScripts(self, self.worker, self.transport, self.board, self.status)
         self.figure_reopener = FigureReopener(self, dialog_parent=self, rerun_action=actions["rerun figure"])
         self.presenter = Presenter(self, actions)
         TabFocusFilter(self)
@@ -120,7 +124,7 @@ class Window(QMainWindow):
         self.menus.fill_menu_bar()
         CommitTypingFilter(self, [self.workbench, self.transport])
         self._restyle()
-        self.worker.views = [view.name for view in self.model.views]
+        self.worker.panels = [Panel(view.name) for view in self.model.views]
         self.worker.start()
 
     @cached_property
@@ -132,22 +136,6 @@ class Window(QMainWindow):
         page.project_chosen.connect(self.project_file.open)
         page.left.connect(self.show_workbench)
         return page
-
-    @cached_property
-    def branches(self) -> "BranchesWindow":
-        """The window that shows the tree of runs and compares two of them. It is made on first use."""
-        from cogsim.ui.dialogs.branches import BranchesWindow
-
-        def refresh_unless_playing(snapshot: Snapshot) -> None:
-            if not snapshot.playing:
-                branches.refresh()
-
-        branches = BranchesWindow(self.worker, self.theme, self)
-        branches.branch_requested.connect(self.interventions.branch)
-        branches.open_requested.connect(self.interventions.open_branch)
-        branches.delete_requested.connect(self.interventions.remove)
-        self.worker.snapshot_taken.connect(refresh_unless_playing)
-        return branches
 
     @cached_property
     def gallery(self) -> "ReplicationsWindow":
@@ -171,21 +159,13 @@ class Window(QMainWindow):
         return studies
 
     def _lay_out(self) -> None:
-        """Arrange the panels: the sidebar at the left, the panes in the middle, the decision and the notes at the
-        right, and the timeline below.
-        """
-        self.notes_area = QWidget()
+        """Put the sidebar at the left, and the board to the right of it with the timeline below."""
         self._messages = QWidget()
         work = QWidget()
         self.workbench = QWidget()
-        self.notes_area.setLayout(column(self.interventions.card, self.notes))
         self._messages.setLayout(column(self.project_file.recovery, self.banner))
-        self.right_column = splitter(Qt.Orientation.Vertical, {self.decision: 315, self.notes_area: 225})
-        self._inner_splitter = splitter(
-            Qt.Orientation.Horizontal, {self.panes: 800, self.right_column: RIGHT_COLUMN_WIDTH}, grows=0
-        )
-        self._work_layout = column(self._messages, self._inner_splitter, self.presenter.commentary_label, self.timeline)
-        self._work_layout.setStretchFactor(self._inner_splitter, 1)
+        self._work_layout = column(self._messages, self.board, self.presenter.commentary_label, self.timeline)
+        self._work_layout.setStretchFactor(self.board, 1)
         work.setLayout(self._work_layout)
         self._outer_splitter = splitter(Qt.Orientation.Horizontal, {self.sidebar: SIDEBAR_WIDTH, work: 1120}, grows=1)
         layout = column(self._outer_splitter)
@@ -200,7 +180,7 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
         self.setAcceptDrops(True)
         self._fit_the_screen()
-        self.panes.panes[0].canvas.setFocus()
+        self.board.panes[0].canvas.setFocus()
 
     def _fit_the_screen(self) -> None:
         """Give the window its usual size, or a smaller one if the screen has no room for that."""
@@ -209,15 +189,10 @@ class Window(QMainWindow):
         if on_wayland() and (self.width() < WIDTH or self.height() < HEIGHT):
             self.setWindowState(Qt.WindowState.WindowMaximized)  # only the desktop knows the size of its panels
 
-    def set_column_widths(self, zoom: float) -> None:
-        """Set the sidebar and the right column to `zoom` times their usual widths. The panes get the rest."""
+    def set_sidebar_width(self, zoom: float) -> None:
+        """Set the sidebar to `zoom` times its usual width. The board gets the rest."""
         left = round(zoom * SIDEBAR_WIDTH)
-        right = round(zoom * RIGHT_COLUMN_WIDTH)
         self._outer_splitter.setSizes([left, self.width() - left])
-        panes_width = self.width() - right
-        if self.sidebar.isVisible():
-            panes_width -= left
-        self._inner_splitter.setSizes([panes_width, right])
 
     def show_start_page(self, fitting: CompatibleModels | None = None) -> None:
         """Pause the run and show the start page, with all the models or only those that fit some stimuli."""
@@ -229,7 +204,7 @@ class Window(QMainWindow):
         """Leave the start page, if it is showing, for the page with the sidebar and the views."""
         if self.pages.currentWidget() is not self.workbench:
             self._show_page(self.workbench, self._work_layout)
-            self.panes.take_focus()
+            self.board.take_focus()
 
     def _show_page(self, page: QWidget, messages_in: QBoxLayout) -> None:
         """Show the start page or the page on which a model is run, and move the message banners into its layout
@@ -263,7 +238,16 @@ class Window(QMainWindow):
         for signal in (self.project_file.autosave.failed, self.faulted):
             signal.connect(self._show_problem, Qt.ConnectionType.QueuedConnection)
         self.theme.changed.connect(self._restyle)
-        self.panes.views_changed.connect(self.worker.show_views)
+        self.board.changed.connect(self.project_file.note_change)
+        self.board.shown.connect(self._show_what_is_compared)
+        self.board.comparisons.announced.connect(self.status.announce)
+        self.sidebar.form.across_clicked.connect(self.board.comparisons.toggle)
+        self.sidebar.examples.set_chosen.connect(self.shelf.take)
+        self.presenter.examples.set_chosen.connect(self.shelf.take)
+        self.shelf.announced.connect(self.status.announce)
+        self.shelf.changed.connect(lambda: self.project_file.note_change(own=True))
+        self.shelf.changed.connect(self._prepare_for_another_run)
+        self.stimuli.replaced.connect(self._forget_file_unless_shelved)
         self.model_menu.chosen.connect(self.switch_model)
         self.sidebar.examples.chosen.connect(self.opener.open_example)
         self.presenter.examples.chosen.connect(self.opener.open_example)
@@ -312,9 +296,9 @@ class Window(QMainWindow):
         self.banner.hide()
         blank = self.stimuli.start_drawing(self.model, self.snapshot.setup.params if self.snapshot else None)
         if (editor := editor_key(blank.kind)) in EDITORS:
-            self.panes.go_to(editor)
+            self.board.go_to(editor)
         else:
-            self.panes.reveal(blank.views[0].name)
+            self.board.reveal(blank.views[0].name)
             self.tools.by_name["Add"].setChecked(True)
 
     def open_notes(self) -> None:
@@ -322,11 +306,6 @@ class Window(QMainWindow):
         self.notes_window.show_model(self.model)
         self.notes_window.show()
         self.notes_window.raise_()
-
-    def open_branches(self) -> None:
-        """Show the window of branches, and pause the run."""
-        self.branches.bring_up()
-        self.transport.play(False)
 
     def open_studies(self) -> None:
         self.studies.bring_up()
@@ -412,13 +391,8 @@ class Window(QMainWindow):
     def export_figure(self) -> None:
         """Pause, and open the export dialog on the views that are on screen, beginning with the one that has focus."""
         self.transport.play(False)
-        panes = [pane for pane in self.panes.visible_panes if pane.figure]
-        views = [pane.key for pane in panes]
-        if panes:
-            focused = next((pane for pane in panes if pane.isAncestorOf(self.focusWidget())), panes[0])
-            views.insert(0, focused.key)
-        titles = {view.name: view.title for view in self.snapshot.views} if self.snapshot else {}
-        self.export_dialog.open_on(titles, views, Workbench.figure)
+        if self.snapshot:
+            export_from_board(self.export_dialog, self.board, self.snapshot.setup)
 
     def _fit_responses(self, responses: ReadAttempt) -> None:
         """Open a table of people's responses in the window of studies, where models can be fitted to it."""
@@ -456,15 +430,14 @@ class Window(QMainWindow):
             self.transport.show_snapshot(snapshot)
         for panel in (
             self.interventions,
-            self.panes,
-            self.decision,
+            self.board,
             self.timeline,
             self.moments,
+            self.shelf,
             self.status,
             self.presenter,
         ):
             panel.show_snapshot(snapshot)
-        self.notes.setVisible(self.interventions.card.isHidden())
         if snapshot.playing or (before and before.playing):
             self.project_file.note_change(playing=snapshot.playing)
         self.notes.show_model(self.model, typeset=bool(snapshot.run or snapshot.compiling or snapshot.problem))
@@ -475,6 +448,18 @@ class Window(QMainWindow):
                 self._show_start_problem(snapshot.problem, snapshot.setup.data)
             elif earlier_problem:
                 self.banner.hide()
+
+    def _show_what_is_compared(self) -> None:
+        """Show the decision of the run that is selected on the board, and mark the parameters that are compared."""
+        main = self.board.main_pane
+        self.sidebar.form.show_compared([factor.name for factor in main.panel.across] if main else ())
+        if self.snapshot:
+            self.decision.show_snapshot(self.snapshot, self.board.comparisons.selected_run)
+
+    def _forget_file_unless_shelved(self) -> None:
+        """When other stimuli are opened in place of an example, its runs are discarded, so Save should ask where."""
+        if self.shelf.open_set is None:
+            self.project_file.forget_file()
 
     def _show_start_problem(self, problem: InputError, stimuli: Table) -> None:
         """Say in the banner why the model cannot start on these stimuli, with a button for each remedy."""

@@ -7,10 +7,10 @@ from typing import Protocol
 
 from cogsim.engine.protocol import Model
 from cogsim.session.snapshot import Snapshot
+from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.model_chooser import ModelMenu
-from cogsim.ui.panels.panes import Panes
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.figure_reopening import FigureReopener
 from cogsim.ui.shell.interventions import Interventions
@@ -19,6 +19,7 @@ from cogsim.ui.shell.moments import Moments
 from cogsim.ui.shell.opening import StimulusOpener
 from cogsim.ui.shell.presenting import Presenter
 from cogsim.ui.shell.project_file import ProjectFile
+from cogsim.ui.shell.shelf_actions import ShelfActions
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 
@@ -38,9 +39,10 @@ class WindowInterface(Protocol):
     figure_reopener: FigureReopener
     interventions: Interventions
     moments: Moments
+    shelf: ShelfActions
     presenter: Presenter
     transport: Transport
-    panes: Panes
+    board: BoardView
     model_menu: ModelMenu
 
     def show_start_page(self) -> None: ...
@@ -52,8 +54,6 @@ class WindowInterface(Protocol):
     def export_figure(self) -> None: ...
 
     def ask_where_to_go(self) -> None: ...
-
-    def open_branches(self) -> None: ...
 
     def open_studies(self) -> None: ...
 

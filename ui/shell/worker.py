@@ -16,13 +16,15 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from cogsim import progress
+from cogsim.board.panel import Panel
 from cogsim.engine.playback import sweep_briefly
 from cogsim.engine.protocol import UNLIMITED, Model
 from cogsim.engine.settling import Settling
 from cogsim.errors import InputError
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.session.faults import InternalError
-from cogsim.session.snapshot import Snapshot, SnapshotMaker, Urgency
+from cogsim.session.pacing import Urgency
+from cogsim.session.snapshot import Snapshot, SnapshotMaker
 from cogsim.session.workbench import Workbench
 from cogsim.session.workspace import Workspace
 
@@ -30,6 +32,8 @@ FRAME_SECONDS = 1 / 38  # seconds between snapshots while a run plays
 # Seconds by which a snapshot may be early or late without shifting the schedule of later ones.
 FRAME_LEEWAY = FRAME_SECONDS / 2
 MAX_SECONDS_FOR_COMMANDS = 0.2  # seconds; after a snapshot, commands get as much time as it took, up to this limit
+SWEEPING_SHARE = 0.6  # of the time between snapshots, when several runs play together at full speed
+MAX_SECONDS_FOR_OTHER_RUNS = 0.08  # spent on the board's other runs, before commands and snapshots get a turn
 EDIT = "edit"  # the key of commands that edit the stimuli
 REST_MILLISECONDS = 8  # the pause after drawing a snapshot, in which the window handles clicks and timers
 SLOW_START_SECONDS = 0.3  # seconds; if a run takes longer than this to start, its stimuli are shown without it
@@ -64,13 +68,13 @@ class Worker(QObject):
     def __init__(self, models: Sequence[Model]) -> None:
         super().__init__()
         self.serial = 0  # counts the commands that are not quiet; a snapshot with this serial reflects them all
-        self.views: Sequence[str] = ()  # the names of the views that snapshots include
+        self.panels: Sequence[Panel] = ()  # those that snapshots include
         self.speed: float | None = None  # decisions a second, or None for full speed
         self.playing = False  # written only by the worker's thread
         self.busy_since: float | None = None  # when the current piece of work began, or None while idle
         self.task = ("", 0, 0)  # the latest report of progress: the task's name, the amount done, and the total
-        self._work = Workbench(models[0])
         self._compiler = BackgroundCompiler(models)
+        self._work = Workbench(models[0], self._compiler.ready)
         self._queue: deque[Command] = deque()
         self._snapshot_maker = SnapshotMaker(waited_for=lambda: bool(self._queue))
         self._wake = threading.Condition()  # guards the queue and the waiting snapshot, and wakes the worker's thread
@@ -85,6 +89,7 @@ class Worker(QObject):
         self._snapshot_serial = 0  # the serial of the last snapshot
         # The most decisions to make at once at a limited speed, adapted to take about one frame.
         self._max_decisions_at_once = 1
+        self._sweeps_together = 1.0  # how many the board's runs make at once at full speed, likewise adapted
         self._played_until = 0.0  # the time up to which the decisions that were due have been made
         self._next_frame = 0.0  # when the next snapshot is due
         self._show_stimuli_at = math.inf  # when to show the stimuli of a run that is slow to start
@@ -132,10 +137,10 @@ class Worker(QObject):
 
         self.submit(begin)
 
-    def show_views(self, views: Sequence[str]) -> None:
-        """Set, by name, which views the worker draws for the window, and ask it to send the window an update."""
-        self.views = views
-        self.submit(lambda work: None, "views")
+    def show_panels(self, panels: Sequence[Panel]) -> None:
+        """Set which panels the worker draws for the window, and ask it to send the window an update."""
+        self.panels = panels
+        self.submit(lambda work: None, "panels")
 
     def cancel(self) -> None:
         """Stop the work that is under way, at its next report of progress."""
@@ -194,6 +199,8 @@ class Worker(QObject):
                 if self._queue and perf_counter() < self._next_frame:
                     continue
                 changed = self._attempt(self._advance)
+                if stale or changed or self._work.board_runs.is_behind or self._compiler.busy:
+                    changed |= self._attempt(self._bring_other_runs_along)
                 if changed or perf_counter() >= self._complete_at:
                     stale = True
                 if stale and not self._stopping and (not self.playing or self._frame_due()):
@@ -217,6 +224,8 @@ class Worker(QObject):
 
     def _wait_seconds(self) -> float | None:
         """Return how many seconds the thread may wait for a command, or None if it has nothing else to do."""
+        if self._work.board_runs.is_behind:
+            return 0.0
         if self.playing and self._work.workspace.run:
             return 0.0 if self.speed is None or self._until_settled else min(FRAME_SECONDS, 1 / self.speed) / 2
         if self._complete_at < math.inf:
@@ -270,7 +279,7 @@ class Worker(QObject):
         started = self._start_if_ready()
         workspace = self._work.workspace
         run = workspace.run
-        if not self.playing or run is None:
+        if not self.playing or run is None or self._work.board_runs.is_behind:
             return started
         if self._until_settled and not run.algorithm.one_pass:
             self._settle_briefly(workspace)
@@ -279,7 +288,10 @@ class Worker(QObject):
         speed = self.speed
         if speed is None:
             max_sweeps = workspace.sweeps_to_next_change
-            workspace.go_forward(lambda run: sweep_briefly(run.chains, max_sweeps, self._publish_while_sweeping))
+            if self._work.board_runs.count:
+                self._sweep_together(workspace, max_sweeps)
+            else:
+                workspace.go_forward(lambda run: sweep_briefly(run.chains, max_sweeps, self._publish_while_sweeping))
             self._played_until = perf_counter()
         elif due := min(int((now - self._played_until) * speed), self._max_decisions_at_once):
             workspace.go_forward(lambda run: run.chains.forward(due))
@@ -291,6 +303,27 @@ class Worker(QObject):
             return started
         self.playing = not run.finished
         return True
+
+    def _sweep_together(self, workspace: Workspace, max_sweeps: int) -> None:
+        """Have the main run, and then the board's others, make as many sweeps as all can between two frames."""
+        began = perf_counter()
+        sweeps = min(round(self._sweeps_together), max_sweeps)
+        workspace.go_forward(lambda run: run.chains.bring_all_to(run.position.sweep + sweeps))
+        self._bring_other_runs_along()
+        room = SWEEPING_SHARE * FRAME_SECONDS / (perf_counter() - began)
+        self._sweeps_together = max(1.0, self._sweeps_together * min(room, 2) if sweeps < max_sweeps else sweeps)
+
+    def _bring_other_runs_along(self) -> bool:
+        """Move the other runs on the board a little towards the main run. Return whether they had been waiting."""
+        work, board_runs = self._work, self._work.board_runs
+        was_waiting = board_runs.is_behind or board_runs.is_waiting_for_compiler
+        board_runs.is_behind = False
+        if work.workspace.run is None:
+            return False
+        panels = self.panels
+        board_runs.keep_only([*panels, *work.boards.get(work.model, ())], work.main_run)
+        board_runs.follow(panels, work.main_run, MAX_SECONDS_FOR_OTHER_RUNS)
+        return was_waiting
 
     @property
     def budget_used(self) -> tuple[int, int] | None:
@@ -310,7 +343,7 @@ class Worker(QObject):
         if self._settling is None or not self._settling.applies_to(chains):
             self._settling = Settling(chains)
         self._budget_used = self._settling.budget_used
-        if self._settling.advance(watch=self._publish_while_sweeping):
+        if self._settling.advance(watch=None if self._work.board_runs.count else self._publish_while_sweeping):
             self.playing = False
             self._call_back.emit(partial(self.settling_ended.emit, self._settling.describe_outcome()))
 
@@ -341,7 +374,7 @@ class Worker(QObject):
             hurry = Urgency.NONE
         self._snapshot_serial = self._done_serial
         compiling = not self._compiler.ready(self._work.model)
-        snapshot = self._snapshot_maker.take(self._work, self.views, self._done_serial, self.playing, hurry, compiling)
+        snapshot = self._snapshot_maker.take(self._work, self.panels, self._done_serial, self.playing, hurry, compiling)
         if snapshot.lagging and not self.playing:
             self._complete_at = min(complete_at, perf_counter() + COMPLETION_DELAY)
         with self._wake:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from cogsim.data import reading
 from cogsim.errors import InputError
-from cogsim.session.study_files import unused_name
+from cogsim.session.shelf import unused_name
 from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.widgets import STRETCH, column, label, row, small_button, tooltip
 

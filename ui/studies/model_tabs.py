@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QTabWidget
 
 from cogsim import models
-from cogsim.session.study_files import unused_name
+from cogsim.session.shelf import unused_name
 from cogsim.ui.studies.parameters import ParameterTable
 from cogsim.ui.widgets import STRETCH, add_action, escape_ampersands, label, menu_button, row, small_button
 

@@ -46,7 +46,7 @@ class NamedAxis(pg.AxisItem):
         ticks, size, upright = self._tick_layout
         metrics = QFontMetricsF(small_font(size))
         texts = [text for _, text in ticks]
-        title_height = QFontMetricsF(small_font()).height() + 8
+        title_height = QFontMetricsF(small_font()).height() + 8 if spec.label.strip() else 5
         if not spec.label:
             return 0
         if self._is_bottom and not upright:

@@ -1,11 +1,12 @@
 """The widget that draws one figure on screen and reports what the mouse does over it."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QSizeF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
@@ -16,6 +17,7 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import ColourBar, NamedAxis
 from cogsim.ui.views.marks import MarksItem
 
+REPORTS_KEPT = 200  # how many of the limits that the user has panned or zoomed through are remembered
 MARGINS = (2, 5, 6, 0)  # left, top, right and bottom, in pixels
 USUAL_BOTTOM_AXIS_HEIGHT = 34  # pixels: a first guess, which is used until the bottom axis has been laid out
 
@@ -31,6 +33,8 @@ class Canvas(pg.GraphicsView):
     dragged = Signal(float, float)
     released = Signal()
     hovered = Signal(str)  # a description of what is under the mouse, or ""
+    limits_changed = Signal(object, object)  # the x and y limits that the user has moved to; None for the figure's own
+    menu_wanted = Signal(QPoint)  # the user has clicked with the right button, at this point on the screen
     _plot: pg.PlotItem | None = None  # pyqtgraph resizes the view before the plot has been made
 
     def __init__(self, theme: Theme) -> None:
@@ -43,6 +47,7 @@ class Canvas(pg.GraphicsView):
         self._pointer: XY | None = None
         self._limits: tuple[XY, XY] | None = None
         self._empty_drawing_limits: XY | None = None  # the x limits of the last drawing that was empty
+        self._reported: deque[XY | None] = deque(maxlen=2 * REPORTS_KEPT)
         self._axes_laid_out_for: object = None  # what the axes were last laid out for
         self._axes = {side: NamedAxis(side) for side in ("bottom", "left")}
         self._colour_bar = ColourBar()
@@ -66,6 +71,7 @@ class Canvas(pg.GraphicsView):
         self.setAcceptDrops(False)  # files dropped here are for the window
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(60, 40)
+        self.view_box.sigRangeChangedManually.connect(self._report_limits)
         theme.changed.connect(self._restyle)
         self._restyle()
 
@@ -114,7 +120,18 @@ class Canvas(pg.GraphicsView):
             self._limits = figure.x.limits, figure.y.limits
             self.view_box.setAspectLocked(figure.square)
             self.view_box.invertY(figure.y.limits[0] > figure.y.limits[1])
-            self._reset_view()
+            # A figure that was drawn for limits that the user has panned through must not pull the view back to them.
+            movable = [axis.limits for axis in (figure.x, figure.y) if zoomable and axis.ticks is None]
+            if not (movable and all(limits in self._reported for limits in movable)):
+                self._reported.clear()
+                self._reset_view()
+
+    def _report_limits(self) -> None:
+        """Emit the limits to which the user has panned or zoomed, so that the figure can be drawn again for them."""
+        ranges = zip(self.view_box.viewRange(), self.view_box.mouseEnabled(), strict=True)
+        limits = [(float(low), float(high)) if moves else None for (low, high), moves in ranges]
+        self._reported += limits
+        self.limits_changed.emit(*limits)
 
     def _lay_out_axes(self, figure: Figure) -> None:
         """Lay out the tick labels of both axes, unless nothing that they depend on has changed.
@@ -172,6 +189,8 @@ class Canvas(pg.GraphicsView):
             self._pointer = None
             self._emit_hovered()
             self.pressed.emit(*self.figure_point(event))
+        elif event.button() == Qt.MouseButton.RightButton:
+            self.menu_wanted.emit(event.globalPosition().toPoint())
         else:
             super().mousePressEvent(event)
 
@@ -180,6 +199,8 @@ class Canvas(pg.GraphicsView):
             self.mousePressEvent(event)
         else:
             self._reset_view()
+            if any(self.view_box.mouseEnabled()):
+                self.limits_changed.emit(None, None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.stroking:

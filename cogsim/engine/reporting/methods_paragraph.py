@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.convergence import convergence_of, format_rhat
-from cogsim.engine.params import as_text
+from cogsim.engine.params import as_text, changes_in_words
 from cogsim.engine.posterior import burn_in, summary_if_any
 from cogsim.engine.protocol import Algorithm
-from cogsim.engine.replay import change_log, changes_in_words, position_in_words
+from cogsim.engine.replay import change_log, position_in_words
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.engine.tempering import sweeps_between_exchanges, tuning_sweeps

@@ -5,7 +5,7 @@ and a latent state is under "core".
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -51,6 +51,7 @@ class ProjectEntry:
     shown: int = 0  # the index of the chain that is shown
     lineage: RunLineage = field(default_factory=RunLineage)
     future: Sequence[Segment] = ()  # if the run has been taken back, its whole history as it was before that
+    stimuli_name: str = ""  # the name of its stimuli on the project's shelf, if they are on it
 
     @property
     def first_setup(self) -> Setup:
@@ -66,10 +67,11 @@ class ProjectEntry:
 
 @dataclass(frozen=True)
 class Project:
-    """The contents of a project file: its runs, and the index of the one that the user was looking at."""
+    """The contents of a project file: its runs, the index of the one that was on screen, and its boards."""
 
     entries: Sequence[ProjectEntry]
     active: int = 0
+    boards: Mapping[str, Json] = field(default_factory=dict)  # by the model's name; cogsim/board/storage.py reads them
 
 
 def entry_of(chains: ChainSet) -> ProjectEntry:
@@ -80,7 +82,9 @@ def entry_of(chains: ChainSet) -> ProjectEntry:
 
 
 def write(path: AnyPath, project: Project) -> None:
-    contents = {"active": project.active, "runs": [entry_to_json(entry) for entry in project.entries]}
+    contents: Json = {"active": project.active, "runs": [entry_to_json(entry) for entry in project.entries]}
+    if project.boards:
+        contents["boards"] = project.boards
     with replacing(path) as file:
         PROJECT_ARCHIVE.pack(file, contents, f"Cannot save {path}: unpacked, it")
 
@@ -99,7 +103,7 @@ def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
             if entry.future:
                 check_run(entry.setup, entry.future, entry.shown)
         active = range(len(entries)).index(manifest["active"])  # raises unless it is a valid index
-        return Project(entries, active)
+        return Project(entries, active, dict(manifest.get("boards", {})))
 
 
 def upgrade_format_1(manifest: Json) -> None:
@@ -161,6 +165,7 @@ def entry_to_json(entry: ProjectEntry) -> Json:
         "lineage": lineage_to_json(entry.lineage),
         "legs": segments_to_json(entry.segments, entry.first_setup),
         **({"future": future_to_json(entry)} if entry.future else {}),
+        **({"stimuli_name": entry.stimuli_name} if entry.stimuli_name else {}),
     }
 
 
@@ -178,7 +183,7 @@ def entry_from_json(run: Json, find_model: Callable[[str], Model]) -> ProjectEnt
     require(
         all_instances_of(str, (lineage.name, lineage.parent)) and all_instances_of(int, lineage.position), "branches"
     )
-    return ProjectEntry(setup, segments, run["shown"], lineage, future)
+    return ProjectEntry(setup, segments, run["shown"], lineage, future, str(run.get("stimuli_name", "")))
 
 
 def future_to_json(entry: ProjectEntry) -> list[Json]:

@@ -15,6 +15,7 @@ Source: Tversky (1972). The equations for pairs and for larger sets are in elimi
 from cogsim.models.choice.declarations import CHOICE_VIEWS, TEST_INPUTS, choice_model
 from cogsim.models.choice.params import AspectParams
 from cogsim.models.choice.samplers import GivenAspectsSampler
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 
 ASPECTS = choice_model(
     name="aspects",
@@ -24,6 +25,6 @@ ASPECTS = choice_model(
     citation="Tversky (1972), Psychological Review 79, 281-299",
     params=AspectParams,
     build=GivenAspectsSampler,
-    views=CHOICE_VIEWS,
+    views=(*CHOICE_VIEWS, *MARKOV_CHAIN_VIEWS),
     inputs={"aspects": "a row for each option, with 1 under every aspect that it has", **TEST_INPUTS},
 )

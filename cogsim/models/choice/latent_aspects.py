@@ -16,6 +16,7 @@ from cogsim.models.choice import views
 from cogsim.models.choice.declarations import CHOICE_VIEWS, TEST_INPUTS, choice_model
 from cogsim.models.choice.params import LatentAspectParams
 from cogsim.models.choice.samplers import LatentAspectsSampler
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.features.views.ownership import count
 
 LATENT_ASPECTS = choice_model(
@@ -31,6 +32,7 @@ LATENT_ASPECTS = choice_model(
         *CHOICE_VIEWS,
         ModelView("count", "Number of aspects", count),
         ModelView("tree", "Tree", views.tree_figure, Need("a tree", lambda setup: "tree" in setup.inputs)),
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"tree": "a Newick tree over the options, with every leaf at depth 1", **TEST_INPUTS},
 )

@@ -23,6 +23,8 @@ from cogsim.models.clusters import bias_variance
 from cogsim.models.clusters.density_estimates import DensityEstimates, DensityParams, silverman_bandwidth
 from cogsim.models.clusters.views import partitions, stimuli
 from cogsim.models.clusters.views.densities import LABELS, TONES, estimates, kernels
+from cogsim.models.clusters.views.prior_predictive import PRIOR_PREDICTIVE
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.drawing.shared_views import curve, height_axis, log_axis
 
 
@@ -68,6 +70,8 @@ DENSITY = Model(
         ModelView("variance", "Variance", partial(draw_error_term, "variance")),
         ModelView("kernels", "A kernel on each point", kernels),
         ModelView("count", "Number of clusters", partitions.cluster_count),
+        PRIOR_PREDICTIVE,
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "values to give the densities at; without it, the data's own"},
     compiled_with="mixture",

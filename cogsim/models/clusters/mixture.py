@@ -41,7 +41,9 @@ from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.sequential import SequentialMixture
 from cogsim.models.clusters.views import approximations, categories, category_map, partitions, stimuli
+from cogsim.models.clusters.views.prior_predictive import PRIOR_PREDICTIVE
 from cogsim.models.clusters.views.restaurant import restaurant
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 
 
 def build_algorithm(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
@@ -79,6 +81,8 @@ MIXTURE = Model(
         ModelView("count", "Number of clusters", partitions.cluster_count),
         ModelView("matrix", "Data by cluster", partitions.data_by_cluster),
         ModelView("estimate", "Best partition", stimuli.best_partition),
+        PRIOR_PREDICTIVE,
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     canvas_params={"sigma0": 1.0},

@@ -116,7 +116,7 @@ MixtureAlgorithmName = Annotated[
 ParticleCount = Annotated[
     int,
     Field(ge=1, le=10**6),
-    Control("particles", "How many partitions are carried along.", when=uses_particles),
+    Control("particles", "How many partitions are carried along.", when=uses_particles, purpose="counts particles"),
 ]
 
 

@@ -69,7 +69,7 @@ def curve(x: ArrayLike, y: ArrayLike, tone: Tone, label: str = "", dashed: bool 
     x, y = np.asarray(x, float), np.asarray(y, float)
     marks: list[Mark] = [Line(x, y, 1.0 if dashed else 1.6, dashed, tone=tone, label=label)]
     if len(x) <= MAX_DOTTED:
-        marks.append(Points(x, y, size=4, tone=tone, hollow=dashed))
+        marks.append(Points(x, y, size=4, tone=tone, hollow=dashed, layer=label))
     return marks
 
 
@@ -144,7 +144,7 @@ def named_points(
         heights = y[group].mean() - line_height * (np.arange(len(lines)) - (len(lines) - 1) / 2)
         edge = np.full(len(lines), x[group].min() if left else x[group].max())
         room = LETTER_WIDTH * spans[0] * max(map(len, lines), default=1), line_height
-        marks.insert(0, Text(edge, heights, lines, "left" if left else "right", room, tone="muted"))
+        marks.insert(0, Text(edge, heights, lines, "left" if left else "right", room, tone="muted", layer="names"))
     return marks
 
 

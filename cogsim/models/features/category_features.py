@@ -15,6 +15,7 @@ categories.py sets up the sampler and computes its results, and views/labels.py 
 """
 
 from cogsim.engine.protocol import ModelView
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.features.categories import CategoryFeatures
 from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, RECONSTRUCTION, feature_model
 from cogsim.models.features.params import CategoryParams
@@ -39,5 +40,6 @@ CATEGORY_FEATURES = feature_model(
         RECONSTRUCTION,
         COUNT,
         BEST,
+        *MARKOV_CHAIN_VIEWS,
     ),
 )

@@ -12,6 +12,7 @@ computes its results, and views/labels.py draws the rule.
 """
 
 from cogsim.engine.protocol import ModelView
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.features.family import BEST, COUNT, IMAGES, LABELS, OWNERSHIP, RECONSTRUCTION, feature_model
 from cogsim.models.features.params import RuleParams
 from cogsim.models.features.rules import FeatureRules
@@ -27,5 +28,14 @@ FEATURE_RULES = feature_model(
     stimuli="labelled images",
     params=RuleParams,
     build=FeatureRules,
-    views=(ModelView("rule", "The rule", labels.rule), IMAGES, LABELS, OWNERSHIP, RECONSTRUCTION, COUNT, BEST),
+    views=(
+        ModelView("rule", "The rule", labels.rule),
+        IMAGES,
+        LABELS,
+        OWNERSHIP,
+        RECONSTRUCTION,
+        COUNT,
+        BEST,
+        *MARKOV_CHAIN_VIEWS,
+    ),
 )

@@ -39,6 +39,7 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Algorithm, Handover, Inputs, ModelView, Need, SetupLike
 from cogsim.errors import InputError
 from cogsim.models.base.labelling import find_label_column
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.features.family import (
     BEST,
     COUNT,
@@ -119,6 +120,7 @@ FEATURES = feature_model(
         ModelView("rivals", "Beside PCA and ICA", galleries.beside_pca_and_ica),
         *modality_views("modality 2"),
         *modality_views("modality 3"),
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={**TEST_INPUT, "modality": "the same items through another sense; it can be given several times"},
     repeatable=("modality",),

@@ -152,6 +152,7 @@ class FeatureParams(BaseFeatureParams):
             "particles",
             "How many sets of features are carried along.",
             when=lambda params, data: not runs_markov_chains(params, data),
+            purpose="counts particles",
         ),
     ] = 200
     modality_likelihoods: Annotated[

@@ -14,6 +14,7 @@ draws the figures.
 """
 
 from cogsim.engine.protocol import ModelView
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.features.family import (
     BEST,
     COUNT,
@@ -45,6 +46,7 @@ TRANSFORMED_FEATURES = feature_model(
         RECONSTRUCTION,
         COUNT,
         BEST,
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs=TEST_INPUT,
     canvas_params={},

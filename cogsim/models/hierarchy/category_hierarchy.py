@@ -19,6 +19,7 @@ import numpy as np
 from cogsim.data.domains.patches import holds_images
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Model, ModelView, Need
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.hierarchy import views
 from cogsim.models.hierarchy.params import HierarchyParams
 from cogsim.models.hierarchy.sampler import CategoryHierarchySampler
@@ -52,6 +53,7 @@ CATEGORY_HIERARCHY = Model(
         ModelView("accuracy", "Accuracy", views.accuracy, NEEDS_LABELLED_TEST_ROWS),
         ModelView("predictions", "Test rows", views.predictions, NEEDS_TEST_ROWS),
         ModelView("count", "Number of superclasses", views.number_of_superclasses, NEEDS_SUPERCLASSES),
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "objects to predict the category of; with their labels, the accuracy is found"},
     compiled_with="category-hierarchy",

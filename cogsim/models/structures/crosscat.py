@@ -15,6 +15,7 @@ compiled/samplers/crosscat.py. crosscat_imputation.py predicts missing cells, an
 
 from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.clusters.views import categories
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.structures import params
 from cogsim.models.structures.crosscat_imputation import partly_missing_columns
 from cogsim.models.structures.crosscat_sampler import CrossCatSampler
@@ -44,6 +45,7 @@ CROSSCAT = Model(
         ModelView("missing", "Missing cells", crosscat.missing_cells, Need("a missing cell", has_cells_to_impute)),
         categories.PREDICTIONS,
         ModelView("count", "Number of views", crosscat.number_of_views),
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     compiled_with="crosscat",

@@ -18,6 +18,7 @@ from dataclasses import replace
 from cogsim.data.domains.corpora import is_documents
 from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.clusters.views import categories, category_map
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.structures import hdp_sampler, params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.views import hdp
@@ -55,6 +56,7 @@ HDP = Model(
         ModelView("sharing", "Sharing", hdp.sharing),
         ModelView("count", "Number of clusters or topics", hdp.number_of_components),
         replace(COASSIGNMENT, needs=NEEDS_ITEMS),
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "rows to predict the category of"},
     canvas_params={"sigma0": 1.0},

@@ -14,6 +14,7 @@ views/irm.py and views/irm_graph.py.
 """
 
 from cogsim.engine.protocol import Model, ModelView, Need
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.irm_sampler import IRMSampler, schema_of
@@ -38,6 +39,7 @@ IRM = Model(
         ModelView("graph", "Graph of clusters", irm_graph.cluster_graph),
         ModelView("links", "Predicted links", irm.predicted_links),
         COASSIGNMENT,
+        *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"relation": "a further matrix or list of tuples, about some of the same things"},
     repeatable=("relation",),

@@ -15,6 +15,7 @@ compiled/samplers/nested_crp.py. The views are in views/nested_crp.py.
 """
 
 from cogsim.engine.protocol import Model, ModelView
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.nested_crp_sampler import NestedCRPSampler
@@ -37,6 +38,7 @@ NESTED_CRP = Model(
         ModelView("path", "One item's path", nested_crp.item_path),
         COASSIGNMENT,
         ModelView("count", "Number of leaves", nested_crp.number_of_leaves),
+        *MARKOV_CHAIN_VIEWS,
     ),
     compiled_with="nested-crp",
 )

@@ -15,6 +15,7 @@ compiled/samplers/segmentation.py. The views are in views/segmentation.py.
 
 from cogsim.data.io.formats.running_text import text_column
 from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
+from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
 from cogsim.models.structures import params
 from cogsim.models.structures.family import FAMILY
 from cogsim.models.structures.segmentation_sampler import SegmentationSampler
@@ -42,6 +43,7 @@ SEGMENTATION = Model(
         ModelView("lexicon", "Lexicon", segmentation.lexicon),
         ModelView("scores", "Scores", segmentation.scores, Need("spaces between the true words", has_spaces)),
         ModelView("boundaries", "Chance of a boundary", segmentation.boundary_probabilities),
+        *MARKOV_CHAIN_VIEWS,
     ),
     compiled_with="segmentation",
 )

@@ -11,9 +11,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim import models, progress
+from cogsim.board.exporting import exported_panels
+from cogsim.board.panel import Panel
+from cogsim.board.runs import BoardRuns, MainRun
+from cogsim.board.storage import panel_from_json
 from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.legacy_roles import upgrade_stimuli
 from cogsim.engine.edits import edit_stimuli
+from cogsim.engine.following import DEFAULT_SWEEPS
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.replay import Action, RecordedEdit, actions_of, edits_of
 from cogsim.engine.run import Run
@@ -39,7 +44,6 @@ from cogsim.studies.results import OutputNames, Results
 from cogsim.studies.study import Study
 
 BeforeWork = Callable[[Run | OutputNames], object]
-DEFAULT_SWEEPS = 1000  # how long to run when a change of parameters turns a one-pass run into a Markov chain
 OTHER_SEEDS_LABEL = "Trying other seeds, to gauge the Monte Carlo error"
 # What the verdict adds to "The results match the original's", for each kind of agreement.
 AGREEMENT_PHRASES = {
@@ -76,6 +80,7 @@ class RebuildResult:
     page: PageSettings = field(default_factory=PageSettings)
     run: Run | None = None
     views: Sequence[str] = ()
+    panels: Sequence[Panel] = ()  # a run's views, with what each was shown across and its options
     study: Study | None = None
     results: Results | None = None
     replication: str = ""
@@ -161,9 +166,13 @@ def rebuild_run(
     replay_actions(run, adapt_actions(actions, changes, original, run, notes) if changes else actions, recorded["burn"])
     layout = saved.contents.get("layout", {"views": [], "columns": 0, "near": 0})
     views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
+    panels = [replace(panel_from_json(each), pin=None) for each in layout.get("panels", ())]
+    panels = [panel for panel in panels if panel.view in views]
+    columns, near = checked_integer("columns", layout["columns"]), checked_integer("near", layout["near"])
     figure = None
-    if views:
-        columns, near = checked_integer("columns", layout["columns"]), checked_integer("near", layout["near"])
+    if panels:
+        figure = exported_panels(panels, MainRun(run.chains), BoardRuns(), columns, near)
+    elif views:
         by_chain = None if changes else bool(layout.get("by_chain"))
         figure = exported_figure(run.chains, views, columns, row_in_view=near, by_chain=by_chain)
 
@@ -177,7 +186,7 @@ def rebuild_run(
             yield result_sums_of(entry_of(other.chains), other.algorithm, summary_if_any(other.chains))
 
     summary = summary_if_any(run.chains)
-    parts = {"run": run, "views": views, "figure": figure}
+    parts = {"run": run, "views": views, "panels": panels or list(map(Panel, views)), "figure": figure}
     arbitrarily_numbered = (
         [key for key, result in summary.results.items() if result.arbitrarily_numbered] if summary else []
     )

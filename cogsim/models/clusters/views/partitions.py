@@ -21,6 +21,18 @@ from cogsim.models.drawing.shared_views import (
 )
 
 MAX_COMPARED = 400  # the most items in the co-assignment view
+SORTING, ORDERS = "Sort the items", ("by cluster", "as in the data", "by name")
+
+
+def sorted_rows(scene: Scene[InfersPartitions, object], items: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Return the order that the user wants for these items, which are in the data's order and in these clusters."""
+    chosen = scene.options.chosen(SORTING, ORDERS)
+    if chosen == "by cluster":
+        return np.argsort(clusters, kind="stable")
+    names = scene.algorithm.data.names
+    if chosen == "by name" and names:
+        return np.argsort([names[item].casefold() for item in items], kind="stable")
+    return np.arange(len(items))
 
 
 def cluster_count(scene: MixtureScene) -> Figure:
@@ -33,11 +45,13 @@ def cluster_count(scene: MixtureScene) -> Figure:
 
 def coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
     """Draw the posterior probability that each pair of items shares a cluster, redrawing only for new results."""
-    return cached_on_summary(scene.summary, coassignment, lambda: draw_coassignment(scene))
+    return cached_on_summary(
+        scene.summary, (coassignment, scene.options.chosen(SORTING, ORDERS)), lambda: draw_coassignment(scene)
+    )
 
 
 def draw_coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
-    """Draw the matrix of P(two items share a cluster), with the items sorted by a point estimate of the partition.
+    """Draw the matrix of P(two items share a cluster), usually sorted by a point estimate of the partition.
 
     If there are too many items, it shows a subset in which each cluster is represented in proportion to its size.
     """
@@ -48,7 +62,7 @@ def draw_coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
         assignment = algorithm.partition_to_draw(scene).assignment
     items = np.sort(evenly_spaced(np.argsort(assignment, kind="stable"), MAX_COMPARED))
     probabilities, partition = algorithm.coassignment_of(scene, items)
-    order = np.argsort(partition, kind="stable")
+    order = sorted_rows(scene, items, partition)
     items = items[order]
     names = [algorithm.data.row_names[item] for item in items]
     cells = Matrix(probabilities[np.ix_(order, order)], row_items=items, column_items=items, label="P(same cluster)")
@@ -57,7 +71,15 @@ def draw_coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
         x = replace(x, ticks=[])
     subset_note = f" ({len(items)} of {len(assignment):,})" if len(items) < len(assignment) else ""
     y = named_axis(f"item{subset_note}", names, downward=True)
-    return Figure("Co-assignment", x, y, [cells], summary_caption(scene), names=algorithm.data.row_names)
+    return Figure(
+        "Co-assignment",
+        x,
+        y,
+        [cells],
+        summary_caption(scene),
+        names=algorithm.data.row_names,
+        choices={SORTING: ORDERS},
+    )
 
 
 def rescale_columns(values: np.ndarray) -> tuple[np.ndarray, str]:
@@ -68,15 +90,16 @@ def rescale_columns(values: np.ndarray) -> tuple[np.ndarray, str]:
 
 
 def data_by_cluster(scene: MixtureScene) -> Figure:
-    """Draw the data as a matrix with a row for each item, sorted by cluster.
+    """Draw the data as a matrix with a row for each item, usually sorted by cluster.
 
     Any items that a learner has not yet seen come last, in their own order, and are pale.
     """
     data = scene.algorithm.data
     partition = scene.algorithm.partition_to_draw(scene)
     seen, width = len(partition.assignment), len(data.columns)
-    items = np.r_[np.argsort(partition.assignment, kind="stable"), seen : len(data)]
-    cluster_of_row = np.sort(partition.assignment)
+    order = sorted_rows(scene, np.arange(seen), partition.assignment)
+    items = np.r_[order, seen : len(data)]
+    cluster_of_row = partition.assignment[order]
     values = data.values[items]
     shades, key_label = rescale_columns(values)
     strip_width = 0.05 * width
@@ -85,7 +108,7 @@ def data_by_cluster(scene: MixtureScene) -> Figure:
     marks: list[Mark] = [
         Matrix(shades, row_items=items, hover_values=values, label=key_label),
         id_strip(cluster_of_row, strip_width),
-        Line(*line_segments(-0.5 - strip_width, borders, width - 0.5, borders)),
+        Line(*line_segments(-0.5 - strip_width, borders, width - 0.5, borders), layer="lines between clusters"),
         Line(*box_outlines(-0.5, focus_rows - 0.5, width - 0.5, focus_rows + 0.5), width=2, tone="focus"),
     ]
     y_label = "item"
@@ -97,4 +120,4 @@ def data_by_cluster(scene: MixtureScene) -> Figure:
         marks.append(Points(missing[:, 1], missing[:, 0], size=3, hollow=True, tone="muted", label="missing"))
     x = named_axis("column", data.column_names, before=strip_width)
     y = named_axis(y_label, [data.row_names[item] for item in items], downward=True)
-    return Figure("Data by cluster", x, y, marks, partition.caption, names=data.row_names)
+    return Figure("Data by cluster", x, y, marks, partition.caption, names=data.row_names, choices={SORTING: ORDERS})

@@ -1,4 +1,4 @@
-"""Where the items lie in a scatter plot: at their two continuous columns, or their first two principal components."""
+"""Where the items lie in a scatter plot: at two of their continuous columns, or at two principal components."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,8 +6,11 @@ from functools import lru_cache
 import numpy as np
 
 from cogsim.figures import Axis, padded_limits
+from cogsim.figures.view_options import ViewOptions
 from cogsim.parts.table_likelihood import TableLikelihood
 
+ACROSS, UPWARD = "Horizontal axis", "Vertical axis"  # the titles of the choices of columns
+COMPONENTS = "the principal components"
 MAX_ITEMS_TO_SEPARATE = 1000  # with more items than this, those that coincide are not moved apart
 
 
@@ -24,17 +27,35 @@ class ScatterLayout:
     canvas: tuple[int, int | None] | None  # the data's columns on the two axes, if the user can draw points on the plot
 
 
-@lru_cache(maxsize=2)
-def scatter_layout(likelihood: TableLikelihood) -> ScatterLayout:
+def chosen_layout(
+    likelihood: TableLikelihood, options: ViewOptions
+) -> tuple[ScatterLayout, dict[str, tuple[str, ...]]]:
+    """Return the scatter plot with the columns that the user has chosen for its axes, and the choices on offer."""
+    names = [likelihood.data.columns[index].name for index in likelihood.gaussian.columns]
+    if len(names) < 2:
+        return scatter_layout(likelihood), {}
+    across_choices = (*([COMPONENTS] if len(names) > 2 else []), *names)
+    across = options.chosen(ACROSS, across_choices)
+    if across == COMPONENTS:
+        return scatter_layout(likelihood), {ACROSS: across_choices}
+    upward_choices = tuple(name for name in names if name != across)
+    plotted = names.index(across), names.index(options.chosen(UPWARD, upward_choices))
+    return scatter_layout(likelihood, plotted), {ACROSS: across_choices, UPWARD: upward_choices}
+
+
+@lru_cache(maxsize=20)  # a board can show many runs at once
+def scatter_layout(likelihood: TableLikelihood, plotted: tuple[int, int] | None = None) -> ScatterLayout:
     """Return the positions of the likelihood's items in a scatter plot.
 
-    If there are exactly two continuous columns, those are the axes. Otherwise the first two principal components are.
+    `plotted` says which two of the continuous columns are the axes. Without that, they are the only two that there are,
+    or else the first two principal components.
     """
     data, gaussian = likelihood.data, likelihood.gaussian
-    if len(gaussian.columns) == 2:
-        first, second = gaussian.columns
+    if plotted or len(gaussian.columns) == 2:
+        pair = list(plotted or (0, 1))
+        first, second = (gaussian.columns[index] for index in pair)
         canvas = (first, second)
-        matrix, origin = np.diag(gaussian.unit), gaussian.centre
+        matrix, origin = np.diag(gaussian.unit)[:, pair], gaussian.centre[pair]
         positions = data.values[:, [first, second]]
         labels = [data.columns[index].name for index in canvas]
         spans = [data.columns[index].span for index in canvas]

@@ -9,12 +9,13 @@ from cogsim import compiled
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded_limits
 from cogsim.figures.figure import round_step
 from cogsim.models.clusters.partition import Partition
-from cogsim.models.clusters.views.scatter_positions import scatter_layout
+from cogsim.models.clusters.views.scatter_positions import chosen_layout
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import NO_DRAWS, named_points
 from cogsim.parts.table_likelihood import TableLikelihood
 
 TITLE = "Stimuli and clusters"
+CONTOURS = "contours"  # the name of their layer
 MAX_CLUSTERS_DRAWN = 24  # the most clusters whose predictive distributions are drawn
 # How far below its peak the log density is at each contour. For a Gaussian these are at 1 and 2 standard deviations.
 CONTOUR_LOG_DROPS = np.reshape([0.5, 2.0], (2, 1, 1))
@@ -73,7 +74,7 @@ def draw_partition(scene: MixtureScene, partition: Partition) -> Figure:
     likelihood = scene.algorithm.likelihood
     if len(likelihood.gaussian.columns) == 1:
         return draw_one_column(scene, partition, likelihood)
-    layout = scatter_layout(likelihood)
+    layout, choices = chosen_layout(likelihood, scene.options)
     marks = item_marks(partition, layout.x, layout.y, layout.incomplete)
     marks += named_points(scene, layout.x, layout.y, layout.axes)
     distributions = cluster_predictives(partition, likelihood) if likelihood.gaussian.columns else {}
@@ -85,16 +86,27 @@ def draw_partition(scene: MixtureScene, partition: Partition) -> Figure:
             marks[1:1] = contour_lines(np.hstack(list(outlines.values())), tone="ink")
         nowhere = np.empty(0)  # these two lines are only for the legend
         marks[:0] = [
-            Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd"),
-            Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd"),
+            Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd", layer=CONTOURS),
+            Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd", layer=CONTOURS),
         ]
-    return Figure(TITLE, *layout.axes, marks, partition.caption, names=likelihood.data.row_names, canvas=layout.canvas)
+    return Figure(
+        TITLE,
+        *layout.axes,
+        marks,
+        partition.caption,
+        names=likelihood.data.row_names,
+        canvas=layout.canvas,
+        choices=choices,
+    )
 
 
 def contour_lines(outlines: np.ndarray, tone: Tone) -> list[Mark]:
     """Return a solid line for the inner contour and a dashed one for the outer, given 2 × points × (x, y)."""
     inner, outer = outlines
-    return [Line(inner[:, 0], inner[:, 1], tone=tone), Line(outer[:, 0], outer[:, 1], dashed=True, tone=tone)]
+    return [
+        Line(inner[:, 0], inner[:, 1], tone=tone, layer=CONTOURS),
+        Line(outer[:, 0], outer[:, 1], dashed=True, tone=tone, layer=CONTOURS),
+    ]
 
 
 def point_size(count: int) -> float:
@@ -141,7 +153,7 @@ def draw_one_column(scene: MixtureScene, partition: Partition, likelihood: Table
         density = weights[k] * student_t_density(predictive, (grid - centre) / unit) / unit
         total += density
         if k < new_cluster and len(marks) < MAX_CLUSTERS_DRAWN:
-            marks.append(Line(grid, density, tone=k))
+            marks.append(Line(grid, density, tone=k, layer="each cluster's density"))
     marks.append(Line(grid, total, width=1.6, label="density of the next item"))
     top = 1.1 * total.max() or 1.0
     x, y = np.where(np.isnan(values), centre, values), strip_heights(top, len(values))

@@ -7,6 +7,7 @@ from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.protocol import Scene
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, padded_limits
+from cogsim.figures.view_options import limited
 from cogsim.models.drawing.shared_views import box_outlines, named_axis
 from cogsim.models.functions.gp_inference import GaussianProcessRegression, GaussianProcessState
 from cogsim.models.functions.gp_posterior import GaussianProcessPrior
@@ -39,8 +40,8 @@ def function_figure(scene: Scene[GaussianProcessRegression, GaussianProcessState
 def surface_figure(scene: Scene[GaussianProcessRegression, GaussianProcessState]) -> Figure:
     """Shade the posterior mean over the first two inputs, with any other inputs held at their means."""
     process = scene.algorithm
-    x = input_axis(process, 0)
-    y = input_axis(process, 1)
+    x = limited(input_axis(process, 0), scene.options.x_limits)
+    y = limited(input_axis(process, 1), scene.options.y_limits)
     cells = 48
     centres = x.centres(cells), y.centres(cells)
     points = points_with_leading_inputs(process, *(coordinate.ravel() for coordinate in np.meshgrid(*centres)))
@@ -57,7 +58,7 @@ def surface_figure(scene: Scene[GaussianProcessRegression, GaussianProcessState]
 def draws_figure(scene: Scene[GaussianProcessRegression, GaussianProcessState]) -> Figure:
     """Plot a few functions drawn from the prior, and a few drawn from the posterior."""
     process = scene.algorithm
-    grid = input_grid(process, 160 if len(process.y) <= 100 else 400)
+    grid = input_grid(scene, 160 if len(process.y) <= 100 else 400)
     # The view has its own random generator, because showing a figure must not advance the run's.
     prior, posterior = (
         distribution.sample_functions(

@@ -38,7 +38,7 @@ def prediction_figure(scene: Scene[FunctionLearner, OnePassState]) -> Figure:
 def kind_means_figure(scene: Scene[FunctionLearner, OnePassState]) -> Figure:
     """Plot the mean prediction of each kind of function, with a thicker line for a more probable kind."""
     learner = scene.algorithm
-    x = input_grid(learner)
+    x = input_grid(scene)
     mixture = learner.posterior(scene.state)
     means = [
         learner.from_unit_y(kind.predictive_mean_and_sd(learner.to_unit_x(x[:, None]))[0]) for kind in mixture.kinds
@@ -108,13 +108,13 @@ def iterated_learning_figure(scene: Scene[FunctionLearner, OnePassState]) -> Fig
 def response_figure(scene: Scene[ErrorDrivenNetwork, FunctionNetworkState]) -> Figure:
     """Plot a network's mean answer at each x. For POLE, also plot single answers drawn from its gate."""
     network = scene.algorithm
-    x = input_grid(network)
+    x = input_grid(scene)
     trained_count = network.training_points_in(scene.state.seen)
     mean = network.predict(scene.state.weights, trained_count, x[:, None])[0]
     line = Line(x, mean, 2, tone="accent", label="mean answer")
     marks: list[Mark] = [line]
     if isinstance(network, PoleNetwork):
-        x = input_grid(network, ANSWERS_DRAWN)
+        x = input_grid(scene, ANSWERS_DRAWN)
         values, probabilities = network.response_distribution(
             scene.state.weights, network.to_unit_x(x[:, None]), trained_count
         )
@@ -188,7 +188,7 @@ def connections_figure(scene: Scene[ErrorDrivenNetwork, FunctionNetworkState]) -
 def gate_figure(scene: Scene[PoleNetwork, FunctionNetworkState]) -> Figure:
     """Plot the lines that POLE's gate relies on most. Each is solid over the x at which it is the most probable."""
     experts = scene.algorithm
-    x = input_grid(experts)
+    x = input_grid(scene)
     heights, probabilities = experts.response_distribution(scene.state.weights, experts.to_unit_x(x[:, None]), 0)
     best = probabilities.argmax(1)
     marks: list[Mark] = []

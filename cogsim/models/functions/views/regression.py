@@ -20,7 +20,7 @@ PROCESS_TONE = 6  # a colour that neither the named basis functions nor the held
 def function_figure(scene: Scene[BayesianLinearRegression, RegressionState]) -> Figure:
     """Plot the regression's mean and 95% band, with the mean of the matching Gaussian process as a dashed line."""
     regression = scene.algorithm
-    grid = input_grid(regression)
+    grid = input_grid(scene)
     kernel = regression.params.expression
     process_mean = regression.matching_gaussian_process(scene.state).predictive_mean_and_sd(grid[:, None])[0]
     process_line = Line(
@@ -93,7 +93,7 @@ def basis_figure(scene: Scene[BayesianLinearRegression, RegressionState]) -> Fig
     """Plot the basis functions, each scaled by the prior standard deviation of its weight."""
     regression = scene.algorithm
     functions = regression.posterior(scene.state).basis
-    grid = input_grid(regression)
+    grid = input_grid(scene)
     curves = (functions.design_matrix(grid[:, None]) * functions.prior_sds).T
     if regression.params.basis == "radial":
         stride = math.ceil(len(curves) / MAX_CURVES)

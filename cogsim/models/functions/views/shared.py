@@ -10,6 +10,7 @@ from cogsim.data.scaling import centre_and_spread
 from cogsim.engine.protocol import Scene
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, padded_limits
 from cogsim.figures.marks import Tone
+from cogsim.figures.view_options import limited
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.drawing.shared_views import line_segments
 from cogsim.models.functions.training_points import FunctionLearningAlgorithm, FunctionPredictor
@@ -39,9 +40,9 @@ def output_axis(learner: FunctionLearningAlgorithm[Any], heights: np.ndarray) ->
     return Axis(column.name, padded_limits(y if np.isfinite(y).sum() > 1 or span else heights, 0.35, span))
 
 
-def input_grid(learner: FunctionLearningAlgorithm[Any], count: int = 200) -> np.ndarray:
-    """Return `count` evenly spaced values across the axis of the first input."""
-    return np.linspace(*input_axis(learner).limits, count)
+def input_grid(scene: Scene[FunctionLearningAlgorithm[Any], object], count: int = 200) -> np.ndarray:
+    """Return `count` evenly spaced values across the axis of the first input, wherever the user has moved that."""
+    return np.linspace(*(scene.options.x_limits or input_axis(scene.algorithm).limits), count)
 
 
 def points_with_leading_inputs(learner: FunctionLearningAlgorithm[Any], *leading: np.ndarray) -> np.ndarray:
@@ -124,8 +125,8 @@ def figure_along_first_input(
     to `heights`, which are the values of y that `marks` reach.
     """
     learner = scene.algorithm
-    x = input_axis(learner)
-    y = output_axis(learner, heights)
+    x = limited(input_axis(learner), scene.options.x_limits)
+    y = limited(output_axis(learner, heights), scene.options.y_limits)
     if len(learner.input_columns) > 1:
         return Figure(
             title, x, Axis(y.label, padded_limits(heights)), marks, f"{scene.caption}; other inputs at their means"
@@ -140,7 +141,7 @@ def mean_and_band_figure(
 ) -> Figure:
     """Return a figure of the mean and 95% band that `predict` gives along the first input, with any `others` on top."""
     learner = scene.algorithm
-    grid = input_grid(learner, int(np.clip(2 * len(learner.stimuli), 300, 1200)))
+    grid = input_grid(scene, int(np.clip(2 * len(learner.stimuli), 300, 1200)))
     mean, sd = predict(points_with_leading_inputs(learner, grid))
     interval = credible_band(grid, mean, sd)
     line = Line(grid, mean, 2 if len(learner.y) <= 100 else 1.5, tone="accent", label="mean")

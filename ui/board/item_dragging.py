@@ -1,5 +1,7 @@
 """Using the mouse on the items in a view: selecting one, dragging it to another cluster, or flipping its features."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent
@@ -23,10 +25,17 @@ class ItemMouseHandler(QObject):
 
     hint_changed = Signal(str)  # a hint for the pane's caption during a drag, or "" when the drag ends
 
-    def __init__(self, canvas: Canvas, debugger: Interventions, stimuli: StimulusDocument) -> None:
+    def __init__(
+        self,
+        canvas: Canvas,
+        interventions: Interventions,
+        stimuli: StimulusDocument,
+        is_of_main_run: Callable[[], bool],
+    ) -> None:
         super().__init__(canvas)
         self._canvas = canvas
-        self._interventions = debugger
+        self._interventions = interventions
+        self._is_of_main_run = is_of_main_run
         self._stimuli = stimuli
         self._item: int | None = None  # the item on which the button was pressed
         self._pressed: tuple[QPointF, XY] | None = None  # where, in pixels and in the figure's units
@@ -55,6 +64,7 @@ class ItemMouseHandler(QObject):
                 self._interventions.alter(carried, cluster)
             elif self._item is None and not moved:
                 self._interventions.select(None)
+            return self._item is not None and self._is_of_main_run()  # otherwise the click also selects the run
         elif carried is not None:
             x, y = np.transpose([start, position])
             self._canvas.show_overlay([Line(x, y, 3, tone="muted" if cluster is None else cluster)])
@@ -82,7 +92,12 @@ class ItemMouseHandler(QObject):
             self._interventions.select(item)
         if event.button() == Qt.MouseButton.RightButton and item is not None:
             self._interventions.pop_up_item_menu(event.globalPosition().toPoint())
-        elif event.type() == EventType.MouseButtonDblClick and item is not None and part is not None:
+        elif (
+            event.type() == EventType.MouseButtonDblClick
+            and item is not None
+            and part is not None
+            and self._is_of_main_run()
+        ):
             self._interventions.alter(item, part)
         elif event.button() == Qt.MouseButton.LeftButton:
             self._item = item

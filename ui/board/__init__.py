@@ -1,0 +1,1 @@
+"""The board in the middle of the window: its panes, the runs within them, and their menus."""
