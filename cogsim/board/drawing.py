@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.analysis.blas import on_one_thread
 from cogsim.board.factors import factor_title
 from cogsim.board.panel import BRANCH, Arrangement, Condition, Panel
 from cogsim.board.runs import PanelRun
@@ -60,8 +61,10 @@ class DrawingSettings:
     max_draws: Callable[[ChainSet], int | None] = lambda chains: None
     with_decision: bool = False
     row_in_view: int = 0
+    is_fleeting: bool = False  # see `Scene`
 
 
+@on_one_thread()
 def draw_panel(panel: Panel, runs: Sequence[PanelRun], leader: ChainSet, settings: DrawingSettings) -> DrawnPanel:
     """Draw each of a panel's runs, and arrange them as it asks. An error in drawing one run becomes its content."""
     drawn = [draw_run(panel, run, leader, settings) for run in runs]
@@ -133,7 +136,7 @@ def scene_for(view: ModelView, chains: ChainSet, alone: int | None, settings: Dr
 
     scene = scene_of(chains, max_draws, settings.with_decision, alone=alone)
     row_in_view = min(settings.row_in_view, max(len(chains.algorithm.data) - 1, 0))
-    return replace(scene, summarise=summarise, row_in_view=row_in_view)
+    return replace(scene, summarise=summarise, row_in_view=row_in_view, is_fleeting=settings.is_fleeting)
 
 
 def view_for(name: str, setup: Setup, leaders_setup: Setup) -> ModelView:

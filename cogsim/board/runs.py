@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 from cogsim import models, progress
+from cogsim.analysis.blas import on_one_thread
 from cogsim.board.factors import condition_label, setup_in
 from cogsim.board.panel import BRANCH, CHAIN, MAX_RUNS, MODEL, Condition, Factor, Panel, Pin, conditions_of
 from cogsim.engine.chain_set import ChainSet
@@ -91,6 +92,7 @@ class BoardRuns:
         present = {CHAIN: tuple(range(len(self.leader_of(panel, main)))), BRANCH: tuple(names)}
         return tuple(Factor(factor.name, present.get(factor.name, factor.values)) for factor in panel.across)
 
+    @on_one_thread()
     def follow(self, panels: Iterable[Panel], main: MainRun, seconds: float = math.inf) -> None:
         """Bring the panels' runs to where their leaders are, for about this long at most."""
         wanted = {

@@ -16,6 +16,8 @@ from cogsim.engine.protocol import UNLIMITED, Algorithm
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 
+MIN_WORK_FOR_A_THREAD = 1e6  # about a millisecond; for less, starting a thread costs more than it saves
+
 
 class ChainSet:
     """All the chains of a run, with its set-up and its history, which is divided into segments at each change.
@@ -96,8 +98,13 @@ class ChainSet:
     def bring_all_to(self, sweep: int) -> None:
         """Run each chain that is behind up to the end of this sweep."""
         behind = [chain for chain in self if chain.position.sweep < sweep]
+        work = self.algorithm.sweep_work * self.algorithm.temperatures
         with self.rewinding_on_failure():
-            progress.run_in_parallel([partial(chain.run_to, sweep=sweep) for chain in behind])
+            if all((sweep - chain.position.sweep) * work < MIN_WORK_FOR_A_THREAD for chain in behind):
+                for chain in behind:
+                    chain.run_to(sweep=sweep)
+            else:
+                progress.run_in_parallel([partial(chain.run_to, sweep=sweep) for chain in behind])
 
     @contextmanager
     def rewinding_on_failure(self) -> Iterator[None]:

@@ -288,6 +288,7 @@ class Scene(Generic[ShownAlgorithm, ShownState]):
     caption: str  # the caption for a figure of the current state; the summary has its own
     row_in_view: int = 0  # the row of the data to keep in sight, in a view that has room for only some rows
     options: ViewOptions = field(default_factory=ViewOptions)  # what the user has chosen for the panel that is drawn
+    is_fleeting: bool = False  # whether the figure is one of many that flash past, so that detail may be left out
 
     @cached_property
     def summary(self) -> Summary | None:

@@ -157,6 +157,8 @@ def join_blocks(blocks: Sequence[RecordBlock]) -> RecordBlock:
 
 def concatenate_padded(arrays: Sequence[np.ndarray]) -> np.ndarray:
     """Concatenate arrays along the first axis, padding the other axes with zeros, as the number of features varies."""
+    if all(array.shape[1:] == arrays[0].shape[1:] for array in arrays):
+        return np.concatenate(arrays, dtype=arrays[0].dtype, casting="unsafe")
     shape = tuple(map(max, zip(*(array.shape[1:] for array in arrays), strict=True)))
     result = np.zeros((sum(map(len, arrays)), *shape), dtype=arrays[0].dtype)
     start = 0

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -133,7 +133,12 @@ class Setup:
             )
         if self.estimated_from is not None and self.estimated_from.column_names == self.data.column_names:
             with suppress(InputError):  # the earlier stimuli need not fit the present inputs
-                earlier = self.model.build(self.estimated_from, self.inputs, self.params)
+                earlier = built_once(self.model, self.estimated_from, tuple(self.inputs.items()), self.params)
                 if kept := earlier.with_same_estimates(self.data, self.inputs):
                     return kept
         return self.model.build(self.data, self.inputs, self.params)
+
+
+@lru_cache(maxsize=16)  # each movement of a drag asks for it, and so does each other run on the board
+def built_once(model: Model, data: Table, inputs: tuple[tuple[str, Table], ...], params: Params) -> Algorithm[Any]:
+    return model.build(data, dict(inputs), params)

@@ -57,14 +57,16 @@ def matching_colours(figure: Figure, reference: Figure) -> dict[int, int]:
     (items, groups), (their_items, their_groups) = colours_of_items(figure), colours_of_items(reference)
     if not (len(items) and len(their_items)):
         return {}
-    _, ours, theirs = np.intersect1d(items, their_items, return_indices=True)
-    overlap = np.zeros((groups.max() + 1, their_groups.max() + 1))
-    np.add.at(overlap, (groups[ours], their_groups[theirs]), 1)
+    ours = theirs = np.arange(len(items))
+    if not np.array_equal(items, their_items):
+        _, ours, theirs = np.intersect1d(items, their_items, return_indices=True)
+    shape = groups.max() + 1, their_groups.max() + 1
+    overlap = np.bincount(groups[ours] * shape[1] + their_groups[theirs], minlength=shape[0] * shape[1]).reshape(shape)
     pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
     colours = {int(own): int(partner) for own, partner in pairs if overlap[own, partner]}
     taken = set(their_groups.tolist())
     unused = (each for each in range(sum(overlap.shape)) if each not in taken)
-    return colours | {own: next(unused) for own in np.unique(groups).tolist() if own not in colours}
+    return colours | {own: next(unused) for own in sorted(set(groups.tolist())) if own not in colours}
 
 
 def recoloured(figure: Figure, colours: Mapping[int, int]) -> Figure:

@@ -38,6 +38,7 @@ MAX_DRAWS = 256
 MIN_DRAWS = 8
 MAX_DRAW_BYTES = 2**21  # within those bounds, it uses as many of a chain's draws as fit in this
 MAX_TIMELINE_POSITIONS = 600  # how many positions of the run the timeline plots
+MAX_DETAILED_RUNS = 4  # a panel with more runs leaves out detail while they play at full speed
 DRAWING = "Drawing…"
 
 
@@ -151,7 +152,8 @@ class SnapshotMaker:
             keys[self._run.chains] = "diagnostics"
         for key in keys.values():
             self._parts.keep(key)
-        settings = replace(settings, judge=lambda chains: self._convergence_of(chains, keys[chains]))
+        is_fleeting = not settings.with_decision and len(runs) > MAX_DETAILED_RUNS
+        settings = replace(settings, judge=lambda each: self._convergence_of(each, keys[each]), is_fleeting=is_fleeting)
 
         def draw() -> DrawnPanel:
             drawn = draw_panel(panel, runs, leader, settings)

@@ -158,6 +158,16 @@ def stepping():
         row(name, duration(seconds))
 
 
+def board():
+    found = once("window.nine_mixtures")
+    row("nine mixtures: frames a second", f"{found['frames a second']:.0f}")
+    row("nine mixtures: longest stall", duration(found["longest stall"]))
+    row("nine mixtures: sweeps a second", f"{found['sweeps a second']:.0f}")
+    for measure, text in (("dragging", "a dragged point among 1,000"), ("sliding", "five GPs under a slider")):
+        for name, seconds in once(f"window.{measure}").items():
+            row(f"{text}, {name}", duration(seconds))
+
+
 def starting():
     with tempfile.TemporaryDirectory() as cache:
         first = once("window.starting", time(), XDG_CACHE_HOME=cache)
@@ -186,6 +196,7 @@ PARTS = {
         studies,
         playing,
         stepping,
+        board,
         starting,
     )
 }

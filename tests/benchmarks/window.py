@@ -177,14 +177,16 @@ def nine_mixtures():
     from tests.benchmarks.workloads import gaussian_mixture
 
     def script(window, found):
-        painted = paint_times(window.board.panes[0].grid.cells[-1].canvas, lambda figure: figure.caption)
+        painted = paint_times(
+            window.board.panes[0].grid.cells[-1].canvas, lambda figure: window.snapshot.run.whereabouts
+        )
         gaps, rates, first = [], [], window.snapshot.run.sweep
         for _ in range(REPEATS):
             began = perf_counter()
             painted.clear()
             window.transport.play(True)
             yield stalls_until(lambda began=began: perf_counter() > began + SECONDS, gaps)
-            rates.append(len({caption for _, caption in painted}) / (perf_counter() - began))
+            rates.append(len({whereabouts for _, whereabouts in painted}) / (perf_counter() - began))
             window.transport.play(False)
             yield lambda: answered(window)() and not window.snapshot.lagging
         sweeps = (window.snapshot.run.sweep - first) / (REPEATS * SECONDS)

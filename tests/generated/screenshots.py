@@ -85,6 +85,16 @@ def mid_step(window):
     return window
 
 
+def board(window):
+    """The mixture across three values of α, with one of the runs selected."""
+    advance(window, sweeps=200, decisions=17)
+    window.sidebar.form.fields["alpha"].across.click()
+    wait_until(lambda: len(window.board.panes[0].drawn.figures) == 3)
+    wait_for_answer(window)
+    window.board.panes[0].grid.cells[2].clicked.emit()
+    return window
+
+
 def drawing(window):
     """Clouds of points that were sprayed on a blank canvas, and the clusters that the mixture finds in them."""
     window.start_drawing()
@@ -161,6 +171,7 @@ def studies(window):
 SCENES = {
     "start-page.png": start_page,
     "window.png": mid_step,
+    "board.png": board,
     "drawing.png": drawing,
     "import-dialog.png": import_dialog,
     "export-dialog.png": export_dialog,

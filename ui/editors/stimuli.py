@@ -172,7 +172,8 @@ class StimulusDocument(QObject):
                 lambda work: work.workspace_of(model).edit(table, inputs, is_unfinished), EDIT if inputs is None else ""
             )
             self._set_stimuli(table, self.inputs if inputs is None else inputs)
-            self.edited.emit()
+            if not is_unfinished:
+                self.edited.emit()
 
     def commit(self, description: str, table: Table | None = None, inputs: Inputs | None = None) -> None:
         """Finish the edit in progress and record it as one undo step. A `table`, if given, is applied first."""

@@ -23,6 +23,7 @@ from cogsim.engine.settling import Settling
 from cogsim.errors import InputError
 from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.session.faults import InternalError
+from cogsim.session.lockstep import Lockstep
 from cogsim.session.pacing import Urgency
 from cogsim.session.snapshot import Snapshot, SnapshotMaker
 from cogsim.session.workbench import Workbench
@@ -32,8 +33,8 @@ FRAME_SECONDS = 1 / 38  # seconds between snapshots while a run plays
 # Seconds by which a snapshot may be early or late without shifting the schedule of later ones.
 FRAME_LEEWAY = FRAME_SECONDS / 2
 MAX_SECONDS_FOR_COMMANDS = 0.2  # seconds; after a snapshot, commands get as much time as it took, up to this limit
-SWEEPING_SHARE = 0.6  # of the time between snapshots, when several runs play together at full speed
-MAX_SECONDS_FOR_OTHER_RUNS = 0.08  # spent on the board's other runs, before commands and snapshots get a turn
+DRAG_SECONDS = 0.5  # for this long after an edit the chains keep level, so that they are ready for the next at once
+SWEEPING_SHARE = 0.3  # of the time between snapshots, when several runs play together at full speed
 EDIT = "edit"  # the key of commands that edit the stimuli
 REST_MILLISECONDS = 8  # the pause after drawing a snapshot, in which the window handles clicks and timers
 SLOW_START_SECONDS = 0.3  # seconds; if a run takes longer than this to start, its stimuli are shown without it
@@ -75,6 +76,7 @@ class Worker(QObject):
         self.task = ("", 0, 0)  # the latest report of progress: the task's name, the amount done, and the total
         self._compiler = BackgroundCompiler(models)
         self._work = Workbench(models[0], self._compiler.ready)
+        self._lockstep = Lockstep(self._work, SWEEPING_SHARE * FRAME_SECONDS)
         self._queue: deque[Command] = deque()
         self._snapshot_maker = SnapshotMaker(waited_for=lambda: bool(self._queue))
         self._wake = threading.Condition()  # guards the queue and the waiting snapshot, and wakes the worker's thread
@@ -89,7 +91,7 @@ class Worker(QObject):
         self._snapshot_serial = 0  # the serial of the last snapshot
         # The most decisions to make at once at a limited speed, adapted to take about one frame.
         self._max_decisions_at_once = 1
-        self._sweeps_together = 1.0  # how many the board's runs make at once at full speed, likewise adapted
+        self._edited_at = 0.0  # when the stimuli were last edited
         self._played_until = 0.0  # the time up to which the decisions that were due have been made
         self._next_frame = 0.0  # when the next snapshot is due
         self._show_stimuli_at = math.inf  # when to show the stimuli of a run that is slow to start
@@ -199,8 +201,7 @@ class Worker(QObject):
                 if self._queue and perf_counter() < self._next_frame:
                     continue
                 changed = self._attempt(self._advance)
-                if stale or changed or self._work.board_runs.is_behind or self._compiler.busy:
-                    changed |= self._attempt(self._bring_other_runs_along)
+                changed |= self._attempt(partial(self._lockstep.bring_others_along, self.panels, self._done_serial))
                 if changed or perf_counter() >= self._complete_at:
                     stale = True
                 if stale and not self._stopping and (not self.playing or self._frame_due()):
@@ -256,6 +257,8 @@ class Worker(QObject):
         if command.key != EDIT and not command.quiet:  # starting a run is wasted if an edit is about to discard it
             self._start_if_ready()
         result = command.do(self._work)
+        if command.key == EDIT:
+            self._edited_at = self._next_frame = perf_counter()
         self._work.workspace.run_tree.branch_if_diverged(self._work.workspace.run)
         if command.done:
             self._call_back.emit(partial(command.done, result))
@@ -287,10 +290,10 @@ class Worker(QObject):
         now = perf_counter()
         speed = self.speed
         if speed is None:
-            max_sweeps = workspace.sweeps_to_next_change
-            if self._work.board_runs.count:
-                self._sweep_together(workspace, max_sweeps)
+            if self._work.board_runs.count or now < self._edited_at + DRAG_SECONDS:
+                self._lockstep.play_briefly(self.panels, self._done_serial)
             else:
+                max_sweeps = workspace.sweeps_to_next_change
                 workspace.go_forward(lambda run: sweep_briefly(run.chains, max_sweeps, self._publish_while_sweeping))
             self._played_until = perf_counter()
         elif due := min(int((now - self._played_until) * speed), self._max_decisions_at_once):
@@ -303,27 +306,6 @@ class Worker(QObject):
             return started
         self.playing = not run.finished
         return True
-
-    def _sweep_together(self, workspace: Workspace, max_sweeps: int) -> None:
-        """Have the main run, and then the board's others, make as many sweeps as all can between two frames."""
-        began = perf_counter()
-        sweeps = min(round(self._sweeps_together), max_sweeps)
-        workspace.go_forward(lambda run: run.chains.bring_all_to(run.position.sweep + sweeps))
-        self._bring_other_runs_along()
-        room = SWEEPING_SHARE * FRAME_SECONDS / (perf_counter() - began)
-        self._sweeps_together = max(1.0, self._sweeps_together * min(room, 2) if sweeps < max_sweeps else sweeps)
-
-    def _bring_other_runs_along(self) -> bool:
-        """Move the other runs on the board a little towards the main run. Return whether they had been waiting."""
-        work, board_runs = self._work, self._work.board_runs
-        was_waiting = board_runs.is_behind or board_runs.is_waiting_for_compiler
-        board_runs.is_behind = False
-        if work.workspace.run is None:
-            return False
-        panels = self.panels
-        board_runs.keep_only([*panels, *work.boards.get(work.model, ())], work.main_run)
-        board_runs.follow(panels, work.main_run, MAX_SECONDS_FOR_OTHER_RUNS)
-        return was_waiting
 
     @property
     def budget_used(self) -> tuple[int, int] | None:
@@ -373,6 +355,7 @@ class Worker(QObject):
         else:
             hurry = Urgency.NONE
         self._snapshot_serial = self._done_serial
+        self._lockstep.has_been_shown = True
         compiling = not self._compiler.ready(self._work.model)
         snapshot = self._snapshot_maker.take(self._work, self.panels, self._done_serial, self.playing, hurry, compiling)
         if snapshot.lagging and not self.playing:

@@ -70,9 +70,11 @@ class MarksItem(pg.GraphicsObject):
 
     def paint(self, painter: QPainter, *details: Any) -> None:
         mark_painter = MarkPainter(painter, self._palette, self._frame, self.topLevelItem().scale())
+        clipped_at = None
         for mark in self._marks:
-            margin = overhang(mark)
-            painter.setClipRect(mark_painter.frame.adjusted(-margin, -margin, margin, margin))
+            if (margin := overhang(mark)) != clipped_at:
+                painter.setClipRect(mark_painter.frame.adjusted(-margin, -margin, margin, margin))
+                clipped_at = margin
             PAINTERS[type(mark)](mark_painter, mark)
         if mark_painter.text_left_out:
             mark_painter.footnote(TEXT_TOO_SMALL)
@@ -112,8 +114,16 @@ class MarkPainter:
         cap = Qt.PenCapStyle.FlatCap if mark.dashed or mark.width <= 1 else Qt.PenCapStyle.RoundCap
         self.painter.setPen(QPen(self.colour(mark), mark.width, style, cap))
         if mark.dashed or mark.width * self.density <= 1:
-            self.painter.setBrush(Qt.BrushStyle.NoBrush)
-            self.painter.drawPath(pg.arrayToQPath(x, y, "finite"))
+            is_finite = np.isfinite(x + y)
+            count = np.count_nonzero(is_finite)
+            if is_finite[:count].all():  # one stroke, which is far quicker to hand to Qt than a path
+                polygon = pg.functions.create_qpolygonf(count)
+                corners = pg.functions.ndarray_from_qpolygonf(polygon)
+                corners[:, 0], corners[:, 1] = x[:count], y[:count]
+                self.painter.drawPolyline(polygon)
+            else:
+                self.painter.setBrush(Qt.BrushStyle.NoBrush)
+                self.painter.drawPath(pg.arrayToQPath(x, y, "finite"))
         else:
             ends = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
             self.painter.drawLines([QLineF(*segment) for segment in ends[np.isfinite(ends).all(1)].tolist()])

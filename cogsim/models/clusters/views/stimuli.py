@@ -77,13 +77,15 @@ def draw_partition(scene: MixtureScene, partition: Partition) -> Figure:
     layout, choices = chosen_layout(likelihood, scene.options)
     marks = item_marks(partition, layout.x, layout.y, layout.incomplete)
     marks += named_points(scene, layout.x, layout.y, layout.axes)
-    distributions = cluster_predictives(partition, likelihood) if likelihood.gaussian.columns else {}
+    has_contours = bool(likelihood.gaussian.columns)
+    distributions = cluster_predictives(partition, likelihood) if has_contours and not scene.is_fleeting else {}
     outlines = {k: layout.origin + contours(predictive, layout.matrix) for k, predictive in distributions.items()}
     if outlines:
         if len(layout.x) <= MANY_ITEMS:  # under the points, each in its cluster's colour
             marks[:0] = [line for k, outline in outlines.items() for line in contour_lines(outline, tone=k)]
         else:  # over the points, and all in one colour, since so many points would hide lines of their own colour
             marks[1:1] = contour_lines(np.hstack(list(outlines.values())), tone="ink")
+    if outlines or (has_contours and scene.is_fleeting):
         nowhere = np.empty(0)  # these two lines are only for the legend
         marks[:0] = [
             Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd", layer=CONTOURS),
@@ -239,6 +241,10 @@ def contours(predictive: ClusterPredictive, projection: np.ndarray) -> np.ndarra
         return (predictive.centre + offsets @ predictive.root.T) @ projection
     nu = predictive.nu.mean()
     projected_root = projection.T @ (predictive.root * np.sqrt(nu / predictive.nu))
-    directions, lengths, _ = np.linalg.svd(projected_root, full_matrices=False)
-    radii = np.sqrt(np.expm1(2 * CONTOUR_LOG_DROPS / (nu + 2)))
-    return predictive.centre @ projection + radii * CIRCLE * lengths @ directions.T
+    # The ellipse's axes are the eigenvectors of a 2 × 2 matrix, for which a formula is quicker than LAPACK.
+    (xx, xy), (_, yy) = (projected_root @ projected_root.T).tolist()
+    angle, half_gap = math.atan2(2 * xy, xx - yy) / 2, math.hypot((xx - yy) / 2, xy)
+    long, short = (math.sqrt(max((xx + yy) / 2 + side * half_gap, 0)) for side in (1, -1))
+    cos, sin = math.cos(angle), math.sin(angle)
+    ellipse = CIRCLE @ np.array([[long * cos, long * sin], [-short * sin, short * cos]])
+    return predictive.centre @ projection + np.sqrt(np.expm1(2 * CONTOUR_LOG_DROPS / (nu + 2))) * ellipse
