@@ -124,15 +124,6 @@ def empty_menu(menu: QMenu) -> None:
         submenu.deleteLater()
 
 
-def new_action(parent: QWidget, text: str, shortcut: QKeySequence.StandardKey | str, help_text: str) -> QAction:
-    """Return an action for both a menu and a button, with a tooltip that names its shortcut."""
-    action = QAction(text, parent)
-    action.setShortcut(QKeySequence(shortcut))
-    action.setIconText(text.replace("&", "").removesuffix("…"))
-    action.setToolTip(f"{help_text} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
-    return action
-
-
 def on_wayland() -> bool:
     return QGuiApplication.platformName().startswith("wayland")
 

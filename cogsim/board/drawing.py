@@ -24,6 +24,8 @@ from cogsim.errors import InputError
 from cogsim.figures import Figure, comparing
 from cogsim.figures.view_options import layer_of
 
+MAX_USUALLY_OVERLAID = 5  # more distributions than this are side by side, unless the user asks otherwise
+
 
 @dataclass(frozen=True)
 class DrawnRun:
@@ -78,13 +80,16 @@ def draw_panel(panel: Panel, runs: Sequence[PanelRun], leader: ChainSet, setting
             colours = comparing.matching_colours(figures[index], figures[0])
             figures[index] = comparing.recoloured(figures[index], colours)
             drawn[place] = replace(drawn[place], decision=recoloured_decision(drawn[place].decision, colours))
-        figures = comparing.on_shared_scales(figures)
+        figures = comparing.on_shared_scales(comparing.in_one_order(figures))
         arrangements = possible_arrangements(figures)
-        usual: Arrangement = "overlaid" if any(map(comparing.is_distribution, figures)) else "side by side"
+        is_best_overlaid = len(figures) <= MAX_USUALLY_OVERLAID and any(map(comparing.is_distribution, figures))
+        usual: Arrangement = "overlaid" if is_best_overlaid else "side by side"
         arrangement = next(each for each in (panel.arrangement, usual, "side by side") if each in arrangements)
     if arrangement == "difference":
         differences = [comparing.difference(each, figures[0], drawn[places[0]].label) for each in figures[1:]]
         figures[1:] = comparing.on_shared_scales([each for each in differences if each])
+        for place in places[1:] if figures[0].colour_key else ():
+            drawn[place] = replace(drawn[place], label=f"{drawn[place].label}  minus  {drawn[places[0]].label}")
     figures = [panel.options.applied_to(figure) for figure in figures]
     for place, figure in zip(places, figures, strict=True):
         drawn[place] = replace(drawn[place], content=figure)

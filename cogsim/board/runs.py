@@ -139,16 +139,20 @@ class BoardRuns:
         for condition in self.conditions(panel, main):
             chains: ChainSet | None = leader
             problem: BaseException | None = None
+            is_behind = False
             if key := self._key(panel, condition, main):
                 kept = self._followers.get((panel.pin, key)) or KeptFollower(Follower())
                 chains = None if kept.failed_under else kept.follower.chains
                 problem = None if chains else kept.problem
+                is_behind = not kept.is_up_to_date
             alone = dict(condition).get(CHAIN)
             if chains and alone is not None:
                 alone = min(alone, len(chains) - 1)
             label = condition_label(condition, leader.setup)
             if chains and BRANCH in dict(condition):
                 label += what_sets_apart(chains, leader, branch_named(condition, main) is None)
+            if chains and is_behind:
+                label += " (catching up…)"
             runs.append(PanelRun(condition, label, chains, alone, problem))
         return runs
 

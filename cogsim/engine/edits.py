@@ -38,6 +38,8 @@ def edit_stimuli(
     else:
         rows = checked_rows(earlier_rows, setup.data, present.data)
     *earlier, last = chains.segments
+    if changes_nothing(setup, rows, present):
+        return
     if chains.algorithm.one_pass:
         go_on_from_first_change(chains, setup)
     elif last.is_empty and not earlier:
@@ -45,10 +47,16 @@ def edit_stimuli(
     elif last.edit and not last.has_moved:
         # Nothing has happened since the last edit, so the two become one, as they do while a point is dragged.
         through_both = np.where(rows == NEW, NEW, last.edit.earlier_rows[rows])
-        before = ChainSet(present, earlier, chains.shown)
-        carry_states_over(chains, before, setup, through_both, keep_estimates)
+        if changes_nothing(setup, through_both, earlier[-1].setup) and setup.params == earlier[-1].params:
+            chains.resume(earlier)
+        else:
+            carry_states_over(chains, ChainSet(present, earlier, chains.shown), setup, through_both, keep_estimates)
     else:
         carry_states_over(chains, chains, setup, rows, keep_estimates)
+
+
+def changes_nothing(edited: Setup, earlier_rows: np.ndarray, earlier: Setup) -> bool:
+    return np.array_equal(earlier_rows, np.arange(len(earlier.data))) and edited.has_same_posterior_as(earlier)
 
 
 def checked_rows(earlier_rows: Sequence[int] | np.ndarray, data: Table, earlier: Table) -> np.ndarray:
@@ -101,7 +109,13 @@ def carry_states_over(
             return
         # Heated replicas begin afresh, as they do after a change of parameters.
         carried.append(Chain.starting_at(algorithm, replace(checkpoint, latent_state=latent_state, replicas=None)))
-    edit = Edit(earlier_rows, matching.describe_edit(edited.data, last_estimated))
+    description = matching.describe_edit(edited.data, last_estimated)
+    if not keep_estimates:
+        old, new = before.resolved_params(), algorithm.resolved_params(carried[before.shown].current.state)
+        changed = [name for name, value in setup.params if value == "estimate" and old.get(name) != new.get(name)]
+        if changed:
+            description += f", which changed the estimate of {' and '.join(changed)}"
+    edit = Edit(earlier_rows, description)
     segment = Segment(edited, tuple(chain.history for chain in carried), edit)
     chains.resume([*before.segments_to_keep(), segment], carried)
 

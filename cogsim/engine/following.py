@@ -137,7 +137,9 @@ class Follower:
     def _go_to(self, stage: Stage, target: Progress, deadline: float, shown: int) -> bool:
         """Put `chains` at this point of a stage, or as near to it as there is time for. Return whether it is there."""
         shown = min(shown, len(stage.chains) - 1)
-        stage.chains.shown = shown
+        if shown != stage.chains.shown:  # each chain has its own place within the sweep
+            stage.chains.shown = shown
+            stage.reached = Progress.at(stage.chains.position)
         if target >= stage.reached:
             self.chains = stage.chains
             self._standing = None
@@ -155,6 +157,8 @@ class Follower:
         if chains.algorithm.one_pass or target.step or target.sweep == stage.start.sweep:
             before_this_sweep = 0 if chains.algorithm.one_pass else chains.position.decisions
             go_along(chains, line, decisions=before_this_sweep + target.step)
+            if not chains.algorithm.one_pass and chains.position.sweep > target.sweep:  # its sweep had fewer steps
+                go_along(chains, line, sweep=target.sweep + 1)
         self.chains, self._standing = chains, (stage, target)
         return True
 

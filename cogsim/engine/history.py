@@ -5,6 +5,7 @@ All of it is immutable, so branches of a run can share it, and a step that fails
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -120,7 +121,7 @@ class History:
         """The option that the user forced at each step where they chose one, keyed by the number of steps before it."""
         return {each.at: each.arguments[0] for each in self.interventions if each.verb == "choose"}
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The memory that the traces, draws and checkpoints take, in bytes."""
         return self.traces.size + self.draws.size + sum(checkpoint.size for checkpoint in self.checkpoints)

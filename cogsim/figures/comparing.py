@@ -99,6 +99,24 @@ def on_shared_scales(figures: Sequence[Figure]) -> list[Figure]:
     ]
 
 
+def in_one_order(figures: Sequence[Figure]) -> list[Figure]:
+    """Return matrices of items × items with their items in the order of the first, so that their cells correspond."""
+    first, *others = figures
+    matrix = first_matrix(first)
+    if matrix is None or matrix.column_items is None or any(len(figure.marks) > 1 for figure in figures):
+        return list(figures)
+    ordered = [first]
+    for figure in others:
+        cells = cells_in_order_of(first, figure)
+        own = first_matrix(figure)
+        if own is None or cells is None or np.isnan(cells).any():  # it shows other items
+            ordered.append(figure)
+        else:
+            reordered = replace(own, values=cells, row_items=matrix.row_items, column_items=matrix.column_items)
+            ordered.append(replace(figure, x=first.x, y=first.y, marks=[reordered]))
+    return ordered
+
+
 def is_distribution(figure: Figure) -> bool:
     """Return whether a figure is one set of bars, such as the posterior over the number of clusters."""
     return sum(isinstance(mark, Bars) for mark in figure.marks) == 1 and can_be_overlaid([figure])
@@ -154,7 +172,7 @@ def overlaid(figures: Mapping[str, Figure]) -> Figure:
 def is_worth_overlaying(mark: Mark) -> bool:
     if isinstance(mark, Line):
         return not mark.dashed
-    return isinstance(mark, Bars | Band) or (isinstance(mark, Points) and mark.tone != "focus" and not mark.hollow)
+    return isinstance(mark, Bars | Band) or (isinstance(mark, Points) and mark.tone != "focus")
 
 
 def beside_other_bars(bars: Bars, place: int, count: int) -> Bars:

@@ -51,6 +51,9 @@ class PackableRecipe(Protocol):
     @property
     def has_private_data(self) -> bool: ...
 
+    @property
+    def has_edits(self) -> bool: ...
+
     def packed(self, page: PageSettings) -> tuple[bytes, str]:
         """Return the bytes to embed in a saved figure, and a warning for the user, which is empty if all is well."""
 

@@ -59,6 +59,17 @@ class Hyperparameter:
         low, high = (math.exp(self.centre + side * share * REACH * self.spread) for side in (-1, 1))
         return (low / (1 + low), high / (1 + high)) if self.family == "logit-normal" else (low, high)
 
+    def draw(self, rng: np.random.Generator) -> float:
+        """Return a value from its prior if it is learnt, and otherwise the value at which it is held."""
+        if not self.learnt:
+            return self.first_value
+        if self.family == "gamma":
+            return float(rng.exponential())
+        while abs(deviation := rng.standard_normal()) > REACH:
+            pass
+        odds = math.exp(self.centre + self.spread * deviation)
+        return odds / (1 + odds) if self.family == "logit-normal" else odds
+
     def value_in(self, latent_state: Arrays) -> float:
         """Its value when a chain resumes from a saved state: the saved one if it is learnt, or else the fixed one."""
         if not self.learnt:

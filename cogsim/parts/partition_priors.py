@@ -73,10 +73,10 @@ class DeclaredPrior(ABC):
             combined = prior if combined is None else compiled.priors.partition.EitherPrior(is_in_use, prior, combined)
         return combined
 
-    def draw(self, items: int, rng: np.random.Generator) -> np.ndarray:
-        """Draw a partition of the items from the prior, with each hyperparameter at its fixed or starting value."""
+    def draw(self, items: int, rng: np.random.Generator, values: HyperparameterValues | None = None) -> np.ndarray:
+        """Draw a partition from the prior. Without `values`, each hyperparameter has its fixed or starting value."""
         assignment = np.zeros(items, dtype=np.int32)
-        compiled.priors.partition.draw_partition(self.compiled(), assignment, rng)
+        compiled.priors.partition.draw_partition(self.compiled(values), assignment, rng)
         return assignment
 
     def log_count_factors(self, items: int, alpha_power: int = 0) -> np.ndarray:

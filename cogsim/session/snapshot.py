@@ -121,8 +121,8 @@ class SnapshotMaker:
             self._parts.clear()
         main = work.main_run
         runs = {panel: work.board_runs.runs_of(panel, main) for panel in wanted}
-        followers = [each.chains or str(each.problem) for of_panel in runs.values() for each in of_panel]
-        positions = [each if isinstance(each, str) else each.position for each in followers]
+        followers = [each for of_panel in runs.values() for each in of_panel]
+        positions = [(each.label, each.chains.position if each.chains else str(each.problem)) for each in followers]
         self._parts.begin((serial, playing, run.position, *positions), hurry)
 
         convergence = self._convergence_of(run.chains, "diagnostics")

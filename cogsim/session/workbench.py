@@ -122,19 +122,28 @@ class Workbench:
         return [*(each for of_model in self.put_aside.values() for each in of_model), *self.workspaces.values()]
 
     def _put_in_place(self, workspace: Workspace) -> None:
-        """Give a model these stimuli and runs. Those that it had go on the shelf, if they have a name and any rows."""
+        """Give a model these stimuli and runs. Those that it had go on the shelf, unless they are of no value.
+
+        That is so of an empty drawing and of an example as it came, if no moment of their runs has been named.
+        """
         model = workspace.setup.model
         old = self.workspaces.get(model)
         aside = self.put_aside.get(model, ())
-        if old and old.stimuli_name and len(old.setup.data):
+        if old and ((old.stimuli_name and len(old.setup.data)) or old.run_tree.moments):
             shelved = old.copy()
-            shelved.stimuli_name = unused_name(old.stimuli_name, [each.stimuli_name for each in aside])
+            name = old.stimuli_name or f"{old.setup.data.source}, with moments"
+            shelved.stimuli_name = unused_name(name, [each.stimuli_name for each in aside])
             aside += (shelved,)
         self.put_aside[model] = aside
         self.workspaces[model] = workspace
         if model in self.boards:  # the limits that suited the old stimuli could hide the new ones
             self.boards[model] = self.boards[model].with_each(Panel.without_limits)
-        if workspace.stimuli_name:  # another model's set may have the name, if it is the same set
+        self._make_name_unique(workspace)
+
+    def _make_name_unique(self, workspace: Workspace) -> None:
+        """Number the name of these stimuli if others have it. Another model's may, if they are the same stimuli."""
+        model = workspace.setup.model
+        if workspace.stimuli_name:
             others = [
                 each.stimuli_name
                 for each in self._all_workspaces()
@@ -142,6 +151,14 @@ class Workbench:
                 and (each.setup.model is model or not is_same_table(each.setup.data, workspace.setup.data))
             ]
             workspace.stimuli_name = unused_name(workspace.stimuli_name, others)
+
+    def edit(self, model: Model, data: Table, inputs: Inputs | None = None, is_unfinished: bool = False) -> None:
+        """Edit a model's stimuli, as `Workspace.edit` does. An example that is edited gets a name on the shelf."""
+        workspace = self.workspace_of(model)
+        workspace.edit(data, inputs, is_unfinished)
+        if not workspace.stimuli_name:
+            workspace.stimuli_name = f"{data.source}, edited"
+            self._make_name_unique(workspace)
 
     def replace_workspace(self, model: Model, finish: bool, changes: Mapping[str, Any]) -> None:
         """Give a model wholly new stimuli, by making `changes` to the fields of its set-up, and begin a new run.
@@ -203,6 +220,7 @@ class Workbench:
             lineage = RunLineage(old.run_tree.new_name())
         name = old.stimuli_name or entry.stimuli_name
         self.workspaces[model] = Workspace(replace(entry, lineage=lineage, stimuli_name=name), others=others)
+        self._make_name_unique(self.workspace)
 
     def add_as_branch(self, original: ProjectEntry, changed: ProjectEntry) -> None:
         """Make `changed` the current run, as a branch from the start of `original`, which is also put in the tree.

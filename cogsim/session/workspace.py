@@ -89,11 +89,6 @@ class Workspace:
         entries = {entry.lineage.name: entry for entry in self.entries()}
         return Workspace(entries.pop(name), self._file, others=list(entries.values()))
 
-    def copy_of_run(self, name: str) -> Run:
-        """Return an independent copy of the run that has this name, or of the current run if no other has it."""
-        entry = self.run_tree.find_run(name) or self._entry()
-        return checked_run_from_entry(entry, self._file) if self._file else run_from_entry(entry)
-
     def back(self) -> None:
         """Take back one decision, remembering the history so that it becomes a branch if the run then differs."""
         self.run_tree.before_going_back(self.active_run)
@@ -235,7 +230,6 @@ class Workspace:
         finish = self.finished or setup.model.stimuli in NOTATIONS
         if data is setup.data and inputs in (None, setup.inputs) and setup.estimated_from is None:
             return
-        self.stimuli_name = self.stimuli_name or f"{setup.data.source}, edited"
         if self.run and self.run.position.decisions:
             with suppress(InputError):  # the run then restarts, and says why the model cannot take these stimuli
                 rows = rows_after_editing_by_hand(data, setup.data)
@@ -243,6 +237,8 @@ class Workspace:
                 if finish and finishes_quickly(self.run):
                     self.run.sweep()
                 return
+        if self.run and self.run_tree.future:
+            self.run_tree.branch(self.run)
         self.restart(finish, data=data, inputs=setup.inputs if inputs is None else inputs)
 
     def set(self, changes: Mapping[str, Any]) -> None:

@@ -112,3 +112,16 @@ def test_across_algorithms_one_prior_is_held_for_all(data, settings):
 def test_bad_arguments_are_refused_by_name(name, values, message):
     with pytest.raises(InputError, match=message):
         cogsim.start("mixture", POINTS).across(name, values)
+
+
+def test_where_a_follower_stands_does_not_depend_on_how_it_got_there():
+    leader = cogsim.start("mixture", POINTS, split_merge=12)
+    vary = partial(varied, name="split_merge", value=1, values=())  # so that its sweeps are shorter
+    kept = Follower(vary)
+    moves = [partial(Run.sweep, sweeps=4), Run.back, Run.step, Run.step, partial(Run.show_chain, index=1), Run.step]
+    for move in moves:
+        move(leader)
+        fresh = Follower(vary)
+        for follower in (kept, fresh):
+            follower.follow(leader.chains)
+        assert kept.chains.shown_chain.checkpoint().same_as(fresh.chains.shown_chain.checkpoint())

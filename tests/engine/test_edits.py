@@ -124,8 +124,8 @@ def test_a_drag_keeps_the_estimated_prior_until_it_ends_and_is_logged_once():
     run.edit(moved)
     assert run.chains.resolved_params() == cogsim.start("mixture", moved).chains.resolved_params()
     (logged,) = change_log(run.chains.segments)
-    assert (logged.position.sweep, logged.description) == (20, "changed 1 row of the stimuli")
-    assert "after sweep 20 we changed 1 row of the stimuli" in methods(run)
+    assert logged.position.sweep == 20
+    assert "after sweep 20 we changed 1 row of the stimuli, which changed the estimate of sigma0" in methods(run)
 
 
 def edited_run(data):
@@ -249,3 +249,19 @@ def test_a_learner_keeps_the_choices_that_were_forced_before_the_change():
     run.step(choose=0)
     run.edit(np.vstack([trials[:3], [[1, 0, 1]]]))
     assert run.position.decisions == 3 and run.chain.history.forced_choices == {1: 1}
+
+
+def test_an_edit_that_comes_to_nothing_keeps_the_draws():
+    run = swept_points()
+    run.edit(POINTS.copy())
+    run.edit(POINTS + 1, keep_estimates=True)
+    run.edit(POINTS)
+    assert_same_run(run, swept_points())
+
+
+def test_including_edited_data_in_a_figure_warns_that_deleted_rows_go_in_too(tmp_path):
+    run = swept_points()
+    run.edit(POINTS[:-1])
+    with pytest.warns(UserWarning, match="rows that you deleted"):
+        run.figure("clusters").save(tmp_path / "figure.svg", data=True)
+    assert_same_run(cogsim.load(tmp_path / "figure.svg"), run)

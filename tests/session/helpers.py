@@ -4,6 +4,8 @@ import numpy as np
 
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
+from cogsim.engine.reopening import run_from_entry
+from cogsim.engine.storage import project
 from cogsim.models import find
 from cogsim.session.workbench import Workbench
 
@@ -36,3 +38,16 @@ def force_another_choice(work: Workbench) -> None:
     assert decision is not None and decision.chosen is not None
     work.workspace.force((decision.chosen + 1) % len(decision.options))
     work.workspace.run_tree.branch_if_diverged(work.workspace.run)
+
+
+def saved_run(workspace, name):
+    """Return a copy of one of a workspace's other runs."""
+    return run_from_entry(workspace.run_tree.find_run(name))
+
+
+def reopened(work, path):
+    project.write(path, work.project())
+    again = Workbench(work.model)
+    again.open(project.read(path, find), path)
+    again.workspace.start()
+    return again

@@ -5,24 +5,24 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.integrate import trapezoid
+from scipy.special import exp1
 
 import cogsim
-from cogsim import models
 from cogsim.board.drawing import DrawingSettings, draw_panel
 from cogsim.board.factors import suggested, with_typed_values
 from cogsim.board.panel import BRANCH, CHAIN, MODEL, Board, Factor, Panel
 from cogsim.data.origin import MADE_IN_COGSIM
 from cogsim.engine.convergence import convergence_of
 from cogsim.engine.examples import examples
-from cogsim.engine.storage import project
+from cogsim.engine.scenes import scene_of
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.view_options import ViewOptions
 from cogsim.models import REGISTRY, find
-from cogsim.session.workbench import Workbench
+from cogsim.models.clusters.views.prior_predictive import simulated_from_prior
 from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.harness.runs import assert_same_run
-from tests.session.helpers import CLOUDS, force_another_choice, points, small_mixture, started
+from tests.session.helpers import CLOUDS, force_another_choice, points, reopened, saved_run, small_mixture, started
 
 ALPHAS = Factor("alpha", (0.1, 1.0, 10.0))
 
@@ -32,14 +32,6 @@ def drawn(work, panel):
     work.board_runs.follow([panel], main)
     runs, leader = work.board_runs.runs_of(panel, main), work.board_runs.leader_of(panel, main)
     return draw_panel(panel, runs, leader, DrawingSettings(convergence_of, with_decision=True))
-
-
-def reopened(work, path):
-    project.write(path, work.project())
-    again = Workbench(work.model)
-    again.open(project.read(path, models.find), path)
-    again.workspace.start()
-    return again
 
 
 def texts_and_numbers(figure):
@@ -122,13 +114,32 @@ def test_another_order_of_trials_is_no_difference(view):
     assert marks[-1].empty if view == "clusters" else not marks[0].values.any()
 
 
+def test_matrices_side_by_side_have_their_items_in_one_order():
+    work = started("mixture")
+    work.workspace.run.sweep(300)
+    first, _, last = (figure.marks[0] for figure in drawn(work, Panel("coassignment", (ALPHAS,))).figures)
+    expected = work.workspace.run.across("alpha", [10])[0].summary()["coassignment"]
+    np.testing.assert_allclose(last.values, expected[np.ix_(first.row_items, first.row_items)], atol=1e-6)
+
+
+def test_an_overlay_of_conditioning_models_has_each_ones_test_trials():
+    work = started("rescorla-wagner")
+    shown = drawn(work, Panel("responses", (Factor(MODEL, ("rescorla-wagner", "kalman")),), "overlaid"))
+
+    def tests_in(figure):
+        rings = [each for each in figure.marks if getattr(each, "hollow", False) and each.tone != "focus"]
+        return {y for each in rings for y in each.y.tolist()}
+
+    assert tests_in(shown.overlay) == tests_in(shown.runs[0].content) | tests_in(shown.runs[1].content) != set()
+
+
 def test_an_adopted_run_goes_on_as_it_would_have_and_the_old_one_is_a_branch():
     work = small_mixture(sweeps=5)
     old, (expected,) = work.workspace.run.branch(), work.workspace.run.across("alpha", [10])
     work.adopt(Panel("clusters", (ALPHAS,)), (("alpha", 10.0),))
     work.workspace.start()
     assert_same_run(work.workspace.run, expected)
-    assert_same_run(work.workspace.copy_of_run("run 1"), old)
+    assert_same_run(saved_run(work.workspace, "run 1"), old)
     labels = [run.label for run in drawn(work, Panel("clusters", (Factor(BRANCH),))).runs]
     assert labels == ["run 1: α = 1", "run 2 (the main run)"]
 
@@ -237,6 +248,12 @@ def test_what_the_prior_predicts_does_not_depend_on_the_stimuli():
     np.testing.assert_allclose([one.x, one.y], [other.x, other.y])
 
 
+def test_what_the_prior_predicts_draws_a_learnt_hyperparameter_from_its_prior():
+    scene = scene_of(cogsim.start("mixture", [[0], [1]], alpha="learn").chains)
+    together = np.mean([len(set(simulated_from_prior(scene, seed)[0])) == 1 for seed in range(3000)])
+    assert together == pytest.approx(np.e * exp1(1), abs=0.03)  # the mean of 1 / (1 + α), which is 0.5 at α = 1
+
+
 def with_drawing(work, cells=CLOUDS):
     data = replace(points(cells), source="your drawing", origin=MADE_IN_COGSIM)
     work.replace_workspace(work.model, False, {"data": data})
@@ -267,12 +284,21 @@ def test_opening_an_example_keeps_a_drawing_and_its_run(tmp_path):
     assert [each.is_open for each in work.stimulus_sets()] == [True, False]
 
 
-def test_an_example_goes_on_the_shelf_once_it_is_edited():
+def test_an_example_goes_on_the_shelf_once_it_is_edited(tmp_path):
     work = started("mixture")
     assert not titles(work)
-    work.workspace.edit(work.workspace.setup.data.without_rows([0]))
+    for row in (0, 1):
+        open_example(work)
+        work.edit(work.model, work.workspace.setup.data.without_rows([row]))
+    assert titles(reopened(work, tmp_path / "work.cogsim")) == ["Three clouds, edited", "Three clouds, edited 2"]
+
+
+def test_an_example_with_a_named_moment_is_kept():
+    work = started("mixture")
+    work.workspace.run_tree.name_moment(work.workspace.run, "here")
     open_example(work)
-    assert titles(work) == ["Three clouds, edited"]
+    work.take_from_shelf(*work.stimulus_sets())
+    assert work.workspace.run_tree.names == ["run 1", "here"]
 
 
 def test_a_set_is_duplicated_renamed_and_given_to_the_models_that_suit_it():

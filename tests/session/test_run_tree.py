@@ -3,7 +3,7 @@ from cogsim.models import find
 from cogsim.session.run_tree import RunTree
 from cogsim.session.workbench import Workbench
 from tests.harness.runs import assert_same_run
-from tests.session.helpers import force_another_choice, small_mixture
+from tests.session.helpers import force_another_choice, saved_run, small_mixture
 
 
 def entries(*lineages: RunLineage) -> list[ProjectEntry]:
@@ -28,7 +28,7 @@ def test_changing_course_keeps_the_whole_old_history_as_the_parent() -> None:
     work.workspace.back()
     force_another_choice(work)
     assert work.workspace.run_tree.lineage == RunLineage("run 2", "run 1", before.position)
-    assert_same_run(work.workspace.copy_of_run("run 1"), end)
+    assert_same_run(saved_run(work.workspace, "run 1"), end)
 
 
 def test_a_restart_after_going_back_makes_no_branch() -> None:
@@ -48,7 +48,7 @@ def test_another_run_can_be_made_current_and_the_one_that_was_is_kept() -> None:
     other = workspace.with_current_run("run 1")
     other.start()
     assert other.run_tree.names == ["run 1", "run 2"]
-    assert (other.active_run.position.sweep, other.copy_of_run("run 2").position.sweep) == (1, 3)
+    assert (other.active_run.position.sweep, saved_run(other, "run 2").position.sweep) == (1, 3)
 
 
 def test_the_branches_of_a_removed_run_pass_to_its_parent() -> None:

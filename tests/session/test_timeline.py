@@ -2,14 +2,11 @@
 
 import pytest
 
-from cogsim import models
 from cogsim.engine.reporting.timeline import timeline_of
 from cogsim.engine.run import Run
-from cogsim.engine.storage import project
 from cogsim.errors import InputError
-from cogsim.session.workbench import Workbench
 from tests.harness.runs import assert_same_run
-from tests.session.helpers import CLOUDS, force_another_choice, points, small_mixture
+from tests.session.helpers import CLOUDS, force_another_choice, points, reopened, saved_run, small_mixture
 
 
 def eventful():
@@ -24,14 +21,6 @@ def eventful():
     run.step(choose=0)
     run.until("sweep", 20)
     return work, run.branch()
-
-
-def reopened(work, path):
-    project.write(path, work.project())
-    again = Workbench(work.model)
-    again.open(project.read(path, models.find), path)
-    again.workspace.start()
-    return again
 
 
 def test_scrubbing_shows_each_moment_as_it_was_and_returns_to_the_same_end():
@@ -87,7 +76,7 @@ def test_only_a_change_forks_the_run():
     workspace.set({"alpha": 0.1})
     workspace.run_tree.branch_if_diverged(workspace.run)
     assert (workspace.run_tree.lineage.parent, workspace.run_tree.lineage.position.sweep) == ("run 1", 6)
-    assert_same_run(workspace.copy_of_run("run 1"), end)
+    assert_same_run(saved_run(workspace, "run 1"), end)
 
 
 def test_the_timeline_shows_the_future_and_a_mark_for_each_change():
@@ -136,3 +125,11 @@ def test_returning_to_a_moment_that_no_run_passes_through_keeps_the_present_run(
     assert not workspace.run_tree.moments_along(workspace.run)
     there = workspace.at_moment("first try")
     assert there.setup.seed == 1 and [branch.setup.seed for branch in there.run_tree.branches] == [2]
+
+
+@pytest.mark.parametrize(("sweep", "rows"), [(0, 5), (3, 0)], ids=["at the start", "refused"])
+def test_an_edit_that_restarts_the_run_keeps_its_future_as_a_branch(sweep, rows):
+    work, end = eventful()
+    work.workspace.go_to(sweep)
+    work.workspace.edit(points(CLOUDS[:rows]))
+    assert_same_run(saved_run(work.workspace, "run 1"), end)

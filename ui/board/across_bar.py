@@ -3,7 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QWidget
 
 from cogsim.board.drawing import DrawnPanel
 from cogsim.board.factors import factor_title, values_as_text
@@ -11,6 +12,7 @@ from cogsim.board.panel import MAX_FACTORS, Factor, Panel
 from cogsim.engine.setup import Setup
 from cogsim.ui.widgets import column, label, row, set_text_or_hide, small_button, tooltip
 
+MIN_WIDTH_FOR_ONE_ROW = 440  # pixels
 ARRANGEMENT_BUTTONS = {
     "side by side": ("Side by side", "Give each run a plot of its own"),
     "overlaid": ("Overlay", "Draw all the runs in one plot, each in its own colour"),
@@ -72,9 +74,15 @@ class AcrossBar(QWidget):
         for field in self.fields:
             field.values.editingFinished.connect(partial(self._send_typed_values, field))
             field.remove.clicked.connect(lambda _, field=field: self.factor_removed.emit(field.factor.name))
-        first = row(self.fields[0], *self.arrangements.values(), spacing=2)
-        first.setStretch(0, 1)
-        self.setLayout(column(first, *self.fields[1:], self.problem, spacing=2))
+        self._first_row = row(self.fields[0], row(*self.arrangements.values(), spacing=2), spacing=2)
+        self._first_row.setStretch(0, 1)
+        self.setLayout(column(self._first_row, *self.fields[1:], self.problem, spacing=2))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow pane, put the buttons under the first factor instead of beside it."""
+        directions = QBoxLayout.Direction
+        is_narrow = self.width() < MIN_WIDTH_FOR_ONE_ROW
+        self._first_row.setDirection(directions.TopToBottom if is_narrow else directions.LeftToRight)
 
     def show_panel(self, panel: Panel, drawn: DrawnPanel, setup: Setup) -> None:
         self.setVisible(bool(panel.across))

@@ -47,7 +47,6 @@ class BoardView(QSplitter):
         super().__init__(Qt.Orientation.Horizontal)
         self._make_pane = partial(Pane, theme, tools, stimuli, interventions)
         self._worker, self._tools, self._text_widgets = worker, tools, text_widgets
-        self._item_card = interventions.card
         self.comparisons = Comparisons(worker, stimuli, interventions, self)
         self.snapshot: Snapshot | None = None
         self.board = Board(((Panel(""),),))
@@ -218,7 +217,6 @@ class BoardView(QSplitter):
             self._columns[column].insertWidget(row, pane)
         for spare in self._all_panes[sum(shape) :]:
             spare.setParent(self.window())
-        self._columns[len(shape) - 1].addWidget(self._item_card)
 
     def _panes_in(self, column: QSplitter) -> list[Pane]:
         return [pane for pane in self._all_panes if pane.parent() is column]
@@ -271,13 +269,13 @@ class BoardView(QSplitter):
         for index, count in enumerate(shape):
             saved = self.board.heights[index] if index < len(self.board.heights) else ()
             heights = saved if len(saved) == count else [1] * count
-            self._columns[index].setSizes(scaled([*heights, sum(heights) // count]))  # the last is for the item's card
+            self._columns[index].setSizes(scaled(heights))
 
     def _remember_sizes(self) -> None:
         """Keep the sizes that the user has dragged the panes to, if all the panes are showing."""
         if self.visible_panes == self.panes:
             shape = self.board.shape
-            heights = tuple(tuple(self._columns[index].sizes()[:count]) for index, count in enumerate(shape))
+            heights = tuple(tuple(self._columns[index].sizes()) for index in range(len(shape)))
             board = replace(self.board, widths=tuple(self.sizes()[: len(shape)]), heights=heights)
             self._laid_out = shape, board.widths, board.heights, self._presented
             self.change(board)

@@ -19,6 +19,8 @@ from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import add_action, escape_ampersands
 
+MIN_AREA_FOR_COMPARING = 400 * 350  # pixels
+
 
 class PanesOnScreen(Protocol):
     """What comparing needs of the board on screen."""
@@ -110,6 +112,11 @@ class Comparisons(QObject):
             others = count // len(factor.values)
             panel = pane.panel.with_factor(factor._replace(values=factor.values[: max(MAX_RUNS // others, 1)]))
         pane.changed.emit(panel)
+        if is_suggested and pane.width() * pane.height() < MIN_AREA_FOR_COMPARING:
+            pane.enlarge.setChecked(True)
+            self.announced.emit(
+                "The panel was enlarged, to make room for its runs. Click Enlarge again to see the others."
+            )
 
     def _use_typed_values(self, pane: Pane, factor: Factor, text: str) -> None:
         if snapshot := self._view.snapshot:

@@ -17,7 +17,7 @@ def export_from_board(dialog: ExportDialog, board: BoardView, setup: Setup) -> N
     panes.sort(key=lambda pane: not pane.isAncestorOf(board.window().focusWidget()))
     keys = [pane.key if pane.panel.is_plain else f"{pane.key}-{board.panes.index(pane) + 1}" for pane in panes]
     panels = {key: pane.panel for key, pane in zip(keys, panes, strict=True) if not pane.panel.is_plain}
-    titles = {key: f"{panel_title(panel, setup)}, as on the board" for key, panel in panels.items()}
+    titles = {key: f"Panel {key.rpartition('-')[2]}: {panel_title(panel, setup)}" for key, panel in panels.items()}
     panels |= {view.name: Panel(view.name) for view in setup.views}
     titles |= {view.name: view.title for view in setup.views}
 

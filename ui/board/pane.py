@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
 from cogsim.board.drawing import DrawnPanel, DrawnRun, caption_of_all
 from cogsim.board.panel import Condition, Panel
+from cogsim.data.matching import is_same_table
 from cogsim.engine.setup import Setup
 from cogsim.figures import Figure
 from cogsim.figures.view_options import Limits
@@ -25,6 +27,8 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
 from cogsim.ui.widgets import Caption, DropDown, column, menu_button, row, small_button
+
+MIN_WIDTH_FOR_WORDS = 330  # pixels; in a narrower pane, Enlarge is a symbol
 
 
 class Pane(QFrame):
@@ -67,6 +71,7 @@ class Pane(QFrame):
         self._legend = Legend(theme)
         self._stack = QStackedWidget()
         self._hover = ""
+        self._about_pin = ""
         self._lay_out()
         self.choice.activated.connect(self._choose_view)
         self.across_bar.arrangement_chosen.connect(
@@ -76,6 +81,7 @@ class Pane(QFrame):
 
     def _lay_out(self) -> None:
         self.more.setText("⋯")
+        self.enlarge.setAccessibleName("Enlarge")
         for button in (self.pin, self.enlarge):
             button.setCheckable(True)
         self.choice.setMinimumWidth(70)
@@ -88,7 +94,7 @@ class Pane(QFrame):
         layout = column(header, self.across_bar, under, self._stack, self._legend, margin=5, spacing=2)
         layout.setStretch(3, 1)
         self.setLayout(layout)
-        self.setMinimumSize(200, 110)
+        self.setMinimumSize(250, 110)
 
     def _equip(self, cell: RunCell) -> None:
         """Give a new cell's plot the drawing tools, the selecting and dragging of items, and the pane's menu."""
@@ -147,6 +153,8 @@ class Pane(QFrame):
         """Show the panel as the worker has drawn it. With None, which means not yet, it stays as it was."""
         self.drawn = drawn = drawn or self.drawn
         self.across_bar.show_panel(self.panel, drawn, setup)
+        pinned = self.panel.pin.entry.setup.data if self.panel.pin else setup.data
+        self._about_pin = "" if is_same_table(pinned, setup.data) else f"Pinned on other stimuli: {pinned.source}"
         if self.shows_view:
             runs = [DrawnRun((), "", drawn.overlay)] if drawn.overlay else drawn.runs
             items = self._interventions.selected_rows
@@ -167,10 +175,13 @@ class Pane(QFrame):
         elif self.figure:
             with_figures = [run for run in self.drawn.runs if isinstance(run.content, Figure)]
             caption = self.drawn.overlay.caption if self.drawn.overlay else caption_of_all(with_figures)
-            usual = ". ".join(filter(None, [self.drawn.note, caption]))
+            usual = ". ".join(filter(None, [self._about_pin, self.drawn.note, caption]))
         else:
             usual = ""
         self.caption.show_text(text, usual)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.enlarge.setText("⤢" if self.width() < MIN_WIDTH_FOR_WORDS * self._theme.zoom else "Enlarge")
 
     def _choose_view(self) -> None:
         """Show what was chosen in the list, for the same runs and at the same moment if it is another view."""

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QFormLayout, QWidget
 
 from cogsim.board.panel import Panel
 from cogsim.engine.reporting.animation import animate
+from cogsim.engine.storage.recipe import WITH_EARLIER_STIMULI
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.figures.figure import MultiPanelFigure, PackableRecipe
@@ -238,8 +239,12 @@ class ExportDialog(FormDialog):
         self.stimuli.setVisible(bool(recipe and recipe.has_stimuli and not recipe.has_private_data))
         if self.data.isHidden():
             set_text_or_hide(self._about_data, "")
+        elif not self.data.isChecked():
+            set_text_or_hide(self._about_data, DATA_LEFT_OUT_NOTE)
+        elif recipe and recipe.has_edits:
+            set_text_or_hide(self._about_data, f"{DATA_INCLUDED_NOTE} {WITH_EARLIER_STIMULI}")
         else:
-            set_text_or_hide(self._about_data, DATA_INCLUDED_NOTE if self.data.isChecked() else DATA_LEFT_OUT_NOTE)
+            set_text_or_hide(self._about_data, DATA_INCLUDED_NOTE)
 
     def _data_wanted(self) -> bool | None:
         """Return which data to embed in the saved figure so that its run can be repeated: True for all, False for none,

@@ -96,10 +96,12 @@ class UndoState:
             work.workspaces[self.model] = Workspace(earlier, others=others)
 
     def drop_run(self) -> None:
-        """Discard the saved run and branches to free their memory, and keep only the stimuli and settings."""
+        """Discard the saved run and branches to free their memory, and keep the stimuli, settings and named moments."""
         if self.entry:
-            self.entry = ProjectEntry(self.entry.setup, stimuli_name=self.entry.stimuli_name)
-        self.others = []
+            self.entry = ProjectEntry(
+                self.entry.setup, lineage=self.entry.lineage, stimuli_name=self.entry.stimuli_name
+            )
+        self.others = [entry for entry in self.others if entry.lineage.is_moment]
 
 
 class StimulusDocument(QObject):
@@ -169,7 +171,7 @@ class StimulusDocument(QObject):
                 }
             self._state_before_edit = self._state_before_edit or self._save_state(model)
             self._worker.submit(
-                lambda work: work.workspace_of(model).edit(table, inputs, is_unfinished), EDIT if inputs is None else ""
+                lambda work: work.edit(model, table, inputs, is_unfinished), EDIT if inputs is None else ""
             )
             self._set_stimuli(table, self.inputs if inputs is None else inputs)
             if not is_unfinished:

@@ -25,6 +25,7 @@ from cogsim.ui.widgets import (
     tooltip,
 )
 
+FOOT_HEIGHT = 200  # pixels
 # The kinds of stimuli that are typed or entered in a table, rather than drawn.
 KINDS_NOT_DRAWN = (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects")
 
@@ -70,10 +71,16 @@ class Sidebar(QWidget):
             label("STIMULI", "heading"), row(self.examples, self.stimuli_actions, spacing=2), self._size, *buttons
         )
         self._upper.setLayout(column(model, stimuli, spacing=12))
-        layout = column(self._upper, column(label("PARAMETERS", "heading"), self.form), spacing=12)
+        layout = self._layout = column(self._upper, column(label("PARAMETERS", "heading"), self.form), spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setMinimumWidth(215)
+
+    def add_at_foot(self, widget: QWidget) -> None:
+        """Put a widget under the parameters, which make room for it while it is visible."""
+        widget.setFixedHeight(FOOT_HEIGHT)
+        widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._layout.addWidget(widget)
 
     def show_only_parameters(self, only: bool) -> None:
         self._upper.setVisible(not only)

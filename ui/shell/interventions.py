@@ -125,7 +125,7 @@ class Interventions(QObject):
         history = snapshot.item_history if self._stimuli.selected is not None and self.shows_card else None
         self.card.setVisible(history is not None)
         if history is not None and run:
-            self.card.show_content(history, f"SELECTED: {run.selected}")
+            self.card.show_content(history, run.selected)
 
     def select(self, row: int | None) -> None:
         """Select the stimulus that is at this row of the figures, or select nothing if `row` is None."""

@@ -160,6 +160,7 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         """Put the sidebar at the left, and the board to the right of it with the timeline below."""
+        self.sidebar.add_at_foot(self.interventions.card)
         self._messages = QWidget()
         work = QWidget()
         self.workbench = QWidget()

@@ -35,6 +35,10 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
     if sum(table.values.size for table in setup.tables) + sum(map(cells_to_write, stimuli[1:], stimuli)) > MAX_CELLS:
         raise InputError(f"A script holds up to {MAX_CELLS:,} cells of data. Save the project, and use cogsim.load.")
     lines = [f"# Written by cogsim {version('cogsim')}.", "import cogsim", ""]
+    if edits:
+        lines.insert(
+            1, "# It begins with the stimuli as they were before any edit, so it has any rows that were deleted."
+        )
     arguments = [repr(setup.model.name)]
     if setup.data.values.size:
         lines.append(f"data = {table_as_code(setup.data)}")

@@ -25,6 +25,10 @@ from cogsim.recent_files import remember_data
 RECIPE_ARCHIVE = ArchiveFormat("cogsim recipe", "recipe.json", version=2)
 MAX_BYTES = 6 * 10**6  # in base64 a recipe is a third longer, and XML readers stop at ten million characters
 TOO_LARGE = "The data are too large for the figure's recipe, and were left out of it."
+WITH_EARLIER_STIMULI = (
+    "The recipe also has your data as they were before you edited them, with any rows that you deleted. "
+    "To leave those out, restart the run and export again."
+)
 # Turns a table into JSON. Its second argument returns the table cut down to the columns that were used.
 TableWriter = Callable[[Table, Callable[[], Table]], Json]
 
@@ -35,6 +39,7 @@ class Recipe:
 
     contents: Callable[[TableWriter], Json]  # builds the recipe's JSON, writing each table with the given function
     tables: Sequence[Table] = ()
+    has_edits: bool = False  # whether its tables include stimuli as they were before the user edited them
 
     @property
     def has_stimuli(self) -> bool:
@@ -63,7 +68,7 @@ class Recipe:
             return self.packed(replace(page, data=False))[0], TOO_LARGE
         for table in left_out:
             remember_data(table.origin.paths)
-        return file.getvalue(), ""
+        return file.getvalue(), WITH_EARLIER_STIMULI if page.data and self.has_edits and self.has_private_data else ""
 
 
 def is_to_be_left_out(table: Table, with_data: bool | None) -> bool:
@@ -81,7 +86,9 @@ def write_whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
 def recipe_of_run(entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
     """Return the record from which a run's figure can be made again. `layout` names and arranges its panels."""
     return Recipe(
-        lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout}, entry.tables
+        lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout},
+        entry.tables,
+        any(segment.edit for segment in entry.segments),
     )
 
 

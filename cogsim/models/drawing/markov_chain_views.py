@@ -7,7 +7,6 @@ import numpy as np
 
 from cogsim.engine.params import runs_markov_chains
 from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
-from cogsim.errors import InputError
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, padded_limits
 from cogsim.models.base.markov_chain import Sampler
 from cogsim.models.drawing.shared_views import counting_axis, summary_caption
@@ -53,7 +52,8 @@ def hyperparameter_figure(scene: Scene[Sampler[Any], Any]) -> Figure:
     """Draw the prior of one hyperparameter that is being learnt, and a histogram of its draws from the posterior."""
     learnt = {each.symbol: each for each in scene.algorithm.hyperparameters if each.learnt}
     if not learnt:
-        raise InputError("No hyperparameter is being learnt. Press 'learn' beside one.")
+        caption = "No hyperparameter that has an effect here is being learnt. Press 'learn' beside one"
+        return Figure("Prior and posterior", Axis("hyperparameter", (0, 1), []), Axis("density", (0, 1)), [], caption)
     hyperparameter = learnt[scene.options.chosen(HYPERPARAMETER, learnt)]
     shown = on_its_scale(hyperparameter, GAMMA_RANGE if hyperparameter.family == "gamma" else hyperparameter.support())
     marks: list[Mark] = []
@@ -91,7 +91,9 @@ def chains_figure(scene: Scene[Sampler[Any], Any]) -> Figure:
 
 
 def learns_by_sampling(setup: SetupLike) -> bool:
-    return runs_markov_chains(setup.params, setup.data) and "learn" in dict(setup.params).values()
+    params, specs = setup.params, setup.params.specs()
+    learnt = [name for name, value in params if value == "learn" and specs[name].control.when(params, setup.data)]
+    return runs_markov_chains(params, setup.data) and bool(learnt)
 
 
 MARKOV_CHAIN_VIEWS = (

@@ -9,6 +9,7 @@ from cogsim.models.clusters.views.scatter_positions import chosen_layout
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.clusters.views.stimuli import point_size
 from cogsim.models.drawing.shared_views import id_strip, named_axis
+from cogsim.parts.hyperparameters import HyperparameterValues
 
 TITLE = "What the prior predicts"
 SIMULATION = "Simulation"  # the title of the choice among data sets
@@ -19,12 +20,13 @@ MAX_ITEMS = 1000
 def simulated_from_prior(scene: MixtureScene, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a partition that is drawn from the prior, and the cells of items that are drawn from its clusters.
 
-    Any hyperparameter that is being learnt has the value from which learning starts.
+    Any hyperparameter that is being learnt is first drawn from its own prior.
     """
     algorithm = scene.algorithm
     rng = np.random.default_rng(seed)  # a view must not advance the run's own generator
-    assignment = algorithm.prior.draw(min(len(algorithm.data), MAX_ITEMS), rng)
-    values = {each.name: each.first_value for each in algorithm.likelihood.hyperparameters}
+    hyperparameters = (*algorithm.likelihood.hyperparameters, *algorithm.prior.hyperparameters)
+    values = HyperparameterValues(hyperparameters, [each.draw(rng) for each in hyperparameters])
+    assignment = algorithm.prior.draw(min(len(algorithm.data), MAX_ITEMS), rng, values)
     return assignment, algorithm.likelihood.replicate(assignment, values, rng, given_data=False)[: len(assignment)]
 
 
