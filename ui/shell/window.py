@@ -163,7 +163,7 @@ class Window(QMainWindow):
         self.sidebar.add_at_foot(self.interventions.card)
         self._messages = QWidget()
         work = QWidget()
-        self.workbench = QWidget()
+        self.workbench: QWidget = QWidget()
         self._messages.setLayout(column(self.project_file.recovery, self.banner))
         self._work_layout = column(self._messages, self.board, self.presenter.commentary_label, self.timeline)
         self._work_layout.setStretchFactor(self.board, 1)
