@@ -1,5 +1,6 @@
 """Painting a figure's marks (points, lines, shapes, matrices and text) on screen."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -75,7 +76,10 @@ class MarksItem(pg.GraphicsObject):
             if (margin := overhang(mark)) != clipped_at:
                 painter.setClipRect(mark_painter.frame.adjusted(-margin, -margin, margin, margin))
                 clipped_at = margin
-            PAINTERS[type(mark)](mark_painter, mark)
+            try:
+                PAINTERS[type(mark)](mark_painter, mark)
+            except Exception as error:  # PySide can crash on an error that leaves a graphics item's `paint`
+                sys.excepthook(type(error), error, error.__traceback__)
         if mark_painter.text_left_out:
             mark_painter.footnote(TEXT_TOO_SMALL)
 
@@ -116,7 +120,7 @@ class MarkPainter:
         if mark.dashed or mark.width * self.density <= 1:
             is_finite = np.isfinite(x + y)
             count = np.count_nonzero(is_finite)
-            if is_finite[:count].all():  # one stroke, which is far quicker to hand to Qt than a path
+            if count and is_finite[:count].all():  # one stroke, which is far quicker to hand to Qt than a path
                 polygon = pg.functions.create_qpolygonf(count)
                 corners = pg.functions.ndarray_from_qpolygonf(polygon)
                 corners[:, 0], corners[:, 1] = x[:count], y[:count]
