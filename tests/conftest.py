@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,18 +9,15 @@ from tests.harness import REAL_DATA
 SCREEN = os.path.relpath(Path(__file__).parent / "ui" / "screen.json")  # Qt would split a path at a drive's colon
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already have a core each
+os.environ.setdefault("COGSIM_WAIT_FOR_COMPILER", "1")  # the tests of interpreting turn this off
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_sessionstart():
-    """Fill a cold cache side by side, as the window does, before the tests are shared out."""
-    from cogsim.models import REGISTRY
-    from cogsim.session import background_compiler
+    from tests.harness.compiling import fill_cache
 
-    cold = background_compiler.models_to_compile(REGISTRY.values())
-    processes = [subprocess.Popen([sys.executable, "-m", background_compiler.__name__, name]) for name in cold]
-    assert [process.wait() for process in processes] == [0] * len(cold)
+    fill_cache()
 
 
 @pytest.fixture(scope="session")

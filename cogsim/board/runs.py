@@ -1,26 +1,24 @@
 """The runs that a board's panels show, which are made when they are first needed and keep pace with the main run."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
-from cogsim import models, progress
+from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
 from cogsim.board.factors import condition_label, setup_in
-from cogsim.board.panel import BRANCH, CHAIN, MAX_RUNS, MODEL, Condition, Factor, Panel, Pin, conditions_of
+from cogsim.board.panel import BRANCH, CHAIN, MAX_RUNS, Condition, Factor, Panel, Pin, conditions_of
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.following import Follower
 from cogsim.engine.params import changes_in_words
-from cogsim.engine.protocol import Model
 from cogsim.engine.replay import change_log
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage.project import ProjectEntry
 from cogsim.errors import InputError
 
-COMPILING = "Compiling the sampler, which happens once. You can draw meanwhile."
 STARTING = "Starting…"
 
 
@@ -53,15 +51,10 @@ class KeptFollower:
 
 
 class BoardRuns:
-    """Keeps a run for each condition of each panel, and for each pinned moment. Panels share the runs that they can.
+    """Keeps a run for each condition of each panel, and for each pinned moment. Panels share runs where they can."""
 
-    `is_compiled` says whether a model can be started without waiting for the compiler.
-    """
-
-    def __init__(self, is_compiled: Callable[[Model], bool] = lambda model: True) -> None:
-        self._is_compiled = is_compiled
+    def __init__(self) -> None:
         self.is_behind = False  # whether `follow` last ran out of time
-        self.is_waiting_for_compiler = False  # whether one of the runs could not then be started
         self.count = 0  # how many runs it then had to move
         self._pinned: dict[Pin, ChainSet] = {}
         self._followers: dict[tuple[Pin | None, Hashable], KeptFollower] = {}
@@ -102,24 +95,19 @@ class BoardRuns:
             if (key := self._key(panel, condition, main))
         }
         deadline = perf_counter() + seconds
-        self.is_waiting_for_compiler = False
         for done, (key, (panel, condition)) in enumerate(wanted.items()):
             if key not in self._followers:
                 self._followers[key] = KeptFollower(new_follower(panel, condition, main))
             share = (deadline - perf_counter()) / (len(wanted) - done)
-            self._follow(self._followers[key], dict(condition).get(MODEL), self.leader_of(panel, main), share)
+            self._follow(self._followers[key], self.leader_of(panel, main), share)
         self.is_behind = not all(self._followers[key].is_up_to_date for key in wanted)
         self.count = len(wanted)
 
-    def _follow(self, kept: KeptFollower, model_name: str | None, leader: ChainSet, seconds: float) -> None:
+    def _follow(self, kept: KeptFollower, leader: ChainSet, seconds: float) -> None:
         if kept.failed_under is leader.setup:
             return
         kept.failed_under = None
         try:
-            if model_name and not self._is_compiled(models.find(model_name)):
-                kept.problem, kept.is_up_to_date = InputError(COMPILING), True
-                self.is_waiting_for_compiler = True
-                return
             kept.is_up_to_date = False
             kept.is_up_to_date = kept.follower.follow(leader, seconds)
         except progress.Cancelled:

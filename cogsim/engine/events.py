@@ -15,10 +15,15 @@ from cogsim import progress
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.playback import run_sweeps
 from cogsim.engine.protocol import Algorithm
+from cogsim.engine.series import Arrays
 from cogsim.engine.setup import checked_integer
 from cogsim.errors import InputError, unknown_name_error
 
 MAX_SWEEPS = 1000
+# An item that has no turn in a whole sweep will never have one, and to look for a change after each decision is slow.
+SHORTER_WAITS = {"item": 2, "change": 100}
+# The arrays of a latent state that only say where the chain has got to, and not what it has found.
+POSITION_ARRAYS = ("cursor", "row_open", "pending", "age")
 
 
 def events_of(algorithm: Algorithm[Any]) -> tuple[str, ...]:
@@ -40,7 +45,8 @@ def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -
         stimulus = checked_integer("the item", value, 0, algorithm.stimulus_rows.max())
         rows = np.flatnonzero(algorithm.stimulus_rows == stimulus)
         advance_and_check = item_watcher(chains, rows.tolist())
-        max_sweeps = min(max_sweeps, 2)  # an item that has no turn in a whole sweep will never have one
+    elif event == "change":
+        advance_and_check = change_watcher(chains)
     elif event == "exchange" and algorithm.temperatures > 1:
         wait = chains.shown_chain.next_exchange - first_sweep
         run_sweeps(chains, min(wait, max_sweeps))
@@ -54,8 +60,9 @@ def run_until_event(chains: ChainSet, event: str, value: Any, max_sweeps: int) -
             raise InputError(f"Give a number for {event} to cross, not '{value}'.")
         advance_and_check = crossing_watcher(chains, event, float(value))
     else:
-        known = ["settled", "item", "sweep", *events_of(algorithm), *algorithm.traces]
+        known = ["settled", "change", "item", "sweep", *events_of(algorithm), *algorithm.traces]
         raise unknown_name_error("event or trace of this run", event, known)
+    max_sweeps = min(max_sweeps, SHORTER_WAITS.get(event, max_sweeps))
     while not chains.shown_chain.finished and chains.position.sweep < first_sweep + max_sweeps:
         progress.report("Waiting for the event", chains.position.sweep - first_sweep, max_sweeps)
         if advance_and_check():
@@ -71,6 +78,22 @@ def item_watcher(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
         chains.forward(1 + min(chains.algorithm.decisions_to_skip(state, "item", row) for row in rows))
         items = chains.shown_chain.decision.items if chains.shown_chain.decision else ()
         return len(items) == 1 and items[0] in rows
+
+    return happens
+
+
+def change_watcher(chains: ChainSet) -> Callable[[], bool]:
+    """Return a function that makes one decision, and says whether it changed any latent variable."""
+
+    def variables() -> Arrays:
+        latent_state = chains.algorithm.latent_state(chains.shown_chain.current.state)
+        return {name: values for name, values in latent_state.items() if name not in POSITION_ARRAYS}
+
+    before = variables()
+
+    def happens() -> bool:
+        chains.forward(1)
+        return not all(np.array_equal(values, before[name], equal_nan=True) for name, values in variables().items())
 
     return happens
 

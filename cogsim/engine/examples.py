@@ -39,11 +39,19 @@ class Example:
     # Any further values that it had in cogsim 0.1.0, which a study that was saved by that release still gets.
     first_release_params: dict[str, Any] = field(default_factory=dict)
     views: Sequence[str] = ()  # the views to open on, if the model's first few do not show the example's point
+    # The window opens a model on its first example with this seed, and after this many steps, so that the next few
+    # steps do something visible. Programs and commands are not affected.
+    opening_seed: int | None = None
+    opening_steps: int = 0
 
     def setup(self) -> Setup:
         data, inputs = self._tables()
         setup = Setup(self.model, replace(data, source=self.title), self.model.params.parse(self.params), inputs)
         return setup.with_origin(EXAMPLE)
+
+    def opening_setup(self) -> Setup:
+        setup = self.setup()
+        return setup if self.opening_seed is None else replace(setup, seed=self.opening_seed)
 
     def _tables(self) -> tuple[Table, dict[str, Table]]:
         """Read or generate the example's stimuli, and any other tables that the model takes, such as test items."""

@@ -15,12 +15,13 @@ These terms are used throughout:
 * A *component* is a cluster, a feature or the like. Its id is the lowest that was free when it was created.
 * A *live change* is a change of parameters during a run, after which the run goes on from its present state.
 
-Every algorithm must obey four laws, on which going back and reopening depend (see docs/architecture.md):
+Every algorithm must obey five laws, on which going back and reopening depend (see docs/architecture.md):
 
 1. The same decisions give the same state and random generator, however they are divided among calls.
 2. Explaining a decision, measuring and drawing figures change neither the state nor the generator.
 3. Restoring a checkpoint and going on gives the same result as never having stopped.
 4. Statistics that are updated incrementally equal those computed from scratch, to within rounding.
+5. Compiled code gives the same bits when it is interpreted, as it is until the compiler has finished.
 """
 
 from abc import ABC, abstractmethod
@@ -217,6 +218,13 @@ class Algorithm(ABC, Generic[State]):
         """Describe in words the prior of each hyperparameter that is sampled, for a paper's methods section."""
         return []
 
+    def rows_of_option(self, state: State, component: int, within: int) -> np.ndarray:
+        """Return the rows of the data that an option with this id in `Decision.groups` stands for, if it has any.
+
+        `within` is the decision's own field of that name.
+        """
+        return np.empty(0, dtype=int)
+
     def component_ids(self, state: State, item: int | None = None) -> np.ndarray:
         """Return the ids of the clusters or features that are in use or, given an item, of those that it has."""
         return np.empty(0, dtype=int)
@@ -383,11 +391,6 @@ class Model:
     canvas_params: Mapping[str, Any] = field(default_factory=dict)  # parameter values that suit a blank canvas
     # In a model of function learning, the two parameters that bound the range of x that it is trained on.
     training_range: tuple[str, str] | None = None
-    # Whether a one-pass example is run to its end on opening. Set it to False if there is much to see before the first
-    # step.
-    opens_finished: bool = True
-    # If it uses compiled code, the name of the model whose examples are run in order to compile that code.
-    compiled_with: str | None = None
     # Other kinds of stimuli that it takes, each with a test of whether a table is of that kind.
     other_stimuli: Mapping[Stimuli, Callable[[Table], bool]] = field(default_factory=dict)
     # The roles of the inputs that are kept when the stimuli change, each with a test of whether a table is one.

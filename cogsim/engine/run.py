@@ -58,9 +58,9 @@ class Run:
     def until(self, event: str, value: float | None = None, *, sweeps: int | None = None) -> bool:
         """Run until an event in the shown chain, but for at most this many sweeps. Returns whether it happened.
 
-        The event is 'birth', 'death', 'split', 'exchange', 'item' with a row from 0, 'sweep' with its number, or a
-        trace's name with a value for it to cross. It may also be 'settled', which is about all the chains. By default
-        that gets a budget of work, and the others get 1,000 sweeps.
+        The event is 'change', 'birth', 'death', 'split', 'exchange', 'item' with a row from 0, 'sweep' with its number,
+        or a trace's name with a value for it to cross. It may also be 'settled', which is about all the chains. By
+        default that gets a budget of work, and the others get 1,000 sweeps. 'change' gets 100 at most.
         """
         limit = None if sweeps is None else checked_integer("sweeps", sweeps, 1)
         if event == "settled":

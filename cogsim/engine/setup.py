@@ -77,6 +77,18 @@ class Setup:
         inputs = {role: replace(table, origin=origin) for role, table in self.inputs.items()}
         return replace(self, data=replace(self.data, origin=origin), inputs=inputs)
 
+    def params_of_other_algorithms(self) -> dict[str, list[str]]:
+        """Return the parameters that only other algorithms use, each with the names of those algorithms."""
+        spec, in_effect = self.params.spec_for("chooses algorithm"), self.params_in_effect()
+        found: dict[str, list[str]] = {}
+        if spec is None:
+            return found
+        for algorithm in spec.words:
+            other = replace(self, params=self.params.model_copy(update={spec.name: algorithm}))
+            for name in other.params_in_effect().keys() - in_effect.keys():
+                found.setdefault(name, []).append(algorithm)
+        return found
+
     def params_in_effect(self) -> dict[str, Any]:
         """Return the parameters that have an effect, given the stimuli and any tables of further modalities."""
         further = [table for key, table in self.inputs.items() if self.model.role_of(key) in self.model.repeatable]

@@ -165,9 +165,11 @@ def explain_exchange(
         f"The chance of an exchange was {percent(acceptance)}.",
         legend=(
             f"Replicas are copies of this chain, at temperatures of {temperatures}. The data count for less there, so "
-            "they move more freely, and they pass their states down. Log fit is the coolest one's log likelihood minus "
-            f"the chain's. The chance is exp({1 - powers[1]:.3g} × log fit), or 1 if that is more. That factor is "
-            "1 − 1 ÷ the coolest one's temperature."
+            "they move more freely, and they pass their states down. The gain is the coolest one's log likelihood "
+            "minus the chain's."
         ),
+        equation="chance = exp((1 − 1 ÷ temperature) × gain in log likelihood), up to 1\n"
+        f"exp({1 - powers[1]:.3g} × {offered - own:.3g}) → {percent(acceptance)}",
+        compares="proposal",
         log_probabilities=np.array([log_staying, log_acceptance]),
     )

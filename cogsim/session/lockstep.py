@@ -31,11 +31,11 @@ class Lockstep:
         """
         work, board_runs = self._work, self._work.board_runs
         run = work.workspace.run
-        were_waiting = board_runs.is_behind or board_runs.is_waiting_for_compiler
+        were_waiting = board_runs.is_behind
         present = serial, panels, run, run and run.position
         if were_waiting or present != self._followed:
             self._followed = present
-            board_runs.is_behind = board_runs.is_waiting_for_compiler = False
+            board_runs.is_behind = False
             if run:
                 board_runs.keep_only([*panels, *work.boards.get(work.model, ())], work.main_run)
                 board_runs.follow(panels, work.main_run, MAX_SECONDS_FOR_OTHER_RUNS)

@@ -13,13 +13,13 @@ import numpy as np
 from cogsim import progress
 from cogsim.board.drawing import DrawingSettings, DrawnPanel, DrawnRun, draw_panel
 from cogsim.board.panel import Board, Panel
-from cogsim.board.runs import COMPILING, STARTING, PanelRun
+from cogsim.board.runs import STARTING, PanelRun
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.convergence import Convergence, convergence_of
 from cogsim.engine.decision import Decision
 from cogsim.engine.events import events_of
 from cogsim.engine.protocol import ModelView
-from cogsim.engine.reporting import run_report
+from cogsim.engine.reporting import arithmetic, run_report
 from cogsim.engine.reporting.item_history import item_history_figure
 from cogsim.engine.reporting.timeline import Timeline, timeline_of
 from cogsim.engine.run import Run
@@ -41,6 +41,8 @@ MAX_TIMELINE_POSITIONS = 600  # how many positions of the run the timeline plots
 MAX_DETAILED_RUNS = 4  # a panel with more runs leaves out detail while they play at full speed
 DRAWING = "Drawing…"
 
+WAITING_FOR_COMPILER = "Compiling the sampler, which happens once. You can draw meanwhile."
+
 
 @dataclass(frozen=True)
 class RunState:
@@ -49,12 +51,14 @@ class RunState:
     whereabouts: str  # which decision comes next, in words
     sweep: int  # how many sweeps are complete
     one_pass: bool
+    is_search: bool  # whether it is a search over structures, whose steps are slow and cannot be counted in advance
     random: bool  # whether the seed matters
     at_start: bool
     finished: bool
     chains: int  # how many there are
     shown: int  # the index of the chain on show
     decision: Decision | None
+    items_of_options: Sequence[np.ndarray]  # the rows of the data that each of its options stands for
     resolved: dict[str, Any]  # the present values of the parameters that are 'auto' or 'learn'
     traces: dict[str, str]  # the label of each trace, by name
     timeline: Timeline
@@ -79,7 +83,7 @@ class Snapshot:
     playing: bool
     offered_setup: Setup | None  # the previous model's setup, if its stimuli could be used for this model
     problem: InputError | None  # why there is no run
-    compiling: bool
+    compiling: bool  # whether the run cannot start until its code has been compiled
     views: Sequence[ModelView]  # those of the model's views that apply to this setup
     board: Board | None  # None until the user changes this model's panels
     stimulus_sets: Sequence[StimulusSet]  # the user's own, on the shelf
@@ -87,6 +91,7 @@ class Snapshot:
     panels: dict[Panel, DrawnPanel] = field(default_factory=dict)
     item_history: Figure | str | None = None  # of the selected item, or a sentence that says why it has none
     lagging: bool = False  # whether some slow part is out of date, so that another snapshot should follow
+    states_compared: Sequence[Figure] = ()  # by the last decision, such as the present one and a proposal
 
 
 class SnapshotMaker:
@@ -141,7 +146,16 @@ class SnapshotMaker:
             "timeline", lambda: timeline_of(run, MAX_TIMELINE_POSITIONS, tree.future, tree.moments_along(run))
         )
         state = run_state(workspace, run.decision if with_decision else None, timeline, convergence, selected_row)
-        return Snapshot(*common, state, drawn, history, self._parts.lagging or work.board_runs.is_behind)
+        states = self._states_compared(run, hurry) if state.decision and state.decision.compares else ()
+        return Snapshot(*common, state, drawn, history, self._parts.lagging or work.board_runs.is_behind, states)
+
+    def _states_compared(self, run: Run, hurry: Urgency) -> Sequence[Figure]:
+        """Return the two states that the last decision compares. They need a replay, so they wait for a pause."""
+        if hurry is not Urgency.NONE:
+            self._parts.lagging = True
+            return ()
+        key = "states", run.chains.shown, run.position  # so that those of an earlier decision are never reused
+        return self._parts.drawn_or_older(key, partial(arithmetic.states_compared, run.chains), [], False, 1)
 
     def _drawn(
         self, panel: Panel, runs: Sequence[PanelRun], leader: ChainSet, settings: DrawingSettings, is_first: bool
@@ -210,12 +224,14 @@ def run_state(
         whereabouts=describe_position(run.chains),
         sweep=run.position.sweep,
         one_pass=algorithm.one_pass,
+        is_search=algorithm.one_pass and algorithm.length is None,
         random=algorithm.random,
         at_start=run.position.decisions == 0,
         finished=run.finished,
         chains=len(run.chains),
         shown=run.chains.shown,
         decision=decision,
+        items_of_options=arithmetic.items_of_options(run.chains) if decision else (),
         resolved=run.chains.resolved_params(),
         traces=dict(algorithm.traces),
         timeline=timeline,
@@ -256,7 +272,7 @@ def panels_without_run(workspace: Workspace, panels: Sequence[Panel], compiling:
     elif workspace.problem:
         reason = "Waiting for stimuli and parameters that the model can take."
     elif compiling:
-        reason = COMPILING
+        reason = WAITING_FOR_COMPILER
     else:
         reason = STARTING
     plot = plot_of_stimuli(setup)

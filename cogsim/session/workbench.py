@@ -3,7 +3,7 @@
 Only the window's worker thread touches it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -42,13 +42,14 @@ from cogsim.session.workspace import Workspace
 class Workbench:
     """All the work in one window: the stimuli, settings and runs of each model used, and which model is shown."""
 
-    def __init__(self, model: Model, is_compiled: Callable[[Model], bool] = lambda model: True) -> None:
+    def __init__(self, model: Model) -> None:
         self.model = model
         self.projects_opened = 0  # counts the projects opened, so that one is never saved to the file of another
         self.workspaces: dict[Model, Workspace] = {}  # the stimuli that each model has open, with their runs
         self.put_aside: dict[Model, tuple[Workspace, ...]] = {}  # the other stimuli that it has had; these never change
         self.boards: dict[Model, Board] = {}  # of the models whose panels the user has changed
-        self.board_runs = BoardRuns(is_compiled)
+        self._own_boards: dict[Model, Board | None] = {}  # the user's, while a lesson's are in their place
+        self.board_runs = BoardRuns()
         self.selected: int | None = None  # the row of the stimuli that the user has selected
         # whether views that show one page of rows show the selected one, until the run moves.
         self.show_selected = False
@@ -65,7 +66,7 @@ class Workbench:
         """
         if model not in self.workspaces:
             first = next(iter(examples(model).values()))
-            self.workspaces[model] = Workspace(ProjectEntry(first.setup()), finish=model.opens_finished)
+            self.workspaces[model] = Workspace(ProjectEntry(first.opening_setup()), steps=first.opening_steps)
         return self.workspaces[model]
 
     @property
@@ -170,6 +171,24 @@ class Workbench:
         name = next((each.stimuli_name for each in holders), "")
         self._put_in_place(Workspace(ProjectEntry(setup, stimuli_name=name), finish=finish))
 
+    def open_run(self, entry: ProjectEntry) -> None:
+        """Switch to a run's model, and give it that run and its stimuli in place of those that it had."""
+        self.switch(entry.setup.model)
+        self._put_in_place(Workspace(entry))
+
+    def borrow_board(self, model: Model, board: Board | None) -> None:
+        """Give a model a lesson's board, or with None its usual one. The user's own is still the one that is saved."""
+        self._own_boards.setdefault(model, self.boards.pop(model, None))
+        if board:
+            self.boards[model] = board
+
+    def restore_own_boards(self) -> None:
+        self.boards = self._boards_to_save()
+        self._own_boards = {}
+
+    def _boards_to_save(self) -> dict[Model, Board]:
+        return {model: board for model, board in (self.boards | self._own_boards).items() if board}
+
     def take_from_shelf(self, chosen: StimulusSet) -> None:
         """Give the current model a set of stimuli. If it has had them before, their runs come back too."""
         found = [each for each in self._all_workspaces() if (each.stimuli_name, each.setup.model) == chosen[:2]]
@@ -265,12 +284,14 @@ class Workbench:
         shown = self.workspace
         entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
         active = max(index for index, entry in enumerate(entries) if entry.setup.model is shown.setup.model)
-        return Project(entries, active, {model.name: board_to_json(board) for model, board in self.boards.items()})
+        boards = {model.name: board_to_json(board) for model, board in self._boards_to_save().items()}
+        return Project(entries, active, boards)
 
     def open(self, project: Project, file: Path) -> None:
         """Replace all the work with that of a project, which was read from `file`."""
         with naming_file_in_errors(file), treating_errors_as_damage():
             self.boards = {models.find(name): board_from_json(board) for name, board in project.boards.items()}
+        self._own_boards = {}
         active = project.entries[project.active]
         runs_by_stimuli: dict[tuple[Model, str], list[ProjectEntry]] = {}
         for entry in (*(each for each in project.entries if each is not active), active):

@@ -39,10 +39,16 @@ class Workspace:
 
     `entry` is the run to resume or the setup to start from, and `file` is any project file that it was read from. With
     `finish`, a one-pass run is taken to its end as soon as it starts. `others` are the model's other runs.
+    `steps` decisions are made as it starts.
     """
 
     def __init__(
-        self, entry: ProjectEntry, file: Path | None = None, finish: bool = False, others: Sequence[ProjectEntry] = ()
+        self,
+        entry: ProjectEntry,
+        file: Path | None = None,
+        finish: bool = False,
+        others: Sequence[ProjectEntry] = (),
+        steps: int = 0,
     ) -> None:
         self._pending = entry  # what `start` will make the run from
         self._file = file
@@ -50,6 +56,7 @@ class Workspace:
         self.run: Run | None = None
         self.problem: InputError | None = None
         self._finish = finish
+        self._steps = steps
         # The name of the stimuli on the shelf. An example has none until it is edited.
         data = entry.setup.data
         self.stimuli_name = entry.stimuli_name or (
@@ -178,7 +185,9 @@ class Workspace:
                 describe_position(run.chains)  # this builds the state, so that any failure to do so happens here
                 if self._finish and finishes_quickly(run):
                     run.sweep()
-                self.run = run
+                elif self._steps:
+                    run.chains.forward(self._steps)
+                self.run, self._steps = run, 0
                 self.run_tree.branch_if_diverged(run)
 
     def recover(self) -> None:
@@ -216,7 +225,7 @@ class Workspace:
         With `finish`, a one-pass run will be taken straight to its end. The other runs in the tree are kept.
         """
         self._pending = ProjectEntry(replace(self.setup, **changes))
-        self._finish = finish
+        self._finish, self._steps = finish, 0
         self.run = self.problem = None
         self.run_tree.future = ()
 

@@ -6,12 +6,15 @@ from statistics import median
 from time import time
 
 import numpy as np
+import psutil
 
 from cogsim.analysis.diagnostics import diagnose
+from cogsim.models import REGISTRY
 from tests.benchmarks.processes import in_turn, once
 from tests.benchmarks.timing import REPEATS, TRACED
 from tests.benchmarks.workloads import MIXTURES
 from tests.harness import REAL_DATA
+from tests.harness.compiling import WITH_COMPILED_CODE
 
 
 def middle(figures, name="seconds"):
@@ -168,9 +171,29 @@ def board():
             row(f"{text}, {name}", duration(seconds))
 
 
-def starting():
+def with_empty_cache(measure, model):
+    """The compilers that the measure leaves at work are ended, so that they do not slow the next."""
     with tempfile.TemporaryDirectory() as cache:
-        first = once("window.starting", time(), XDG_CACHE_HOME=cache)
+        found = once(measure, time(), model, XDG_CACHE_HOME=cache)
+        for process in psutil.process_iter(["cmdline"]):
+            if any(word.startswith(cache) for word in process.info["cmdline"] or ()):
+                process.kill()
+    return found
+
+
+def first_steps():
+    for model in REGISTRY:
+        cells = []
+        for measure in ("first_step.in_python", "window.starting"):
+            if model in WITH_COMPILED_CODE:
+                once(measure, time(), model, COGSIM_WAIT_FOR_COMPILER="1")  # fills the usual cache
+            warm, cold = once(measure, time(), model)["ready"], with_empty_cache(measure, model)["ready"]
+            cells += [f"{cold:.1f}", f"{warm:.1f}", f"{cold / warm:.1f}×"]
+        row(f"`{model}`", *cells)
+
+
+def starting():
+    first = with_empty_cache("window.starting", "mixture")
     turns = [[once(f"window.{name}", time()) for name in ("importing", "starting")] for _ in range(REPEATS)]
     imported, warm = zip(*turns, strict=True)
     bare = middle(imported, "ready")
@@ -198,6 +221,7 @@ PARTS = {
         stepping,
         board,
         starting,
+        first_steps,
     )
 }
 

@@ -33,7 +33,7 @@ def measuring(name, *arguments, **environment):
     module, measure = name.split(".")
     python = peers_python() if module == "peers" else sys.executable
     command = [python, "-m", f"{__package__}.{module}", measure, *map(json.dumps, arguments)]
-    environment = os.environ | (ONE_THREAD if module != "window" else KEEP_BYTECODE) | environment
+    environment = os.environ | (KEEP_BYTECODE if module in ("window", "first_step") else ONE_THREAD) | environment
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with tempfile.TemporaryFile("w+") as log, subprocess.Popen(command, stderr=log, env=environment, **pipes) as child:
 

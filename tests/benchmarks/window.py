@@ -261,15 +261,20 @@ def sliding():
     yield with_board(script, run, Panel("function", (Factor("lengthscale", (0.1, 0.3, 1.0, 3.0, 10.0)),)))
 
 
-def starting(began):
+def starting(began, model="mixture"):
     """`began` is when the process was started. Ready means that a first step has been made and drawn."""
 
     def script(window, found):
-        yield lambda: window.snapshot
+        from cogsim import models
+
+        window.switch_model(models.find(model))
+        yield lambda: window.snapshot and window.model.name == model
         window.repaint()
         found["shown"], gaps = time() - began, []
         yield stalls_until(answered(window), gaps)
-        window.transport.moves["Step"].trigger()
+        if window.snapshot.run.finished:
+            window.transport.moves["Restart"].trigger()
+        window.transport.step()
         yield answered(window)
         found["ready"], found["longest stall"] = time() - began, max(gaps)
 

@@ -22,6 +22,7 @@ from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from tests.compiled.modules import compiled_modules
 from tests.engine.cases import CASES, first_of_each_kind
+from tests.harness.compiling import WITH_COMPILED_CODE
 from tests.harness.geweke import restored, swept
 from tests.models.reference.feature_worlds import labelled
 from tests.models.reference.mixture import table
@@ -106,7 +107,7 @@ def setups_with_kernels():
     setups = {name: CASES[name] for name in sorted(first_of_each_kind())}
     for model in REGISTRY.values():
         setups |= {f"{model.name}-{name}": example.setup() for name, example in examples(model).items()}
-    return {name: replace(setup, chains=1) for name, setup in setups.items() if setup.model.compiled_with}
+    return {name: replace(setup, chains=1) for name, setup in setups.items() if setup.model.name in WITH_COMPILED_CODE}
 
 
 SETUPS = setups_with_kernels()

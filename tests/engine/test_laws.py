@@ -1,4 +1,4 @@
-"""Every algorithm of every model obeys the four laws that engine/protocol.py states."""
+"""Every algorithm of every model obeys the first four laws that engine/protocol.py states."""
 
 import numpy as np
 import pytest

@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 
 from cogsim.board.panel import Panel
-from cogsim.board.runs import COMPILING
 from cogsim.engine.protocol import ModelView
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.models import find
 from cogsim.session.faults import InternalError
 from cogsim.session.pacing import Urgency, reuse_seconds
-from cogsim.session.snapshot import Snapshot, SnapshotMaker, arviz_loader
+from cogsim.session.snapshot import WAITING_FOR_COMPILER, Snapshot, SnapshotMaker, arviz_loader
 from cogsim.session.workbench import Workbench
 from tests.harness.runs import run_with_two_modes
 from tests.session.helpers import CLOUDS, points, small_mixture, started
@@ -107,7 +106,7 @@ def test_with_no_run_points_are_still_plotted_and_the_other_views_say_why_they_a
     work.workspace.restart(data=points())
     snapshot = snapshot_of(work, compiling=True)
     plot, *others = figures_in(snapshot).values()
-    assert snapshot.run is None and others == [COMPILING] * 2
+    assert snapshot.run is None and others == [WAITING_FOR_COMPILER] * 2
     assert isinstance(plot, Figure) and plot.canvas == (0, 1)
     assert np.array_equal(np.column_stack([plot.marks[0].x, plot.marks[0].y]), CLOUDS)
 

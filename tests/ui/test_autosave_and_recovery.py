@@ -16,12 +16,12 @@ from cogsim.engine.storage import project
 from cogsim.figures import Figure
 from cogsim.models import find
 from cogsim.models.clusters.gibbs import GibbsMixture
-from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.ui.shell import autosave
 from cogsim.ui.views.canvas import Canvas
 from tests.harness.runs import example_run
 from tests.ui.conftest import opened_window
 from tests.ui.test_window import CONTROL, Key, answer_next_question, drop
+from tests.ui.waiting import starts_too_slow_to_interpret
 
 DRAW_THEN_WAIT = """
 import sys
@@ -137,8 +137,7 @@ def test_a_run_that_waits_is_not_lost_to_a_change_of_parameter(user, monkeypatch
     run = cogsim.start("mixture", np.arange(3) / 3)
     run.sweep(50)
     run.save(tmp_path / "a.cogsim")
-    with monkeypatch.context() as compiling:
-        compiling.setattr(BackgroundCompiler, "ready", lambda self, model: False)
+    with starts_too_slow_to_interpret(monkeypatch):
         drop(user, tmp_path / "a.cogsim")
         user.type(user.window.sidebar.form.fields["alpha"].edit, "3")
         assert "still compiling" in user.window.sidebar.form.fields["alpha"].problem.text()

@@ -13,11 +13,11 @@ import cogsim
 from cogsim import progress
 from cogsim.engine.examples import notes_page
 from cogsim.engine.run import Run
-from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.ui.editors import CELL_EDITOR_KEY
 from cogsim.ui.shell import system_libraries
 from tests.harness.runs import run_with_two_modes
 from tests.ui.conftest import position_on
+from tests.ui.waiting import starts_too_slow_to_interpret
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -215,8 +215,7 @@ def test_long_work_shows_progress_and_can_be_cancelled(user):
 
 
 def test_points_can_be_drawn_while_the_sampler_compiles(user, monkeypatch):
-    with monkeypatch.context() as compiling:
-        compiling.setattr(BackgroundCompiler, "ready", lambda self, model: False)
+    with starts_too_slow_to_interpret(monkeypatch):
         user.click(user.window.sidebar.draw)
         user.stroke((2, 2))
         user.stroke((8, 8))

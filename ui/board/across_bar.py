@@ -67,6 +67,7 @@ class AcrossBar(QWidget):
             name: small_button(text, help_text, partial(self.arrangement_chosen.emit, name))
             for name, (text, help_text) in ARRANGEMENT_BUTTONS.items()
         }
+        self.is_wanted = True  # False while presenting
         self.problem = label(role="problem", wrap=True)
         self.problem.hide()
         for button in self.arrangements.values():
@@ -85,7 +86,7 @@ class AcrossBar(QWidget):
         self._first_row.setDirection(directions.TopToBottom if is_narrow else directions.LeftToRight)
 
     def show_panel(self, panel: Panel, drawn: DrawnPanel, setup: Setup) -> None:
-        self.setVisible(bool(panel.across))
+        self.setVisible(bool(panel.across) and self.is_wanted)
         if panel.across != tuple(field.factor for field in self.fields[: len(panel.across)]):
             self.problem.hide()
         for index, field in enumerate(self.fields):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from cogsim.board.panel import MAX_PANELS, Board, Panel
 from cogsim.engine.protocol import Model
+from cogsim.figures.highlighting import Highlight
 from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
 from cogsim.ui.board import panel_menus
@@ -34,6 +35,7 @@ class BoardView(QSplitter):
 
     changed = Signal()  # the user has changed the board
     shown = Signal()  # the panes have been brought up to date
+    item_hovered = Signal(object)  # the row of the data that the mouse is on in a plot, or None
 
     def __init__(
         self,
@@ -75,7 +77,8 @@ class BoardView(QSplitter):
         if self._presented is None:
             return self.panes
         count, with_decision = self._presented
-        first = [pane for pane in self.panes if pane.key not in TEXT_PANELS][:count]
+        is_usual_board = not (self.snapshot and self.snapshot.board)
+        first = [pane for pane in self.panes if pane.key not in TEXT_PANELS][: count if is_usual_board else None]
         return [pane for pane in self.panes if pane in first or (with_decision and pane.key == DECISION)] or self.panes
 
     @property
@@ -105,6 +108,11 @@ class BoardView(QSplitter):
                 pane.show_drawn(snapshot.panels.get(pane.panel), snapshot.setup, self.comparisons.selected_in(pane))
             self._place_tool_buttons()
             self.shown.emit()
+
+    def show_highlight(self, highlight: Highlight) -> None:
+        """Highlight what one option of the main run's decision stands for, in every plot of that run."""
+        for pane in self.panes:
+            pane.canvas.show_highlight(highlight if pane.shows_main_run else Highlight())
 
     def change(self, board: Board) -> None:
         """Make this the board of the current model, on screen and in the project."""
@@ -169,6 +177,16 @@ class BoardView(QSplitter):
         """As `put_first`, as soon as this model's board is on screen."""
         self._to_put_first = model, panels
 
+    def put_first_afresh(self, model: Model, panels: Sequence[Panel]) -> None:
+        """As `put_first_for`, after ending any comparison, which the new panels would otherwise be shown beside."""
+
+        def end_comparisons(work: Workbench) -> None:
+            if board := work.boards.get(model):
+                work.boards[model] = board.with_each(lambda panel: panel if panel.pin else Panel(panel.view))
+
+        self._worker.submit(end_comparisons)
+        self.put_first_for(model, panels)
+
     def reset(self) -> None:
         """Give the current model the default board again."""
         self._arranged_for = None
@@ -180,7 +198,10 @@ class BoardView(QSplitter):
         self.setFocus()
 
     def present(self, views: int | None, with_decision: bool = False) -> None:
-        """Show only the first `views` views or editors, and the decision if it is wanted. None shows all again."""
+        """Show only the views and editors, without their buttons, and the decision if it is wanted.
+
+        Of a board that the user has not arranged, only the first `views` are shown. None shows everything again.
+        """
         self._presented = None if views is None else (views, with_decision)
         if with_decision and DECISION not in [panel.view for panel in self.board]:
             self.add_panel(Panel(DECISION))
@@ -225,6 +246,7 @@ class BoardView(QSplitter):
         pane = self._make_pane()
         pane.choice.setAccessibleName(f"View in panel {len(self._all_panes) + 1}")
         pane.changed.connect(partial(self.change_panel, pane))
+        pane.item_hovered.connect(self.item_hovered)
         pane.enlarge.toggled.connect(lambda: self._update_visibility())
         pane.menu.aboutToShow.connect(partial(self._fill_menu, pane))
         pane.across_menu.aboutToShow.connect(partial(self.add_factors, pane.across_menu, pane))
@@ -249,6 +271,7 @@ class BoardView(QSplitter):
         visible = self.visible_panes
         for pane in self._all_panes:
             pane.setVisible(pane in visible)
+            pane.present(self._presented is not None)
         for column in self._columns:
             column.setVisible(any(pane in visible for pane in self._panes_in(column)))
         wanted_sizes = self.board.shape, self.board.widths, self.board.heights, self._presented
@@ -265,7 +288,8 @@ class BoardView(QSplitter):
         shape = self.board.shape
         usual_widths = [2, *(1 for _ in shape[1:])] if len(shape) != 3 or shape[1] > 1 else [3, 3, 2]
         widths = self.board.widths if len(self.board.widths) == len(shape) else usual_widths
-        self.setSizes(scaled([1] * len(shape) if self._presented else widths))
+        is_usual_board = not (self.snapshot and self.snapshot.board)
+        self.setSizes(scaled([1] * len(shape) if self._presented and is_usual_board else widths))
         for index, count in enumerate(shape):
             saved = self.board.heights[index] if index < len(self.board.heights) else ()
             heights = saved if len(saved) == count else [1] * count

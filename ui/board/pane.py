@@ -26,7 +26,7 @@ from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from cogsim.ui.views.legend import Legend
-from cogsim.ui.widgets import Caption, DropDown, column, menu_button, row, small_button
+from cogsim.ui.widgets import Caption, DropDown, column, label, menu_button, row, small_button
 
 MIN_WIDTH_FOR_WORDS = 330  # pixels; in a narrower pane, Enlarge is a symbol
 
@@ -40,6 +40,7 @@ class Pane(QFrame):
     changed = Signal(Panel)
     run_clicked = Signal(object)  # the condition of one of its runs
     run_adopted = Signal(object)  # likewise
+    item_hovered = Signal(object)  # the row of the data that the mouse is on, or None
 
     def __init__(
         self, theme: Theme, tools: PointTools, stimuli: StimulusDocument, interventions: Interventions
@@ -70,6 +71,9 @@ class Pane(QFrame):
         self.grid = RunGrid(theme, self._equip)
         self._legend = Legend(theme)
         self._stack = QStackedWidget()
+        self._header = QWidget()
+        self._title = label(role="run")  # in place of the header, while presenting
+        self._title.setContentsMargins(0, 0, 8, 0)
         self._hover = ""
         self._about_pin = ""
         self._lay_out()
@@ -88,10 +92,11 @@ class Pane(QFrame):
         self._stack.addWidget(self.grid)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.across_bar.hide()
-        header = row(self.choice, None, self.across, self.pin, self.enlarge, self.more, spacing=2)
-        under = row(self.caption, *self.tool_buttons.values(), spacing=2)
-        under.setStretch(0, 1)
-        layout = column(header, self.across_bar, under, self._stack, self._legend, margin=5, spacing=2)
+        self._header.setLayout(row(self.choice, None, self.across, self.pin, self.enlarge, self.more, spacing=2))
+        self._title.hide()
+        under = row(self._title, self.caption, *self.tool_buttons.values(), spacing=2)
+        under.setStretch(1, 1)
+        layout = column(self._header, self.across_bar, under, self._stack, self._legend, margin=5, spacing=2)
         layout.setStretch(3, 1)
         self.setLayout(layout)
         self.setMinimumSize(250, 110)
@@ -103,6 +108,7 @@ class Pane(QFrame):
         mouse = ItemMouseHandler(canvas, self._interventions, self._stimuli, lambda: self.shows_main_run)
         mouse.hint_changed.connect(self._show_caption)
         canvas.hovered.connect(self._show_caption)
+        canvas.item_hovered.connect(self.item_hovered)
         canvas.limits_changed.connect(self._set_limits)
         canvas.menu_wanted.connect(partial(self._pop_up_menu, cell))
         cell.clicked.connect(lambda: self.run_clicked.emit(cell.condition) if cell.condition else None)
@@ -137,6 +143,7 @@ class Pane(QFrame):
             self.drawn = panel_saying(DRAWING)
         self.panel = panel
         self.choice.offer(entries if panel.view in entries else {**entries, panel.view: panel.view}, panel.view)
+        self._title.setText("" if self.key in TEXT_PANELS else self.choice.currentText())
         if self.key in EDITORS and self.key not in self.editors:
             self.editors[self.key] = EDITORS[self.key].make(self._stimuli, self._theme)
         shown = {**self.editors, **text_widgets}.get(self.key, self.grid)
@@ -148,6 +155,12 @@ class Pane(QFrame):
         for button in (self.across, self.pin):
             button.setVisible(self.shows_view)
         self.caption.setVisible(self.key not in TEXT_PANELS)
+
+    def present(self, is_presenting: bool) -> None:
+        """While presenting, give the room of the list and the buttons to the plot."""
+        self._header.setVisible(not is_presenting)
+        self._title.setVisible(is_presenting and bool(self._title.text()))
+        self.across_bar.is_wanted = not is_presenting
 
     def show_drawn(self, drawn: DrawnPanel | None, setup: Setup, selected: Condition | None) -> None:
         """Show the panel as the worker has drawn it. With None, which means not yet, it stays as it was."""

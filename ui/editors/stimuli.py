@@ -215,6 +215,13 @@ class StimulusDocument(QObject):
         self._worker.submit(lambda work: work.add_run(entry))
         self.select(None)
 
+    def open_run(self, description: str, entry: ProjectEntry) -> None:
+        """Replace a model's stimuli and run with these, as one undo step."""
+        self.make_undoable(description, entry.setup.model)
+        self._worker.submit(lambda work: work.open_run(entry))
+        self.select(None)
+        self.replaced.emit()
+
     def start_drawing(self, model: Model, params: Params | None) -> Setup:
         """Replace the stimuli with blank ones for the user to fill in, and return the new setup.
 

@@ -1,150 +1,201 @@
-"""The panel that shows the numbers behind the run's last decision, such as the probability of each cluster."""
+"""The panel that explains the run's last decision, such as why an item went to one cluster and not to another."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPixmap
-from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from cogsim.board.drawing import DrawnRun
 from cogsim.engine.decision import Decision
+from cogsim.engine.protocol import Model
+from cogsim.engine.reporting.arithmetic import columns_with_bars, equation_of
+from cogsim.figures import Figure
+from cogsim.figures.highlighting import Highlight
+from cogsim.lessons.demonstration import things_to_try
 from cogsim.session.snapshot import Snapshot
+from cogsim.ui.panels.decision_bars import DecisionBars
+from cogsim.ui.panels.decision_table import DecisionTable
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import STRETCH, ElidedLabel, column, label, set_text_or_hide
+from cogsim.ui.views.canvas import Canvas
+from cogsim.ui.widgets import STRETCH, ElidedLabel, column, label, row, set_text_or_hide, small_button
 
-FINISHED_NOTE = "\nThat was the last. Play or Restart goes through it again."
+STATE_HEIGHT = 84  # pixels, of each of the two states that a decision compares
+
+
+class ComparedStates(QWidget):
+    """Two small plots side by side, such as of the present state and a proposed one."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.titles = [label(role="heading"), label(role="heading")]
+        self.canvases: list[Canvas] = []  # they are slow to make, so that waits until they are needed
+        self._row = row(spacing=2)
+        self.setLayout(self._row)
+        self.hide()
+
+    def show_states(self, figures: Sequence[Figure]) -> None:
+        if figures and not self.canvases:
+            for title in self.titles:
+                title.setAlignment(Qt.AlignmentFlag.AlignCenter)
+                self.canvases.append(Canvas(self._theme))
+                self._row.addLayout(column(title, self.canvases[-1], spacing=0), 1)
+        for figure, title, canvas in zip(figures, self.titles, self.canvases, strict=False):
+            title.setText(figure.title)
+            canvas.setFixedHeight(round(STATE_HEIGHT * self._theme.zoom))
+            if figure is not canvas.figure:
+                canvas.show_figure(figure)
+        self.setVisible(bool(figures))
 
 
 class DecisionPanel(QFrame):
-    """Shows what the last decision was about, a table of the numbers for each option, and which option was chosen.
+    """Shows what the last decision was about, its equation, its numbers as bars or as a table, and its outcome.
 
     A click on an option of the main run's decision emits `option_chosen`, to force that option.
     """
 
     option_chosen = Signal(int)
+    link_chosen = Signal(str, object)  # the link to a thing to try, and the model whose notes it is in
+    highlight_changed = Signal(Highlight)  # what the option that the user is pointing at stands for
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._forcing = True  # False while the decision is not the main run's
-        self._theme = theme
+        self._decision: Decision | None = None
+        self._items_of_options: Sequence[np.ndarray] = ()
+        self._pointed: int | None = None
         self.subject = label(role="subject", wrap=True)
+        self.rule = label(role="muted", wrap=True)
+        self.numbers = label(wrap=True)
+        self.bars = DecisionBars(theme)
+        self.table = DecisionTable(theme)
+        self.states = ComparedStates(theme)
         self.outcome = label(wrap=True)
-        self.table = QTableWidget()
         self._legend = label(role="muted", wrap=True)
-        self.table.setAccessibleName("Options of this decision")
-        self.table.setFrameShape(QFrame.Shape.NoFrame)
-        self.table.setShowGrid(False)
-        self.table.setWordWrap(False)
-        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.verticalHeader().hide()
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.table.setMinimumHeight(1)  # when space is short, the table shrinks and scrolls so that the text fits
-        self.table.verticalHeader().setMinimumSectionSize(10)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.table.cellClicked.connect(lambda option, _: self.option_chosen.emit(option) if self._forcing else None)
+        self._model: Model | None = None
+        self.things_to_try = label(wrap=True)  # they fill the panel until there is a decision
+        self.things_to_try.setTextFormat(Qt.TextFormat.MarkdownText)
+        self.things_to_try.linkActivated.connect(lambda link: self.link_chosen.emit(link, self._model))
         self._hint = ElidedLabel("muted")
-        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
-        layout = column(self.subject, self.table, self.outcome, self._legend, STRETCH, self._hint, margin=3, spacing=3)
-        layout.setStretchFactor(self.table, 1)
-        self.setLayout(layout)
+        self.as_table = small_button("Table", "Show all the numbers in a table, in place of the bars", self._refresh)
+        self.as_table.setCheckable(True)
+        self._lay_out()
+        self.bars.clicked.connect(self._force)
+        self.table.cellClicked.connect(self._force)
+        for options in (self.bars, self.table):
+            options.pointed_at.connect(self._point_at)
         self._show_text("", "")
+
+    def _lay_out(self) -> None:
+        page = QWidget()
+        parts = (
+            self.states,
+            self.rule,
+            self.numbers,
+            self.bars,
+            self.table,
+            self.outcome,
+            self._legend,
+            self.things_to_try,
+        )
+        page.setLayout(column(*parts, STRETCH, spacing=2))
+        scrolling = QScrollArea()
+        scrolling.setWidget(page)
+        scrolling.setWidgetResizable(True)
+        scrolling.setFrameShape(QFrame.Shape.NoFrame)
+        scrolling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scrolling.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for widget in (page, scrolling.viewport()):
+            widget.setAutoFillBackground(False)
+        heading = row(self.subject, self.as_table)
+        heading.setStretch(0, 1)
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight)
+        layout = column(heading, scrolling, self._hint, margin=1, spacing=2)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
 
     def show_snapshot(self, snapshot: Snapshot, selected: DrawnRun | None = None) -> None:
         """Show the main run's last decision or, if the user has clicked another run on the board, that run's."""
         run = snapshot.run
+        if snapshot.setup.model is not self._model:
+            self._model = snapshot.setup.model
+            paragraphs = f"\n{things_to_try(self._model)}".split("\n- ")  # a list's indent would waste the width
+            self.things_to_try.setText("\n\n".join(["**Things to try**", *paragraphs]) if any(paragraphs) else "")
         self._forcing = selected is None
+        self._items_of_options = run.items_of_options if run and self._forcing else ()
+        self.states.show_states(snapshot.states_compared if self._forcing else ())
         if selected and selected.decision:
             name = selected.label.partition(":")[0]
-            self._show_decision(replace(selected.decision, subject=f"{name}: {selected.decision.subject}"), "")
+            self._show_decision(replace(selected.decision, subject=f"{name}: {selected.decision.subject}"))
         elif run is None:
-            self._show_text("None yet", "Decisions appear here once the model has stimuli to work on.")
+            self._show_text("No decision yet", "Decisions appear here once the model has stimuli to work on.")
         elif run.decision and not selected:
-            self._show_decision(run.decision, FINISHED_NOTE if run.finished else "")
+            self._show_decision(run.decision)
         elif snapshot.playing:
             self._show_text("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
-            subject = "None yet" if run.at_start else "None since the change"
-            self._show_text(subject, "Press Step, or the right arrow key, to make one decision and see its arithmetic.")
+            subject = "No decision yet" if run.at_start else "None since the change"
+            self._show_text(subject, "Press Step (→) to make one, and to see its arithmetic.")
 
-    def _show_text(self, subject: str, outcome: str, legend: str = "", table: bool = False) -> None:
-        """Set the panel's texts, clear its hint, and show or hide its table."""
-        self._hint.setText("")
+    def point_at_item(self, item: int | None) -> None:
+        """Light up the options that stand for this row of the data, as the user is pointing at it in a plot."""
+        options = [option for option, items in enumerate(self._items_of_options) if item in items]
+        self.bars.light_up(options)
+        self._show_equation(options[0] if len(options) == 1 else None)
+
+    def _show_text(self, subject: str, outcome: str) -> None:
+        self._decision = None
         self.subject.setText(subject)
         self.outcome.setText(outcome)
-        set_text_or_hide(self._legend, legend)
-        self.table.setVisible(table)
+        self._refresh()
 
-    def _show_decision(self, decision: Decision, footnote: str) -> None:
-        self._show_text(
-            decision.subject, decision.outcome, (decision.legend + footnote).strip(), bool(decision.options)
-        )
-        table = self.table
-        header = table.horizontalHeader()
-        forcible = self._forcing and len(decision.forceable_options) > 1
-        if forcible:
-            self._hint.setText("Click an option to force it")
-        elif self._forcing:
-            self._hint.setText("Nothing here can be forced")
-        table.viewport().setCursor(Qt.CursorShape.PointingHandCursor if forcible else Qt.CursorShape.ArrowCursor)
-        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
-        self._fill_table(decision)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for column_index in range(1, table.columnCount()):
-            table.resizeColumnToContents(column_index)
-        rows = len(decision.options)
-        table.setMaximumHeight(header.sizeHint().height() + rows * table.verticalHeader().defaultSectionSize())
-        self.layout().activate()  # type: ignore[union-attr]
-        table.scrollTo(table.model().index(decision.chosen or 0, 0))
+    def _show_decision(self, decision: Decision) -> None:
+        self._decision = decision
+        self.subject.setText(decision.subject)
+        self.outcome.setText(decision.outcome)
+        self._refresh()
 
-    def _fill_table(self, decision: Decision) -> None:
-        """Put a row in the table for each option of the decision, and highlight the one that was chosen."""
-        table = self.table
-        table.setRowCount(len(decision.options))
-        table.setColumnCount(1 + len(decision.columns))
-        headings = list(decision.columns)
-        if len(headings) > 3:
-            headings = [heading.replace(" ", "\n") for heading in headings]
-        table.setHorizontalHeaderLabels(["", *headings])
-        column_is_whole = (decision.table == decision.table.round()).all(0)
-        for index, (option, numbers) in enumerate(zip(decision.options, decision.table, strict=True)):
-            chosen = index == decision.chosen
-            cells = [QTableWidgetItem(f"{option} ✓" if chosen else option)]
-            if decision.groups:
-                cells[0].setData(Qt.ItemDataRole.DecorationRole, self._dot(decision.groups[index]))
-            for number, whole in zip(numbers, column_is_whole, strict=True):
-                cell = QTableWidgetItem(f" {format_number(number, whole)}")
-                cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-                cells.append(cell)
-            for column_index, cell in enumerate(cells):
-                if chosen:
-                    cell.setBackground(QColor(self._theme.colours["tint"]))
-                table.setItem(index, column_index, cell)
+    def _refresh(self) -> None:
+        """Show the decision's numbers as bars or as a table, with the words that go with them."""
+        decision = self._decision
+        has_options = bool(decision and decision.options)
+        has_bars = bool(decision and has_options and columns_with_bars(decision))
+        shows_bars = has_bars and not self.as_table.isChecked()
+        self.as_table.setVisible(has_bars)
+        self.things_to_try.setVisible(decision is None)
+        self.bars.setVisible(shows_bars)
+        self.table.setVisible(has_options and not shows_bars)
+        set_text_or_hide(self._legend, decision.legend if decision else "")
+        is_forcible = bool(decision and self._forcing and len(decision.forceable_options) > 1)
+        self._hint.setText("Click an option to force it")
+        self._hint.setVisible(is_forcible)
+        if decision and has_options:
+            (self.bars if shows_bars else self.table).show_decision(decision)
+        for widget in (self.bars, self.table.viewport()):
+            widget.setCursor(Qt.CursorShape.PointingHandCursor if is_forcible else Qt.CursorShape.ArrowCursor)
+        self._point_at(self._pointed)
 
-    def _dot(self, group: int | None) -> QPixmap:
-        """Return a small dot in the colour of this cluster or feature, or a hollow grey one if `group` is None."""
-        side = round(10 * self._theme.zoom * self.devicePixelRatioF())
-        dot = QPixmap(side, side)
-        dot.fill(Qt.GlobalColor.transparent)
-        with QPainter(dot) as painter:
-            painter.scale(side / 10, side / 10)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(self._theme.palette.colour("muted" if group is None else group)))
-            if group is not None:
-                painter.setBrush(painter.pen().color())
-            painter.drawEllipse(1, 1, 8, 8)
-        dot.setDevicePixelRatio(self.devicePixelRatioF())
-        return dot
+    def _point_at(self, option: int | None) -> None:
+        """Write the equation for the option that the user is pointing at, and have its items highlighted."""
+        decision = self._decision
+        if decision is None or (option is not None and option >= len(decision.options)):
+            option = None
+        highlight = Highlight()
+        if decision and option is not None and option < len(self._items_of_options):
+            highlight = Highlight(self._items_of_options[option], decision.groups[option])
+        if option is not None or self._pointed is not None:
+            self.highlight_changed.emit(highlight)
+        self._pointed = option
+        self.bars.light_up(() if option is None else (option,))
+        self._show_equation(option)
 
+    def _show_equation(self, option: int | None) -> None:
+        rule, _, numbers = equation_of(self._decision, option).partition("\n") if self._decision else ("", "", "")
+        set_text_or_hide(self.rule, rule)
+        set_text_or_hide(self.numbers, numbers)
 
-def format_number(number: float, whole: bool = False) -> str:
-    """Format a number compactly, to about three significant figures. With `whole`, it is written as an integer."""
-    if whole and abs(number) < 1e6:
-        return f"{number + 0:.0f}"  # adding 0 turns -0.0 into 0.0
-    if number == 0 or 0.001 <= abs(number) < 100:
-        return f"{number:#.3g}" if number else "0"
-    if 100 <= abs(number) < 1e6:
-        return f"{number:.1f}" if abs(number) < 1e4 else f"{number:.0f}"
-    return f"{number:.1e}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    def _force(self, option: int) -> None:
+        if self._forcing:
+            self.option_chosen.emit(option)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from cogsim.engine.examples import notes_page
 from cogsim.engine.protocol import Model
+from cogsim.lessons.demonstration import LINK_SCHEME
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import column
 
@@ -18,6 +19,7 @@ EQUATION = re.compile(r"^\$\$(.+)\$\$$", re.MULTILINE)
 class NotesPanel(QFrame):
     """Shows the Markdown notes of a model. Each equation appears as "…" until its image is ready."""
 
+    link_chosen = Signal(str, object)  # the link to a thing to try, and the model whose notes it is in
     _typeset = Signal(object)  # carries rendered equations from their thread to the window's
 
     def __init__(self, theme: Theme) -> None:
@@ -26,6 +28,8 @@ class NotesPanel(QFrame):
         self._theme = theme
         self.page.setFrameShape(QFrame.Shape.NoFrame)
         self.page.setAcceptDrops(False)
+        self.page.setOpenLinks(False)
+        self.page.anchorClicked.connect(self._follow)
         self.page.setAccessibleName("Notes")
         self.page.document().setIndentWidth(16)
         self.page.document().setDocumentMargin(1)
@@ -50,6 +54,10 @@ class NotesPanel(QFrame):
             self._fill_page()
         if is_new_model:
             self.page.verticalScrollBar().setValue(0)
+
+    def _follow(self, url: QUrl) -> None:
+        if (link := url.toString(QUrl.ComponentFormattingOption.FullyEncoded)).startswith(LINK_SCHEME):
+            self.link_chosen.emit(link, self._model)
 
     def finish(self) -> None:
         """Wait for the threads that are rendering equations to end."""

@@ -1,7 +1,7 @@
 """The form in which the user sets a model's parameters. It is generated from the parameters' declarations."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QProxyStyle, QScrollArea, QSlider, QStyle, QWidget
 
+from cogsim.engine.decision import listed
 from cogsim.engine.params import ParameterSpec, Params, as_text
 from cogsim.engine.setup import Setup
 from cogsim.ui.widgets import (
@@ -77,6 +78,7 @@ class ParameterField(QWidget):
         self.name = ElidedLabel()
         self.problem = label(role="problem", wrap=True)
         self._aside = label(role="muted")
+        self.unused = label(role="muted", wrap=True)  # says why the controls are grey
         self.name.setText(f"{control.symbol}  {control.label}".strip())
         self.problem.hide()
         self.slider = Slider(control.label, NOTCHES) if control.slider else None
@@ -93,6 +95,7 @@ class ParameterField(QWidget):
         if self.choice:
             self.choice.addItems(spec.words or control.suggestions)
             self.choice.textActivated.connect(self._send)
+            self.choice.activated.connect(self.choice.clearFocus)  # so that Space and the arrows drive the run again
             if self.edit:
                 self.choice.setLineEdit(self.edit)
                 self.choice.setInsertPolicy(DropDown.InsertPolicy.NoInsert)
@@ -130,7 +133,7 @@ class ParameterField(QWidget):
         lines[0].setStretch(0, 1)
         lines[0].setSpacing(2)
         lines[0].addWidget(self.across)
-        self.setLayout(column(*lines, self._aside, self.problem, spacing=1))
+        self.setLayout(column(*lines, self._aside, self.unused, self.problem, spacing=1))
         self._aside.hide()
 
     def show_value(self, value: Any, resolved: Any) -> None:
@@ -165,6 +168,13 @@ class ParameterField(QWidget):
             )
             if not self.slider.isSliderDown() and self.slider.isEnabled():
                 self._place_slider(self.slider, self._slider_number())
+
+    def grey_unless_used(self, only_under: Sequence[str]) -> None:
+        """Grey the controls if only these other algorithms use the parameter, and say so. With none, enable them."""
+        self.setEnabled(not only_under)
+        for control in filter(None, (self.slider, *self.words.values())):
+            control.setVisible(not only_under)
+        set_text_or_hide(self.unused, f"Used only by {listed(only_under)}" if only_under else "")
 
     def _slider_number(self) -> float:
         """Return the number that the slider stands for, or 0 if there is none.
@@ -219,7 +229,10 @@ class ParameterField(QWidget):
 
 
 class ParameterForm(QScrollArea):
-    """A scrolling list with a `ParameterField` for each parameter. Those that currently have no effect are hidden."""
+    """A scrolling list with a `ParameterField` for each parameter.
+
+    Those that only another algorithm uses are greyed, and those that do not apply to the stimuli are hidden.
+    """
 
     changed = Signal(str, object)
     across_clicked = Signal(str)  # the name of a parameter that is to be compared across, or no longer
@@ -244,10 +257,11 @@ class ParameterForm(QScrollArea):
             self.clear_problem()
         # Learned values change in every frame, but which parameters apply changes only with the setup.
         if not self._shown or setup is not self._shown[0]:
-            in_force = setup.params_in_effect()
+            in_force, of_others = setup.params_in_effect(), setup.params_of_other_algorithms()
             for name, field in self.fields.items():
                 has_one_choice = field.spec.kind == "choice" and len(field.spec.words) == 1
-                field.setVisible(name in in_force and not has_one_choice)
+                field.setVisible((name in in_force or name in of_others) and not has_one_choice)
+                field.grey_unless_used(of_others.get(name, ()))
         self._shown = setup, resolved
         for name, field in self.fields.items():
             # Text that was refused is left in its field, so that a long expression can be corrected.

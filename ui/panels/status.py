@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QToolButton
 
-from cogsim.board.runs import COMPILING
+from cogsim.compiled.runtime.compiler_process import COMPILING, is_compiling
 from cogsim.errors import InputError
 from cogsim.session.faults import InternalError
 from cogsim.session.snapshot import Snapshot
@@ -62,7 +62,6 @@ class StatusBar(QStatusBar):
     def __init__(self, worker: Worker, cancel: QAction) -> None:
         super().__init__()
         self._worker = worker
-        self._compiling = False
         self.notes = ElidedLabel("muted")
         self._notes_are_wanted = True
         self.task = label()
@@ -108,7 +107,6 @@ class StatusBar(QStatusBar):
         self.notes.setVisible(self._notes_are_wanted and not news)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._compiling = snapshot.compiling
         # The run lists its warnings last. They matter most, so the order is reversed in case the line is cut short.
         notes = "  ".join(reversed(snapshot.run.notes)) if snapshot.run else ""
         if notes != self.notes.text():
@@ -125,7 +123,7 @@ class StatusBar(QStatusBar):
             task, done, total = self._worker.task
             text = f"{task or 'Working'}…"
         else:
-            text, done, total = COMPILING if self._compiling else "", 0, 0
+            text, done, total = f"{COMPILING}. It runs slowly until then." if is_compiling() else "", 0, 0
         set_text_or_hide(self.task, text)
         self.bar.setRange(0, total)
         self.bar.setValue(done)

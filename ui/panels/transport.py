@@ -19,6 +19,7 @@ from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import label, menu_button, show_number, tooltip
 
 SPEEDS = (1, 2, 4, 8, 15, 30, 60, 125, 250, 500, 1000, 4000, 16000, None)  # decisions a second; None is full
+NO_CHAINS = "This algorithm makes one pass through the data, so it has no Markov chains to settle"
 Polygon = list[tuple[float, float]]
 
 
@@ -37,6 +38,7 @@ ICONS: dict[str, list[Polygon]] = {
     "Restart": [bar_shape(1), arrow_shape(9.5, 3.5), arrow_shape(15, 9)],
     "Back": [arrow_shape(10, 2), bar_shape(11)],
     "Step": [bar_shape(2.5), arrow_shape(6, 14)],
+    "Next change": [arrow_shape(1, 8), [(12, 4), (15.5, 8), (12, 12), (8.5, 8)]],
     "Sweep": [arrow_shape(1, 7), arrow_shape(6.5, 12.5), bar_shape(12.5)],
     "Play": [[(3, 2), (14, 8), (3, 14)]],
     "Pause": [bar_shape(4), bar_shape(9.5)],
@@ -46,19 +48,21 @@ ICONS: dict[str, list[Polygon]] = {
 class Transport(QToolBar):
     """The toolbar with Restart, Back, Step, Sweep, Play and Settle, and controls for the speed, seed and chains.
 
-    `actions` are the window's actions, by their names in the table of actions. `moves` holds the five that move the
+    `actions` are the window's actions, by their names in the table of actions. `moves` holds the six that move the
     run.
     """
 
     moving = Signal()  # the run is about to move, so editors must first commit what is being typed
     moved = Signal()  # a command that moves the run has been sent to the worker
     discarding = Signal(str)  # describes a command that is about to discard part of the run, for undo
+    stepped_past_end = Signal()  # the user asked a run that has ended to go on
 
     def __init__(self, worker: Worker, theme: Theme, actions: Mapping[str, QAction]) -> None:
         super().__init__("Transport")
         self._worker = worker
         self._theme = theme
         self._one_pass = False
+        self._is_search = False
         self.playing = False
         # The slider's notch is kept separately for one-pass runs, which at full speed would end too soon to watch.
         self._speeds = {False: len(SPEEDS) - 1, True: 2}
@@ -66,7 +70,9 @@ class Transport(QToolBar):
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)
-        self.moves = {name: actions[name.lower()] for name in ("Restart", "Back", "Step", "Sweep", "Play")}
+        self.moves = {
+            name: actions[name.lower()] for name in ("Restart", "Back", "Step", "Next change", "Sweep", "Play")
+        }
         self.addActions(list(self.moves.values()))
         self.settle = actions["settle"]
         self.addAction(self.settle)
@@ -87,7 +93,8 @@ class Transport(QToolBar):
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(spacer)
-        self.addActions([actions[name] for name in ("branches", "studies", "present", "export figure")])
+        self._at_right = [actions[name] for name in ("studies", "present", "export figure")]
+        self.addActions(self._at_right)
         self.speed.valueChanged.connect(self._set_speed)
         self.seed.valueChanged.connect(lambda seed: self.restart(seed=seed, follow=True))
         self.chains.valueChanged.connect(lambda chains: self.restart(chains=chains))
@@ -98,11 +105,11 @@ class Transport(QToolBar):
         play = self.widgetForAction(self.moves["Play"])
         play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 44)
 
-    def add_menu(self, text: str, menu: QMenu) -> None:
-        """Add a button that opens `menu`, just after the buttons that move the run."""
+    def add_menu(self, text: str, menu: QMenu, at_right: bool = False) -> None:
+        """Add a button that opens `menu`: just after the buttons that move the run, or before those at the right."""
         button = menu_button(text, menu.menuAction().toolTip(), menu)
         button.setProperty("role", "")
-        self.insertWidget(self._after_moves, button)
+        self.insertWidget(self._at_right[0] if at_right else self._after_moves, button)
 
     def play(self, playing: bool, until_settled: bool = False) -> None:
         """Start playing the run if `playing` is true, and otherwise pause it. It may stop by itself once settled."""
@@ -115,15 +122,29 @@ class Transport(QToolBar):
 
     def step(self) -> None:
         """Pause, and advance the run by one decision of its algorithm, such as one item's assignment to a cluster."""
-        self._move(lambda workspace: workspace.go_forward(Run.step))
+        self._go_forward(Run.step)
 
     def back(self) -> None:
         """Pause, and undo the algorithm's last decision, such as one item's assignment to a cluster."""
         self._move(Workspace.back)
 
     def sweep(self) -> None:
-        """Pause, and finish the current pass through the data."""
-        self._move(lambda workspace: workspace.go_forward(Run.sweep))
+        """Pause, and finish the current pass through the data. A search is played, so that it can be watched."""
+        if self._is_search:
+            self.play(True)
+        else:
+            self._go_forward(Run.sweep)
+
+    def _go_forward(self, move: Callable[[Run], object]) -> None:
+        """Have the worker apply `move` to the run or, if the run has ended, emit `stepped_past_end`."""
+
+        def move_unless_ended(workspace: Workspace) -> bool:
+            has_ended = workspace.active_run.finished
+            if not has_ended:
+                workspace.go_forward(move)
+            return has_ended
+
+        self._move(move_unless_ended, lambda has_ended: self.stepped_past_end.emit() if has_ended else None)
 
     def change_speed(self, notches: int) -> None:
         """Move the speed slider by this many notches. A negative number slows the run down."""
@@ -157,11 +178,15 @@ class Transport(QToolBar):
         run = snapshot.run
         self._show_playing(snapshot.playing)
         self.moves["Back"].setEnabled(bool(run and not run.at_start))
-        can_advance = not run.finished if run else not (snapshot.problem or snapshot.compiling)
-        for name in ("Step", "Sweep"):
+        can_advance = bool(run) or not (snapshot.problem or snapshot.compiling)
+        self._is_search = bool(run and run.is_search and not run.finished)
+        for name in ("Step", "Next change", "Sweep"):
             self.moves[name].setEnabled(can_advance)
         self.moves["Play"].setEnabled(snapshot.problem is None)
         self.settle.setEnabled(snapshot.problem is None and not (run and run.one_pass))
+        self.widgetForAction(self.settle).setToolTip(
+            tooltip(NO_CHAINS) if run and run.one_pass else self.settle.toolTip()
+        )
         if run and run.one_pass != self._one_pass:
             self._one_pass = run.one_pass
             self.speed.setValue(self._speeds[run.one_pass])
@@ -174,15 +199,13 @@ class Transport(QToolBar):
         show_number(self.chains, snapshot.setup.chains)
         show_number(self.shown, run.shown + 1 if run else 1, maximum=run.chains if run else 1)
 
-    def _move(self, move: Callable[[Workspace], object]) -> None:
-        """Pause if playing, and have the worker apply `move` to the current workspace."""
+    def _move(self, move: Callable[[Workspace], object], done: Callable[[Any], None] | None = None) -> None:
+        """Pause if playing, have the worker apply `move` to the current workspace, and call `done` with its result."""
         self.moving.emit()
         if self.playing:
             self.play(False)
-        self._worker.submit(lambda work: move(work.workspace))
-        # All three stay enabled until the next snapshot says which apply, so that a quick second key is not lost.
-        for name in ("Back", "Step", "Sweep"):
-            self.moves[name].setEnabled(True)
+        self._worker.submit(lambda work: move(work.workspace), done=done)
+        self.moves["Back"].setEnabled(True)  # without waiting for a snapshot, so that a quick second key is not lost
         self.moved.emit()
 
     def _spin_box(self, name: str, minimum: int, maximum: int, help_text: str) -> QSpinBox:

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QPoint, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFormLayout, QMenu, QWidget
 
-from cogsim.engine.events import MAX_SWEEPS
+from cogsim.engine.events import MAX_SWEEPS, SHORTER_WAITS
 from cogsim.engine.replay import change_log
 from cogsim.session.snapshot import RunState, Snapshot
 from cogsim.session.workbench import Workbench
@@ -194,12 +194,20 @@ class Interventions(QObject):
             elif self._run and self._run.one_pass:
                 self.announced.emit(f"There was no sign of {what} before the end.")
             else:
-                sweeps = 2 if event == "item" else MAX_SWEEPS
+                sweeps = SHORTER_WAITS.get(event, MAX_SWEEPS)
                 self.announced.emit(f"There was no sign of {what} in {sweeps:,} sweeps.")
 
         self._transport.play(False)
         self._transport.moved.emit()
         self._worker.submit(lambda work: work.workspace.run_until(event, value), done=announce_outcome)
+
+    def run_to_next_change(self) -> None:
+        """Go on to the next decision that changes the state. In a one-pass run, every decision does."""
+        if self._run and not self._run.one_pass:
+            self._transport.moving.emit()
+            self.run_until("change", None, "the next change")
+        else:
+            self._transport.step()
 
     def _intervene(self, description: str, do: Callable[[Workspace], object]) -> None:
         """Apply `do` to the current workspace as a step that can be undone, and tell the user what it changed."""

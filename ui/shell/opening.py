@@ -144,10 +144,7 @@ class StimulusOpener(QObject):
         self._worker.submit(read, done=use_or_ask)
 
     def open_example(self, example: Example) -> None:
-        def take(setup: Setup) -> None:
-            self.open_setup("open an example", setup, setup.model.opens_finished)
-
-        self._worker.submit(lambda work: example.setup(), done=take)
+        self._worker.submit(lambda work: example.setup(), done=partial(self.open_setup, "open an example"))
 
     def open_setup(self, description: str, setup: Setup, finish: bool = False) -> None:
         """Switch to the setup's model, and replace its stimuli and parameters with the setup's.

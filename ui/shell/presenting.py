@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenuBar, QSizePolicy, QToolBar, QWidget
 from cogsim.engine.examples import examples
 from cogsim.session.snapshot import Snapshot
 from cogsim.ui.board.board_view import BoardView
+from cogsim.ui.lessons.taking import LessonPlayer
 from cogsim.ui.panels.model_chooser import ExampleChoice, ModelMenu
 from cogsim.ui.panels.sidebar import Sidebar
 from cogsim.ui.panels.status import StatusBar
@@ -23,7 +24,7 @@ from cogsim.ui.widgets import escape_ampersands, label, menu_button, small_butto
 
 UNMAGNIFIED_SCREEN = QSize(854, 480)  # type is magnified until the screen holds what one of this size holds unmagnified
 WAITING_TEXT = "Step (→) makes one decision, and Space plays."
-FINISHED_TEXT = "That is all: Ctrl+R restarts."
+FINISHED_TEXT = "The run has ended. Ctrl+R starts it again."
 
 
 class PresentableWindow(Protocol):
@@ -38,6 +39,7 @@ class PresentableWindow(Protocol):
     timeline: TimelinePanel
     status: StatusBar
     interventions: Interventions
+    lessons: LessonPlayer
 
     def show_workbench(self) -> None: ...
 
@@ -100,7 +102,7 @@ class Presenter(QToolBar):
         self.examples.setMinimumWidth(60)  # it shrinks to make room for a model's long title
         self.panels = {
             "Parameters": small_button("Parameters", "Show them at the left", self._arrange),
-            "Arithmetic": small_button("Arithmetic", "Show the decision's table", self._arrange),
+            "Arithmetic": small_button("Arithmetic", "Show the last decision's equation and bars", self._arrange),
         }
         for button in self.panels.values():
             button.setCheckable(True)
@@ -173,11 +175,11 @@ class Presenter(QToolBar):
             widget.setVisible(not presenting)
         window.sidebar.show_only_parameters(presenting)
         window.interventions.shows_card = not presenting
-        is_comparing = bool(window.board.main_pane and window.board.main_pane.panel.across)
+        window.lessons.bar.present(presenting)
         if not presenting:
             window.board.present(None)
         else:
-            window.board.present(1 if show_parameters or show_arithmetic or is_comparing else 2, show_arithmetic)
+            window.board.present(1 if show_parameters or show_arithmetic else 2, show_arithmetic)
         self.setVisible(presenting)
         self.commentary_label.setVisible(presenting and not show_arithmetic)
         window.sidebar.setVisible(show_parameters)

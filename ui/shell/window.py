@@ -20,6 +20,7 @@ from cogsim.engine.setup import Setup
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
+from cogsim.lessons.lesson import LESSON_SUFFIX
 from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.resources import FOLDER
 from cogsim.session.compatible_models import CompatibleModels
@@ -36,6 +37,9 @@ from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.editors import EDITORS, editor_key
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import BLANK_STIMULI, StimulusDocument
+from cogsim.ui.lessons.lesson_bar import LessonBar
+from cogsim.ui.lessons.making import LessonMaker
+from cogsim.ui.lessons.taking import LessonPlayer
 from cogsim.ui.panels.decision import DecisionPanel
 from cogsim.ui.panels.model_chooser import ModelMenu
 from cogsim.ui.panels.notes import NotesPanel
@@ -88,7 +92,7 @@ class Window(QMainWindow):
         self.snapshot: Snapshot | None = None
         self._leaving = False
         self.theme = Theme(self)
-        self.worker = Worker(all_models)
+        self.worker = Worker(all_models[0])
         self.stimuli = StimulusDocument(self.worker, self)
         self.tools = PointTools(self.stimuli, self)
         self.project_file = ProjectFile(self, self.worker, self.stimuli)
@@ -117,6 +121,9 @@ class Window(QMainWindow):
         self.opener = StimulusOpener(self, self.worker, self.stimuli, self.banner, self.theme)
         self.methods_and_scripts = MethodsAndScripts(self, self.worker, self.transport, self.board, self.status)
         self.figure_reopener = FigureReopener(self, dialog_parent=self, rerun_action=actions["rerun figure"])
+        self.lessons = LessonPlayer(self, LessonBar(self.menus.submenus["lessons"]))
+        self.lesson_maker = LessonMaker(self, self.lessons)
+        self.transport.add_menu("Lessons", self.menus.submenus["lessons"], at_right=True)
         self.presenter = Presenter(self, actions)
         TabFocusFilter(self)
         self._lay_out()
@@ -131,6 +138,7 @@ class Window(QMainWindow):
     def start_page(self) -> StartPage:
         """The start page. It is made on first use, so that it does not slow the program's start."""
         page = StartPage(self.theme, [self.menus.actions[name] for name in ("open", "replications", "studies")])
+        page.add_lessons(self.menus.submenus["lessons"], self.lessons.open)
         self.pages.addWidget(page)
         page.chosen.connect(self._open_start_page_choice)
         page.project_chosen.connect(self.project_file.open)
@@ -165,7 +173,9 @@ class Window(QMainWindow):
         work = QWidget()
         self.workbench: QWidget = QWidget()
         self._messages.setLayout(column(self.project_file.recovery, self.banner))
-        self._work_layout = column(self._messages, self.board, self.presenter.commentary_label, self.timeline)
+        self._work_layout = column(
+            self._messages, self.lessons.bar, self.board, self.presenter.commentary_label, self.timeline
+        )
         self._work_layout.setStretchFactor(self.board, 1)
         work.setLayout(self._work_layout)
         self._outer_splitter = splitter(Qt.Orientation.Horizontal, {self.sidebar: SIDEBAR_WIDTH, work: 1120}, grows=1)
@@ -269,6 +279,12 @@ class Window(QMainWindow):
         self.transport.moved.connect(self.banner.hide)
         self.transport.moved.connect(lambda: self.stimuli.select(self.stimuli.selected, turn=False))
         self.decision.option_chosen.connect(self.interventions.force)
+        self.decision.highlight_changed.connect(self.board.show_highlight)
+        self.board.item_hovered.connect(self.decision.point_at_item)
+        for page in (self.notes, self.notes_window, self.decision):
+            page.link_chosen.connect(self.lessons.try_link)
+        self.notes_window.link_chosen.connect(self.activateWindow)
+        self.transport.stepped_past_end.connect(self._offer_to_start_again)
         self.interventions.announced.connect(self.status.announce)
         self.worker.settling_ended.connect(self.status.announce)
         self.interventions.changed.connect(lambda: self.project_file.note_change(own=True))
@@ -329,13 +345,15 @@ class Window(QMainWindow):
 
     def choose_files(self) -> None:
         """Ask the user for files, and open them."""
-        suffixes = (PROJECT_SUFFIX, ".pdf", ".svg", ".toml", *reading.SUFFIXES)
+        suffixes = (PROJECT_SUFFIX, LESSON_SUFFIX, ".pdf", ".svg", ".toml", *reading.SUFFIXES)
         self.open_paths(ask_what_to_open(self, "Open stimuli, a project, a figure or a study", suffixes))
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Open these files as a project, a study, an exported figure or stimuli, according to what they are."""
         if len(paths) == 1 and paths[0].suffix.lower() == PROJECT_SUFFIX:
             self.project_file.open(paths[0])
+        elif len(paths) == 1 and paths[0].suffix.lower() == LESSON_SUFFIX:
+            self.lessons.open(paths[0])
         elif len(paths) == 1 and paths[0].suffix.lower() == ".toml":
             self.studies.open(paths[0])
         elif len(paths) == 1 and embed_recipe.is_exported_figure(paths[0]):
@@ -356,6 +374,11 @@ class Window(QMainWindow):
         """
         if self.banner.isHidden() or self.banner.text.text() != with_native_shortcuts(str(problem)):
             self.banner.tell(problem)
+
+    def _offer_to_start_again(self) -> None:
+        if self.snapshot and self.snapshot.run:
+            message = f"The run has ended ({self.snapshot.run.whereabouts}), so there is no step left to make."
+            self.banner.tell(message, {"Start again": self.transport.restart})
 
     def _prepare_for_another_run(self) -> None:
         """Prepare for another run: deselect the drawing tool, hide the banner and leave the start page."""
@@ -437,6 +460,7 @@ class Window(QMainWindow):
             self.shelf,
             self.status,
             self.presenter,
+            self.lessons,
         ):
             panel.show_snapshot(snapshot)
         if snapshot.playing or (before and before.playing):

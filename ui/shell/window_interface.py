@@ -10,6 +10,8 @@ from cogsim.session.snapshot import Snapshot
 from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import StimulusDocument
+from cogsim.ui.lessons.making import LessonMaker
+from cogsim.ui.lessons.taking import LessonPlayer
 from cogsim.ui.panels.model_chooser import ModelMenu
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.figure_reopening import FigureReopener
@@ -39,6 +41,8 @@ class WindowInterface(Protocol):
     figure_reopener: FigureReopener
     interventions: Interventions
     moments: Moments
+    lessons: LessonPlayer
+    lesson_maker: LessonMaker
     shelf: ShelfActions
     presenter: Presenter
     transport: Transport

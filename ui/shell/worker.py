@@ -17,11 +17,11 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from cogsim import progress
 from cogsim.board.panel import Panel
+from cogsim.compiled.runtime.compiler_process import is_compiling
 from cogsim.engine.playback import sweep_briefly
 from cogsim.engine.protocol import UNLIMITED, Model
 from cogsim.engine.settling import Settling
 from cogsim.errors import InputError
-from cogsim.session.background_compiler import BackgroundCompiler
 from cogsim.session.faults import InternalError
 from cogsim.session.lockstep import Lockstep
 from cogsim.session.pacing import Urgency
@@ -39,6 +39,7 @@ EDIT = "edit"  # the key of commands that edit the stimuli
 REST_MILLISECONDS = 8  # the pause after drawing a snapshot, in which the window handles clicks and timers
 SLOW_START_SECONDS = 0.3  # seconds; if a run takes longer than this to start, its stimuli are shown without it
 COMPLETION_DELAY = 0.1  # seconds between a quick snapshot that left out its costly parts and the complete one
+MAX_INTERPRETED_START_SECONDS = 5.0  # a start that takes longer is put off until its code has been compiled
 COMPILER_POLL_SECONDS = 0.2  # seconds between checks on whether background compilation has finished
 
 
@@ -66,7 +67,7 @@ class Worker(QObject):
     settling_ended = Signal(str)  # says whether the chains settled, when a run that was to settle stops by itself
     _call_back = Signal(object)  # carries a function to be called on the window's thread
 
-    def __init__(self, models: Sequence[Model]) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__()
         self.serial = 0  # counts the commands that are not quiet; a snapshot with this serial reflects them all
         self.panels: Sequence[Panel] = ()  # those that snapshots include
@@ -74,8 +75,7 @@ class Worker(QObject):
         self.playing = False  # written only by the worker's thread
         self.busy_since: float | None = None  # when the current piece of work began, or None while idle
         self.task = ("", 0, 0)  # the latest report of progress: the task's name, the amount done, and the total
-        self._compiler = BackgroundCompiler(models)
-        self._work = Workbench(models[0], self._compiler.ready)
+        self._work = Workbench(model)
         self._lockstep = Lockstep(self._work, SWEEPING_SHARE * FRAME_SECONDS)
         self._queue: deque[Command] = deque()
         self._snapshot_maker = SnapshotMaker(waited_for=lambda: bool(self._queue))
@@ -95,6 +95,8 @@ class Worker(QObject):
         self._played_until = 0.0  # the time up to which the decisions that were due have been made
         self._next_frame = 0.0  # when the next snapshot is due
         self._show_stimuli_at = math.inf  # when to show the stimuli of a run that is slow to start
+        self._put_off_start_at = math.inf  # when to stop interpreting such a start
+        self._put_off: Workspace | None = None  # the one whose start is waiting for the compiler
         self._complete_at = math.inf  # when to follow a quick snapshot with a complete one
         self._call_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._delivery_timer = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
@@ -157,7 +159,6 @@ class Worker(QObject):
         self.submit(end_loop)
         self.cancel()
         self._thread.join()
-        self._compiler.stop()
 
     def _call(self, callback: Callable[[], None]) -> None:
         """Call a function that the worker's thread has sent to the window's, unless the worker is stopping."""
@@ -231,7 +232,7 @@ class Worker(QObject):
             return 0.0 if self.speed is None or self._until_settled else min(FRAME_SECONDS, 1 / self.speed) / 2
         if self._complete_at < math.inf:
             return max(self._complete_at - perf_counter(), 0)
-        return COMPILER_POLL_SECONDS if self._compiler.busy else None
+        return COMPILER_POLL_SECONDS if self._put_off else None
 
     def _attempt(self, action: Callable[[], Any], failed: Callable[[InputError], None] | None = None) -> Any:
         """Call `action` and return its result, or return True if it was cancelled or raised an error.
@@ -264,18 +265,23 @@ class Worker(QObject):
             self._call_back.emit(partial(command.done, result))
 
     def _start_if_ready(self) -> bool:
-        """Start the current model's run if it has none and its code is compiled. Return whether a start was tried."""
+        """Start the current model's run if it has none and need not wait. Return whether a start was tried."""
         workspace = self._work.workspace
-        if self._compiler.ready(self._work.model) and not (workspace.run or workspace.problem):
-            self._show_stimuli_at = perf_counter() + SLOW_START_SECONDS
-            try:
-                workspace.start()
-            finally:
-                self._show_stimuli_at = math.inf
-            if workspace.problem:
-                self.playing = False
-            return True
-        return False
+        if self._put_off and not is_compiling():
+            self._put_off = None
+        if workspace.run or workspace.problem or workspace is self._put_off:
+            return False
+        self._show_stimuli_at = perf_counter() + SLOW_START_SECONDS
+        self._put_off_start_at = perf_counter() + MAX_INTERPRETED_START_SECONDS
+        try:
+            workspace.start()
+        finally:
+            self._show_stimuli_at = self._put_off_start_at = math.inf
+        if workspace is self._put_off:
+            workspace.clear_problem()
+        if workspace.problem:
+            self.playing = False
+        return True
 
     def _advance(self) -> bool:
         """Start the run if it is waiting, and advance it a little if it is playing. Return whether anything changed."""
@@ -289,6 +295,8 @@ class Worker(QObject):
             return True
         now = perf_counter()
         speed = self.speed
+        if run.algorithm.slow_steps and speed is None:  # each step takes longer than a frame, and is worth seeing
+            speed = 1 / FRAME_SECONDS
         if speed is None:
             if self._work.board_runs.count or now < self._edited_at + DRAG_SECONDS:
                 self._lockstep.play_briefly(self.panels, self._done_serial)
@@ -356,7 +364,7 @@ class Worker(QObject):
             hurry = Urgency.NONE
         self._snapshot_serial = self._done_serial
         self._lockstep.has_been_shown = True
-        compiling = not self._compiler.ready(self._work.model)
+        compiling = self._work.workspace is self._put_off
         snapshot = self._snapshot_maker.take(self._work, self.panels, self._done_serial, self.playing, hurry, compiling)
         if snapshot.lagging and not self.playing:
             self._complete_at = min(complete_at, perf_counter() + COMPLETION_DELAY)
@@ -382,12 +390,15 @@ class Worker(QObject):
     def _on_progress(self, task: str, done: int, total: int) -> None:
         """Receive a report of progress from the work under way, and interrupt that work if it has been cancelled.
 
-        This also shows the stimuli if a run is taking long to start.
+        This also shows the stimuli if a run is slow to start, and puts off a start that is too slow to interpret.
         """
         if task:
             self.task = task, done, total
         if perf_counter() > self._show_stimuli_at:
             self._show_stimuli_at = math.inf
             self._publish()
+        if perf_counter() > self._put_off_start_at and is_compiling():
+            self._put_off = self._work.workspace
+            raise progress.Cancelled
         if self._cancelled:
             raise progress.Cancelled

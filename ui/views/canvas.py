@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
 from cogsim.figures import Figure, Mark, hit_testing
-from cogsim.figures.highlighting import with_selection
+from cogsim.figures.highlighting import Highlight, highlighted
 from cogsim.figures.hit_testing import XY
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import ColourBar, NamedAxis
@@ -33,6 +33,7 @@ class Canvas(pg.GraphicsView):
     dragged = Signal(float, float)
     released = Signal()
     hovered = Signal(str)  # a description of what is under the mouse, or ""
+    item_hovered = Signal(object)  # the row of the data that is under the mouse, or None
     limits_changed = Signal(object, object)  # the x and y limits that the user has moved to; None for the figure's own
     menu_wanted = Signal(QPoint)  # the user has clicked with the right button, at this point on the screen
     _plot: pg.PlotItem | None = None  # pyqtgraph resizes the view before the plot has been made
@@ -42,7 +43,9 @@ class Canvas(pg.GraphicsView):
         self.theme = theme
         self.figure: Figure | None = None
         self.drawing_mode = self.stroking = False
+        self._is_waiting_to_enter = False  # a stroke that starts outside the axes begins where it enters them
         self.selected = np.empty(0, dtype=int)
+        self.highlight = Highlight()
         self._overlay: Sequence[Mark] = ()
         self._pointer: XY | None = None
         self._limits: tuple[XY, XY] | None = None
@@ -91,6 +94,11 @@ class Canvas(pg.GraphicsView):
             self.selected = items
             self._update_marks()
 
+    def show_highlight(self, highlight: Highlight) -> None:
+        """Highlight what one option of a decision stands for."""
+        self.highlight = highlight
+        self._update_marks()
+
     def show_overlay(self, marks: Sequence[Mark]) -> None:
         """Draw these temporary points, lines or shapes on top of the figure, in place of any earlier ones."""
         self._overlay = marks
@@ -98,9 +106,8 @@ class Canvas(pg.GraphicsView):
 
     def _update_marks(self) -> None:
         if self.figure:
-            self._marks.show_marks(
-                [*with_selection(self.figure, self.selected).drawable_marks, *self._overlay], self.theme.palette
-            )
+            figure = highlighted(highlighted(self.figure, self.highlight), Highlight(self.selected))
+            self._marks.show_marks([*figure.drawable_marks, *self._overlay], self.theme.palette)
 
     def pixel_size(self) -> XY:
         """Return the width and height of one pixel, in the figure's units."""
@@ -155,11 +162,12 @@ class Canvas(pg.GraphicsView):
 
     def _emit_hovered(self) -> None:
         """Emit `hovered` with a description of what is under the mouse, or with "" if the mouse is elsewhere."""
-        self.hovered.emit(
-            hit_testing.hover_text(self.figure, self._pointer, self.pixel_size())
-            if self.figure and self._pointer
-            else ""
-        )
+        if self.figure and self._pointer:
+            self.hovered.emit(hit_testing.hover_text(self.figure, self._pointer, self.pixel_size()))
+            self.item_hovered.emit(hit_testing.item_at(self.figure, self._pointer, self.pixel_size()))
+        else:
+            self.hovered.emit("")
+            self.item_hovered.emit(None)
 
     def _reset_view(self) -> None:
         """Undo any panning and zooming, so that the view shows the figure's own limits."""
@@ -184,11 +192,13 @@ class Canvas(pg.GraphicsView):
         return self.view_box.sceneBoundingRect().contains(self.mapToScene(event.position().toPoint()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.drawing_mode and event.button() == Qt.MouseButton.LeftButton and self.inside(event):
+        if self.drawing_mode and event.button() == Qt.MouseButton.LeftButton:
             self.stroking = True
+            self._is_waiting_to_enter = not self.inside(event)
             self._pointer = None
             self._emit_hovered()
-            self.pressed.emit(*self.figure_point(event))
+            if not self._is_waiting_to_enter:
+                self.pressed.emit(*self.figure_point(event))
         elif event.button() == Qt.MouseButton.RightButton:
             self.menu_wanted.emit(event.globalPosition().toPoint())
         else:
@@ -204,7 +214,11 @@ class Canvas(pg.GraphicsView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.stroking:
-            self.dragged.emit(*self.figure_point(event))
+            if not self._is_waiting_to_enter:
+                self.dragged.emit(*self.figure_point(event))
+            elif self.inside(event):
+                self._is_waiting_to_enter = False
+                self.pressed.emit(*self.figure_point(event))
             return
         super().mouseMoveEvent(event)
         self._pointer = self.figure_point(event) if self.inside(event) else None
@@ -213,7 +227,8 @@ class Canvas(pg.GraphicsView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.stroking and event.button() == Qt.MouseButton.LeftButton:
             self.stroking = False
-            self.released.emit()
+            if not self._is_waiting_to_enter:
+                self.released.emit()
         else:
             super().mouseReleaseEvent(event)
 

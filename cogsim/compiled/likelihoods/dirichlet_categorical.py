@@ -1,10 +1,10 @@
 """The likelihood of categorical columns."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import lgamma
 from cogsim.compiled.runtime.fast_logs import multiply_product, quick_log
 from cogsim.compiled.runtime.jit import hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import as_matrix, clear
@@ -121,7 +121,7 @@ def sum_log_rising_factorials(counts: np.ndarray, prior_counts: np.ndarray, beta
         while tabulated < n < len(table):
             table[tabulated + 1] = table[tabulated] + quick_log(b + tabulated)
             tabulated += 1
-        total += table[n] if n < len(table) else math.lgamma(b + n) - math.lgamma(b)
+        total += table[n] if n < len(table) else lgamma(b + n) - lgamma(b)
     return total
 
 

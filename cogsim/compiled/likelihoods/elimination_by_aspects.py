@@ -19,6 +19,7 @@ from cogsim.compiled.moves.feature_recombination import recombine
 from cogsim.compiled.moves.feature_split_merge import split_or_merge_by_dividing
 from cogsim.compiled.priors.ibp import RESAMPLE_PARAMETERS, Ownership
 from cogsim.compiled.runtime.decision_record import CURRENT, PROPOSED, DecisionRecord, random_index
+from cogsim.compiled.runtime.elementary import exp, log, log1p, raised
 from cogsim.compiled.runtime.fast_logs import quick_log
 from cogsim.compiled.runtime.jit import hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
@@ -31,7 +32,7 @@ MIN_WEIGHT = 1e-300  # since a weight of 0 marks an empty slot
 @subroutine
 def draw_exponential(rng: np.random.Generator) -> float:
     """Draw from the exponential distribution, which is Gamma(1, 1), the prior of a weight. The result is never 0."""
-    return max(-math.log1p(-rng.random()), MIN_WEIGHT)
+    return max(-log1p(-rng.random()), MIN_WEIGHT)
 
 
 @inlined
@@ -162,10 +163,10 @@ class EliminationByAspects(NamedTuple):
         for aspect in range(ownership.top[0]):
             self.weights[aspect] *= scale
 
-        spread = MIN_STEP * (MAX_STEP / MIN_STEP) ** rng.random()
+        spread = MIN_STEP * raised(MAX_STEP / MIN_STEP, rng.random())
         step = spread * rng.standard_normal()
         old = self.weights[k]
-        new = old * math.exp(step)
+        new = old * exp(step)
         # The log prior ratio is old − new, and the step is the log Jacobian of proposing on the log scale.
         if record.accept(old - new, self.log_fit_of_new_weight(ownership, k, new), step, rng):
             self.weights[k] = new
@@ -203,7 +204,7 @@ class EliminationByAspects(NamedTuple):
             self.weights[k] = lightest * (1 - rng.random())
             for partner in partners:
                 self.weights[partner] = max(self.weights[partner] - self.weights[k], MIN_WEIGHT)
-        return -math.log(lightest)
+        return -log(lightest)
 
     def undo_division(self) -> None:
         copy(self.weights, self.old_weights)

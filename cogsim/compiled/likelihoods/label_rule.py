@@ -17,6 +17,7 @@ import numpy as np
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE
 from cogsim.compiled.priors.ibp import EXTRA_MOVE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.elementary import log, log1p
 from cogsim.compiled.runtime.jit import hot, with_methods
 
 ROLES = 3
@@ -57,7 +58,7 @@ class LabelRule(NamedTuple):
             return 0.0
         lapse = self.hyperparameters.lapse
         flipped = k if sign else NO_FEATURE
-        return math.log(1 - lapse if self.gives_label(ownership, item, flipped) else lapse)
+        return log(1 - lapse if self.gives_label(ownership, item, flipped) else lapse)
 
     def log_data_likelihood(self, ownership: Ownership) -> float:
         """The log probability of all the labels that are given, log P(labels | Z, rule)."""
@@ -69,7 +70,7 @@ class LabelRule(NamedTuple):
                 else:
                     wrong += 1
         lapse = self.hyperparameters.lapse
-        return right * math.log1p(-lapse) + wrong * math.log(lapse)
+        return right * log1p(-lapse) + wrong * log(lapse)
 
     def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the rule, or −∞ if it mentions a feature that has no owners.
@@ -80,11 +81,7 @@ class LabelRule(NamedTuple):
         for k in range(ownership.top[0]):
             for role in self.roles[k]:
                 if ownership.owner_counts[k]:
-                    total += (
-                        math.log1p(-self.literal_probability)
-                        if role == ABSENT
-                        else math.log(self.literal_probability / 2)
-                    )
+                    total += log1p(-self.literal_probability) if role == ABSENT else log(self.literal_probability / 2)
                 elif role != ABSENT:
                     return -math.inf
         return total
@@ -121,5 +118,5 @@ class LabelRule(NamedTuple):
         for k in pair:
             option, role = divmod(option, ROLES)
             self.roles[k, term] = role
-            total += math.log(1 - self.literal_probability if role == ABSENT else self.literal_probability / 2)
+            total += log(1 - self.literal_probability if role == ABSENT else self.literal_probability / 2)
         return total

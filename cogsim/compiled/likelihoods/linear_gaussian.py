@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.priors.ibp import Ownership
+from cogsim.compiled.runtime.elementary import log, square
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import add_scaled, cholesky, clear, solve_lower, solve_upper
 from cogsim.compiled.runtime.named_values import index_records
@@ -97,7 +98,7 @@ class LinearGaussian(NamedTuple):
         ratio = self.sigma_y(group) / self.sigma_x(group)
         for k in range(top):
             for j in range(k + 1):
-                self.cholesky_factor[k, j] = self.gram[group, k, j] * ratio**2
+                self.cholesky_factor[k, j] = self.gram[group, k, j] * square(ratio)
             self.cholesky_factor[k, k] += 1
             for pixel in range(self.group_edges[group], self.group_edges[group + 1]):
                 into[k, pixel] = self.cross_product[k, pixel] * ratio
@@ -123,7 +124,7 @@ class LinearGaussian(NamedTuple):
             if left_out != NO_ROW:
                 other_owners -= ownership.z[left_out, k]
             if other_owners > 0:
-                inverse[k, k] = ratio**2
+                inverse[k, k] = square(ratio)
         solve_lower(self.cholesky_factor, top, inverse, 0, top)
         solve_upper(self.cholesky_factor, top, inverse, 0, top)
 
@@ -136,12 +137,12 @@ class LinearGaussian(NamedTuple):
         for group in range(len(self.row_counts)):
             pixels = self.group_edges[group + 1] - self.group_edges[group]
             log_determinant = self.whiten_group(ownership.top[0], group, self.whitened)
-            variance = self.sigma_x(group) ** 2
+            variance = square(self.sigma_x(group))
             unexplained = self.sum_of_squares[group]
             for k in range(ownership.top[0]):
                 for value in self.whitened[k][self.group_edges[group] : self.group_edges[group + 1]]:
                     unexplained -= value * value
-            total -= pixels * (log_determinant + self.row_counts[group] / 2 * math.log(2 * math.pi * variance))
+            total -= pixels * (log_determinant + self.row_counts[group] / 2 * log(2 * math.pi * variance))
             total -= unexplained / (2 * variance)
         return float(total)
 
@@ -226,11 +227,11 @@ class LinearGaussian(NamedTuple):
                 residual, image = self.residual[start:stop], self.mean_images[k][start:stop]
                 squares = 0.0
                 for pixel in range(len(residual)):
-                    squares += (residual[pixel] - sign * image[pixel]) ** 2
+                    squares += square(residual[pixel] - sign * image[pixel])
                 leverage_change = sign * (2 * self.gain[group, k] + sign * self.inverse[group, k, k])
                 leverage = max(self.leverage[group] + leverage_change, 0.0)
-                variance = self.sigma_x(group) ** 2 * (1 + leverage) + singletons * self.sigma_y(group) ** 2
-                total -= 0.5 * ((stop - start) * math.log(2 * math.pi * variance) + squares / variance)
+                variance = square(self.sigma_x(group)) * (1 + leverage) + singletons * square(self.sigma_y(group))
+                total -= 0.5 * ((stop - start) * log(2 * math.pi * variance) + squares / variance)
         return total
 
     def close_row(self, ownership: Ownership, item: int) -> None:
@@ -241,7 +242,7 @@ class LinearGaussian(NamedTuple):
         for k in range(ownership.top[0]):
             if ownership.is_only_owner(item, k):
                 for group in range(len(self.row_counts)):
-                    self.inverse[group, k, k] = (self.sigma_y(group) / self.sigma_x(group)) ** 2
+                    self.inverse[group, k, k] = square(self.sigma_y(group) / self.sigma_x(group))
         self.add_or_remove_row(ownership, item, 1.0)
 
 

@@ -16,7 +16,6 @@ sampling has sorted out the plain parts, the move would propose a blend of them,
 That wait depends on the number of sweeps and not on the state, so it too leaves the posterior unchanged.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +26,7 @@ from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item
 from cogsim.compiled.priors.ibp import FROM_RESIDUALS, Ownership
 from cogsim.compiled.runtime.decision_record import SWEEPS, DecisionRecord, random_index
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import add_scaled, clear, copy
 
@@ -78,7 +78,7 @@ class ResidualSearch(NamedTuple):
         """Score each item by its log odds of owning feature k, if the images were exactly their posterior means."""
         owners = ownership.owner_counts[k]
         for item in range(len(self.scores)):
-            log_odds = math.log((owners + 1) / (len(self.scores) - owners + 1))
+            log_odds = log((owners + 1) / (len(self.scores) - owners + 1))
             for group in range(len(gaussian.row_counts)):
                 if gaussian.observed[item, group]:
                     scale = 1 / gaussian.sigma_x(group)
@@ -163,7 +163,7 @@ def birth_or_death_from_residuals(
     record.step.count = count
     if count == 0:
         return
-    log_death_odds = -log_probability_of_owners - math.log(others + 1)
+    log_death_odds = -log_probability_of_owners - log(others + 1)
     log_proposal = log_death_odds if is_birth else -log_death_odds
     propose_flip(state, owners[:count], column, column, log_proposal, record, rng)
 

@@ -21,6 +21,7 @@ from cogsim.compiled.moves.feature_recombination import recombine
 from cogsim.compiled.moves.feature_split_merge import split_or_merge_by_dividing
 from cogsim.compiled.priors.ibp import RESAMPLE_SINGLETONS, Ownership
 from cogsim.compiled.runtime.decision_record import LOG_WEIGHT, NEGLIGIBLE, DecisionRecord
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 
@@ -125,7 +126,7 @@ class MultimodalLikelihood(NamedTuple):
             if count > rate and not record.table[count, LOG_WEIGHT] > best - NEGLIGIBLE:
                 break
             count += 1
-            log_prior += math.log(rate / count)
+            log_prior += log(rate / count)
         new_count = record.choose(count + 1, rng)
         record.step.move = RESAMPLE_SINGLETONS
         record.step.item = item

@@ -21,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.priors.ibp import Ownership
+from cogsim.compiled.runtime.elementary import exp, expm1, log, log1p
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
 from cogsim.compiled.runtime.named_values import index_records
@@ -45,14 +46,14 @@ def log_noisy_or(x: int, causes: int, unknown: int, efficacy: float, leak: float
     """
     if x == MISSING:
         return 0.0
-    log_off = math.log1p(-leak) + causes * math.log1p(-efficacy)
+    log_off = log1p(-leak) + causes * log1p(-efficacy)
     if unknown and power != 1:
         if x == OFF:
-            return power * log_off + unknown * math.log1p(phi * math.expm1(power * math.log1p(-efficacy)))
-        return log_raised_probability_of_on(math.exp(log_off), unknown, efficacy, phi, power)
+            return power * log_off + unknown * log1p(phi * expm1(power * log1p(-efficacy)))
+        return log_raised_probability_of_on(exp(log_off), unknown, efficacy, phi, power)
     if unknown:
-        log_off += unknown * math.log1p(-efficacy * phi)
-    return power * (log_off if x == OFF else math.log(-math.expm1(log_off)))
+        log_off += unknown * log1p(-efficacy * phi)
+    return power * (log_off if x == OFF else log(-expm1(log_off)))
 
 
 @subroutine
@@ -62,13 +63,13 @@ def log_raised_probability_of_on(off: float, unknown: int, efficacy: float, phi:
     That number is Binomial(`unknown`, φ). `off` is the probability that the pixel is off if none of them covers it.
     """
     total = 0.0
-    log_binomial = unknown * math.log1p(-phi)
+    log_binomial = unknown * log1p(-phi)
     for covering in range(unknown + 1):
-        total += math.exp(log_binomial + power * math.log1p(-off))
+        total += exp(log_binomial + power * log1p(-off))
         if covering < unknown:
-            log_binomial += math.log((unknown - covering) / (covering + 1) * phi / (1 - phi))
+            log_binomial += log((unknown - covering) / (covering + 1) * phi / (1 - phi))
             off *= 1 - efficacy
-    return math.log(total)
+    return log(total)
 
 
 @with_methods
@@ -121,8 +122,8 @@ class NoisyOr(NamedTuple):
         """Fill the look-up tables `log_pixel_table` and `log_image_prior`, from the present hyperparameters."""
         for modality in range(len(self.index_of)):
             phi = self.hyperparameter_values[self.index_of[modality].phi]
-            self.log_image_prior[modality, OFF] = math.log1p(-phi)
-            self.log_image_prior[modality, ON] = math.log(phi)
+            self.log_image_prior[modality, OFF] = log1p(-phi)
+            self.log_image_prior[modality, ON] = log(phi)
             for causes in range(ownership.top[0] + MAX_COLUMNS + 1):
                 for code in range(
                     CELL_VALUES * modality, CELL_VALUES * modality + MISSING
@@ -191,7 +192,7 @@ class NoisyOr(NamedTuple):
         for pixel in range(self.x.shape[1]):
             code, causes = self.x[item, pixel], self.causes[item, pixel]
             phi = self.hyperparameter_values[self.index_of[code // CELL_VALUES].phi]
-            ratio = math.exp(
+            ratio = exp(
                 self.log_pixel_probability(code, causes + 1, to_come)
                 - self.log_pixel_probability(code, causes, to_come)
             )
@@ -259,9 +260,9 @@ class NoisyOr(NamedTuple):
                 largest = max(largest, weights[pattern])
             mass = 0.0
             for pattern in range(in_use + 1):
-                mass += math.exp(weights[pattern] - largest)
+                mass += exp(weights[pattern] - largest)
                 weights[pattern] = mass
-            total += largest + math.log(mass)
+            total += largest + log(mass)
             if draw:
                 threshold = rng.random() * mass
                 self.trial_patterns[pixel] = 0
@@ -291,13 +292,13 @@ class NoisyOr(NamedTuple):
             if is_split:
                 self.images[k, pixel] = is_shared and rng.random() < CHANCE_OF_MOVING_PIXEL
             if self.images[k, pixel]:
-                log_probability += math.log(CHANCE_OF_MOVING_PIXEL)
+                log_probability += log(CHANCE_OF_MOVING_PIXEL)
                 for partner in partners:
                     keeps = rng.random() < CHANCE_OF_KEEPING_PIXEL if is_split else self.images[partner, pixel] == ON
-                    log_probability += math.log(CHANCE_OF_KEEPING_PIXEL if keeps else 1 - CHANCE_OF_KEEPING_PIXEL)
+                    log_probability += log(CHANCE_OF_KEEPING_PIXEL if keeps else 1 - CHANCE_OF_KEEPING_PIXEL)
                     self.images[partner, pixel] = keeps or not is_split
             elif is_shared:
-                log_probability += math.log(1 - CHANCE_OF_MOVING_PIXEL)
+                log_probability += log(1 - CHANCE_OF_MOVING_PIXEL)
         return log_probability
 
     def undo_division(self) -> None:

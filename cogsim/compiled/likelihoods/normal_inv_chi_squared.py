@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import lgamma, log, square
 from cogsim.compiled.runtime.fast_logs import MAX_PRODUCT, multiply_product, quick_log
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import as_matrix
@@ -72,8 +73,8 @@ class NormalInvChiSquared(NamedTuple):
         The cluster's n values have the mean x̄ and the sum of squared deviations S, and κ = κ₀ + n.
         """
         column, prior = self.statistics[k, d], self.hyperparameters[0]
-        shift = prior.kappa0 * column.n * (1 / (prior.kappa0 + column.n)) * (column.average - self.mu0[d]) ** 2
-        return float(prior.nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2 + column.scatter + shift)
+        shift = prior.kappa0 * column.n * (1 / (prior.kappa0 + column.n)) * square(column.average - self.mu0[d])
+        return float(prior.nu0 * square(prior.sigma0_factor * self.sigma0[d]) + column.scatter + shift)
 
     @hot
     def cached_log_t_constant(self, n: float) -> float:
@@ -99,7 +100,7 @@ class NormalInvChiSquared(NamedTuple):
         nu0, product = self.hyperparameters[0].nu0, 1.0
         for d in range(self.column_count):
             column = self.statistics[k, d]
-            product *= 1 + column.precision * (self.x[item, d] - column.centre) ** 2
+            product *= 1 + column.precision * square(self.x[item, d] - column.centre)
         # With no missing cell, every column has the same ν, and one log serves them all. A missing cell gives NaN.
         if product < MAX_PRODUCT and not self.missing_counts[k]:
             return float(self.log_normalisers[k] - (nu0 + self.statistics[k, 0].n + 1) / 2 * quick_log(product))
@@ -108,7 +109,7 @@ class NormalInvChiSquared(NamedTuple):
             x, column = self.x[item, d], self.statistics[k, d]
             if not math.isnan(x):
                 power = (nu0 + column.n + 1) / 2
-                log_base = math.log(1 + column.precision * (x - column.centre) ** 2)
+                log_base = log(1 + column.precision * square(x - column.centre))
                 total += self.cached_log_t_constant(column.n) - power * log_base
                 logs, product = multiply_product(logs, product, column.precision)
         return total + (logs + quick_log(product)) / 2
@@ -126,9 +127,9 @@ class NormalInvChiSquared(NamedTuple):
         for d in range(self.column_count):
             if self.statistics[k, d].n != n:  # only missing cells make the columns' n differ
                 n = self.statistics[k, d].n
-                constant = log_t_constant(nu0, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
+                constant = log_t_constant(nu0, n) + 0.5 * log(kappa0 / (kappa0 + n))
             if n:
-                total += constant + nu0 / 2 * quick_log(nu0 * (factor * self.sigma0[d]) ** 2)
+                total += constant + nu0 / 2 * quick_log(nu0 * square(factor * self.sigma0[d]))
                 total -= (nu0 + n) / 2 * quick_log(self.posterior_scatter(k, d))
         return total
 
@@ -136,7 +137,7 @@ class NormalInvChiSquared(NamedTuple):
 @subroutine
 def log_t_constant(nu: float, dimensions: float) -> float:
     """The part of the log normaliser of Student's t density that does not depend on its scale."""
-    return math.lgamma((nu + dimensions) / 2) - math.lgamma(nu / 2) - dimensions / 2 * LOG_PI
+    return lgamma((nu + dimensions) / 2) - lgamma(nu / 2) - dimensions / 2 * LOG_PI
 
 
 @with_methods

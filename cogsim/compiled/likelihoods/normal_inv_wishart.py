@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogsim.compiled.likelihoods.normal_inv_chi_squared import log_t_constant
+from cogsim.compiled.runtime.elementary import log, sqrt, square
 from cogsim.compiled.runtime.jit import with_methods
 from cogsim.compiled.runtime.linear_algebra import cholesky, clear
 
@@ -118,7 +119,7 @@ class NormalInvWishart(NamedTuple):
             for j in range(i):
                 rest -= root[i, j] * self.deviations[j]
             self.deviations[i] = rest / root[i, i]
-            total += self.deviations[i] ** 2
+            total += square(self.deviations[i])
         return total
 
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
@@ -126,13 +127,13 @@ class NormalInvWishart(NamedTuple):
         count, nu = self.sort_columns(NO_ITEM if with_imputed else item), self.hyperparameters[0].nu0 + self.n[k]
         if count == len(self.order):
             distance = self.squared_distance(item, k, self.root[k], count)
-            return float(self.log_normalisers[k] - (nu + count) / 2 * math.log(1 + distance))
+            return float(self.log_normalisers[k] - (nu + count) / 2 * log(1 + distance))
         self.factorise(k, 1 + 1 / (self.hyperparameters[0].kappa0 + self.n[k]), self.reordered_root)
         log_normaliser = log_t_constant(nu, float(count))
         for i in range(count):
-            log_normaliser -= math.log(self.reordered_root[i, i])
+            log_normaliser -= log(self.reordered_root[i, i])
         distance = self.squared_distance(item, k, self.reordered_root, count)
-        return float(log_normaliser - (nu + count) / 2 * math.log(1 + distance))
+        return float(log_normaliser - (nu + count) / 2 * log(1 + distance))
 
     def impute(self, item: int, k: int, rng: np.random.Generator) -> None:
         """Draw the item's missing cells, given its other cells and cluster k. The item must not be in any cluster."""
@@ -141,7 +142,7 @@ class NormalInvWishart(NamedTuple):
             return
         self.factorise(k, 1 + 1 / (self.hyperparameters[0].kappa0 + self.n[k]), self.reordered_root)
         chi_squared = 2 * rng.standard_gamma((self.hyperparameters[0].nu0 + self.n[k] + count) / 2)
-        scale = math.sqrt((1 + self.squared_distance(item, k, self.reordered_root, count)) / chi_squared)
+        scale = sqrt((1 + self.squared_distance(item, k, self.reordered_root, count)) / chi_squared)
         for i in range(count, len(self.order)):
             self.deviations[i] = scale * rng.standard_normal()
             value = self.centre[k, self.order[i]]
@@ -154,8 +155,8 @@ class NormalInvWishart(NamedTuple):
         kappa0, nu0 = prior.kappa0, prior.nu0
         total = -(nu0 + columns - 1 + n) * self.factorise(k, 1.0, self.reordered_root)
         for d in range(columns):
-            total += log_t_constant(nu0 + d, n) + 0.5 * math.log(kappa0 / (kappa0 + n))
-            total += (nu0 + columns - 1) / 2 * math.log(nu0 * (prior.sigma0_factor * self.sigma0[d]) ** 2)
+            total += log_t_constant(nu0 + d, n) + 0.5 * log(kappa0 / (kappa0 + n))
+            total += (nu0 + columns - 1) / 2 * log(nu0 * square(prior.sigma0_factor * self.sigma0[d]))
         return float(total + (nu0 + columns - 1) / 2 * self.log_correlation_determinant)
 
 

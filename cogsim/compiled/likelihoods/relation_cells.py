@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import lgamma, log, log1p
 from cogsim.compiled.runtime.jit import hot, with_methods
 
 MAX_CACHED_VALUES = 2**17  # in each `RisingFactorials`
@@ -34,7 +35,7 @@ class RisingFactorials(NamedTuple):
         """Return log Γ(b + n) − log Γ(b), from the cache if it is there."""
         if n < len(self.cached_logs) and not math.isnan(self.cached_logs[n]):
             return float(self.cached_logs[n])
-        value = math.lgamma(self.start[0] + n) - math.lgamma(self.start[0])
+        value = lgamma(self.start[0] + n) - lgamma(self.start[0])
         if n < len(self.cached_logs):
             self.cached_logs[n] = value
         return value
@@ -82,7 +83,7 @@ class GammaPoisson(NamedTuple):
         shape = self.of_shape.start[0]
         rate = shape / prior_mean
         log_rising = self.of_shape.log_rising_factorial(total)
-        return log_rising - shape * math.log1p(cells / rate) - total * math.log(rate + cells)
+        return log_rising - shape * log1p(cells / rate) - total * log(rate + cells)
 
 
 @with_methods

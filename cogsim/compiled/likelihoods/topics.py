@@ -3,12 +3,12 @@
 A topic is a distribution over the words of a vocabulary. A token is one occurrence of a word in a document.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import UNASSIGNED
+from cogsim.compiled.runtime.elementary import lgamma
 from cogsim.compiled.runtime.fast_logs import multiply_product, quick_log
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
@@ -68,7 +68,7 @@ class Topics(NamedTuple):
                 logs, product, self.word_counts[words[index], k] + earlier_uses[index] + eta
             )
         denominator = self.sizes[k] + len(self.word_counts) * eta
-        return logs + quick_log(product) + math.lgamma(denominator) - math.lgamma(denominator + len(words))
+        return logs + quick_log(product) + lgamma(denominator) - lgamma(denominator + len(words))
 
     def log_likelihood(self) -> float:
         """Return log P(all the words | their topics). A topic's factor is Γ(Vη) / Γ(Vη + nₖ) · ∏ Γ(nₖw + η) / Γ(η)."""
@@ -80,10 +80,10 @@ class Topics(NamedTuple):
                 words_used = 0
                 for word in range(vocabulary):
                     if self.word_counts[word, k]:
-                        total += math.lgamma(self.word_counts[word, k] + eta)
+                        total += lgamma(self.word_counts[word, k] + eta)
                         words_used += 1
                 mass = vocabulary * eta
-                total += math.lgamma(mass) - math.lgamma(mass + self.sizes[k]) - words_used * math.lgamma(eta)
+                total += lgamma(mass) - lgamma(mass + self.sizes[k]) - words_used * lgamma(eta)
         return total
 
     def rebuild(self, assignment: np.ndarray) -> int:

@@ -31,6 +31,7 @@ from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.placed_features import CONSTANT, LINEAR, PRECISION, move_placed_features
 from cogsim.compiled.priors.ibp import SWAP_FEATURE, Ownership
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, DecisionRecord, random_index
+from cogsim.compiled.runtime.elementary import exp, log, log1p, sqrt, square
 from cogsim.compiled.runtime.fast_logs import log_add
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
@@ -39,7 +40,7 @@ from cogsim.compiled.runtime.linear_algebra import clear, copy
 @subroutine
 def log_normal(x: float, variance: float) -> float:
     """The log density at x of a normal distribution with mean 0."""
-    return -0.5 * (x * x / variance + math.log(2 * math.pi * variance))
+    return -0.5 * (x * x / variance + log(2 * math.pi * variance))
 
 
 @with_methods
@@ -139,7 +140,7 @@ class TransformedLikelihood(NamedTuple):
         self.tabulate_pixels(ownership, int(collapsed != NO_FEATURE))
         clear(self.precision)
         # To raise a normal density to a power divides its variance by it, bar a factor that cancels from the gains.
-        noise_variance = self.occlusion.sigma_x**2 / self.power[0]
+        noise_variance = square(self.occlusion.sigma_x) / self.power[0]
         phi = self.mask_prior.phi
         log_peak = log_normal(0.0, noise_variance)
         for pixel, x in enumerate(self.x[item]):
@@ -151,11 +152,11 @@ class TransformedLikelihood(NamedTuple):
                     self.log_pixel_table[int(x), int(rendered) + 1] - self.log_pixel_table[int(x), int(rendered)]
                 )
             else:
-                log_without = log_peak - 0.5 * (x - rendered) ** 2 / noise_variance
+                log_without = log_peak - 0.5 * square(x - rendered) / noise_variance
                 if collapsed != NO_FEATURE and self.depths[collapsed] < self.front_depths[pixel]:
                     # With probability φ the collapsed feature covers this pixel, in a shade that is unknown.
-                    log_covered = math.log(phi) + log_normal(x, noise_variance + self.occlusion.sigma_y**2)
-                    log_without = log_add(math.log1p(-phi) + log_without, log_covered)
+                    log_covered = log(phi) + log_normal(x, noise_variance + square(self.occlusion.sigma_y))
+                    log_without = log_add(log1p(-phi) + log_without, log_covered)
                 self.base[pixel] = log_peak - log_without
                 self.precision[pixel] = 1 / noise_variance
 
@@ -180,15 +181,15 @@ class TransformedLikelihood(NamedTuple):
                     pixel = targets[posed_pixel]
                     gain += self.base[pixel]
                     if self.precision[pixel]:
-                        gain -= 0.5 * self.precision[pixel] * (x[pixel] - self.shades[k, sources[posed_pixel]]) ** 2
+                        gain -= 0.5 * self.precision[pixel] * square(x[pixel] - self.shades[k, sources[posed_pixel]])
                 self.cumulative_weights[pose * shifts + shift] = gain
                 largest = max(largest, gain)
         mass = 0.0
         for placement, gain in enumerate(self.cumulative_weights):
             if gain > largest - NEGLIGIBLE:
-                mass += math.exp(gain - largest)
+                mass += exp(gain - largest)
             self.cumulative_weights[placement] = mass
-        return largest + math.log(mass / len(self.cumulative_weights))
+        return largest + log(mass / len(self.cumulative_weights))
 
     def draw_placement(self, item: int, k: int, rng: np.random.Generator) -> None:
         """Draw feature k's turn, size and shift in this item, from the posterior that `weigh_placements` last left."""
@@ -216,33 +217,33 @@ class TransformedLikelihood(NamedTuple):
                     self.pixel_sums[CONSTANT, feature_pixel] += self.base[pixel]
                     precision = self.precision[pixel]
                     if precision:
-                        self.pixel_sums[CONSTANT, feature_pixel] -= 0.5 * precision * self.x[item, pixel] ** 2
+                        self.pixel_sums[CONSTANT, feature_pixel] -= 0.5 * precision * square(self.x[item, pixel])
                         self.pixel_sums[LINEAR, feature_pixel] += precision * self.x[item, pixel]
                         self.pixel_sums[PRECISION, feature_pixel] += precision
 
         # Sum out each pixel's shade and mask. The row CONSTANT becomes the posterior log odds that the mask is on.
-        shade_variance = self.occlusion.sigma_y**2
-        log_off = math.log1p(-self.mask_prior.phi)
-        log_prior_odds = math.log(self.mask_prior.phi) - log_off
+        shade_variance = square(self.occlusion.sigma_y)
+        log_off = log1p(-self.mask_prior.phi)
+        log_prior_odds = log(self.mask_prior.phi) - log_off
         total = 0.0
         for pixel in range(self.pixel_sums.shape[1]):
             self.pixel_sums[CONSTANT, pixel] += log_prior_odds
             precision = self.pixel_sums[PRECISION, pixel]
             if precision:
-                squares = self.pixel_sums[LINEAR, pixel] ** 2 / (precision + 1 / shade_variance)
-                self.pixel_sums[CONSTANT, pixel] += 0.5 * (squares - math.log1p(precision * shade_variance))
+                squares = square(self.pixel_sums[LINEAR, pixel]) / (precision + 1 / shade_variance)
+                self.pixel_sums[CONSTANT, pixel] += 0.5 * (squares - log1p(precision * shade_variance))
             total += log_off + log_add(0.0, self.pixel_sums[CONSTANT, pixel])
         return total
 
     def draw_picture(self, k: int, rng: np.random.Generator) -> None:
         """Draw which pixels feature k covers, and their shades, from the posterior that `weigh_picture` last left."""
         for pixel in range(self.pixel_sums.shape[1]):
-            self.masks[k, pixel] = rng.random() * (1 + math.exp(-self.pixel_sums[CONSTANT, pixel])) < 1
+            self.masks[k, pixel] = rng.random() * (1 + exp(-self.pixel_sums[CONSTANT, pixel])) < 1
             self.shades[k, pixel] = 0.0
             if self.occluding and self.masks[k, pixel]:
-                variance = 1 / (self.pixel_sums[PRECISION, pixel] + self.occlusion.sigma_y**-2)
+                variance = 1 / (self.pixel_sums[PRECISION, pixel] + 1 / square(self.occlusion.sigma_y))
                 mean = variance * self.pixel_sums[LINEAR, pixel]
-                self.shades[k, pixel] = mean + math.sqrt(variance) * rng.standard_normal()
+                self.shades[k, pixel] = mean + sqrt(variance) * rng.standard_normal()
 
     def draw_collapsed_singletons(self, ownership: Ownership, rng: np.random.Generator) -> None:
         """Draw a new picture for each feature with a single owner whose picture `weigh_picture` last summed out."""
@@ -359,7 +360,7 @@ class TransformedLikelihood(NamedTuple):
         log_fit_before = self.weigh_picture(ownership, k, False)
         old_depth = self.depths[k]
         self.depths[k] = rng.random()
-        log_uniform = math.log1p(-rng.random())
+        log_uniform = log1p(-rng.random())
         if not log_uniform < self.weigh_picture(ownership, k, False) - log_fit_before:
             self.depths[k] = old_depth
 
@@ -392,13 +393,13 @@ class TransformedLikelihood(NamedTuple):
         options = 0
         for k in range(ownership.top[0]):
             if ownership.owner_counts[k] and not ownership.z[item, k]:
-                log_odds = math.log(ownership.owner_counts[k] / (items - ownership.owner_counts[k]))
+                log_odds = log(ownership.owner_counts[k] / (items - ownership.owner_counts[k]))
                 record.offer(options, k, log_odds, self.weigh_placements(ownership, item, k, NO_FEATURE))
                 options += 1
         ownership.flip_cell(item, singleton)
         if singleton != old:
             self.place_at_random(ownership, singleton, rng)
-        log_rate = math.log(state.hyperparameters.alpha / items)
+        log_rate = log(state.hyperparameters.alpha / items)
         record.offer(options, singleton, log_rate, self.weigh_picture(ownership, singleton, False))
 
         new = record.ids[record.choose(options + 1, rng)]
@@ -412,22 +413,22 @@ class TransformedLikelihood(NamedTuple):
 
     def log_parameter_prior(self, ownership: Ownership) -> float:
         """The log prior of the features in use: the pixels they cover, their shades, and how images place them."""
-        log_on, log_off = math.log(self.mask_prior.phi), math.log1p(-self.mask_prior.phi)
+        log_on, log_off = log(self.mask_prior.phi), log1p(-self.mask_prior.phi)
         total = 0.0
         for k in range(ownership.top[0]):
             if ownership.owner_counts[k]:
-                total -= ownership.owner_counts[k] * math.log(
+                total -= ownership.owner_counts[k] * log(
                     len(self.cumulative_weights)
                 )  # each owner's placement is uniform
                 for pixel in range(self.x.shape[1]):
                     total += log_on if self.masks[k, pixel] else log_off
                     if self.occluding and self.masks[k, pixel]:
-                        total += log_normal(self.shades[k, pixel], self.occlusion.sigma_y**2)
+                        total += log_normal(self.shades[k, pixel], square(self.occlusion.sigma_y))
         return total
 
     def log_data_likelihood(self, ownership: Ownership) -> float:
         """The log likelihood of all the images, given their features' pictures, depths and placements."""
-        noise_variance = self.occlusion.sigma_x**2
+        noise_variance = square(self.occlusion.sigma_x)
         log_peak = log_normal(0.0, noise_variance)
         self.tabulate_pixels(ownership, 0)
         total = 0.0
@@ -438,7 +439,7 @@ class TransformedLikelihood(NamedTuple):
                     continue
                 rendered = self.base[pixel]
                 if self.occluding:
-                    total += self.power[0] * (log_peak - 0.5 * (x - rendered) ** 2 / noise_variance)
+                    total += self.power[0] * (log_peak - 0.5 * square(x - rendered) / noise_variance)
                 else:
                     total += self.log_pixel_table[int(x), int(rendered)]
         return total

@@ -6,13 +6,12 @@ then proposes new parameters, from a distribution q, together with the new Z. A 
     min(1, prior ratio of Z · ratio of p(θ) p(X | Z, θ) / q(θ) · P(proposing the reverse) / P(proposing this)).
 """
 
-import math
-
 import numpy as np
 
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.priors.ibp import BIRTH_OR_DEATH
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import subroutine
 
 
@@ -85,5 +84,5 @@ def birth_or_death(state: FeatureMoveState, rows: np.ndarray, record: DecisionRe
         return False
     state.slots[0] = k
     column = state.slots[:1]
-    log_proposal = -math.log(existing + 1) if is_birth else math.log(existing)
+    log_proposal = -log(existing + 1) if is_birth else log(existing)
     return propose_flip(state, rows, column, column, log_proposal, record, rng)

@@ -12,14 +12,13 @@ about one feature, and involves up to two others, which are called its *partners
 The columns of Z are a Poisson process (priors/feature_priors.py), so the first four are birth and death moves.
 """
 
-import math
-
 import numpy as np
 
 from cogsim.compiled.moves.feature_births import propose_flip
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.priors.ibp import RECOMBINE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.elementary import lgamma, log
 from cogsim.compiled.runtime.jit import subroutine
 
 MOVE_KINDS = 5
@@ -116,7 +115,7 @@ def choose_rows(
         is_reversible = overlap == 0 if kind == DISSOLVE else eligible_candidates == candidates
         if not is_reversible:
             return 0, 0.0
-        return candidates, log_subset_probability(eligible_others + candidates, candidates) + math.log(features)
+        return candidates, log_subset_probability(eligible_others + candidates, candidates) + log(features)
     if candidates == 0:
         return 0, 0.0
     size = 1 + random_index(candidates, rng)
@@ -125,10 +124,10 @@ def choose_rows(
         for k in involved[1:]:
             if ownership.owner_counts[k] == size:  # the partner would lose all its owners
                 return 0, 0.0
-    return size, -log_subset_probability(candidates, size) - math.log(features)
+    return size, -log_subset_probability(candidates, size) - log(features)
 
 
 @subroutine
 def log_subset_probability(pool: int, size: int) -> float:
     """log P(one given subset of this size), if a size is drawn uniformly from 1 to `pool`, and then a subset of it."""
-    return math.lgamma(size + 1) + math.lgamma(pool - size + 1) - math.lgamma(pool + 1) - math.log(pool)
+    return lgamma(size + 1) + lgamma(pool - size + 1) - lgamma(pool + 1) - log(pool)

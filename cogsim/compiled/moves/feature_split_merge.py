@@ -8,14 +8,13 @@ Each item keeps what it had in all, so the likelihood changes little, and the pr
 dividing things up. Heating the likelihood cannot do that, because what holds a needless feature in place is the prior.
 """
 
-import math
-
 import numpy as np
 
 from cogsim.compiled.moves.feature_births import begin_birth_or_death
 from cogsim.compiled.moves.feature_protocols import NO_FEATURE, DivisibleParameters, FeatureMoveState
 from cogsim.compiled.priors.ibp import SPLIT_MERGE, Ownership
 from cogsim.compiled.runtime.decision_record import DecisionRecord, shuffle
+from cogsim.compiled.runtime.elementary import lgamma, log
 from cogsim.compiled.runtime.jit import subroutine
 
 CHANCE_OF_FURTHER_PARTNER = 0.6
@@ -59,7 +58,7 @@ def split_or_merge_by_dividing(
         candidates = list_nested(ownership, k, slots, others)
     # This is log [P(proposing the merge) / P(proposing the split)], whichever of them was proposed.
     log_merge_odds = log_binomial(others, partner_count) - log_binomial(candidates, partner_count)
-    log_merge_odds -= math.log(others + 1) + log_division
+    log_merge_odds -= log(others + 1) + log_division
     if not record.accept(log_prior, log_fit, log_merge_odds if is_split else -log_merge_odds, rng):
         ownership.flip_block(rows[:row_count], column)
         parameters.undo_division()
@@ -97,4 +96,4 @@ def list_owners_of_any(ownership: Ownership, features: np.ndarray, rows: np.ndar
 @subroutine
 def log_binomial(count: int, chosen: int) -> float:
     """The log of the number of ways to choose `chosen` things from `count`."""
-    return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
+    return lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1)

@@ -10,7 +10,6 @@ pieces of one shape, or take apart a feature that one image uses for several sha
 likelihoods/transformed.py has the likelihood, and explains its terms.
 """
 
-import math
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +19,7 @@ from cogsim.compiled.moves.feature_protocols import NO_FEATURE, FeatureMoveState
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item
 from cogsim.compiled.priors.ibp import GROW_FEATURE, REPLACE_SINGLETON, SPLIT_MERGE, Ownership
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.elementary import log, log1p, square
 from cogsim.compiled.runtime.fast_logs import log_add
 from cogsim.compiled.runtime.jit import subroutine
 from cogsim.compiled.runtime.linear_algebra import clear
@@ -85,7 +85,7 @@ def log_prior_of_feature(state: FeatureMoveState, likelihood: PlacedFeatures, k:
     """The log of feature k's factor in the prior, for its owners and their placements. Its picture is left out."""
     state.slots[0] = k
     log_prior = state.feature_prior.log_intensities(state.ownership, state.slots[:1], state.hyperparameters.alpha)
-    return float(log_prior - state.ownership.owner_counts[k] * math.log(len(likelihood.cumulative_weights)))
+    return float(log_prior - state.ownership.owner_counts[k] * log(len(likelihood.cumulative_weights)))
 
 
 @subroutine
@@ -125,7 +125,7 @@ def grow_or_delete(
     # These three are of having the feature against lacking it, whichever is proposed.
     log_prior = log_prior_of_feature(state, likelihood, k)
     log_fit = likelihood.weigh_picture(ownership, k, False)
-    log_proposal = math.log(items / ownership.owner_counts[k] / (others + 1))
+    log_proposal = log(items / ownership.owner_counts[k] / (others + 1))
     if not is_birth and log_prior + log_fit + log_proposal < NEGLIGIBLE:  # otherwise no growth could matter
         log_growth = grow(likelihood, ownership, k, order[:items], True, rng)
     record.step.count = ownership.owner_counts[k]
@@ -156,7 +156,7 @@ def grow(
     if not is_given:
         likelihood.placements[k, order[0]] = random_index(placements, rng)
     ownership.flip_cell(order[0], k)
-    log_probability = -math.log(placements)
+    log_probability = -log(placements)
     refit_at = 1  # the picture is fitted again whenever the owners have grown by about half
     for item in order[1:]:
         if ownership.owner_counts[k] >= refit_at:
@@ -173,7 +173,7 @@ def grow(
                 likelihood.placements[k, item] = random_index(placements, rng)
         placement = likelihood.placements[k, item]
         weight = weights[placement] - (weights[placement - 1] if placement else 0.0)
-        log_probability += math.log((1 - STRAY) * weight / weights[-1] + STRAY / placements)
+        log_probability += log((1 - STRAY) * weight / weights[-1] + STRAY / placements)
         ownership.flip_cell(item, k)
     return log_probability
 
@@ -185,7 +185,9 @@ def take_likeliest_picture(likelihood: PlacedFeatures, ownership: Ownership, k: 
     sums = likelihood.pixel_sums
     for pixel in range(sums.shape[1]):
         likelihood.masks[k, pixel] = sums[CONSTANT, pixel] > 0
-        likelihood.shades[k, pixel] = sums[LINEAR, pixel] / (sums[PRECISION, pixel] + likelihood.occlusion.sigma_y**-2)
+        likelihood.shades[k, pixel] = sums[LINEAR, pixel] / (
+            sums[PRECISION, pixel] + 1 / square(likelihood.occlusion.sigma_y)
+        )
 
 
 @subroutine
@@ -210,7 +212,7 @@ def split_or_merge_placed(
         clear(likelihood.pixel_sums)
         phi = likelihood.mask_prior.phi
         for pixel in range(likelihood.pixel_sums.shape[1]):  # with no data, this is the prior of a picture
-            likelihood.pixel_sums[CONSTANT, pixel] = math.log(phi / (1 - phi))
+            likelihood.pixel_sums[CONSTANT, pixel] = log(phi / (1 - phi))
         likelihood.draw_picture(k, rng)
     log_following = follow_partner(likelihood, ownership, k, partner, not is_split, rng)
     if not ownership.owner_counts[k]:
@@ -218,7 +220,7 @@ def split_or_merge_placed(
 
     # These three are of the split against the merge, whichever is proposed.
     log_prior = log_prior_of_feature(state, likelihood, k)
-    log_proposal = -log_following - math.log(others + 1)
+    log_proposal = -log_following - log(others + 1)
     clear(likelihood.masks[partner])
     log_fit = likelihood.log_data_likelihood(ownership) + likelihood.weigh_picture(ownership, partner, False)
     set_aside_owners(ownership, k, likelihood.was_owner)
@@ -253,7 +255,7 @@ def follow_partner(
         chance = 1 - STRAY if ownership.z[item, partner] else STRAY
         if not is_given and rng.random() < chance:
             ownership.flip_cell(item, k)
-        log_probability += math.log(chance if ownership.z[item, k] else 1 - chance)
+        log_probability += log(chance if ownership.z[item, k] else 1 - chance)
         if not ownership.z[item, k]:
             continue
         count = 0
@@ -272,7 +274,7 @@ def follow_partner(
         matches = 0
         for placement in suggested[:count]:
             matches += placement == likelihood.placements[k, item]
-        log_probability += math.log(copying * matches / max(count, 1) + (1 - copying) / placements)
+        log_probability += log(copying * matches / max(count, 1) + (1 - copying) / placements)
     return log_probability
 
 
@@ -342,7 +344,7 @@ def replace_singleton(
     log_fit += likelihood.log_data_likelihood(ownership)
     if not is_birth:
         log_fit -= offer_in_turn(likelihood, ownership, item, shared, False, rng)
-    log_prior, log_proposal = math.log(state.hyperparameters.alpha / items), math.log(items / singletons)
+    log_prior, log_proposal = log(state.hyperparameters.alpha / items), log(items / singletons)
 
     record.step.item, record.step.feature, record.step.is_birth, record.step.count = item, k, int(is_birth), count
     sign = 1.0 if is_birth else -1.0
@@ -383,8 +385,8 @@ def offer_in_turn(
     log_weight = likelihood.log_data_likelihood(ownership)
     for k in features:
         prior = ownership.owner_counts[k] / len(ownership.z)
-        log_odds = math.log(prior / (1 - prior)) + likelihood.weigh_placements(ownership, item, k, NO_FEATURE)
-        log_weight += math.log1p(-prior) + log_add(0.0, log_odds)
+        log_odds = log(prior / (1 - prior)) + likelihood.weigh_placements(ownership, item, k, NO_FEATURE)
+        log_weight += log1p(-prior) + log_add(0.0, log_odds)
         if is_given:
             set_placement(likelihood, ownership, item, k, likelihood.old_placements[k])
         elif allocate_item(log_odds, AT_RANDOM, rng)[0]:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from cogsim.compiled.runtime.decision_record import CURRENT, EXTRA, PROPOSED, DecisionRecord
+from cogsim.compiled.runtime.elementary import exp, log, square
 from cogsim.compiled.runtime.jit import subroutine, with_methods
 from cogsim.compiled.runtime.sweep_loop import LIKELIHOOD
 
@@ -38,7 +39,7 @@ class SliceSampler(NamedTuple):
     def unconstrained(self, index: int) -> float:
         """The hyperparameter's value on the scale on which it is sampled: its log or, for a probability, its logit."""
         value = self.values[index]
-        return math.log(value / (1 - value) if self.family[index] == LOGIT_NORMAL else value)
+        return log(value / (1 - value) if self.family[index] == LOGIT_NORMAL else value)
 
     def log_prior_density(self, index: int) -> float:
         """The log prior density of the hyperparameter's log or logit, up to a constant."""
@@ -46,7 +47,7 @@ class SliceSampler(NamedTuple):
         if self.family[index] == GAMMA:
             return float(position - self.values[index])
         distance = position - self.centre[index]
-        return -0.5 * (distance / self.spread[index]) ** 2 if abs(distance) <= self.cut_off[index] else -math.inf
+        return -0.5 * square(distance / self.spread[index]) if abs(distance) <= self.cut_off[index] else -math.inf
 
     def begin_slice(self, index: int, log_fit: float, record: DecisionRecord, rng: np.random.Generator) -> None:
         """Start slice sampling one hyperparameter: draw the slice's height and an interval, and propose a first value.
@@ -56,7 +57,7 @@ class SliceSampler(NamedTuple):
         if not math.isfinite(log_fit):
             raise FloatingPointError("the fit is not finite")
         self.record_value(CURRENT, index, log_fit, record)
-        self.interval[LEVEL] = self.log_prior_density(index) + log_fit + math.log(1 - rng.random())
+        self.interval[LEVEL] = self.log_prior_density(index) + log_fit + log(1 - rng.random())
         self.interval[ORIGIN] = self.unconstrained(index)
         self.interval[LOW] = self.interval[ORIGIN] - FIRST_WIDTH * rng.random()
         self.interval[HIGH] = self.interval[LOW] + FIRST_WIDTH
@@ -80,7 +81,7 @@ class SliceSampler(NamedTuple):
 
     def propose(self, index: int, rng: np.random.Generator) -> None:
         """Propose a value by drawing the hyperparameter's log or logit uniformly from the slice sampler's interval."""
-        odds = math.exp(self.interval[LOW] + (self.interval[HIGH] - self.interval[LOW]) * rng.random())
+        odds = exp(self.interval[LOW] + (self.interval[HIGH] - self.interval[LOW]) * rng.random())
         self.values[index] = odds / (1 + odds) if self.family[index] == LOGIT_NORMAL else odds
 
     def record_value(self, option: int, index: int, log_fit: float, record: DecisionRecord) -> None:

@@ -5,13 +5,13 @@ joins one anchor or the other, by its predictive probability. If they do not, it
 Metropolis-Hastings accepts or rejects the proposal.
 """
 
-import math
 from typing import Protocol
 
 import numpy as np
 
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.elementary import exp, log, log1p
 from cogsim.compiled.runtime.jit import inlined, subroutine
 
 AT_RANDOM = -1  # in place of the side that an item must go to
@@ -41,9 +41,9 @@ def allocate_item(log_odds: float, side: int, rng: np.random.Generator) -> tuple
     A split passes AT_RANDOM as `side`. A merge needs the probability of the reverse split, and passes the item's side.
     """
     if side == AT_RANDOM:
-        side = int(rng.random() * (1 + math.exp(-log_odds)) < 1)
+        side = int(rng.random() * (1 + exp(-log_odds)) < 1)
     against = -log_odds if side else log_odds
-    return side, -(max(against, 0.0) + math.log1p(math.exp(-abs(against))))
+    return side, -(max(against, 0.0) + log1p(exp(-abs(against))))
 
 
 @inlined
@@ -128,7 +128,7 @@ def split_or_merge(
             if index >= 2:
                 wanted = AT_RANDOM if is_split else int(assignment[members[index]] == second)
                 prior_odds = prior.weight_of_old_cluster(sizes[second]) / prior.weight_of_old_cluster(sizes[first])
-                side, log_probability = allocate_item(math.log(prior_odds) + right - left, wanted, rng)
+                side, log_probability = allocate_item(log(prior_odds) + right - left, wanted, rng)
                 log_allocation += log_probability
             k = second if side else first
             log_predictive = right if side else left

@@ -7,12 +7,12 @@ depends only on which tokens there are, and not on how they are now divided, so 
 merge that would undo it.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 
@@ -115,7 +115,7 @@ class TopicAllocation(NamedTuple):
         log_allocation = 0.0
         for member in range(2, count):
             self.count_member(member, -1.0)
-            log_odds = math.log(self.weight_of_side(member, 1, eta) / self.weight_of_side(member, 0, eta))
+            log_odds = log(self.weight_of_side(member, 1, eta) / self.weight_of_side(member, 0, eta))
             wanted = AT_RANDOM if is_split else int(assignment[self.members[member]] == second_topic)
             side, log_probability = allocate_item(log_odds, wanted, rng)
             self.shares[member] = side

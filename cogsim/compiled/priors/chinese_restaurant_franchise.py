@@ -12,13 +12,13 @@ its tables in all the restaurants, and H is the base measure.
 This module keeps those counts. samplers/hdp.py and likelihoods/lexicons.py compute the probabilities from them.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 NONE = -1  # in place of the index of a table, a pair or a customer. It also ends a linked list
@@ -51,7 +51,8 @@ class Franchise(NamedTuple):
     @hot
     def bucket_of(self, restaurant: int, dish: int) -> int:
         """Return the bucket of the hash table that this restaurant and dish belong in."""
-        hashed = int((restaurant * 2654435761 + dish * 2246822519 + (restaurant ^ dish) * 40503) >> 7)
+        first, second = np.int64(restaurant), np.int64(dish)  # a record holds them in 32 bits
+        hashed = int((first * 2654435761 + second * 2246822519 + (first ^ second) * 40503) >> 7)
         return hashed & (len(self.buckets) - 1)
 
     @hot
@@ -179,7 +180,7 @@ class Franchise(NamedTuple):
 
     def log_alpha_factor(self, prior: CRP) -> float:
         """Return the log of α^m ∏ⱼ Γ(α) / Γ(α + nⱼ), the factor of the tables' prior that depends on α."""
-        total = self.counters[TABLES_IN_USE] * math.log(prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED))
+        total = self.counters[TABLES_IN_USE] * log(prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED))
         for customers in self.restaurant_sizes:
             total += prior.log_count_factor(0, customers)
         return float(total)

@@ -1,11 +1,11 @@
 """The Chinese restaurant process (CRP), which is the prior over partitions of a Dirichlet process."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogsim.compiled.priors.partition import log_predictive
+from cogsim.compiled.runtime.elementary import lgamma, log
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 # The CRP's weight of a new cluster does not depend on the numbers of items and clusters. A model that is defined by the
@@ -48,23 +48,23 @@ class CRP(NamedTuple):
         return items + self.hyperparameters.alpha
 
     def log_size_factor(self, size: int) -> float:
-        return math.lgamma(size)
+        return lgamma(size)
 
     def log_count_factor(self, clusters: int, items: int) -> float:
         alpha = self.hyperparameters.alpha
-        return clusters * math.log(alpha) + math.lgamma(alpha) - math.lgamma(alpha + items)
+        return clusters * log(alpha) + lgamma(alpha) - lgamma(alpha + items)
 
     def log_split_odds(self, first: int, second: int, items: int, clusters: int) -> float:
         alpha = self.hyperparameters.alpha
-        return math.log(alpha) + math.lgamma(first) + math.lgamma(second) - math.lgamma(first + second)
+        return log(alpha) + lgamma(first) + lgamma(second) - lgamma(first + second)
 
     def log_predictive_block(self, size: int, others: int, block: int) -> float:
         """log P(the next `block` items all join a cluster of this size), after `others` items. Size 0 is a new one."""
         if block == 1:
             return log_predictive(self, size, others, UNCOUNTED)
         alpha = self.hyperparameters.alpha
-        log_weights = math.lgamma(size + block) - math.lgamma(size) if size else math.log(alpha) + math.lgamma(block)
-        return log_weights + math.lgamma(others + alpha) - math.lgamma(others + alpha + block)
+        log_weights = lgamma(size + block) - lgamma(size) if size else log(alpha) + lgamma(block)
+        return log_weights + lgamma(others + alpha) - lgamma(others + alpha + block)
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
         """Fill `assignment` with a partition that is drawn from the CRP, one item at a time.

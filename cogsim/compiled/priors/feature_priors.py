@@ -30,6 +30,7 @@ from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
 from cogsim.compiled.priors.ibp import REASSIGN_GROUP, Ownership, log_column_factor
 from cogsim.compiled.runtime.decision_record import LOG_FIT, LOG_WEIGHT, DecisionRecord
+from cogsim.compiled.runtime.elementary import exp, expm1, lgamma, log, sqrt
 from cogsim.compiled.runtime.jit import hot, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 from cogsim.compiled.runtime.named_values import placeholder_record
@@ -81,10 +82,7 @@ class FeaturePrior(NamedTuple):
         if self.kind == IBP:
             return float((ownership.owner_counts[k] - ownership.z[item, k]) / len(ownership.z))
         return 1 / (
-            1
-            + math.exp(
-                self.log_column_intensity(ownership, k, item, 0) - self.log_column_intensity(ownership, k, item, 1)
-            )
+            1 + exp(self.log_column_intensity(ownership, k, item, 0) - self.log_column_intensity(ownership, k, item, 1))
         )
 
     @hot
@@ -92,7 +90,7 @@ class FeaturePrior(NamedTuple):
         """The prior mean of the number of features that only this item owns, divided by α. In the IBP it is 1 / N."""
         if self.kind == IBP:
             return 1 / len(ownership.z)
-        return math.exp(self.log_column_intensity(ownership, EMPTY_COLUMN, item, 1))
+        return exp(self.log_column_intensity(ownership, EMPTY_COLUMN, item, 1))
 
     def log_intensities(self, ownership: Ownership, columns: np.ndarray, alpha: float) -> float:
         """The log of the factors that the features in `columns` give to the prior P(Z), which is Σₖ log α f(zₖ).
@@ -107,7 +105,7 @@ class FeaturePrior(NamedTuple):
                     log_intensity = log_column_factor(ownership.owner_counts[k], len(ownership.z))
                 else:
                     log_intensity = self.log_column_intensity(ownership, k, NO_ITEM, 0)
-                total += math.log(alpha) + log_intensity
+                total += log(alpha) + log_intensity
         return total
 
     def log_ownership_prior(self, ownership: Ownership, slots: np.ndarray, alpha: float) -> float:
@@ -121,12 +119,12 @@ class FeaturePrior(NamedTuple):
         features = slots[: ownership.list_features(slots)]
         total = self.log_intensities(ownership, features, alpha)
         for k in features:
-            total -= math.log(ownership.count_copies_up_to(k))
+            total -= log(ownership.count_copies_up_to(k))
         total_intensity = self.total_intensity
         if self.kind == GROUPS:  # integrate 1 − P(z = 0 | π)
             self.evaluate_column(ownership, EMPTY_COLUMN, NO_ITEM, 0)
             for point in range(len(self.log_column_given_pi)):
-                total_intensity -= math.exp(self.log_grid_weights[point]) * math.expm1(self.log_column_given_pi[point])
+                total_intensity -= exp(self.log_grid_weights[point]) * expm1(self.log_column_given_pi[point])
         return total - alpha * total_intensity
 
     def log_column_intensity(self, ownership: Ownership, k: int, item: int, value: int) -> float:
@@ -148,8 +146,8 @@ class FeaturePrior(NamedTuple):
         total = 0.0
         for point in range(len(self.log_column_given_pi)):
             pi_to_power = self.pi_grid[point] if power else 1.0
-            total += math.exp(self.log_column_given_pi[point] + self.log_grid_weights[point] - largest) * pi_to_power
-        return largest + math.log(total)
+            total += exp(self.log_column_given_pi[point] + self.log_grid_weights[point] - largest) * pi_to_power
+        return largest + log(total)
 
     def evaluate_column(self, ownership: Ownership, k: int, item: int, value: int) -> None:
         """Fill `log_column_given_pi` with log P(z | π), where z is column k with `value` in place of the item's cell.
@@ -178,7 +176,7 @@ class FeaturePrior(NamedTuple):
             if size:  # a beta-binomial factor. The grid is symmetric, so reading it backwards gives 1 − π
                 log_owning = self.log_rising_factorials[self.group_owner_counts[group]]
                 log_lacking = self.log_rising_factorials[size - self.group_owner_counts[group]]
-                log_normaliser = math.lgamma(self.cohesion + size) - math.lgamma(self.cohesion)
+                log_normaliser = lgamma(self.cohesion + size) - lgamma(self.cohesion)
                 for point in range(len(log_owning)):
                     self.log_column_given_pi[point] += (
                         log_owning[point] + log_lacking[len(log_owning) - 1 - point] - log_normaliser
@@ -205,7 +203,7 @@ class FeaturePrior(NamedTuple):
                     not_gained * self.subtree_probability[node, point] + (1 - not_gained) * if_gained
                 )
         for point in range(len(self.log_column_given_pi)):
-            self.log_column_given_pi[point] = math.log(max(self.subtree_probability[-1, point], 1e-300))
+            self.log_column_given_pi[point] = log(max(self.subtree_probability[-1, point], 1e-300))
 
     def log_label_predictive(self, item: int, group: int, before: int) -> float:
         """log P(the item's label | the labels of the group's members in the first `before` rows), or 0 if it has none.
@@ -220,7 +218,7 @@ class FeaturePrior(NamedTuple):
                 labelled += 1
                 if self.labels[row] == self.labels[item]:
                     alike += 1
-        return math.log((alike + self.label_prior) / (labelled + self.label_count * self.label_prior))
+        return log((alike + self.label_prior) / (labelled + self.label_count * self.label_prior))
 
     def log_groups_and_labels(self) -> float:
         """log P(the partition of the items into groups, and their labels). It is 0 for a prior that has no groups."""
@@ -248,7 +246,7 @@ class FeaturePrior(NamedTuple):
         c = self.cohesion
         self.assignment[item] = NO_GROUP
         self.evaluate_column(ownership, EMPTY_COLUMN, NO_ITEM, 0)
-        rate_numerator = alpha * c * math.exp(self.log_integral_over_pi(1))
+        rate_numerator = alpha * c * exp(self.log_integral_over_pi(1))
         free_group = 0
         while self.group_sizes[free_group]:
             free_group += 1
@@ -262,7 +260,7 @@ class FeaturePrior(NamedTuple):
         for group in range(items + 1):  # the last stands for a new group
             if self.group_sizes[group] or group == items:
                 rate = rate_numerator / (c + self.group_sizes[group])
-                log_poisson = singletons * math.log(rate) - rate - math.lgamma(singletons + 1)
+                log_poisson = singletons * log(rate) - rate - lgamma(singletons + 1)
                 log_fit = log_poisson + self.log_label_predictive(item, group, items)
                 log_prior = partition.log_predictive(self.group_prior, self.group_sizes[group], items - 1, UNCOUNTED)
                 record.offer(options, group, log_prior, log_fit)
@@ -272,11 +270,11 @@ class FeaturePrior(NamedTuple):
         for k in range(ownership.top[0]):
             if ownership.owner_counts[k] > ownership.z[item, k]:
                 self.evaluate_column(ownership, k, NO_ITEM, 0)
-                mean_pi = math.exp(self.log_integral_over_pi(1) - self.log_integral_over_pi(0))
+                mean_pi = exp(self.log_integral_over_pi(1) - self.log_integral_over_pi(0))
                 for option, group in enumerate(record.ids[:options]):
                     owning = c * mean_pi + self.group_owner_counts[group]
                     lacking = c * (1 - mean_pi) + self.group_sizes[group] - self.group_owner_counts[group]
-                    log_fit = math.log((owning if ownership.z[item, k] else lacking) / (owning + lacking))
+                    log_fit = log((owning if ownership.z[item, k] else lacking) / (owning + lacking))
                     record.table[option, LOG_FIT] += log_fit
                     record.table[option, LOG_WEIGHT] += log_fit
 
@@ -321,7 +319,7 @@ def ibp_with_grid(items: int) -> FeaturePrior:
 
     The grid is that of the trapezoid rule in τ, where logit π = 2 sinh τ. The relative error in f is below 1e-8.
     """
-    step = min(0.1, 0.6 / math.sqrt(items))
+    step = min(0.1, 0.6 / sqrt(items))
     tau = step * np.arange(-int(3.5 / step), int(3.5 / step) + 1)
     pi = 1 / (1 + np.exp(-2 * np.sinh(tau)))
     log_weights = np.log(2 * step * np.cosh(tau) * pi[::-1])  # dπ / π = 2 cosh τ (1 − π) dτ

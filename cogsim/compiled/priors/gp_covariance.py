@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import log1p, raised, sin, sqrt, square
 from cogsim.compiled.runtime.fast_logs import quick_exp
 from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 from cogsim.compiled.runtime.linear_algebra import clear
@@ -67,19 +68,19 @@ def multiply_by_factor(
                 sums[j] += (point[d] - location) * (column[j] - location)
         elif kind == PERIODIC:
             for j in range(count):
-                sums[j] += (2 * math.sin(math.pi * (point[d] - column[j]) / location) * inverse_lengthscale) ** 2
+                sums[j] += square(2 * sin(math.pi * (point[d] - column[j]) / location) * inverse_lengthscale)
         else:
             for j in range(count):
-                sums[j] += ((point[d] - column[j]) * inverse_lengthscale) ** 2
+                sums[j] += square((point[d] - column[j]) * inverse_lengthscale)
     if kind == POLYNOMIAL:
         for j in range(count):
-            product[j] *= (factors.offset[index] + sums[j]) ** int(shape)
+            product[j] *= raised(factors.offset[index] + sums[j], shape)
     elif kind == RATIONAL_QUADRATIC:
         for j in range(count):
-            product[j] *= exp_of_minus(shape * math.log1p(sums[j] / (2 * shape)))
+            product[j] *= exp_of_minus(shape * log1p(sums[j] / (2 * shape)))
     elif kind == MATERN:
         for j in range(count):
-            scaled_r = math.sqrt(2 * shape * sums[j])  # √(2ν) r
+            scaled_r = sqrt(2 * shape * sums[j])  # √(2ν) r
             linear_term = scaled_r if shape > 1 else 0.0
             quadratic_term = scaled_r * scaled_r / 3 if shape > 2 else 0.0
             product[j] *= (1 + linear_term + quadratic_term) * exp_of_minus(scaled_r)
@@ -99,7 +100,7 @@ def fill_row(factors: Factors, point: np.ndarray, others: np.ndarray, out: np.nd
     scale = 1.0  # the product of the squared amplitudes in this term so far
     for index in range(len(factors.kind)):
         multiply_by_factor(factors, index, point, others, sums, product)
-        scale *= factors.amplitude[index] ** 2
+        scale *= square(factors.amplitude[index])
         if factors.ends_term[index]:
             for j in range(count):
                 out[j] += scale * product[j]

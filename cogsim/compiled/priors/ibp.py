@@ -13,11 +13,11 @@ and exp(−α H_N) terms are applied in feature_priors.py, where `FeaturePrior.l
 together. The Gibbs step is `resample_cell`, in samplers/feature_gibbs.py.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import lgamma
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 # The moves of a sweep, in order. samplers/feature_gibbs.py describes them.
@@ -30,7 +30,7 @@ GROW_FEATURE, REPLACE_SINGLETON = range(13, 15)
 @subroutine
 def log_column_factor(owners: int, items: int) -> float:
     """One feature's factor in the IBP's P(Z), log [(N − m)! (m − 1)! / N!], when m of the N items own it."""
-    return math.lgamma(items - owners + 1) + math.lgamma(owners) - math.lgamma(items + 1)
+    return lgamma(items - owners + 1) + lgamma(owners) - lgamma(items + 1)
 
 
 @with_methods

@@ -9,11 +9,11 @@ Every weight must be above 0. Each prior is a NamedTuple with the methods of `Pa
 in a file of its own in this folder. parts/partition_priors.py lists the priors and gives them their parameters.
 """
 
-import math
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 
 
@@ -76,7 +76,7 @@ class ExchangeablePrior(PartitionPrior, Protocol):
 def log_predictive(prior: ExchangeablePrior, size: int, others: int, clusters: int) -> float:
     """log P(an item joins a cluster of this size), when the `others` are in this many clusters. Size 0 is a new one."""
     weight = prior.weight_of_old_cluster(size) if size else prior.weight_of_new_cluster(others, clusters)
-    return math.log(weight / prior.total_weight(others, clusters))
+    return log(weight / prior.total_weight(others, clusters))
 
 
 @subroutine

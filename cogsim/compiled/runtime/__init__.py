@@ -5,6 +5,14 @@ from typing import TYPE_CHECKING
 from cogsim.compiled.lazy_import import importing_on_first_use
 
 if TYPE_CHECKING:
-    from cogsim.compiled.runtime import decision_record, fast_logs, lapack, linear_algebra, named_values, sweep_loop  # noqa: F401
+    from cogsim.compiled.runtime import (  # noqa: F401
+        decision_record,
+        elementary,
+        fast_logs,
+        lapack,
+        linear_algebra,
+        named_values,
+        sweep_loop,
+    )
 else:
     __getattr__ = importing_on_first_use(__name__)

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import expm1, log
 from cogsim.compiled.runtime.fast_logs import quick_exp
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
@@ -217,7 +218,7 @@ class DecisionRecord(NamedTuple):
         self.offer(PROPOSED, 1, log_prior, log_fit)
         self.table[CURRENT, EXTRA] = 0.0
         self.table[PROPOSED, EXTRA] = log_proposal
-        self.table[CURRENT, LOG_WEIGHT] = math.log(-math.expm1(log_acceptance)) if log_acceptance < 0 else -math.inf
+        self.table[CURRENT, LOG_WEIGHT] = log(-expm1(log_acceptance)) if log_acceptance < 0 else -math.inf
         self.table[PROPOSED, LOG_WEIGHT] = log_acceptance
         return self.choose(2, rng) == PROPOSED
 

@@ -32,7 +32,7 @@ class DiskCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled function for this signature, or None if its file is missing or damaged."""
         try:
-            content = self._file(signature, context.codegen()).read_bytes()
+            content = self.file_of(signature, context.codegen()).read_bytes()
         except OSError:
             return None
         checksum, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
@@ -48,9 +48,9 @@ class DiskCache(NullCache):
         pickled = dumps(compiled._reduce())
         with suppress(InputError):
             ensure_folder(cache_folder())
-            with replacing(self._file(signature, compiled.codegen)) as file:
+            with replacing(self.file_of(signature, compiled.codegen)) as file:
                 file.write_bytes(hashlib.sha256(pickled).digest() + pickled)
 
-    def _file(self, signature: Any, codegen: Any) -> Path:
+    def file_of(self, signature: Any, codegen: Any) -> Path:
         key = hashlib.sha256(f"{signature} {codegen.magic_tuple()}".encode()).hexdigest()[:16]
         return cache_folder() / f"{self._name}-{key}.kernel"

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import inlined
 
 MAX_PRODUCT = 1e150  # two numbers between 1 / this and this can be multiplied without overflow or underflow
@@ -60,4 +61,4 @@ def multiply_product(logs: float, product: float, factor: float) -> tuple[float,
     product *= factor
     if 1 / MAX_PRODUCT < product < MAX_PRODUCT:
         return logs, product
-    return logs + math.log(product), 1.0
+    return logs + log(product), 1.0

@@ -7,20 +7,24 @@
 Compiled code never allocates: Python hands it every array, scratch space included. That lets numba's reference
 counting be switched off, which otherwise costs more than the arithmetic. An entry point still counts references, so a
 subroutine may return arrays only to another subroutine: an entry point would free what it never owned.
+
+The same code also runs as plain Python, and must then give the same bits. So it takes its logs, exponentials and
+squares from elementary.py, and sums in a loop.
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from inspect import isfunction
 from typing import Any, TypeVar, cast
 
-import numba
+from numba.core import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method, register_jitable
 
-from cogsim.compiled.runtime.disk_cache import DiskCache
+from cogsim.compiled.runtime.dispatcher import EntryPoint
+from cogsim.compiled.runtime.interpreter import interpret
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=type)
@@ -61,10 +65,10 @@ _hot_methods: set[Callable[..., Any]] = set()
 
 
 def entry_point(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    compiled._cache = DiskCache(function)
-    return cast(Function, compiled)
+    """Compile a function that Python calls, and interpret it meanwhile. With NUMBA_DISABLE_JIT=1, only interpret it."""
+    if config.DISABLE_JIT:
+        return cast(Function, wraps(function)(partial(interpret, function)))
+    return cast(Function, EntryPoint(function))
 
 
 def subroutine(function: Function) -> Function:

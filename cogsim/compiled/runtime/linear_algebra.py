@@ -1,9 +1,8 @@
 """Linear algebra on small dense arrays, done in place. At this size, loops compile and run faster than np.linalg."""
 
-import math
-
 import numpy as np
 
+from cogsim.compiled.runtime.elementary import log, sqrt
 from cogsim.compiled.runtime.jit import subroutine
 
 
@@ -20,8 +19,8 @@ def cholesky(matrix: np.ndarray, size: int, min_squared_pivot: float) -> float:
             rest = matrix[i, j]
             for k in range(j):
                 rest -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = rest / matrix[j, j] if j < i else math.sqrt(max(rest, min_squared_pivot))
-        log_determinant += math.log(matrix[i, i])
+            matrix[i, j] = rest / matrix[j, j] if j < i else sqrt(max(rest, min_squared_pivot))
+        log_determinant += log(matrix[i, i])
     return log_determinant
 
 

@@ -18,7 +18,6 @@ models/hierarchy/sampler.py builds the state and explains each decision.
 With C categories, nodes 0 to C - 1 are the categories, the next C are slots for superclasses, and the last is the root.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +30,7 @@ from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED, draw_table_count
 from cogsim.compiled.priors.partition import count_clusters
 from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, random_index
+from cogsim.compiled.runtime.elementary import exp, lgamma, log, log1p
 from cogsim.compiled.runtime.fast_logs import quick_exp, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
@@ -131,7 +131,7 @@ class CategoryHierarchyState(NamedTuple):
         if term == OBJECT_PRIOR:
             for size in self.object_sizes:
                 total += self.object_prior.log_count_factor(0, size)
-            log_alpha = math.log(self.object_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED))
+            log_alpha = log(self.object_prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED))
             for category in range(category_count):  # a category's customers are its objects' tables
                 total += sum_of(self.customers[category]) * log_alpha
             return total
@@ -205,7 +205,7 @@ def sum_of(counts: np.ndarray) -> int:
 @subroutine
 def log_rising_factorial(start: float, count: float) -> float:
     """Return the log of start · (start + 1) ⋯ (start + count − 1), which is Γ(start + count) / Γ(start)."""
-    return math.lgamma(start + count) - math.lgamma(start) if count else 0.0
+    return lgamma(start + count) - lgamma(start) if count else 0.0
 
 
 @subroutine
@@ -214,7 +214,7 @@ def log_gamma_draw(shape: float, rng: np.random.Generator) -> float:
 
     It uses the fact that a draw from Gamma(shape + 1, 1), times U^(1 / shape) for a uniform U, has this distribution.
     """
-    return math.log(rng.standard_gamma(shape + 1)) + math.log(1 - rng.random()) / max(shape, MIN_WEIGHT)
+    return log(rng.standard_gamma(shape + 1)) + log(1 - rng.random()) / max(shape, MIN_WEIGHT)
 
 
 @subroutine
@@ -225,7 +225,7 @@ def divide_weight(
     # The odds of a beta variable are the ratio of two gamma variables.
     log_odds = log_gamma_draw(first_shape, rng) - log_gamma_draw(second_shape, rng)
     log_odds = min(max(log_odds, -MAX_LOG_ODDS), MAX_LOG_ODDS)
-    return max(weight / (1 + math.exp(-log_odds)), MIN_WEIGHT), max(weight / (1 + math.exp(log_odds)), MIN_WEIGHT)
+    return max(weight / (1 + exp(-log_odds)), MIN_WEIGHT), max(weight / (1 + exp(log_odds)), MIN_WEIGHT)
 
 
 @inlined
@@ -415,9 +415,9 @@ def sample_weights(state: CategoryHierarchyState, rng: np.random.Generator) -> N
                 highest = max(highest, weights[k])
         total = 0.0
         for k in range(state.top[0]):
-            weights[k] = math.exp(weights[k] - highest) if state.topics.sizes[k] else 0.0
+            weights[k] = exp(weights[k] - highest) if state.topics.sizes[k] else 0.0
             total += weights[k]
-        unused = math.exp(log_unused - highest)
+        unused = exp(log_unused - highest)
         total += unused
         state.unused_weights[node] = max(unused / total, MIN_WEIGHT)
         for k in range(state.top[0]):
@@ -524,7 +524,7 @@ def add_side_tables(state: CategoryHierarchyState, above: int, concentration: fl
     total = customers[0] + customers[1]
     if total:
         alpha = concentration * (state.side_weights[above, 0] + state.side_weights[above, 1])
-        tables = 1 + alpha * math.log1p((total - 1) / (alpha + 0.5))
+        tables = 1 + alpha * log1p((total - 1) / (alpha + 0.5))
         for side in range(2):
             if customers[side]:
                 state.side_tables[above, side] += max(1.0, tables * customers[side] / total)
@@ -544,8 +544,8 @@ def divide_weights(state: CategoryHierarchyState, is_split: bool, rng: np.random
         weights, tables = state.side_weights[node], state.side_tables[node]
         if node == root:
             first_shape = second_shape = 0.0
-            log_ratio += math.log(state.root_prior.hyperparameters.alpha)
-            log_ratio += math.lgamma(tables[0]) + math.lgamma(tables[1]) - math.lgamma(tables[0] + tables[1])
+            log_ratio += log(state.root_prior.hyperparameters.alpha)
+            log_ratio += lgamma(tables[0]) + lgamma(tables[1]) - lgamma(tables[0] + tables[1])
         else:
             above, concentration = state.side_weights[state.node_above(node)], state.concentration_of(node)
             first_shape, second_shape = concentration * above[0], concentration * above[1]
@@ -554,5 +554,5 @@ def divide_weights(state: CategoryHierarchyState, is_split: bool, rng: np.random
         if is_split:
             weights[0], weights[1] = divide_weight(total, first_shape + tables[0], second_shape + tables[1], rng)
         for side in range(2):
-            log_ratio -= tables[side] * math.log(weights[side] / total)
+            log_ratio -= tables[side] * log(weights[side] / total)
     return log_ratio

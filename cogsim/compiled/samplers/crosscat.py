@@ -31,6 +31,7 @@ from cogsim.compiled.moves.split_merge import (
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, shuffle
+from cogsim.compiled.runtime.elementary import exp, log
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
@@ -324,8 +325,8 @@ def allocate_columns(
     left_count, right_count = 1, 1
     log_allocation = 0.0
     for column in columns[2:count]:
-        log_odds = math.log(total_affinity(state.affinity[column], right[:right_count]))
-        log_odds -= math.log(total_affinity(state.affinity[column], left[:left_count]))
+        log_odds = log(total_affinity(state.affinity[column], right[:right_count]))
+        log_odds -= log(total_affinity(state.affinity[column], left[:left_count]))
         wanted = AT_RANDOM if first_view == second_view else int(state.column_views[column] == second_view)
         goes_right, log_probability = allocate_item(log_odds, wanted, rng)
         if goes_right:
@@ -423,10 +424,10 @@ def allocate_rows(
             k = slot_of[assignment[item]]
         else:  # take the first cluster at which the cumulative probability passes a uniform draw
             k = 0
-            remaining = rng.random() - math.exp(log_weights[0] - log_sum)
+            remaining = rng.random() - exp(log_weights[0] - log_sum)
             while k < in_use and remaining >= 0:
                 k += 1
-                remaining -= math.exp(log_weights[k] - log_sum)
+                remaining -= exp(log_weights[k] - log_sum)
             assignment[item] = k
         clusters.add_item(item, k)
         if k == in_use:

@@ -15,7 +15,6 @@ It works under any prior of priors/feature_priors.py, such as the Indian buffet 
 models/features/sampler.py builds the state, and models/features/explain.py explains each decision.
 """
 
-import math
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -34,6 +33,7 @@ from cogsim.compiled.priors.ibp import (
     Ownership,
 )
 from cogsim.compiled.runtime.decision_record import INDEX, Cursor, DecisionRecord, random_index, shuffle
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import copy
 from cogsim.compiled.runtime.sweep_loop import (
@@ -166,7 +166,7 @@ def resample_cell(state: FeatureState[Likelihood], item: int, record: DecisionRe
     prior_probability = state.feature_prior.ownership_probability(ownership, item, k)
     for option in range(2):  # the value of the cell
         log_fit = state.likelihood.log_row_likelihood(ownership, item, k, float(option - owned), singletons)
-        record.offer(option, k, math.log(prior_probability if option else 1 - prior_probability), log_fit)
+        record.offer(option, k, log(prior_probability if option else 1 - prior_probability), log_fit)
     record.step.move = RESAMPLE_CELL
     record.step.item = item
     record.step.feature = k

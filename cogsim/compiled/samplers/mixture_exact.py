@@ -12,12 +12,11 @@ In each loop below, `others` is S without its first item, and `rest = (rest - 1)
 `others`. `rest` is then S ∖ B, and `subset ^ rest` is the block B.
 """
 
-import math
-
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
 from cogsim.compiled.priors.partition import ExchangeablePrior
+from cogsim.compiled.runtime.elementary import exp, log
 from cogsim.compiled.runtime.jit import entry_point
 
 
@@ -59,10 +58,10 @@ def sum_over_partitions(
             log_largest = max(log_largest, log_w[subset ^ rest] + log_z[rest])
             rest = (rest - 1) & others
         fractions = fraction_by_count[subset]
-        total = fractions[1] = math.exp(log_w[subset] - log_largest)
+        total = fractions[1] = exp(log_w[subset] - log_largest)
         rest = others
         while rest:
-            term = math.exp(log_w[subset ^ rest] + log_z[rest] - log_largest)
+            term = exp(log_w[subset ^ rest] + log_z[rest] - log_largest)
             fractions_of_rest = fraction_by_count[rest]
             total += term
             for k in range(1, max_blocks):
@@ -70,7 +69,7 @@ def sum_over_partitions(
             rest = (rest - 1) & others
         for k in range(len(fractions)):
             fractions[k] /= total
-        log_z[subset] = log_largest + math.log(total)
+        log_z[subset] = log_largest + log(total)
 
 
 @entry_point
@@ -114,7 +113,7 @@ def draw_partitions(
             threshold = uniforms[row, cluster] * fraction_by_count[subset, blocks]
             left_over = 0
             while rest and blocks > 1 and threshold >= 0:
-                probability = math.exp(log_w[subset ^ rest] + log_z[rest] - log_z[subset])
+                probability = exp(log_w[subset ^ rest] + log_z[rest] - log_z[subset])
                 probability *= fraction_by_count[rest, blocks - 1]
                 if probability > 0:
                     threshold -= probability

@@ -4,7 +4,6 @@ A sweep reassigns each item (`reassign`), proposes some splits or merges (`split
 hyperparameters that are learnt. models/clusters/gibbs.py builds the state and explains each decision.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item, free_slo
 from cogsim.compiled.priors import partition
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, Cursor, DecisionRecord, shuffle
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.jit import entry_point, hot, inlined, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear
 from cogsim.compiled.runtime.sweep_loop import (
@@ -186,7 +186,7 @@ def allocate_sequentially(state: MixtureState, count: int, left: int, power: flo
         item, side = state.members[index], index  # the two anchors go to sides 0 and 1
         if index >= 2:
             left_weight = state.prior.weight_of_old_cluster(clusters.sizes[left])
-            log_odds = math.log(state.prior.weight_of_old_cluster(clusters.sizes[left + 1]) / left_weight)
+            log_odds = log(state.prior.weight_of_old_cluster(clusters.sizes[left + 1]) / left_weight)
             log_fit = clusters.log_predictive(item, left + 1, True) - clusters.log_predictive(item, left, True)
             log_odds += power * log_fit
             wanted = AT_RANDOM if first == second else int(state.assignment[item] == second)

@@ -20,6 +20,7 @@ from cogsim.compiled.likelihoods.clusters import Clusters
 from cogsim.compiled.moves.resampling import resample_systematically
 from cogsim.compiled.priors.partition import PartitionPrior
 from cogsim.compiled.runtime.decision_record import DECISIONS, LOG_WEIGHT, DecisionRecord
+from cogsim.compiled.runtime.elementary import exp, log
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
 
@@ -109,7 +110,7 @@ def weigh_particles(particles: Particles, item: int) -> None:
     """
     particle_count, slots = particles.last_log_fits.shape
     item_count, level_count = particles.log_predictives_by_label.shape
-    log_equal_weight = -math.log(particle_count)
+    log_equal_weight = -log(particle_count)
     label = particles.item_labels[item]
     first_level = NO_LABEL if label == NO_LABEL else 0  # an item with no label is also scored as it is
     log_by_label = particles.log_predictives_by_label[item]
@@ -135,7 +136,7 @@ def weigh_particles(particles: Particles, item: int) -> None:
         raise FloatingPointError("no particle has a finite weight")
     particles.log_predictives[item] = log_total
     for particle in range(particle_count):
-        particles.weights[particle] = math.exp(particles.weights[particle] - log_total)
+        particles.weights[particle] = exp(particles.weights[particle] - log_total)
 
 
 @subroutine

@@ -15,6 +15,7 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
 from cogsim.compiled.priors.partition import PartitionPrior, count_clusters
+from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.fast_logs import log_add
 from cogsim.compiled.runtime.jit import entry_point, subroutine
 from cogsim.compiled.runtime.linear_algebra import copy
@@ -59,7 +60,7 @@ def add_partition_predictions(
                     weight = prior.weight_of_new_cluster(items, in_use)
                 else:
                     weight = prior.weight_in_order(clusters.sizes[k], k, partitions[draw], items)
-                log_prior = math.log(weight / prior.total_weight(items, in_use))
+                log_prior = log(weight / prior.total_weight(items, in_use))
                 add_cluster_predictions(clusters, k, log_weights[draw] + log_prior, first_query, log_totals)
 
 

@@ -9,7 +9,6 @@ A sweep draws each document's path (`choose_path`), each token's level (`choose_
 are learnt. models/structures/nested_crp_sampler.py builds the state and explains each decision.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperpar
 from cogsim.compiled.moves.split_merge import NO_CLUSTER, free_slot
 from cogsim.compiled.priors.crp import CRP, UNCOUNTED
 from cogsim.compiled.runtime.decision_record import DECISIONS, EXTRA, Cursor, DecisionRecord, random_index
+from cogsim.compiled.runtime.elementary import lgamma, log
 from cogsim.compiled.runtime.fast_logs import quick_exp, quick_log
 from cogsim.compiled.runtime.jit import entry_point, hot, subroutine, with_methods
 from cogsim.compiled.runtime.linear_algebra import clear, copy
@@ -250,7 +250,7 @@ def log_prior_of_tree(state: NestedCRPState) -> float:
     total = 0.0
     for node, size in enumerate(state.node_sizes):
         if size and node != ROOT:
-            total += math.log(prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED)) + prior.log_size_factor(size)
+            total += log(prior.weight_of_new_cluster(UNCOUNTED, UNCOUNTED)) + prior.log_size_factor(size)
         if size and state.node_levels[node] < leaf_level:
             total += prior.log_count_factor(0, size)
     return total
@@ -279,7 +279,7 @@ def log_prior_of_levels(state: NestedCRPState) -> float:
 @subroutine
 def log_beta(a: float, b: float) -> float:
     """Return the log of the beta function, B(a, b) = Γ(a) Γ(b) / Γ(a + b)."""
-    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return lgamma(a) + lgamma(b) - lgamma(a + b)
 
 
 @subroutine

@@ -1,7 +1,7 @@
 """Explanations of the kinds of decision that many algorithms share, such as a Gibbs step or a resampling of particles.
 
 Each is a `Decision`: a table with a row for each option, and sentences for the user. Most are read from the record that
-compiled code leaves. On screen, an option's likelihood is called its "fit". A function's `details` are any further
+compiled code leaves. The column of likelihoods has the name "fit". A function's `details` are any further
 fields of the `Decision`, such as `items`.
 """
 
@@ -12,14 +12,15 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis.log_weights import normalise_log_weights
-from cogsim.engine.decision import Decision, percent
+from cogsim.engine.decision import Decision, describe_tie, format_number, percent
+from cogsim.errors import plural
 from cogsim.parts.hyperparameters import Hyperparameter
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
 MAX_LOG_FIT = 600.0  # if the best log likelihood is further than this from 0, likelihoods are shown relative to it
-MAX_PARTICLES_LISTED = 100  # in a decision's table
+MAX_HYPOTHESES_LISTED = 5  # of a particle filter's; the rest share one row
 
 
 def step_info(record: "DecisionRecord") -> "compiled.runtime.decision_record.StepInfo":
@@ -39,11 +40,6 @@ def bayes_table(log_prior: np.ndarray, log_fit: np.ndarray) -> tuple[tuple[str, 
     return columns, np.column_stack([np.exp(log_prior), fit, posterior])
 
 
-def bayes_legend(table: np.ndarray) -> str:
-    """Return a sentence that states Bayes' rule, with its denominator, for a table that `bayes_table` made."""
-    return f"Posterior = prior × fit ÷ {table[:, 0] @ table[:, 1]:.3g}, the sum of those products."
-
-
 def explain_gibbs_step(
     record: "DecisionRecord", subject: str, options: Sequence[str], outcome: str, legend: str, **details: Any
 ) -> Decision:
@@ -61,8 +57,8 @@ def explain_gibbs_step(
         columns,
         table,
         chosen,
-        f"{outcome} That had a chance of {percent(table[chosen, 2])}.",
-        legend=f"{bayes_legend(table)} {legend}",
+        f"{outcome} That had a chance of {percent(table[chosen, 2])}.{describe_tie(options, table[:, 2], chosen)}",
+        legend=legend,
         log_probabilities=log_weight,
         **details,
     )
@@ -83,11 +79,41 @@ def explain_metropolis_step(record: "DecisionRecord", subject: str, proposal: st
         ("log prior", "log fit", "log proposal", "chance"),
         table,
         chosen,
-        f"The proposal was {'accepted' if chosen else 'rejected'}. Its chance was {percent(table[1, -1])}.",
-        legend="Logs are ratios to staying put. The chance of accepting is e to their sum, or 1 if that is more.",
+        f"It was {'accepted' if chosen else 'rejected'}{reason_for_verdict(record)}.",
+        legend="Each ratio is of the proposed state to the present one. That of the proposal is how much more easily "
+        "the move could be undone than made. The table has their logs.",
         log_probabilities=log_probabilities,
+        equation="chance = prior ratio × likelihood ratio × proposal ratio, up to 1\n"
+        f"{' × '.join(map(ratio_as_text, table[1, :3]))} → {percent(table[1, -1])}",
+        compares="proposal",
         **details,
     )
+
+
+def ratio_as_text(log_ratio: float) -> str:
+    """Write e to this power, even if it is too large or too small for a float."""
+    if abs(log_ratio) < MAX_LOG_FIT or np.isinf(log_ratio):
+        return format_number(np.exp(log_ratio))
+    return f"1e{log_ratio / np.log(10):.0f}"
+
+
+def reason_for_verdict(record: "DecisionRecord") -> str:
+    """Return a clause that says why the proposal in `record` was accepted or rejected, unless the user forced that."""
+    log_prior, log_fit, log_proposal, log_chance = record.table[1]
+    if record.forced >= 0:
+        return ""
+    chance = percent(np.exp(log_chance))
+    is_accepted = step_info(record).chosen == 1
+    if is_accepted and log_chance < 0:
+        return f" by luck, with a chance of {chance}"
+    if not is_accepted and log_chance > np.log(0.5):
+        return f" by luck, though its chance was {chance}"
+    largest = int(np.argmax(np.array([log_prior, log_fit, log_proposal]) * (1 if is_accepted else -1)))
+    if is_accepted:
+        reasons = "the prior favours it", "it explains the data better", "it would be easy to undo"
+        return f", chiefly because {reasons[largest]}" if record.table[1, largest] else ", since it is just as probable"
+    reasons = "the prior is against it", "it explains the data worse", "it would be hard to undo"
+    return f", chiefly because {reasons[largest]}. Its chance was {chance}"
 
 
 def explain_slice_sampling(record: "DecisionRecord", hyperparameter: Hyperparameter) -> Decision:
@@ -101,29 +127,54 @@ def explain_slice_sampling(record: "DecisionRecord", hyperparameter: Hyperparame
         table,
         1,
         f"{hyperparameter.symbol} went from {table[0, 0]:.5g} to {table[1, 0]:.5g}.",
-        legend="Slice sampling draws a new value among those whose prior × fit is above a random level.",
+        legend="Slice sampling draws a new value among those whose prior × likelihood is above a random level.",
     )
 
 
 def explain_resampling(
-    subject: str, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, ending: str, **details: Any
+    subject: str,
+    hypotheses: np.ndarray,
+    weights: np.ndarray,
+    ancestors: np.ndarray,
+    log_predictive: float,
+    ending: str,
+    legend: str,
+    **details: Any,
 ) -> Decision:
-    """Explain one step of a particle filter, with each particle's likelihood, weight and number of copies.
+    """Explain one step of a particle filter, with the leading hypotheses, their weights and their numbers of copies.
 
-    `weights` are normalised, `ancestors` says which particle each new one was copied from, and `log_predictive` is the
-    log of the particles' mean likelihood. `ending` completes the sentence "3 of 12 particles survived, and ...".
+    `hypotheses` has a picture of each particle as it was before the step (see `Decision.pictures`). `weights` are
+    normalised, `ancestors` says which particle each new one was copied from, and `log_predictive` is the log of the
+    particles' mean likelihood. `ending` completes the sentence "Resampling kept 3 of 5 hypotheses, and ...".
     """
-    copies = np.bincount(ancestors, minlength=len(weights))
-    log_total_fit = log_predictive + np.log(len(weights))
-    is_extreme = abs(log_total_fit) > MAX_LOG_FIT
-    fits = weights / weights.max() if is_extreme else weights * np.exp(log_total_fit)
+    as_rows = np.nan_to_num(hypotheses, nan=-1).reshape(len(weights), -1)
+    _, first_holders, held = np.unique(as_rows, axis=0, return_index=True, return_inverse=True)
+    held = held.ravel()
+    copies_of_particles = np.bincount(ancestors, minlength=len(weights))
+    totals = np.array([np.bincount(held, each) for each in (None, weights, copies_of_particles)])
+    order = np.argsort(-totals[1], kind="stable")
+    leading, others = order[:MAX_HYPOTHESES_LISTED], order[MAX_HYPOTHESES_LISTED:]
+    options = [f"hypothesis {rank + 1}" for rank in range(len(leading))]
+    rows = totals[:, leading]
+    if len(others):
+        options.append(plural(len(others), "other"))
+        rows = np.column_stack([rows, totals[:, others].sum(1)])
+    holders, posterior, copies = rows
+    log_prior = np.log(holders / len(weights))
+    with np.errstate(divide="ignore"):
+        columns, table = bayes_table(log_prior, np.log(posterior) - log_prior + log_predictive)
+    kept = np.count_nonzero(totals[2])
+    resampled = f"Resampling kept {kept:,} of {len(order):,} hypotheses" if len(order) > 1 else "All particles agreed"
     return Decision(
         subject,
-        tuple(f"particle {index + 1}" for index in range(min(len(weights), MAX_PARTICLES_LISTED))),
-        ("relative fit" if is_extreme else "fit", "weight", "copies"),
-        np.column_stack([fits, weights, copies])[:MAX_PARTICLES_LISTED],
+        tuple(options),
+        (*columns, "copies"),
+        np.column_stack([table, copies]),
         None,
-        f"{np.count_nonzero(copies):,} of {len(weights):,} particles survived, and {ending}",
+        f"{resampled}, and {ending}",
+        legend=f"Each row is a hypothesis about the earlier items. Prior: its share of the {len(weights):,} particles. "
+        f"{legend} The posterior is its weight, by which the particles are copied.",
+        pictures=tuple(hypotheses[first_holders[leading]]),
         **details,
     )
 

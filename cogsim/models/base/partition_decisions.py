@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cogsim import compiled
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import TIE_TOLERANCE, Decision
 from cogsim.models.base import decisions
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-REASSIGNMENT_LEGEND = "Prior: the cluster's share of the other items, or α's. Fit: how well its items predict this one."
+REASSIGNMENT_LEGEND = (
+    "Prior: in proportion to a cluster's number of other items, and to α for a new one. "
+    "Likelihood: how well its items predict this one."
+)
 
 
 def explain_reassignment(
@@ -68,7 +71,7 @@ def explain_split_merge(
     merge = decisions.explain_metropolis_step(record, f"Merge {noun}s {low} and {high}{where}?", "merge", **details)
     log_prior, log_fit = merge.table[1, :2]
     if may_skip_allocation and compiled.samplers.mixture_gibbs.is_certain_to_be_rejected(log_prior, log_fit):
-        return replace(merge, legend=f"{merge.legend} No proposal term could save this merge, so it is left at 0.")
+        return replace(merge, legend=f"{merge.legend} No proposal ratio could save this merge, so it is left at 1.")
     return merge
 
 
@@ -80,7 +83,7 @@ def reason_for_move(record: "DecisionRecord", old_option: int, new_option: int) 
     if record.forced >= 0:
         return ""
     log_prior_gain, log_fit_gain = record.table[new_option, :2] - record.table[old_option, :2]
-    if log_prior_gain + log_fit_gain <= 0:
+    if log_prior_gain + log_fit_gain <= TIE_TOLERANCE:
         return ", by the luck of the draw"
     ratio = np.exp(min(max(log_prior_gain, log_fit_gain), 50))
     if ratio > 1000:

@@ -16,4 +16,4 @@ TEST_INPUTS = {
     "test": "sets to choose from: a row for each, with 1 under every option that it offers",
     "held-out": "further paired counts, whose probability is found",
 }
-choice_model = partial(Model, family="Choice", stimuli="pairs", compiled_with="latent-aspects")
+choice_model = partial(Model, family="Choice", stimuli="pairs")

@@ -320,7 +320,7 @@ class LatentAspectsSampler(ChoiceSampler):
         have the aspect.
         """
         prior = f"from its {others}, the nearest in the tree most" if self.tree else f"{others} ÷ {len(self.options)}"
-        return f"Prior: {prior}. Fit: of all the choices that it is in."
+        return f"Prior: {prior}. Likelihood: of all the choices that it is in."
 
     def start(self, rng: np.random.Generator) -> Arrays:
         """Return a first latent state in which each option has one aspect of its own, weighted by its odds of winning.

@@ -74,5 +74,4 @@ DENSITY = Model(
         *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "values to give the densities at; without it, the data's own"},
-    compiled_with="mixture",
 )

@@ -285,7 +285,7 @@ class ExactMixture(OnePass[SubsetSums]):
             None,
             f"No choice is made. The log evidence changed by {log_predictive:.3g}, to {after.log_evidence:.4g}."
             + self.task.describe_response(item, self.response(after.sums, item)),
-            legend=f"{decisions.bayes_legend(table)} Each row sums over every partition of the earlier items.",
+            legend="Each row sums over every partition of the earlier items.",
             items=(item,),
         )
 

@@ -194,6 +194,9 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
             return f"item {index + 1:,} of {len(self.data):,}"
         return "split or merge" if move == compiled.samplers.mixture_gibbs.SPLIT_MERGE else "hyperparameters"
 
+    def rows_of_option(self, state: GibbsMixtureState, component: int, within: int) -> np.ndarray:
+        return np.flatnonzero(state.compiled.assignment == component)
+
     def component_ids(self, state: GibbsMixtureState, item: int | None = None) -> np.ndarray:
         assignment = state.compiled.assignment
         return np.flatnonzero(np.bincount(assignment if item is None else assignment[[item]]))

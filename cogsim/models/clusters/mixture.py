@@ -86,6 +86,4 @@ MIXTURE = Model(
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     canvas_params={"sigma0": 1.0},
-    opens_finished=False,
-    compiled_with="mixture",
 )

@@ -15,7 +15,7 @@ from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision, percent
+from cogsim.engine.decision import Decision, describe_tie, percent
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
@@ -199,6 +199,10 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + ASSIGNMENTS_PER_CALL // self.particle_count)
+            if self.particle_count > 1:  # resampling loses the hypotheses that the last item's explanation shows
+                wanted = max(1, min(wanted, state.seen - done - 1))
+                if done == state.seen - 1:
+                    hypotheses = state.particles.assignment[:, None, :done].copy()
             record = compiled.runtime.decision_record.blank_record(
                 decisions=wanted,
                 sweeps=wanted,
@@ -231,7 +235,9 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             return traces, partial(self._explain_choice, last, record, log_by_label)
         weights, ancestors = particles.weights.copy(), particles.ancestors.copy()
         log_predictive = particles.log_predictives[last]
-        return traces, partial(self._explain_resampling, last, weights, ancestors, log_predictive, log_by_label)
+        return traces, partial(
+            self._explain_resampling, last, hypotheses, weights, ancestors, log_predictive, log_by_label
+        )
 
     def responses(self, state: SequentialMixtureState) -> np.ndarray:
         """Return trials × categories: for each trial so far, the probability of each label before it was shown."""
@@ -248,25 +254,36 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         log_prior, log_fit, _, log_weight = record.table[:options].T
         columns, table = decisions.bayes_table(log_prior, log_fit)
         action = f"{'opened' if chosen == options - 1 else 'joined'} {self.component_noun} {chosen + 1}"
-        if self.is_local_map and record.forced < 0:
-            outcome = f"It {action}, its best option."
+        names = (*(f"{self.component_noun} {k + 1}" for k in range(options - 1)), "new")
+        tie = describe_tie(names, table[:, 2], chosen)
+        if not self.is_local_map or record.forced >= 0:
+            outcome = f"It {action}. That had a chance of {percent(table[chosen, 2])}.{tie}"
+        elif tie:
+            outcome = f"It {action}.{tie} The oldest takes a tie."
         else:
-            outcome = f"It {action}. That had a chance of {percent(table[chosen, 2])}."
+            outcome = f"It {action}, its best option."
         return Decision(
             f"Place {self.data.item(item)}",
-            (*(f"{self.component_noun} {k + 1}" for k in range(options - 1)), "new"),
+            names,
             columns,
             table,
             chosen,
             outcome + response,
-            legend=f"{decisions.bayes_legend(table)} The choice is never revised.",
+            legend=f"Prior: in proportion to a {self.component_noun}'s size, and to α for a new one. Likelihood: how "
+            "well its items predict this one. The choice is never revised.",
             log_probabilities=log_weight,
             groups=(*range(options - 1), None),
             items=(item,),
         )
 
     def _explain_resampling(
-        self, item: int, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, log_by_label: np.ndarray
+        self,
+        item: int,
+        hypotheses: np.ndarray,
+        weights: np.ndarray,
+        ancestors: np.ndarray,
+        log_predictive: float,
+        log_by_label: np.ndarray,
     ) -> Decision:
         """Explain how the particles were weighted by their predictions of the item, and then resampled.
 
@@ -275,18 +292,21 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         response = self.task.describe_response(item, normalise_log_weights(log_by_label))
         return decisions.explain_resampling(
             f"Place {self.data.item(item)}",
+            hypotheses,
             weights,
             ancestors,
             log_predictive,
             f"each copy drew its own {self.component_noun} for it.{response}",
-            legend=f"Fit: the chance that a particle gave it, Σ prior × fit over its {self.component_noun}s and a new "
-            "one. With one particle, its choices can be forced.",
+            legend=f"Likelihood: the chance of this item, summed over its {self.component_noun}s and a new one.",
             items=(item,),
         )
 
     def component_ids(self, state: SequentialMixtureState, item: int | None = None) -> np.ndarray:
         assignment = state.particles.assignment[0, : state.seen]
         return np.unique(assignment if item is None else assignment[item : item + 1])
+
+    def rows_of_option(self, state: SequentialMixtureState, component: int, within: int) -> np.ndarray:
+        return np.flatnonzero(state.particles.assignment[0, : state.seen] == component)
 
     def posterior_predictive(
         self, state: SequentialMixtureState, sample: Sample, rng: np.random.Generator

@@ -227,6 +227,7 @@ class SimilarityLearner(StatelessOnePass):
             np.column_stack([np.exp(self.log_summed_similarity(self.x[[row]], row)[0]), probabilities]),
             None,
             f"It {learning}.{self.task.describe_response(row, probabilities)}",
+            bars=("similarity", "response"),
             legend="Similarity: to what is in memory for that category. The response is its share, to the power γ.",
             groups=tuple(range(len(probabilities))),
             items=(row,),

@@ -80,6 +80,9 @@ class Coin(StatelessOnePass):
             f"It came up {('heads', 'tails')[side]}, which had a chance of {percent(table[side, 2])}. "
             f"The posterior is now Beta({after[0]:.6g}, {after[1]:.6g}).",
             legend="A side's chance is its share of all the flips so far, imagined and seen.",
+            equation="chance = (imagined + seen) ÷ all flips\n"
+            f"({table[side, 0]:.4g} + {table[side, 1]:.4g}) ÷ {before.sum():.4g} = {percent(table[side, 2])}",
+            bars=("imagined", "seen", "chance"),
             items=(row,),
         )
 

@@ -265,7 +265,7 @@ class HypothesisSpaceLearner(StatelessOnePass):
             table,
             None,
             outcome,
-            legend=f"{decisions.bayes_legend(table)} Fit: its density, given the concept's earlier examples.",
+            legend="Likelihood: its density, given the concept's earlier examples.",
             items=(row,),
         )
 

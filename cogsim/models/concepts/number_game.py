@@ -18,7 +18,7 @@ from pydantic import Field
 
 from cogsim.data.domains.notations import LARGEST_NUMBER, numbers_in
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision, percent
+from cogsim.engine.decision import Decision, describe_best, percent
 from cogsim.engine.params import Control, Params, Probability
 from cogsim.engine.protocol import Coordinates, Inputs, Model, ModelView, Scene
 from cogsim.engine.series import Arrays
@@ -155,9 +155,9 @@ class NumberGame(StatelessOnePass):
             ("prior", "fit", "posterior"),
             table,
             None,
-            f"The best hypothesis is now {self.names[best[0]]}, and all rules together have "
+            f"The best hypothesis is now {describe_best(self.names, after)}, and all rules together have "
             f"{percent(after[: self.rule_count].sum())}.",
-            legend=f"{decisions.bayes_legend(table)} Prior: after the earlier examples. Fit: 1 ÷ its size, or 0.",
+            legend="Prior: after the earlier examples. Likelihood: 1 ÷ its size, or 0.",
             items=(row,),
         )
 

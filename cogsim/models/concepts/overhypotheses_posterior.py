@@ -108,6 +108,7 @@ class OverhypothesesLearner(OnePass[OverhypothesesState]):
             f"The mean of a went from {posterior_mean_of_a(before):.3g} to "
             f"{posterior_mean_of_a(after):.3g}. A new bag's second marble "
             f"now matches its first with a chance of {percent(match_probability)}.",
+            bars=("expected", "seen", "next"),
             legend="Expected: the chance of its first marble. Next: of one more from this bag.",
             items=(row,),
         )

@@ -129,6 +129,10 @@ class AssociativeLearner(StatelessOnePass):
             legend="The expectation sums the weights of the cues present. Each moves by gain × error. "
             + self.gain_legend,
             groups=tuple(cues.tolist()),
+            equation=""
+            if np.isnan(y)
+            else f"after = weight + gain × error\nerror = {y:g} − {expected:.3g} = {y - expected:.3g}",
+            bars=("weight", "gain", "after"),
         )
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:

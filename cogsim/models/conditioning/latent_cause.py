@@ -32,5 +32,4 @@ LATENT_CAUSE = replace(
     params=params.LatentCauseParams,
     build=partial(ConditioningExperiment, learner=cause_learners.build_latent_cause_learner, binary=True),
     views=conditioning_views(ModelView("causes", "Causes by trial", views.causes_figure)),
-    compiled_with="mixture",
 )

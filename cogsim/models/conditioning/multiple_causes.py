@@ -30,5 +30,4 @@ MULTIPLE_CAUSES = replace(
     citation="After Courville, Daw & Touretzky (2006), Trends in Cognitive Sciences 10, 294-300",
     params=params.MultipleCauseParams,
     build=partial(ConditioningExperiment, learner=cause_learners.MultipleCauseLearner, binary=True),
-    compiled_with="features",
 )

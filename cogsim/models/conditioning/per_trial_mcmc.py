@@ -143,6 +143,7 @@ class PerTrialMCMC(OnePass[PerTrialMCMCState]):
             np.column_stack([shares, probabilities, shares * probabilities]),
             None,
             f"Over {tally.total():,} samples, the outcome's chance was {expected:.3g}. {result}",
+            bars=("share", "chance", "product"),
             legend=f"{self.legend} The products sum to the expectation; only the commonest cases are listed.",
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.figures.palette import category_tone
 from cogsim.models.base import decisions
+from cogsim.models.base.markov_chain import SamplerState
 from cogsim.models.features.draws import best_draw
 from cogsim.models.features.gibbs import GibbsFeaturesState
 from cogsim.models.features.labelled import LabelledFeatures
@@ -21,6 +22,8 @@ from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentratio
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
+
+AMONG_CATEGORIES = 1  # the `within` of a decision whose options are categories, and not features
 
 
 class CategoryFeatures(LabelledFeatures):
@@ -47,7 +50,9 @@ class CategoryFeatures(LabelledFeatures):
         )
 
     def cell_legend(self, others: str) -> str:
-        return f"Prior: from its {others}, those in its own category most. Fit: how well its features predict it."
+        return (
+            f"Prior: from its {others}, those in its own category most. Likelihood: how well its features predict it."
+        )
 
     def explain(self, record: "DecisionRecord") -> Decision:
         step = decisions.step_info(record)
@@ -65,10 +70,17 @@ class CategoryFeatures(LabelledFeatures):
             f"The category of {self.data.item(step.item, self.noun)}",
             [*(f"category {category + 1}" for category in ids[:-1]), "new"],
             f"It {verb} category {ids[step.chosen] + 1}.",
-            legend="Prior: the CRP. Fit: the chance of its features, and of any label, in that category.",
+            legend="Prior: the CRP. Likelihood: the chance of its features, and of any label, in that category.",
             groups=(*map(category_tone, ids[:-1]), None),
             items=(step.item,),
+            within=AMONG_CATEGORIES,
         )
+
+    def rows_of_option(self, state: "SamplerState[Any]", component: int, within: int) -> np.ndarray:
+        if within != AMONG_CATEGORIES:
+            return super().rows_of_option(state, component, within)
+        categories = self.latent_variables(state.compiled)["assignment"].tolist()
+        return np.flatnonzero([category_tone(category) == component for category in categories])
 
     def label_probabilities(self, assignments: np.ndarray) -> np.ndarray:
         """Predict each item's label from the other labels in its category, averaged over these draws of the partition.

@@ -85,7 +85,7 @@ def explain_singletons(record: "DecisionRecord", sampler: ExplainedSampler) -> D
         f"New features for {sampler.data.item(step.item, sampler.noun)}",
         [f"{count} new" for count in range(step.options)],
         f"It has {plural(step.chosen, 'feature')} of its own; it had {step.previous}.",
-        legend=f"Features that no other item owns. Prior: Poisson({rate}). Fit: with their images summed out.",
+        legend=f"Features that no other item owns. Prior: Poisson({rate}). Likelihood: with their images summed out.",
         items=(step.item,),
     )
 
@@ -185,7 +185,7 @@ def explain_new_image(record: "DecisionRecord") -> Decision:
         record.table[:2, :2].copy(),
         1,
         f"Each pixel was drawn given the feature's {plural(step.count, 'owner')}.",
-        legend="Prior: of all feature images. Fit: of all the data.",
+        legend="Prior: of all feature images. Likelihood: of all the data.",
         features=(step.feature,),
     )
 

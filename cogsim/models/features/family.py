@@ -22,4 +22,4 @@ TEST_INPUT = {"test": "new images or rows, whose probability is found"}
 # The parameters for images that the user draws. Their parts may be of any size, so φ is learnt. A chain may mistake
 # whole drawings for features, and it takes many recombining moves to split those up.
 CANVAS_PARAMS = {"likelihood": "noisy-or", "phi": "learn", "split_merge": 60}
-feature_model = partial(Model, family="Features", canvas_params=CANVAS_PARAMS, compiled_with="features")
+feature_model = partial(Model, family="Features", canvas_params=CANVAS_PARAMS)

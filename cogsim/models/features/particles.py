@@ -203,16 +203,26 @@ class FeatureParticleFilter(OnePass[FeatureParticles]):
             mean_features = extended["ownership"].any(1).sum(1).mean()
             traces.append((mean_features, log_evidence))
         mean_new = new_counts[ancestors].mean()
-        explain = partial(self._explain, state.seen - 1, weights, ancestors, log_predictive, mean_new)
+        explain = partial(self._explain, draws["ownership"], weights, ancestors, log_predictive, mean_new)
         return dict(zip(self.traces, np.array(traces).T, strict=True)), explain
 
     def _explain(
-        self, row: int, weights: np.ndarray, ancestors: np.ndarray, log_predictive: float, mean_new: float
+        self,
+        earlier_rows: np.ndarray,
+        weights: np.ndarray,
+        ancestors: np.ndarray,
+        log_predictive: float,
+        mean_new: float,
     ) -> Decision:
-        """Explain how one row reweighted the particles. `mean_new` is the mean number of new features that it got."""
-        legend = f"Fit: its probability or density, over a particle's {PROPOSALS} draws of old features, and new ones."
+        """Explain how one row reweighted the particles. `mean_new` is the mean number of new features that it got.
+
+        `earlier_rows` is each particle's Z before that row.
+        """
+        _, row, slots = earlier_rows.shape
+        legend = f"Likelihood: of this one, over {PROPOSALS} draws of its old features, and any new ones."
         return decisions.explain_resampling(
             f"Explain {self.data.item(row, self.noun)}",
+            np.where(earlier_rows, np.arange(slots, dtype=np.float32), np.nan).transpose(0, 2, 1),
             weights,
             ancestors,
             log_predictive,

@@ -93,7 +93,7 @@ class FeatureRules(LabelledFeatures):
             f"{noun} {' and '.join(str(k + 1) for k in features)} in term {step.term + 1} of the rule",
             options,
             f"The choice was: {options[step.chosen]}.",
-            legend="Prior: a feature is in a term with probability ρ. Fit: of all the labels.",
+            legend="Prior: a feature is in a term with probability ρ. Likelihood: of all the labels.",
             features=features,
         )
 

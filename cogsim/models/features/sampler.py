@@ -298,7 +298,7 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
 
         It says what the table's prior and fit (likelihood) are. `others` is a phrase such as '3 other owners'.
         """
-        return f"Prior: {others} ÷ {len(self.data):,}. Fit: how well its features predict it."
+        return f"Prior: {others} ÷ {len(self.data):,}. Likelihood: how well its features predict it."
 
     def describe_next_decision(self, state: "SamplerState[FeatureState[Likelihood]]") -> str:
         _, move, index = state.compiled.cursor.at
@@ -312,6 +312,11 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
     def automatic_values(self, values: Mapping[str, float]) -> dict[str, float]:
         """Return those of the hyperparameters' values that the user set to 'auto' or 'learn', and not to a number."""
         return {name: value for name, value in values.items() if isinstance(getattr(self.params, name, 0), str)}
+
+    def rows_of_option(
+        self, state: "SamplerState[FeatureState[Likelihood]]", component: int, within: int
+    ) -> np.ndarray:
+        return np.flatnonzero(state.compiled.ownership.z[:, component])
 
     def component_ids(self, state: "SamplerState[FeatureState[Likelihood]]", item: int | None = None) -> np.ndarray:
         z = state.compiled.ownership.z

@@ -174,7 +174,7 @@ class TransformedFeatures(FeatureSampler["compiled.likelihoods.transformed.Trans
 
     def cell_legend(self, others: str) -> str:
         return (
-            f"Prior: {others} ÷ {len(self.data):,}. Fit: as a multiple of lacking it, the mean over its "
+            f"Prior: {others} ÷ {len(self.data):,}. Likelihood: as a multiple of lacking it, the mean over its "
             f"{self.geometry.placement_count:,} placements, of which one is then drawn."
         )
 
@@ -192,7 +192,7 @@ class TransformedFeatures(FeatureSampler["compiled.likelihoods.transformed.Trans
             f"Should {name} swap feature {step.feature + 1}?",
             [*(f"feature {k + 1}" for k in ids[:-1]), "its own"],
             f"It {outcome}.",
-            legend="Prior: the odds of owning each, or α ÷ N. Fit: as a multiple of having none in its place.",
+            legend="Prior: the odds of owning each, or α ÷ N. Likelihood: as a multiple of having none in its place.",
             groups=(*ids[:-1], None),
             items=(step.item,),
             features=(step.feature,),

@@ -50,5 +50,4 @@ TRANSFORMED_FEATURES = feature_model(
     ),
     inputs=TEST_INPUT,
     canvas_params={},
-    compiled_with="transformed-features",
 )

@@ -148,6 +148,7 @@ class FormDiscovery(GreedySearch[DiscoveryState]):
             chosen,
             f"The cluster of {self.cluster_name(members[chosen])} was split. {effect} {after.score:.1f}, {verdict}.",
             "Each row is a cluster's best split, before objects and branches are moved. Score = log P(graph, data).",
+            compares="before and after",
             log_probabilities=np.zeros(len(nodes)),
             items=tuple(members[chosen].tolist()),
         )

@@ -141,6 +141,7 @@ class PropertyInduction(StatelessOnePass):
             table,
             None,
             f"The conclusion's chance went from {was} to {now}. That is the argument's strength.",
+            bars=("beforehand", "given these"),
             legend="The chance of having the property, with no premise and with this argument's.",
             items=(row,),
         )

@@ -97,6 +97,7 @@ class AlmNetwork(ErrorDrivenNetwork):
             columns=("output", "feedback", "change"),
             table=np.column_stack([feedback - error, feedback, self.params.rate * error])[units],
             outcome=outcome,
+            bars=("output", "feedback", "change"),
             legend="Some output units near the right answer. Change = α (feedback − output), shared among the inputs.",
             **fields,
         )

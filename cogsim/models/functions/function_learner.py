@@ -33,5 +33,4 @@ FUNCTION_LEARNER = function_learning_model(
         ModelView("iterated", "Iterated learning", human_learning.iterated_learning_figure),
     ),
     canvas_params=CANVAS_LIMITS,
-    compiled_with="gp",
 )

@@ -18,7 +18,7 @@ from pydantic import Field
 from cogsim import progress
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, describe_best
 from cogsim.engine.params import Control, Params
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
@@ -250,9 +250,9 @@ class FunctionLearner(DisplayLearner[OnePassState], StatelessOnePass):
             columns,
             table,
             None,
-            f"It expected {expected:.4g} and saw {self.y[point]:.4g}. It now favours "
-            f"{KIND_NAMES[table[:, 2].argmax()]}.",
-            legend=f"{decisions.bayes_legend(table)} Prior: from the trials before. Fit: the density of this y.",
+            f"It expected {expected:.4g} and saw {self.y[point]:.4g}. The most probable kind is now "
+            f"{describe_best(KIND_NAMES, table[:, 2])}.",
+            legend="Prior: from the trials before. Likelihood: the density of this y.",
             groups=tuple(range(len(KIND_NAMES))),
             items=(row,),
         )

@@ -36,6 +36,4 @@ GP = function_learning_model(
         ModelView("evidence", "Evidence", gp.evidence_figure),
     ),
     canvas_params={"lengthscale": 1.0, "amplitude": 2.0, "noise": 0.3, "mean": 5.0},
-    opens_finished=False,
-    compiled_with="gp",
 )

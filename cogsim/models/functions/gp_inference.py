@@ -138,6 +138,8 @@ class GaussianProcessRegression(FunctionLearningAlgorithm[GaussianProcessState])
             f"The error was {error:.3g} and the gain {gain:.3g}, so the mean here moved by {gain * error:.3g}. "
             f"The log evidence changed by {posterior.log_predictives[-1]:.3g}.",
             legend="The function at this point's x. Gain: the predicted variance ÷ (itself + the noise's).",
+            equation="updated = predicted + gain × (observed − predicted)\n"
+            f"{table[2][0]:.3g} = {y - error:.3g} + {gain:.3g} × {error:.3g}",
             items=(row,),
         )
 

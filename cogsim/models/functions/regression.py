@@ -38,6 +38,4 @@ REGRESSION = function_learning_model(
         ModelView("spectrum", "Prior variances", regression.prior_variances_figure),
     ),
     canvas_params={**GP.canvas_params, "basis": "radial", "size": 12, "centre": 5.0, "offset": 10.0, "period": 10.0},
-    opens_finished=False,
-    compiled_with="gp",
 )

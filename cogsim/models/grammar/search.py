@@ -236,6 +236,7 @@ class GrammarSearch(GreedySearch[GrammarSearchState]):
             describe_score(state.plan, gains, index),
             "This structure, the one it builds on, and the best. Each number is the held-out log likelihood per row or "
             "column, in nats, compared with pure noise (G).",
+            bars=("rows", "columns", "mean"),
         )
         return SearchStep(decision, {"gain": gains[index].mean()}, is_last)
 

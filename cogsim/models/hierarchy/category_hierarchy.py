@@ -56,6 +56,5 @@ CATEGORY_HIERARCHY = Model(
         *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "objects to predict the category of; with their labels, the accuracy is found"},
-    compiled_with="category-hierarchy",
     other_stimuli={"labelled images": holds_images},
 )

@@ -307,6 +307,9 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             return "split or merge topics"
         return "the weights" if move == compiled.samplers.category_hierarchy.SAMPLE_WEIGHTS else "the tables"
 
+    def rows_of_option(self, state: ChainState, component: int, within: int) -> np.ndarray:
+        return np.flatnonzero(state.compiled.parents[self.objects.categories] - self.category_count == component)
+
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         parents = state.compiled.parents
         if item is not None:
@@ -351,7 +354,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
         name = f"'{self.corpus.vocabulary[self.corpus.words[token]]}' in {self.data.item(item)}"
         legend = (
             "Prior: the object's other parts in the topic, plus α₁ times its category's weight on it. "
-            "Fit: the chance of this part in the topic."
+            "Likelihood: the chance of this part in the topic."
         )
         return partition_decisions.explain_reassignment(
             record, name, "topic", legend=legend, coloured=False, items=(item,)
@@ -364,7 +367,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
         """
         legend = (
             "Prior: the superclass's share of the other categories, or α's. "
-            f"Fit: how well it predicts the topics of this category's {plural(tables, 'table')}."
+            f"Likelihood: how well it predicts the topics of this category's {plural(tables, 'table')}."
         )
         first_object = int(np.flatnonzero(self.objects.categories == category)[0])
         name = f"'{self.objects.names[category]}'"

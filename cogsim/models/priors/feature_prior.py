@@ -159,6 +159,7 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
             step,
             None,
             f"It took {plural(old_taken, 'old feature')} and {new_taken:.0f} new.",
+            bars=("takers", "expected", "taken"),
             legend=f"Customer n takes each feature with chance {old_rule}. The number of new ones is {new_rule}.",
             groups=(*old_features, None),
             items=(earlier_customers,),

@@ -208,6 +208,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
             np.column_stack([sizes, probabilities]),
             option,
             f"It {verb} cluster {step.chosen + 1}. That had a chance of {percent(probabilities[option])}.",
+            bars=("customers", "chance"),
             legend=LEGENDS[self.params.process],
             log_probabilities=np.where(is_possible, np.log(probabilities.clip(1e-300)), -np.inf),
             groups=(*occupied, None),

@@ -48,5 +48,4 @@ CROSSCAT = Model(
         *MARKOV_CHAIN_VIEWS,
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
-    compiled_with="crosscat",
 )

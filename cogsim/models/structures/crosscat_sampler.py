@@ -50,7 +50,7 @@ COLUMNS_PER_VIEW_MOVE = 8  # with `view_moves="auto"`
 PILOT_PROPOSALS = 8  # the pilot's setting of `split_merge`
 CELLS_PER_CALL = 10**7  # the cells × draws of one compiled call for predictions; the user can cancel only between calls
 COLUMN_LEGEND = (
-    "Prior: the view's share of the other columns, or αᵥ's. Fit: how well its clusters account for this column. "
+    "Prior: the view's share of the other columns, or αᵥ's. Likelihood: how well its clusters account for this column. "
     "A new view's clusters are drawn from the prior."
 )
 
@@ -261,6 +261,9 @@ class CrossCatSampler(Sampler["CrossCatState"]):
             return f"column {index + 1:,} of {len(self.data.columns):,}"
         return "hyperparameters" if move == compiled.samplers.crosscat.LEARN else "split or merge"
 
+    def rows_of_option(self, state: ChainState, component: int, within: int) -> np.ndarray:
+        return np.flatnonzero(state.compiled.row_partitions[within] == component)
+
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         return np.unique(state.compiled.column_views)
 
@@ -341,7 +344,9 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         first, second = step.item, step.second_item
         where = f" in view {step.within + 1}"
         if step.move == compiled.samplers.mixture_gibbs.REASSIGN:
-            return partition_decisions.explain_reassignment(record, self.data.item(first), where=where, items=(first,))
+            return partition_decisions.explain_reassignment(
+                record, self.data.item(first), where=where, items=(first,), within=step.within
+            )
         if step.move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
             return partition_decisions.explain_split_merge(
                 record, where=where, may_skip_allocation=True, items=(first, second)
@@ -354,7 +359,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         if step.move == compiled.samplers.crosscat.SPLIT_MERGE_VIEWS:
             decision = partition_decisions.explain_split_merge(record, "view", features=(first, second))
             return replace(
-                decision, legend=f"{decision.legend} The fit is an estimate, from assigning the rows afresh."
+                decision, legend=f"{decision.legend} The likelihood is an estimate, from assigning the rows afresh."
             )
         if step.move == compiled.samplers.crosscat.LEARN:
             return decisions.explain_slice_sampling(record, self.hyperparameters[step.hyperparameter])

@@ -60,6 +60,5 @@ HDP = Model(
     ),
     inputs={"test": "rows to predict the category of"},
     canvas_params={"sigma0": 1.0},
-    compiled_with="hdp",
     other_stimuli={"documents": is_documents},
 )

@@ -186,6 +186,10 @@ class HDPSampler(Sampler["HDPState"]):
         """Return the customers that come from this row of the data: the item itself, or a document's word tokens."""
         return slice(item, item + 1)
 
+    def rows_of_option(self, state: ChainState, component: int, within: int) -> np.ndarray:
+        is_member = state.compiled.assignment == component
+        return np.flatnonzero([is_member[self.customers_of_row(row)].any() for row in range(len(self.data))])
+
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         dishes = state.compiled.assignment
         if item is not None:
@@ -263,14 +267,16 @@ class HDPSampler(Sampler["HDPState"]):
         if step.move == compiled.samplers.hdp.REASSIGN:
             legend = (
                 f"Prior: the {noun}'s customers in this {self.group_noun}, and α times its share of all tables. "
-                "Fit: how well its customers, in every group, predict this one."
+                "Likelihood: how well its customers, in every group, predict this one."
             )
             decision = partition_decisions.explain_reassignment(
                 record, name, noun, legend=legend, items=(row,), features=(step.item,)
             )
             verb = "opened" if step.opened_table else "joined"
             return replace(decision, outcome=f"{decision.outcome} It {verb} a table.")
-        legend = f"Prior: the {noun}'s share of the other tables, or γ's. Fit: how well it predicts the whole table."
+        legend = (
+            f"Prior: the {noun}'s share of the other tables, or γ's. Likelihood: how well it predicts the whole table."
+        )
         decision = partition_decisions.explain_reassignment(
             record, f"the table of {name}", noun, legend=legend, items=(row,), features=(step.item,)
         )

@@ -43,5 +43,4 @@ IRM = Model(
     ),
     inputs={"relation": "a further matrix or list of tuples, about some of the same things"},
     repeatable=("relation",),
-    compiled_with="irm",
 )

@@ -52,7 +52,7 @@ PILOT_SWEEPS = 6
 PILOT_PROPOSALS = 60  # split-merge proposals for each type in each sweep
 PILOT_BETA = 0.1
 MAX_PILOT_CLUSTERS = 50  # the limit on the clusters that each type begins with
-LEGEND = "Prior: the cluster's share of the others, or α's. Fit: how well its blocks predict this one's cells."
+LEGEND = "Prior: the cluster's share of the others, or α's. Likelihood: how well its blocks predict this one's cells."
 
 
 def schema_of(data: Table, inputs: Inputs, params: IRMParams) -> relations.Schema:
@@ -346,6 +346,10 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         """Return a copy of the partition that each type of entity has in this state."""
         return self.split_by_type(state.compiled.blocks.assignment.copy())
 
+    def rows_of_option(self, state: ChainState, component: int, within: int) -> np.ndarray:
+        is_of_rows = within == 0
+        return np.flatnonzero((self.current_partitions(state)[0] == component) & is_of_rows)
+
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         partition = self.current_partitions(state)[0]
         return np.unique(partition if item is None else partition[[item]])
@@ -497,7 +501,13 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         elif has_several_types:
             name = f"{name} ({entity_type.title})"
         return partition_decisions.explain_reassignment(
-            record, name, legend=LEGEND, coloured=type_index == self.coloured_type, items=items, features=entities
+            record,
+            name,
+            legend=LEGEND,
+            coloured=type_index == self.coloured_type,
+            items=items,
+            features=entities,
+            within=type_index,
         )
 
 

@@ -40,5 +40,4 @@ NESTED_CRP = Model(
         ModelView("count", "Number of leaves", nested_crp.number_of_leaves),
         *MARKOV_CHAIN_VIEWS,
     ),
-    compiled_with="nested-crp",
 )

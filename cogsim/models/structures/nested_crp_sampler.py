@@ -43,14 +43,16 @@ NOT_IN_TREE = -1  # fills the path of a document that the first sweep has not ye
 # that began too near the root would split up the nodes of that level.
 STARTING_SHARE_FACTOR = 0.75
 PATH_LEGEND = (
-    "Prior: at each node, the share of documents that took that branch, or γ's. Fit: how well the topics on the path "
-    "predict this one's words, each at its present level."
+    "Prior: at each node, the share of documents that took that branch, or γ's. Likelihood: how well the topics on "
+    "the path predict this one's words, each at its present level."
 )
 GRAFT_LEGEND = (
-    "Prior: the chance that all of the branch's documents take this path. Fit: how well the topics on the path predict "
-    "their words."
+    "Prior: the chance that all of the branch's documents take this path. Likelihood: how well the topics on the "
+    "path predict their words."
 )
-LEVEL_LEGEND = "Prior: how this document's other words share the levels. Fit: the chance of the word in that topic."
+LEVEL_LEGEND = (
+    "Prior: how this document's other words share the levels. Likelihood: the chance of the word in that topic."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -265,6 +267,9 @@ class NestedCRPSampler(Sampler["NestedCRPState"], SampledPartitionsMixin):
         if move == compiled.samplers.nested_crp.MOVE_SUBTREE:
             return "grafting"
         return "split or merge" if move == compiled.samplers.nested_crp.SPLIT_MERGE else "hyperparameters"
+
+    def rows_of_option(self, state: ChainState, component: int, within: int) -> np.ndarray:
+        return np.flatnonzero((state.compiled.paths == component).any(1))
 
     def component_ids(self, state: ChainState, item: int | None = None) -> np.ndarray:
         paths = state.compiled.paths

@@ -45,5 +45,4 @@ SEGMENTATION = Model(
         ModelView("boundaries", "Chance of a boundary", segmentation.boundary_probabilities),
         *MARKOV_CHAIN_VIEWS,
     ),
-    compiled_with="segmentation",
 )

@@ -42,10 +42,12 @@ class SavedRecipe:
 
         `offered` says where to look for data that were withheld from the file.
         """
-        contents: Json = {
-            "format_version": recipe.RECIPE_ARCHIVE.version,
-            "written_by": version("cogsim"),
-        } | read_recipe(path)
+        heading: Json = {"format_version": recipe.RECIPE_ARCHIVE.version, "written_by": version("cogsim")}
+        return cls.of_contents(heading | read_recipe(path), path, offered)
+
+    @classmethod
+    def of_contents(cls, contents: Json, path: Path, offered: OfferedData) -> "SavedRecipe":
+        """Check a recipe that has been unpacked from the file at `path`, and find the data that it withheld."""
         with project.naming_file_in_errors(path), translating_parse_errors("Its recipe is damaged, and", "one"):
             results = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
             require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sums_of(0))) for sums in results.values()), "results")

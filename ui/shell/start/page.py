@@ -1,13 +1,14 @@
 """The start page, which lists the models by the question that each answers, with a search and recent projects."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QMenu, QPushButton, QWidget
 
 from cogsim import models
+from cogsim.lessons.lesson import bundled_lessons
 from cogsim.session.compatible_models import CompatibleModels
 from cogsim.session.model_search import SearchHit, by_question, question_of, search
 from cogsim.ui.shell.keys import RUN_KEYS
@@ -52,14 +53,13 @@ class StartPage(QWidget):
         self.show_at_start.setChecked(opens_on_start_page())
         self.back.setToolTip("Your work is as you left it (Esc)")
         self.buttons = {action.iconText(): button_for(action) for action in actions}
+        self._button_column = column(*self.buttons.values())
         side = QWidget()
         side.setFixedWidth(self.questions.sizeHintForColumn(0) + 30)
         name = label("cogsim", "title"), label("Step through Bayesian models of cognition.", "muted", True)
         questions = column(label("QUESTIONS", "heading"), self.questions)
         recent = column(label("RECENT PROJECTS", "heading"), self._no_projects, self.recent)
-        side.setLayout(
-            column(column(*name), column(*self.buttons.values()), questions, recent, self.show_at_start, spacing=14)
-        )
+        side.setLayout(column(column(*name), self._button_column, questions, recent, self.show_at_start, spacing=14))
         side.layout().setStretch(3, 1)  # type: ignore[union-attr]
         self.questions.setFixedHeight(self.questions.count() * (self.questions.sizeHintForRow(0) + 4) + 8)
         self.main = column(row(self.search, self.back, spacing=8), self.tile_grid, spacing=6)
@@ -74,6 +74,16 @@ class StartPage(QWidget):
         for picked in (self.questions.itemClicked, self.questions.itemActivated):
             picked.connect(self._scroll_to_question)
         self.recent.itemClicked.connect(self._open)
+
+    def add_lessons(self, menu: QMenu, open_lesson: Callable[[Path], None]) -> None:
+        """Put a button for the first lesson, and one for the menu of them all, above the other buttons."""
+        first, lessons = QPushButton("New here? Take the first lesson"), QPushButton("Lessons")
+        first.setStyleSheet("font-weight: bold")
+        first.clicked.connect(lambda: open_lesson(bundled_lessons()[0]))
+        lessons.setMenu(menu)
+        self.buttons |= {"First lesson": first, "Lessons": lessons}
+        self._button_column.insertWidget(0, first)
+        self._button_column.insertWidget(1, lessons)
 
     def bring_up(self, fitting: CompatibleModels | None = None) -> None:
         """Reset the page and focus its search box. It lists all the models, or only those that fit some stimuli."""

@@ -1,0 +1,1 @@
+"""Lessons in the window: taking them, and making them from the board."""
