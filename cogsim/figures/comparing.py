@@ -8,6 +8,8 @@ import numpy as np
 from cogsim.figures.figure import Axis, Figure, on_shared_axes
 from cogsim.figures.marks import Band, Bars, Line, Mark, Matrix, Points, Shapes, Text, Tone
 
+MAX_OVERLAID_BANDS = 3
+
 
 def first_matrix(figure: Figure) -> Matrix | None:
     return next((mark for mark in figure.marks if isinstance(mark, Matrix)), None)
@@ -135,7 +137,7 @@ def overlaid(figures: Mapping[str, Figure]) -> Figure:
     """Return one figure with the curves, bands and bars of each run in a colour of its own. The keys name the runs.
 
     Whatever all the figures have in common, such as the data, is drawn once. Thin dashed lines that differ, such as one
-    at the current sample, are left out.
+    at the current sample, are left out. So are the bands of more than a few runs, whose colours would mix to mud.
     """
     shared = on_shared_axes(list(figures.values()))
     first = shared[0]
@@ -145,6 +147,8 @@ def overlaid(figures: Mapping[str, Figure]) -> Figure:
         return not is_result and all(any(is_same_mark(mark, each) for each in figure.marks) for figure in shared)
 
     own = [[mark for mark in figure.marks if not is_common(mark) and is_worth_overlaying(mark)] for figure in shared]
+    if sum(isinstance(mark, Band) for marks in own for mark in marks) > MAX_OVERLAID_BANDS:
+        own = [[mark for mark in marks if not isinstance(mark, Band)] for marks in own]
     bar_count = sum(isinstance(mark, Bars) for marks in own for mark in marks)
     bars_placed = 0
     tones: dict[tuple[str, Tone], int] = {}
@@ -206,7 +210,7 @@ def difference(figure: Figure, reference: Figure, reference_name: str) -> Figure
     if clustered_points(figure) and clustered_points(reference) and not first_matrix(figure):
         return replace(figure, marks=[*figure.marks, *rings_on_regrouped_items(figure, reference, reference_name)])
     ours, cells = first_matrix(reference), cells_in_order_of(reference, figure)
-    if ours is None or cells is None:
+    if ours is None or cells is None or ours.scale == "regions":
         return None
     values = cells - values_of(ours)
     reach = float(np.nanmax(np.abs(values), initial=0)) or 1.0

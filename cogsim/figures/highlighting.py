@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cogsim.figures.figure import Figure
-from cogsim.figures.marks import Line, Mark, Matrix, Points, Shapes, Tone, boxes
+from cogsim.figures.marks import Band, Line, Mark, Matrix, Points, Shapes, Tone, boxes
+
+MIN_CROWD = 2  # other curves, in other colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,17 @@ def highlighted(figure: Figure, highlight: Highlight) -> Figure:
         return figure
     added = [each for mark in figure.marks for each in highlight_marks(mark, highlight) if not each.empty]
     return replace(figure, marks=[*figure.marks, *added]) if added else figure
+
+
+def with_curve_in_front(figure: Figure, curve: Line | None) -> Figure:
+    """Return the figure with this curve on top and, if there is a crowd of other curves, with those faint."""
+    others = [mark for mark in figure.marks if isinstance(mark, Line | Band) and mark is not curve]
+    if curve is None or len({mark.tone for mark in others if isinstance(mark.tone, int)} - {curve.tone}) < MIN_CROWD:
+        return figure
+    faint = [
+        replace(mark, tone="faint") if mark in others and mark.tone != curve.tone else mark for mark in figure.marks
+    ]
+    return replace(figure, marks=[*faint, replace(curve, width=curve.width + 1)])
 
 
 def highlight_marks(mark: Mark, highlight: Highlight) -> Iterator[Mark]:

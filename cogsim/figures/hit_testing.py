@@ -101,6 +101,17 @@ def cell_at(matrix: Matrix, pointer: XY) -> tuple[int, int] | None:
     return int((pointer[1] - first) / (last - first) * rows), int((pointer[0] - left) / (right - left) * columns)
 
 
+def curve_at(figure: Figure, pointer: XY, pixel: XY) -> Line | None:
+    """Return the curve, which is a line that runs from left to right, that is under the pointer and nearest to it."""
+    distances = {
+        mark: abs(np.interp(pointer[0], mark.x, mark.y, np.nan, np.nan) - pointer[1]) / pixel[1]
+        for mark in figure.marks
+        if isinstance(mark, Line) and figure.y.label and len(mark.x) > 1 and (np.diff(mark.x) > 0).all()
+    }
+    near = [mark for mark, distance in distances.items() if distance <= HOVER_RADIUS]
+    return min(near, key=distances.__getitem__, default=None)
+
+
 def hover_text(figure: Figure, pointer: XY, pixel: XY) -> str:
     """Return the text to show on hovering here, about a point, cell, bar, band or line, or else ''."""
     if own_text := nearest_point_field(figure, pointer, pixel, lambda points: points.hover_texts):
@@ -123,11 +134,8 @@ def hover_text(figure: Figure, pointer: XY, pixel: XY) -> str:
         if isinstance(mark, Band) and mark.label and mark.x[0] <= x <= mark.x[-1]:
             low, high = np.interp(x, mark.x, mark.low), np.interp(x, mark.x, mark.high)
             return f"{figure.x.label} {x:.4g}: {(low + high) / 2:.4g}, {mark.label} {low:.4g} to {high:.4g}"
-    for mark in figure.marks:
-        if isinstance(mark, Line) and figure.y.label and len(mark.x) > 1 and (np.diff(mark.x) > 0).all():
-            height = np.interp(x, mark.x, mark.y)
-            if abs(height - y) <= HOVER_RADIUS * pixel[1]:
-                return f"{mark.label or figure.y.label} {height:.4g}"
+    if curve := curve_at(figure, pointer, pixel):
+        return f"{curve.label or figure.y.label} {np.interp(x, curve.x, curve.y):.4g}"
     return f"{figure.x.label} {x:.4g}, {figure.y.label} {y:.4g}" if figure.canvas else ""
 
 

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 # background, "focus" is the current item, and "alert" is what is selected or differs.
 Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "alert", "paper"]
 # How a matrix's values become colours. "amount" and the paler "wash" run from the background to a colour, "grey" from
-# black to white, and "signed" diverges from the middle. "ids" are tones, and "colour" is RGB.
-ColourScale = Literal["amount", "wash", "grey", "signed", "ids", "colour"]
+# black to white, and "signed" diverges from the middle. "ids" are tones, and "colour" is RGB. In "regions", a value's
+# whole part is a tone, and its fraction is how deep a wash of that colour to use.
+ColourScale = Literal["amount", "wash", "grey", "signed", "ids", "regions", "colour"]
 
 
 @dataclass(frozen=True, eq=False)

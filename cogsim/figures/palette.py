@@ -5,14 +5,14 @@ the colour scales of heat maps.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cogsim.figures.marks import ColourScale, Matrix, Tone
 
 SYMBOLS = ("circle", "square", "triangle", "diamond", "pentagon")
-GROUP_COLOUR_COUNT = 9  # ids beyond this many reuse the colours, in other shades and with other symbols
+GROUP_COLOUR_COUNT = 9  # ids beyond this many get further colours, and other symbols
+DEEPEST_REGION = 0.35  # the share of its colour that a region has at most, which is pale enough to draw on
 LUMINANCE = (0.299, 0.587, 0.114)  # the weights of red, green and blue in a grey
 
 
@@ -24,17 +24,13 @@ class Palette:
     groups: tuple[str, ...]
     ramps: dict[str, tuple[str, ...]]  # the colours that each scale passes through, from its lower limit to its upper
     grey: bool = False
+    # For ids beyond `groups`. Each was chosen to lie as far as it could from all before it, in the colour space Oklab.
+    further_groups: tuple[str, ...] = ()
 
-    @cached_property
+    @property
     def shades(self) -> tuple[str, ...]:
-        """The colours for clusters and features in order of id: the basic colours, then darker ones, then lighter.
-
-        The lighter ones come last because a light blue is already among the basic colours.
-        """
-        basic = rgba(self.groups)
-        dark_then_light = rgba(tuple(sorted((self.named["ink"], self.named["paper"]))))
-        mixed = np.concatenate([0.55 * basic + 0.45 * each for each in dark_then_light]).round().astype(np.uint8)
-        return self.groups if self.grey else (*self.groups, *(f"#{each[:3].tobytes().hex()}" for each in mixed))
+        """The colours for clusters and features, in order of id."""
+        return *self.groups, *self.further_groups
 
     def colour(self, tone: Tone) -> str:
         return self.named[tone] if isinstance(tone, str) else self.shades[tone % len(self.shades)]
@@ -67,6 +63,11 @@ class Palette:
         low, high = matrix.limits
         if matrix.scale == "ids":
             image = rgba(self.shades)[np.where(blank, 0, matrix.values).astype(int) % len(self.shades)]
+        elif matrix.scale == "regions":
+            sureness, ids = np.modf(np.where(blank, 0, matrix.values))
+            paper, colours = rgba((self.named["paper"],)), rgba(self.shades)[ids.astype(int) % len(self.shades)]
+            depth = DEEPEST_REGION * sureness[..., None]
+            image = ((1 - depth) * paper + depth * colours).round().astype(np.uint8)
         else:
             share = (np.where(blank, low, matrix.values) - low) / ((high - low) or 1.0)
             levels = np.clip(share * 255, 0, 255).round().astype(np.uint8)
@@ -86,6 +87,14 @@ def rgba(colours: tuple[str, ...]) -> np.ndarray:
     return np.array([[*bytes.fromhex(colour[1:]), 255] for colour in colours], dtype=np.uint8)
 
 
+FURTHER_ON_WHITE = (
+    "#55dd00", "#1100bb", "#005500", "#bb00aa", "#6600aa", "#ff77ff", "#99cc99", "#224477", "#bb55ff",
+    "#774400", "#eeaaaa", "#3344ee", "#ff3399", "#4488ff", "#ccaaff", "#447700", "#aa5566", "#ff7766",
+)  # fmt: skip
+FURTHER_ON_DARK = (
+    "#7722dd", "#337700", "#00ff77", "#995500", "#446699", "#dd55ee", "#0066ff", "#ffee00", "#aa0099",
+    "#889900", "#66ffdd", "#00cc00", "#558877", "#cc0000", "#ffbb99", "#ffbbff", "#8866ff", "#ff88ff",
+)  # fmt: skip
 # The groups begin with Okabe and Ito's colours, which colour-blind readers can tell apart.
 LIGHT = Palette(
     named={
@@ -98,6 +107,7 @@ LIGHT = Palette(
         "paper": "#ffffff",
     },
     groups=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c22", "#882255", "#6f63bb"),
+    further_groups=FURTHER_ON_WHITE,
     ramps={
         "amount": ("#f1f3f8", "#8b9cc4", "#1f2f5c"),
         "wash": ("#ffffff", "#b3c6ec"),  # pale enough to draw on
@@ -116,6 +126,7 @@ DARK = Palette(
         "paper": "#1b1f27",
     },
     groups=("#3d9be0", "#e69f00", "#1fbf8f", "#dd8fba", "#8fd3f7", "#f0712c", "#c9c24a", "#c9527f", "#9a8fe0"),
+    further_groups=FURTHER_ON_DARK,
     ramps={
         "amount": ("#252b36", "#5a6fa8", "#d5e0ff"),
         "wash": ("#1b1f27", "#3f5288"),

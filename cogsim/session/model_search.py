@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from cogsim import models
@@ -23,6 +24,14 @@ class SearchHit(NamedTuple):
     @property
     def about(self) -> str:
         return f"An example of {self.model.title}. {self.example.about}" if self.example else self.model.about
+
+    @property
+    def citation(self) -> str:
+        return self.model.citation
+
+    @property
+    def thumbnail(self) -> Path:
+        return self.model.folder / "thumbnails" / f"{self.model.name}.png"
 
 
 def question_of(model: Model) -> str:

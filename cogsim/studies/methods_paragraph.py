@@ -184,6 +184,12 @@ def describe_simulation(study: Study, results: Results) -> Iterator[str]:
     """Yield the words that complete "We used cogsim to…" for a simulation, and then the sentences on its procedure."""
     declared, means = study.declared, results.tables["means"]
     count = "one learner for every order" if declared.orders == "all" else plural(declared.learners, "learner")
+    if declared.orders == "given" and declared.learners > 1 and not study.first_release_defaults:
+        are_certain = [cell.leaves_nothing_to_chance for cell in study.cells()]
+        if all(are_certain):
+            count = "one deterministic learner"
+        elif any(are_certain):
+            count += ", or one of a deterministic model,"
     yield f"simulate {count} per cell{describe_stimuli(study)}"
     yield (
         f"Each learner met the stimuli {ORDER_PHRASES[declared.orders]}, and had the same seed and order in every cell."

@@ -40,22 +40,25 @@ class Simulation:
     measures: Mapping[str, Measure]  # the name "" stands for each model's default measure
     learners: int
     simulator: LearnerSimulator
+    repeats_identical_learners: bool = False  # as cogsim 0.1.0 did, for the studies that it saved
 
     @classmethod
     def of(cls, study: Study) -> "Simulation":
         """Plan the simulation that a study declares."""
         declared, cells = study.declared, study.cells()
         measures = {name: partial(measure_in_blocks, name, declared.block) for name in declared.measures or [""]}
-        return cls(
-            cells, measures, declared.learners, LearnerSimulator(declared.orders, declared.sweeps, declared.seed)
-        )
+        simulator = LearnerSimulator(declared.orders, declared.sweeps, declared.seed)
+        return cls(cells, measures, declared.learners, simulator, study.first_release_defaults)
 
     def learners_in(self, cell: Cell) -> int:
         """Return how many learners are run in one combination of condition, model and parameters.
 
-        With orders = "all", there is one for each order of its stimuli.
+        With orders = "all", there is one for each order of its stimuli. If nothing is left to chance, one is enough.
         """
-        return count_of_orders(len(cell.base.data)) if self.simulator.orders == "all" else self.learners
+        if self.simulator.orders == "all":
+            return count_of_orders(len(cell.base.data))
+        are_identical = self.simulator.orders == "given" and cell.leaves_nothing_to_chance
+        return 1 if are_identical and not self.repeats_identical_learners else self.learners
 
     @cached_property
     def pieces(self) -> list[tuple[int, range]]:
@@ -134,6 +137,8 @@ class Simulation:
         caption = f"Mean of {plural(count, 'learner')}"
         if count > 1:
             caption += ", with 95% intervals"
+        elif self.learners > 1:
+            caption = "One learner, since nothing is left to chance"
         figures = draw_sweep_figures(
             [(self.cells[number - 1], measures) for number, measures in by_cell.items()], caption
         )

@@ -4,7 +4,7 @@ import tomllib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,14 @@ class Cell:
     def setup(self) -> Setup:
         """The set-up with the varied values applied. Raises InputError if the model does not allow one of them."""
         return self.base.changed(self.changes) if self.changes else self.base
+
+    @cached_property
+    def leaves_nothing_to_chance(self) -> bool:
+        """Whether every seed gives the same results. That is not said of a set-up that the model refuses."""
+        try:
+            return not self.setup.algorithm().random
+        except InputError:
+            return False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Regenerate the files that cogsim makes for its own manual and start page.
 
-Run it as `python -m tests.generated [PART ...]`. The parts are models, keys, thumbnails, animation and pictures. With
-none named, all are made.
+Run it as `python -m tests.generated [PART ...]`. The parts are models, keys, thumbnails, gallery, animation and
+pictures. With none named, all are made.
 """
 
 import gc
@@ -20,6 +20,8 @@ from cogsim.engine.scenes import scene_of
 from cogsim.figures import Axis, Text
 from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
+from cogsim.session.model_search import SearchHit
+from cogsim.studies.replications import GALLERY
 from cogsim.ui.shell.start.tile import THUMBNAIL_SIZE, thumbnail_path
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
@@ -54,28 +56,36 @@ def keys():
 
 
 def thumbnails():
-    """Draw each model's pictures for the start page: the first view of its first example, without axes or labels."""
+    """Draw each model's pictures for the start page: the first view of its first example."""
+    for model in REGISTRY.built_in.values():
+        run = Run(next(iter(examples(model).values())).setup())
+        run.sweep(100)
+        save_thumbnails(SearchHit(model), run.setup.views[0].draw(scene_of(run.chains)))
+
+
+def gallery():
+    """Draw each replication's pictures for their gallery: its last panel. This runs them all, which takes minutes."""
+    for replication in GALLERY.values():
+        save_thumbnails(replication, replication.findings().figures[-1])
+
+
+def save_thumbnails(pictured, figure):
+    """Save a figure, without its axes or labels, as a tile's picture in each theme."""
     theme = Theme(application())
     canvas = Canvas(theme)
     canvas.setFixedSize(DENSITY * THUMBNAIL_SIZE)
     canvas.show()
-    for model in REGISTRY.built_in.values():
-        run = Run(next(iter(examples(model).values())).setup())
-        run.sweep(100)
-        figure = run.setup.views[0].draw(scene_of(run.chains))
-        wordy = sum(len(" ".join(mark.texts).split()) for mark in figure.marks if isinstance(mark, Text)) > FEW_WORDS
-        marks = [replace(mark, label="") for mark in figure.marks if wordy or not isinstance(mark, Text)]
-        theme.zoom = DENSITY * SHRUNK[wordy]
-        figure = replace(figure, x=Axis("", figure.x.limits), y=Axis("", figure.y.limits), marks=marks)
-        for choice in ("Light", "Dark"):
-            theme.choice = choice
-            theme.apply()
-            canvas.show_figure(figure)
-            QApplication.processEvents()
-            picture = ImageQt.fromqpixmap(canvas.grab()).convert("RGB")
-            picture.quantize(128, method=Image.Quantize.MAXCOVERAGE).save(
-                thumbnail_path(model, theme.dark), optimize=True
-            )
+    wordy = sum(len(" ".join(mark.texts).split()) for mark in figure.marks if isinstance(mark, Text)) > FEW_WORDS
+    marks = [replace(mark, label="") for mark in figure.marks if wordy or not isinstance(mark, Text)]
+    theme.zoom = DENSITY * SHRUNK[wordy]
+    figure = replace(figure, x=Axis("", figure.x.limits), y=Axis("", figure.y.limits), marks=marks)
+    for choice in ("Light", "Dark"):
+        theme.choice = choice
+        theme.apply()
+        canvas.show_figure(figure)
+        QApplication.processEvents()
+        picture = ImageQt.fromqpixmap(canvas.grab()).convert("RGB").quantize(128, method=Image.Quantize.MAXCOVERAGE)
+        picture.save(thumbnail_path(pictured, theme.dark), optimize=True)
 
 
 def animation():
@@ -95,6 +105,6 @@ def pictures():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (models, keys, thumbnails, animation, pictures)}
+    parts = {part.__name__: part for part in (models, keys, thumbnails, gallery, animation, pictures)}
     for name in sys.argv[1:] or parts:
         parts[name]()

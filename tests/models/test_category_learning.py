@@ -207,12 +207,17 @@ def test_the_map_of_categories_shows_the_predictions(params):
     model, view = ("mixture", "categories") if params else ("exemplar", "stimuli")
     run = cogsim.start(model, data, **params)
     run.sweep(20)
-    shading = run.figure(view).colour_key
+    figure = run.figure(view)
+    shading = figure.marks[0]
     (left, right, low, high), (rows, columns) = shading.extent, shading.values.shape
     probe = [[left + (right - left) * 3.5 / columns, low + (high - low) * 30.5 / rows]]
     run = cogsim.start(model, data, inputs={"test": probe}, **params)
     run.sweep(20)
-    assert shading.values[30, 3] == pytest.approx(run.summary()["predictions"]["0"][0])
+    predictions = {category: each[0] for category, each in run.summary()["predictions"].items()}
+    assert shading.hover_values[30, 3] == pytest.approx(max(predictions.values()))
+    tones = {mark.label: mark.tone for mark in figure.legend}
+    assert int(shading.values[30, 3]) == tones[max(predictions, key=predictions.get)]
+    assert set(np.unique(shading.values.astype(int))) == {tones[category] for category in predictions}
 
 
 def test_the_bandwidth_trades_bias_for_variance_and_leaves_the_draws_alone():

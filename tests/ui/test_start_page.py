@@ -9,7 +9,8 @@ from cogsim.data.reading import as_table
 from cogsim.engine.examples import examples
 from cogsim.models import REGISTRY
 from cogsim.session.compatible_models import find_compatible_models
-from cogsim.session.model_search import search
+from cogsim.session.model_search import SearchHit, search
+from cogsim.studies.replications import GALLERY
 from cogsim.ui.shell.settings import recent_projects
 from cogsim.ui.shell.start.tile import thumbnail_path
 
@@ -20,8 +21,9 @@ def titles(page):
     return [tile.hit.title for tile in page.tile_grid.tiles]
 
 
-def test_every_model_has_its_thumbnails():
-    assert all(thumbnail_path(model, dark).exists() for model in REGISTRY.values() for dark in (False, True))
+def test_every_model_and_replication_has_its_thumbnails():
+    pictured = [*map(SearchHit, REGISTRY.values()), *GALLERY.values()]
+    assert all(thumbnail_path(each, dark).exists() for each in pictured for dark in (False, True))
 
 
 @pytest.mark.parametrize(

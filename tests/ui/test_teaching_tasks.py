@@ -55,7 +55,7 @@ def test_points_are_drawn_in_a_chosen_category(user):
     user.click(user.window.board.panes[0].tool_buttons["Label"])
     user.stroke((8, 8))
     assert [user.data.text(row, 2) for row in range(2)] == ["A", "B"]
-    assert user.window.board.panes[0].figure.colour_key.label == "P(A)"
+    assert user.window.board.panes[0].figure.marks[0].scale == "regions"
 
 
 def test_generated_dots_go_with_their_test_rows_to_another_model(user):
@@ -78,9 +78,9 @@ def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
     user.choose_model("gp")
     user.key(Qt.Key.Key_G, CONTROL)
     gallery, names = user.window.gallery, list(GALLERY)
-    for name in ("effects", "medin-schaffer"):  # the slow one is given up
-        place = gallery.entries.visualItemRect(gallery.entries.item(names.index(name))).center()
-        user.click(gallery.entries.viewport(), place)
+    user.click(gallery.tiles.tiles[names.index("effects")])  # it is slow, and is given up
+    user.click(gallery.back)
+    user.click(gallery.tiles.tiles[names.index("medin-schaffer")])
     user.wait(lambda: "medin-schaffer" in gallery.findings)
     assert "effects" not in gallery.findings
     assert [card.title.text() for card in gallery.cards if card.isVisible()] == ["People", "Local MAP"]

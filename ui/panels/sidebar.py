@@ -33,12 +33,12 @@ KINDS_NOT_DRAWN = (*NOTATIONS, "pairs", "relations", "cells", "bags", "objects")
 class Sidebar(QWidget):
     """The panel in which the user chooses the model, its stimuli and its parameters.
 
-    `actions` are the window's actions, by their names in the table of actions. Several buttons here trigger them.
+    `submenus` and `actions` are the window's, by their names in the table of actions. Several buttons here use them.
     """
 
-    def __init__(self, model_menu: QMenu, stimuli_menu: QMenu, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, model_menu: QMenu, submenus: Mapping[str, QMenu], actions: Mapping[str, QAction]) -> None:
         super().__init__()
-        start_page = actions["start page"]
+        start_page, stimuli_menu = actions["start page"], submenus["these stimuli"]
         self.model = QPushButton()
         self.examples = ExampleChoice()
         self.stimuli_actions = menu_button("", stimuli_menu.menuAction().toolTip(), stimuli_menu)
@@ -48,7 +48,11 @@ class Sidebar(QWidget):
         self.open = QPushButton("Open…")
         self.offer = QPushButton("Use the last model's stimuli")
         self.handover_button = QPushButton()  # passes this model's result to another model, as its input
-        self.browse = small_button("Browse all…", start_page.toolTip(), start_page.trigger)
+        self.browse = small_button("All models", start_page.toolTip(), start_page.trigger)
+        self.notes = small_button(
+            "Notes", "Read about this model, and find things to try (F1)", actions["notes"].trigger
+        )
+        self.lessons = menu_button("Lessons", submenus["lessons"].menuAction().toolTip(), submenus["lessons"])
         self.compare = QPushButton("Compare models on these…")
         self._size = ElidedLabel("muted")
         self._about = label(role="muted", wrap=True)
@@ -64,7 +68,7 @@ class Sidebar(QWidget):
             button.clicked.connect(actions[name].trigger)
         self.offer.hide()
         self.handover_button.hide()
-        model = column(row(label("MODEL", "heading"), STRETCH, self.browse), self.model, self._about)
+        model = column(row(self.lessons, self.notes, STRETCH, self.browse, spacing=2), self.model, self._about)
         buttons = row(self.draw, self.open), self.offer, self.handover_button, self.compare
         self._upper = QWidget()
         stimuli = column(

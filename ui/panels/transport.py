@@ -79,8 +79,9 @@ class Transport(QToolBar):
         self._after_moves = self.addSeparator()
         self.speed = Slider("Speed", len(SPEEDS) - 1)
         self._speed_text = label()
-        self.speed.setFixedWidth(90)
-        self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000 steps/s") + 12)
+        self.speed.setToolTip(tooltip("How many steps Play makes in a second"))
+        self.speed.setFixedWidth(76)
+        self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000/s") + 14)
         self._speed_text.setIndent(4)
         self.seed = self._spin_box("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
         self.shown = self._spin_box("Chain on show", 1, 1, "The chain that is drawn, and that Step and Back act on.")
@@ -93,8 +94,7 @@ class Transport(QToolBar):
         spacer = QWidget()
         spacer.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(spacer)
-        self._at_right = [actions[name] for name in ("studies", "present", "export figure")]
-        self.addActions(self._at_right)
+        self.addActions([actions[name] for name in ("studies", "present", "export figure")])
         self.speed.valueChanged.connect(self._set_speed)
         self.seed.valueChanged.connect(lambda seed: self.restart(seed=seed, follow=True))
         self.chains.valueChanged.connect(lambda chains: self.restart(chains=chains))
@@ -105,11 +105,11 @@ class Transport(QToolBar):
         play = self.widgetForAction(self.moves["Play"])
         play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 44)
 
-    def add_menu(self, text: str, menu: QMenu, at_right: bool = False) -> None:
-        """Add a button that opens `menu`: just after the buttons that move the run, or before those at the right."""
+    def add_menu(self, text: str, menu: QMenu) -> None:
+        """Add a button that opens `menu`, just after the buttons that move the run."""
         button = menu_button(text, menu.menuAction().toolTip(), menu)
         button.setProperty("role", "")
-        self.insertWidget(self._at_right[0] if at_right else self._after_moves, button)
+        self.insertWidget(self._after_moves, button)
 
     def play(self, playing: bool, until_settled: bool = False) -> None:
         """Start playing the run if `playing` is true, and otherwise pause it. It may stop by itself once settled."""
@@ -212,7 +212,7 @@ class Transport(QToolBar):
         """Return a spin box for a whole number. `name` is its name for screen readers."""
         counter = QSpinBox()
         counter.setRange(minimum, maximum)
-        counter.setFixedWidth(72 if maximum > MAX_CHAINS else 48)
+        counter.setFixedWidth(62 if maximum > MAX_CHAINS else 48)
         counter.setKeyboardTracking(False)
         counter.setAccessibleName(name)
         counter.setToolTip(tooltip(help_text))
@@ -234,10 +234,8 @@ class Transport(QToolBar):
         self._worker.speed = speed
         if speed is None:
             self._speed_text.setText(" full")
-        elif speed == 1:
-            self._speed_text.setText(" 1 step/s")
         else:
-            self._speed_text.setText(f" {speed:,} steps/s")
+            self._speed_text.setText(f" {speed:,}/s")
 
     def _show_playing(self, playing: bool) -> None:
         """Make the Play button show Pause while the run is playing, and Play otherwise."""

@@ -102,7 +102,7 @@ class Window(QMainWindow):
         self.export_dialog = ExportDialog(self.worker, self)
         self.transport = Transport(self.worker, self.theme, actions)
         self.transport.add_menu("Until", self.menus.submenus["run until"])
-        self.sidebar = Sidebar(self.model_menu, self.menus.submenus["these stimuli"], actions)
+        self.sidebar = Sidebar(self.model_menu, self.menus.submenus, actions)
         item_menu = self.menus.submenus["selected item"]
         self.interventions = Interventions(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
         self.moments = Moments(self, self.worker, self.stimuli, self.transport, self.export_figure)
@@ -123,7 +123,6 @@ class Window(QMainWindow):
         self.figure_reopener = FigureReopener(self, dialog_parent=self, rerun_action=actions["rerun figure"])
         self.lessons = LessonPlayer(self, LessonBar(self.menus.submenus["lessons"]))
         self.lesson_maker = LessonMaker(self, self.lessons)
-        self.transport.add_menu("Lessons", self.menus.submenus["lessons"], at_right=True)
         self.presenter = Presenter(self, actions)
         TabFocusFilter(self)
         self._lay_out()

@@ -41,7 +41,10 @@ NUMBERS_BY_KIND = {
 }
 # Each number's limits and tooltip.
 NUMBERS = {
-    "learners": ((1, MAX_LEARNERS), "Seeds and orders in each cell. In a fit, a random model is their mean."),
+    "learners": (
+        (1, MAX_LEARNERS),
+        "How many to simulate of a model that leaves something to chance. A fit uses their mean.",
+    ),
     "block": ((1, 10**6), "Average the measure over this many of its rows, such as trials, at a time."),
     "participants": ((3, 10_000), "How many are simulated from each model."),
     "starts": ((1, 100), "Searches for the best fit, each from another point."),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QProgressBar, QPushButton, QTextBrowser, QWidget
+from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QTextBrowser, QWidget
 
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
@@ -16,6 +16,7 @@ from cogsim.studies.replications.replication import Findings, Replication
 from cogsim.studies.workers import PROGRESS_LABEL
 from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.shell.background import BackgroundRunner
+from cogsim.ui.shell.start.tile_grid import TileGrid
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.views.card import FigureCard
@@ -25,7 +26,7 @@ MAX_FIGURES = 3
 
 
 class ReplicationsWindow(QWidget):
-    """A window that lists the replications, shows the chosen one's figures and checks, and can open its runs.
+    """A gallery of the replications. It shows the chosen one's figures and checks, and can open its runs.
 
     A replication is computed on a thread of its own, so the main window can still be used. Choosing another cancels it.
     """
@@ -39,13 +40,13 @@ class ReplicationsWindow(QWidget):
         self.background = BackgroundRunner(PROGRESS_LABEL, self)
         self.export_dialog = ExportDialog(worker, self)
         self.findings: dict[str, Findings] = {}
-        self.entries = QListWidget()
+        self.chosen: Replication = next(iter(GALLERY.values()))
+        self.tiles = TileGrid(theme)
+        self.tiles.show_groups({"Each model beside its published result. Click one to run it.": list(GALLERY.values())})
+        self.back = QPushButton("‹ All replications")
+        self._title = label(role="subject")
         self.page = QTextBrowser()
         self.runs = DropDown("Run", 24)
-        self.entries.addItems([each.title for each in GALLERY.values()])
-        self.entries.setAccessibleName("Replications")
-        self.entries.setFixedWidth(self.entries.sizeHintForColumn(0) + 16)
-        self.entries.setSpacing(2)
         self.page.setAccessibleName("Checks and sources")
         self.cards = [FigureCard(theme) for _ in range(MAX_FIGURES)]
         self.open = QPushButton("Open in the workbench")
@@ -63,29 +64,27 @@ class ReplicationsWindow(QWidget):
             figures.setStretch(index, 1)
         above.setLayout(figures)
         both = splitter(Qt.Orientation.Vertical, {above: 6300, self.page: 3700})
-        work = column(both, row(label("Run"), self.runs, self.open, STRETCH, self.export), spacing=6)
-        self.setLayout(row(self.entries, work, margin=8, spacing=8))
-        self.entries.currentRowChanged.connect(self._choose)
+        buttons = row(label("Run"), self.runs, self.open, STRETCH, self.export)
+        self._details = QWidget()
+        self._details.setLayout(column(row(self.back, self._title, STRETCH, spacing=10), both, buttons, spacing=6))
+        self._pages = QStackedWidget()
+        for page in (self.tiles, self._details):
+            self._pages.addWidget(page)
+        self.setLayout(row(self._pages, margin=8))
+        self.tiles.chosen.connect(self._choose)
+        self.back.clicked.connect(lambda: self._pages.setCurrentWidget(self.tiles))
         self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.setups()[self.runs.currentText()]))
         self.export.clicked.connect(self._export)
         self.background.progressed.connect(self._show_progress)
         theme.changed.connect(self._show_chosen)
 
-    @property
-    def chosen(self) -> Replication:
-        """The replication that is selected in the list, or the first if none is."""
-        return list(GALLERY.values())[max(self.entries.currentRow(), 0)]
-
     def bring_up(self) -> None:
-        if self.entries.currentRow() < 0:
-            self.entries.setCurrentRow(0)
         show_window(self)
 
     def show_findings(self, name: str, found: Findings) -> None:
         """Show the window on the named replication of a published result, with figures and checks already computed."""
         self.findings[name] = found
-        self.entries.setCurrentRow(list(GALLERY).index(name))
-        self._show_chosen()
+        self._choose(GALLERY[name])
         show_window(self)
 
     def _export(self) -> None:
@@ -99,8 +98,11 @@ class ReplicationsWindow(QWidget):
 
         self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).default_page, composing=False)
 
-    def _choose(self) -> None:
-        """Show the newly selected replication, and start computing it unless that has been done already."""
+    def _choose(self, replication: Replication) -> None:
+        """Show a replication in place of the gallery, and start computing it unless that has been done already."""
+        self.chosen = replication
+        self._title.setText(replication.title)
+        self._pages.setCurrentWidget(self._details)
         self.runs.clear()
         self.runs.addItems(list(self.chosen.setups()))
         self._show_progress("", 0, 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from time import strftime
@@ -108,11 +109,15 @@ class StudiesWindow(QWidget):
         self.scheduler = QLineEdit()
         self._progress_bar = QProgressBar()
         self.run_button.setShortcut("Ctrl+Return")
-        self.scheduler.setPlaceholderText("Dask scheduler (optional)")
+        self.scheduler.setPlaceholderText("Address of the Dask scheduler")
+        self.scheduler.hide()
+        self.on_cluster = small_button("On a cluster…", "Run the study on a Dask cluster, and not on this computer")
+        self.on_cluster.setCheckable(True)
+        self.on_cluster.toggled.connect(self.scheduler.setVisible)
+        if find_spec("distributed") is None:  # it is an optional extra, which only those with a cluster install
+            self.on_cluster.hide()
         self.scheduler.setAccessibleName("Dask scheduler")
-        self.scheduler.setToolTip(
-            tooltip("Leave it empty, or give a Dask scheduler's address, such as tcp://host:8786.")
-        )
+        self.scheduler.setToolTip(tooltip("The scheduler's address, such as tcp://host:8786."))
         self._progress_bar.setAccessibleName("Progress")
         self._progress_bar.hide()
         for path in example_studies().values():
@@ -126,7 +131,11 @@ class StudiesWindow(QWidget):
             self.save,
         )
         left = QWidget()
-        left.setLayout(column(files, self.form, row(self.run_button, self.scheduler, self._earlier_button), spacing=6))
+        left.setLayout(
+            column(
+                files, self.form, row(self.run_button, self.on_cluster, self.scheduler, self._earlier_button), spacing=6
+            )
+        )
         left.setFixedWidth(430)
         right = column(self.banner, self._progress_bar, self.outcome)
         right.setStretch(2, 1)
@@ -219,7 +228,7 @@ class StudiesWindow(QWidget):
                 return run_study(Study.load(fields, Path()), scheduler=scheduler)
 
             fields = self.form.fields()
-            scheduler = self.scheduler.text().strip() or None
+            scheduler = (self.scheduler.text().strip() if self.on_cluster.isChecked() else "") or None
             self._form_replaced = False
             self.outcome.show_results(None, f"{PROGRESS_LABEL}…")
             self._show_progress("", 0, 0)

@@ -1,8 +1,10 @@
 """The parts around a figure on screen: axes whose ticks can be names, and the colour bar of a matrix."""
 
+import math
 from html import escape
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QLinearGradient, QPainter
@@ -102,13 +104,14 @@ class NamedAxis(pg.AxisItem):
                 painter.drawText(QRectF(-606, x - 10, 600, 20), Align.AlignRight | Align.AlignVCenter, text)
 
 
-def format_limit(value: float) -> str:
-    """Return a number in few enough characters to label one end of a colour bar."""
-    if abs(value) < 10:
-        return f"{value:z.2g}"
-    if abs(value) < 1e5:
-        return f"{value:.0f}"
-    return f"{value:.0e}"
+def colour_bar_ticks(limits: tuple[float, float], length: float) -> list[tuple[float, str]]:
+    """Return the values and texts of as many round numbers between the limits as fit on a bar of this many pixels."""
+    low, high = limits
+    if not high > low:
+        return [(low, f"{low:z.3g}")]
+    step = round_step((high - low) / max(2.0, min(length / 30, 5.0)))
+    values = step * np.arange(np.ceil(low / step - 1e-6), np.floor(high / step + 1e-6) + 1)
+    return [(value, f"{value:z.4g}") for value in (values.tolist() if len(values) > 1 else limits)]
 
 
 class ColourBar(pg.GraphicsWidget):
@@ -121,7 +124,9 @@ class ColourBar(pg.GraphicsWidget):
 
     def show_key(self, matrix: Matrix | None, palette: Palette, keep_room: bool) -> None:
         """Show the colour scale of `matrix`, or nothing if it is None. `keep_room` reserves the bar's width anyway."""
-        self.setFixedWidth(44 if matrix or keep_room else 8)
+        texts = [text for _, text in colour_bar_ticks(matrix.limits, math.inf)] if matrix else []
+        widest = max(map(QFontMetricsF(small_font()).horizontalAdvance, [*texts, "0.25"]))
+        self.setFixedWidth(42 + widest if matrix or keep_room else 8)
         if matrix or self._shown:
             self._shown = (matrix, palette) if matrix else None
             self.update()
@@ -131,7 +136,7 @@ class ColourBar(pg.GraphicsWidget):
             return
         matrix, palette = self._shown
         height = self.size().height()
-        bar = QRectF(12, 18, 9, height - 36)
+        bar = QRectF(12, 8, 9, height - 16)
         gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
         for index, colour in enumerate(palette.ramp(matrix.scale)[::15]):
             gradient.setColorAt(index / 17, QColor(*colour.tolist()))
@@ -140,11 +145,12 @@ class ColourBar(pg.GraphicsWidget):
         painter.drawRect(bar)
         painter.setPen(QColor(palette.colour("ink")))
         painter.setFont(small_font())
-        for value, top in zip(matrix.limits, (bar.bottom() + 1, 1), strict=True):
-            text = format_limit(value)
-            left = max(bar.center().x() - painter.fontMetrics().horizontalAdvance(text) / 2, 6)
-            painter.drawText(QRectF(left, top, 60, 16), Align.AlignLeft, text)
-        painter.translate(QPointF(24, height))
+        low, high = matrix.limits
+        for value, text in colour_bar_ticks(matrix.limits, bar.height()):
+            y = bar.bottom() - bar.height() * (value - low) / ((high - low) or 1)
+            painter.drawLine(QPointF(bar.right(), y), QPointF(bar.right() + 2, y))
+            painter.drawText(QRectF(bar.right() + 4, y - 8, 60, 16), Align.AlignLeft | Align.AlignVCenter, text)
+        painter.translate(QPointF(self.size().width() - 14, height))
         painter.rotate(-90)
         text = painter.fontMetrics().elidedText(matrix.label, Qt.TextElideMode.ElideRight, int(bar.height()))
         painter.drawText(QRectF(0, 0, height, 16), Align.AlignCenter, text)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QPoint, QSizeF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QMouseEvent
 from PySide6.QtWidgets import QFrame
 
-from cogsim.figures import Figure, Mark, hit_testing
-from cogsim.figures.highlighting import Highlight, highlighted
+from cogsim.figures import Figure, Line, Mark, hit_testing
+from cogsim.figures.highlighting import Highlight, highlighted, with_curve_in_front
 from cogsim.figures.hit_testing import XY
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.axes import ColourBar, NamedAxis
@@ -48,6 +48,7 @@ class Canvas(pg.GraphicsView):
         self.highlight = Highlight()
         self._overlay: Sequence[Mark] = ()
         self._pointer: XY | None = None
+        self._curve: Line | None = None  # the one that is under the pointer
         self._limits: tuple[XY, XY] | None = None
         self._empty_drawing_limits: XY | None = None  # the x limits of the last drawing that was empty
         self._reported: deque[XY | None] = deque(maxlen=2 * REPORTS_KEPT)
@@ -106,7 +107,9 @@ class Canvas(pg.GraphicsView):
 
     def _update_marks(self) -> None:
         if self.figure:
-            figure = highlighted(highlighted(self.figure, self.highlight), Highlight(self.selected))
+            self._curve = self._pointer and hit_testing.curve_at(self.figure, self._pointer, self.pixel_size())
+            figure = with_curve_in_front(self.figure, self._curve)
+            figure = highlighted(highlighted(figure, self.highlight), Highlight(self.selected))
             self._marks.show_marks([*figure.drawable_marks, *self._overlay], self.theme.palette)
 
     def pixel_size(self) -> XY:
@@ -162,6 +165,9 @@ class Canvas(pg.GraphicsView):
 
     def _emit_hovered(self) -> None:
         """Emit `hovered` with a description of what is under the mouse, or with "" if the mouse is elsewhere."""
+        curve = self.figure and self._pointer and hit_testing.curve_at(self.figure, self._pointer, self.pixel_size())
+        if curve is not self._curve:
+            self._update_marks()
         if self.figure and self._pointer:
             self.hovered.emit(hit_testing.hover_text(self.figure, self._pointer, self.pixel_size()))
             self.item_hovered.emit(hit_testing.item_at(self.figure, self._pointer, self.pixel_size()))

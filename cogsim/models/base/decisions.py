@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis.log_weights import normalise_log_weights
-from cogsim.engine.decision import Decision, describe_tie, format_number, percent
+from cogsim.engine.decision import Decision, describe_tie, format_number, percent, tied_with
 from cogsim.errors import plural
 from cogsim.parts.hyperparameters import Hyperparameter
 
@@ -57,11 +57,20 @@ def explain_gibbs_step(
         columns,
         table,
         chosen,
-        f"{outcome} That had a chance of {percent(table[chosen, 2])}.{describe_tie(options, table[:, 2], chosen)}",
+        f"{outcome} {describe_draw(options, table[:, 2], chosen, is_forced=record.forced >= 0)}",
         legend=legend,
         log_probabilities=log_weight,
         **details,
     )
+
+
+def describe_draw(options: Sequence[str], probabilities: np.ndarray, chosen: int, is_forced: bool) -> str:
+    """Say what chance the chosen option had, and whether another tied with it or was more probable."""
+    sentence = f"That had a chance of {percent(probabilities[chosen])}.{describe_tie(options, probabilities, chosen)}"
+    best = int(probabilities.argmax())
+    if is_forced or best in (chosen, *tied_with(probabilities, chosen)):
+        return sentence
+    return f"{sentence} '{options[best]}' had {percent(probabilities[best])}, but the choice is a random draw."
 
 
 def explain_metropolis_step(record: "DecisionRecord", subject: str, proposal: str, **details: Any) -> Decision:

@@ -15,7 +15,7 @@ from cogsim import compiled, progress
 from cogsim.analysis import partitions
 from cogsim.analysis.log_weights import normalise_log_weights
 from cogsim.data.table import Table
-from cogsim.engine.decision import Decision, describe_tie, percent
+from cogsim.engine.decision import Decision, describe_tie
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
@@ -257,7 +257,9 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         names = (*(f"{self.component_noun} {k + 1}" for k in range(options - 1)), "new")
         tie = describe_tie(names, table[:, 2], chosen)
         if not self.is_local_map or record.forced >= 0:
-            outcome = f"It {action}. That had a chance of {percent(table[chosen, 2])}.{tie}"
+            outcome = (
+                f"It {action}. {decisions.describe_draw(names, table[:, 2], chosen, is_forced=record.forced >= 0)}"
+            )
         elif tie:
             outcome = f"It {action}.{tie} The oldest takes a tie."
         else:

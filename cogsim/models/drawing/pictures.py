@@ -97,7 +97,9 @@ def gallery_as_pictures(
         matrix = Matrix(mosaic, "colour", (0, limits[1]))
     else:
         mosaic = np.full((rows * step_y, columns * step_x), np.nan)
-        matrix = Matrix(mosaic, "grey", limits, label="" if limits == (0, 1) else "pixel value")
+        matrix = Matrix(
+            mosaic, "grey", limits, label="" if np.isin(cells[np.isfinite(cells)], (0, 1)).all() else "pixel value"
+        )
     if items is None:
         tiles = [np.s_[y : y + height, x : x + entry_width] for x, y in zip(left, top, strict=True)]
         matrix = replace(matrix, tiles=tiles)
@@ -150,7 +152,8 @@ def picture_rows_figure(title: str, data: Table, rows: Sequence[PictureRow], cap
         if data.in_colour:
             scale = "colour"
         for index, (x, picture) in enumerate(zip(left, data.as_pictures(row.cells), strict=True)):
-            marks.append(Matrix(picture, scale, limits, (x, x + 1, top, top + height)))
+            key = "weight, scaled to its largest" if scale == "signed" else ""
+            marks.append(Matrix(picture, scale, limits, (x, x + 1, top, top + height), label=key))
             outline = box_outlines(x, top, x + 1, top + height)
             marks.append(Line(*outline, 2.5, tone=row.tones[index]) if row.tones else Line(*outline, 1, tone="muted"))
         top += height

@@ -24,6 +24,7 @@ LATENT_AXIS_LENGTH = 0.3
 OPERATOR_WIDTH = 0.26
 TITLE_HEIGHT = 0.3
 COLOUR_LIMIT_SDS = 2.5  # a colour scale runs this many standard deviations either side of 0
+COLOUR_KEY = "value, scaled within each matrix"
 AxisOrders = tuple[np.ndarray | slice, np.ndarray | slice]  # the orders in which to draw a matrix's rows and columns
 LATENT_AXIS = slice(None)  # the order of a latent axis, which is left as it is
 NOISE_TITLE = "G, noise"
@@ -158,7 +159,9 @@ def factors_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
             limit = COLOUR_LIMIT_SDS * float((terms[0].cells if title == NOISE_TITLE else cells).std()) or 1.0
             cells = cells[rows][:, columns]
             marks += [
-                Matrix(cells, extent=edges) if title[0] in "MBC" else Matrix(cells, "signed", (-limit, limit), edges),
+                Matrix(cells, extent=edges)
+                if title[0] in "MBC"
+                else Matrix(cells / limit, "signed", (-1, 1), edges, hover_values=cells, label=COLOUR_KEY),
                 Line(*box_outlines(x, edges[2], x + width, edges[3]), tone="muted"),
                 Text(
                     np.array([x + width / 2]),

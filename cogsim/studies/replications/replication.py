@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ from cogsim.figures.export.savable import SavableFigure, SavableMultiPanelFigure
 from cogsim.figures.figure import MultiPanelFigure
 from cogsim.fitting.learners import LearnerSimulator
 from cogsim.fitting.measures import Measure, take_measurement
-from cogsim.resources import published
+from cogsim.resources import FOLDER, published
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Cell
 from cogsim.studies.workers import PROGRESS_LABEL, Failure, compute_pieces
@@ -74,6 +75,10 @@ class Replication:
     @property
     def citation(self) -> str:
         return str(published(self.name)["citation"])
+
+    @property
+    def thumbnail(self) -> Path:
+        return FOLDER / "thumbnails" / f"replication-{self.name}.png"
 
     @property
     def source(self) -> str:

@@ -1,14 +1,13 @@
-"""The tile that stands for one model or example on the start page."""
+"""The tile that stands for one model or example on the start page, or for one replication in their gallery."""
 
 from pathlib import Path
+from typing import Any, Protocol
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QIcon, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from cogsim.engine.protocol import Model
 from cogsim.resources import FOLDER
-from cogsim.session.model_search import SearchHit
 from cogsim.ui.shell.theme import SMALL_FONT_SCALE, Theme
 from cogsim.ui.widgets import shortened_to_fit, tooltip
 
@@ -17,23 +16,39 @@ MARGIN = 8  # pixels
 DESCRIPTION_LINES = 4  # lines of description under the title
 
 
-def thumbnail_path(model: Model, dark: bool) -> Path:
-    """Return the path of the model's picture for the start page, in the light or the dark theme."""
-    suffix = "-dark" if dark else ""
-    return model.folder / "thumbnails" / f"{model.name}{suffix}.png"
+class Pictured(Protocol):
+    """What a tile stands for, such as a model, an example or a replication."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def about(self) -> str: ...
+
+    @property
+    def citation(self) -> str: ...
+
+    @property
+    def thumbnail(self) -> Path:
+        """The file of its picture in the light theme."""
+
+
+def thumbnail_path(shown: Pictured, dark: bool) -> Path:
+    """Return the path of a tile's picture, in the light or the dark theme."""
+    return shown.thumbnail.with_stem(f"{shown.thumbnail.stem}-dark") if dark else shown.thumbnail
 
 
 class Tile(QAbstractButton):
-    """A button that shows a model's picture, with the title and description of the model or of one of its examples."""
+    """A button that shows the picture, title and description of `hit`, which is `Pictured`."""
 
-    def __init__(self, hit: SearchHit, theme: Theme) -> None:
+    def __init__(self, hit: Any, theme: Theme) -> None:
         super().__init__()
         self.hit = hit
         self._theme = theme
         self._icons: dict[bool, QIcon] = {}
         self.setAccessibleName(hit.title)
         self.setAccessibleDescription(hit.about)
-        self.setToolTip(tooltip(f"{hit.about} {hit.model.citation}."))
+        self.setToolTip(tooltip(f"{hit.about} {hit.citation}."))
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -55,7 +70,7 @@ class Tile(QAbstractButton):
         dark = self._theme.dark
         bold, small = self._fonts()
         if dark not in self._icons:
-            path = thumbnail_path(self.hit.model, dark)
+            path = thumbnail_path(self.hit, dark)
             self._icons[dark] = QIcon(str(path if path.exists() else FOLDER / "icon.svg"))
         inside = self.rect().adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
         with QPainter(self) as painter:

@@ -7,8 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from cogsim.session.model_search import SearchHit
-from cogsim.ui.shell.start.tile import MARGIN, THUMBNAIL_SIZE, Tile
+from cogsim.ui.shell.start.tile import MARGIN, THUMBNAIL_SIZE, Pictured, Tile
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import label
 
@@ -19,14 +18,14 @@ GAP = 8  # pixels between tiles
 class TileGrid(QScrollArea):
     """A scrolling grid of tiles in groups under headings. The arrow keys move among the tiles."""
 
-    chosen = Signal(object)  # the model or example whose tile was clicked
+    chosen = Signal(object)  # the model, example or replication whose tile was clicked
     left_upwards = Signal()  # the Up key was pressed in the top row
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
         self._columns = 0
-        self._groups: Mapping[str, Sequence[SearchHit]] = {}
+        self._groups: Mapping[str, Sequence[Pictured]] = {}
         self.rows: list[list[Tile]] = []
         self.headings: dict[str, QWidget] = {}
         self.setWidgetResizable(True)
@@ -38,7 +37,7 @@ class TileGrid(QScrollArea):
     def tiles(self) -> list[Tile]:
         return [tile for row in self.rows for tile in row]
 
-    def show_groups(self, groups: Mapping[str, Sequence[SearchHit]]) -> None:
+    def show_groups(self, groups: Mapping[str, Sequence[Pictured]]) -> None:
         """Replace the grid's contents with these groups, each of which has a heading and its models or examples."""
         self._groups = groups
         self._columns = self._columns_that_fit()
@@ -74,7 +73,7 @@ class TileGrid(QScrollArea):
     def scroll_to(self, heading: str) -> None:
         self.verticalScrollBar().setValue(self.headings[heading].y())
 
-    def _choose(self, hit: SearchHit) -> None:
+    def _choose(self, hit: Pictured) -> None:
         self.chosen.emit(hit)
 
     def _columns_that_fit(self) -> int:

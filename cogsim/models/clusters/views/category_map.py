@@ -1,6 +1,6 @@
-"""A scatter plot of the stimuli coloured by category, over a map of the learner's probability of the first category."""
+"""A scatter plot of the stimuli coloured by category, over a map of the category that the learner would choose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -51,14 +51,16 @@ def draw_categories(
 ) -> Figure:
     """Draw the stimuli as points, with the first `seen` trials coloured by category and the rest hollow.
 
-    If `classify` is given, the background shows the probability that it gives the first category. `show_prototypes`
+    If `classify` is given, the background has the colour of the category that it favours. `show_prototypes`
     adds a ring at the mean of each category.
     """
     task = scene.algorithm.task
     layout = layout_of_task(task)
     marks: list[Mark] = []
     if classify and seen:
-        marks += cached_on_summary(scene.summary, probability_map, lambda: probability_map(task, classify))
+        tones = category_tones(scene)
+        marks += cached_on_summary(scene.summary, probability_map, lambda: probability_map(task, classify, tones))
+    about_map = ["Shading: the likeliest category, deeper where it is surer"] if marks else []
     learnt_categories = np.where(np.arange(len(layout.x)) < seen, task.trials.codes(task.label or 0)[0], -1)
     if len(rows := np.flatnonzero(learnt_categories < 0)):
         x, y = layout.x[rows], layout.y[rows]
@@ -74,12 +76,12 @@ def draw_categories(
     if show_prototypes:  # this mark is only for the legend
         marks.append(Points(np.empty(0), np.empty(0), size=9, hollow=True, label="prototype"))
     marks += named_points(as_algorithm_scene(scene), layout.x, layout.y, layout.axes)
-    caption = summary_caption(scene)
+    caption = ". ".join([summary_caption(scene), *about_map])
     return Figure("Categories", *layout.axes, marks, caption, names=task.trials.row_names, canvas=layout.canvas)
 
 
-def probability_map(task: CategoryTask, classify: Classifier) -> list[Mark]:
-    """Return a heat map, to go behind the scatter plot, of the probability that `classify` gives the first category.
+def probability_map(task: CategoryTask, classify: Classifier, tones: Sequence[int]) -> list[Mark]:
+    """Return a map, to go behind the scatter plot, of the category that `classify` favours and of its probability.
 
     There is none unless the plot's two axes are the task's only features, and the items are few enough.
     """
@@ -90,9 +92,12 @@ def probability_map(task: CategoryTask, classify: Classifier) -> list[Mark]:
     rows = np.full((GRID_SIZE**2, len(task.trials.columns)), np.nan)
     rows[:, task.features] = np.stack(np.meshgrid(x, y), 2).reshape(-1, 2)
     extent = (*layout.axes[0].limits, *layout.axes[1].limits)
-    return [
-        Matrix(classify(rows)[:, 0].reshape(GRID_SIZE, GRID_SIZE), "wash", extent=extent, label=f"P({task.names[0]})")
-    ]
+    probabilities = classify(rows).reshape(GRID_SIZE, GRID_SIZE, -1)
+    best = probabilities.max(2)
+    # The colour fades out where the best two categories tie, so that the boundaries are white.
+    lead = best - np.sort(probabilities, axis=2)[..., -2] if len(tones) > 1 else best
+    regions = np.take(tones, probabilities.argmax(2)) + np.nan_to_num(lead).clip(0, 0.999)
+    return [Matrix(regions, "regions", extent=extent, hover_values=best, layer="shading")]
 
 
 def mixture_categories(scene: Scene[GenerativeCategoryLearner, Any]) -> Figure:
