@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure as Sheet
 from matplotlib.text import Text as Words
 from pypdf import PdfReader
+from scipy.spatial.distance import pdist
 
 import cogsim
 from cogsim.engine.examples import find_example
@@ -18,7 +19,7 @@ from cogsim.figures import Axis, Bars, Figure, Line, Matrix, Points, Text
 from cogsim.figures.export.save_figure import render
 from cogsim.figures.figure import MultiPanelFigure
 from cogsim.figures.page import PageSettings
-from cogsim.figures.palette import DARK, GROUP_COLOUR_COUNT, LIGHT
+from cogsim.figures.palette import DARK, GROUP_COLOUR_COUNT, LIGHT, rgba
 from cogsim.figures.tick_labels import fit_x_labels, fit_y_labels
 from cogsim.models import find
 from cogsim.models.drawing.shared_views import named_axis
@@ -130,3 +131,13 @@ def test_a_blank_cell_is_white_in_a_pdf():
     figure = Figure("", Axis("", (-0.5, 1.5)), Axis("", (-0.5, 0.5)), [Matrix(np.array([[np.nan, 1.0]]))])
     (picture,) = PdfReader(io.BytesIO(render(figure, "pdf", PageSettings(dpi=30)))).pages[0].images
     assert picture.image.convert("RGB").getpixel((5, 5)) == (255, 255, 255)
+
+
+@pytest.mark.parametrize("palette", [LIGHT, DARK], ids=["light", "dark"])
+def test_the_further_colours_are_no_closer_to_any_other_than_the_first_nine_are_to_each_other(palette):
+    shares = rgba(palette.shades)[:, :3] / 255
+    linear = np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+    to_cones = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
+    to_oklab = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+    oklab = np.cbrt(linear @ np.transpose(to_cones)) @ np.transpose(to_oklab)
+    assert len(oklab) == 27 and pdist(oklab).min() == pdist(oklab[:9]).min()

@@ -108,3 +108,15 @@ def test_an_axis_is_named_by_the_model_that_varies_it_and_a_level_line_says_why(
     assert ["not varied" in figure.text for figure in tests] == [False, True][-len(tests) :]
     dots = sum(len(mark.x) for figure in tests for mark in figure.marks if isinstance(mark, Points))
     assert dots == 2 * text.count("test")  # only what was computed
+
+
+@pytest.mark.parametrize(("orders", "certain"), [("given", 1), ("shuffled", 3)])
+def test_a_model_that_leaves_nothing_to_chance_is_run_once(orders, certain):
+    learners = {"model": "mixture", "example": "particles", "vary": {"algorithm": ["local-map", "particle"]}}
+    found = cogsim.study(learners | {"learners": 3, "orders": orders, "measures": ["clusters"]}, workers=1)
+    table = found.tables["learners"]
+    counts = [
+        max(n for n, cell in zip(table["learner"], table["cell"], strict=True) if cell == each) for each in (1, 2)
+    ]
+    assert counts == [certain, 3]
+    assert ("or one of a deterministic model" in found.methods) == (certain == 1)

@@ -49,7 +49,9 @@ def default_board(setup: Setup, window_width: int) -> Board:
     main, *others = map(Panel, usual_order(setup))
     if window_width >= WIDE_WINDOW and others:
         return Board(((main,), tuple(others[:2]), (Panel(DECISION), Panel(NOTES))), WIDE_WIDTHS)
-    return Board(((main,), (Panel(DECISION), others[0] if others else Panel(NOTES))), NARROW_WIDTHS, ((1,), (62, 38)))
+    second = others[0] if others else Panel(NOTES)
+    heights = (52, 48) if second.view in EDITORS else (60, 40)  # an editor needs room for its buttons
+    return Board(((main,), (Panel(DECISION), second)), NARROW_WIDTHS, ((1,), heights))
 
 
 def with_views_that_apply(board: Board, setup: Setup) -> Board:

@@ -75,6 +75,7 @@ class DecisionPanel(QFrame):
         self.outcome = label(wrap=True)
         self._legend = label(role="muted", wrap=True)
         self._model: Model | None = None
+        self.offers_things_to_try = True  # False during a lesson, which has its own
         self.things_to_try = label(wrap=True)  # they fill the panel until there is a decision
         self.things_to_try.setTextFormat(Qt.TextFormat.MarkdownText)
         self.things_to_try.linkActivated.connect(lambda link: self.link_chosen.emit(link, self._model))
@@ -164,7 +165,7 @@ class DecisionPanel(QFrame):
         has_bars = bool(decision and has_options and columns_with_bars(decision))
         shows_bars = has_bars and not self.as_table.isChecked()
         self.as_table.setVisible(has_bars)
-        self.things_to_try.setVisible(decision is None)
+        self.things_to_try.setVisible(decision is None and self.offers_things_to_try)
         self.bars.setVisible(shows_bars)
         self.table.setVisible(has_options and not shows_bars)
         set_text_or_hide(self._legend, decision.legend if decision else "")

@@ -15,9 +15,11 @@ from cogsim.ui.shell.theme import SMALL_FONT_SCALE, Theme
 
 Align = Qt.AlignmentFlag
 MAX_ROWS = 8  # of more options than this, the most probable are drawn, and the table has them all
-MAX_NAME_SHARE = 0.36  # of the width, for the options' names or pictures
+MAX_NAME_SHARE = 0.36  # of the width, for the options' names
+PICTURE_SHARE = 0.24  # likewise, for their pictures
+MIN_COLUMN_LETTERS = 8  # columns share the width by the lengths of their headings, but none counts as shorter
 PROBABILITIES = ("prior", "posterior", "chance", "response")  # a bar of one of these columns is full at 1
-BAYES_SIGNS = {1: "×", 2: "∝"}  # before the likelihood and before the posterior
+BAYES_SIGNS = {1: "×", 2: "→"}  # before the likelihood and before the posterior
 
 
 class DecisionBars(QWidget):
@@ -76,17 +78,18 @@ class DecisionBars(QWidget):
             return
         names = {option: name_with_marks(decision, option) for option in self.rows}
         widest = max(map(self.fontMetrics().horizontalAdvance, names.values())) + self._row_height / 2
-        name_width = MAX_NAME_SHARE * self.width() if decision.pictures else min(widest, MAX_NAME_SHARE * self.width())
+        name_width = PICTURE_SHARE * self.width() if decision.pictures else min(widest, MAX_NAME_SHARE * self.width())
         columns = columns_with_bars(decision)
-        width = (self.width() - name_width) / len(columns)
+        lengths = np.array([max(len(heading_with_sign(decision, column)), MIN_COLUMN_LETTERS) for column in columns])
+        widths = (self.width() - name_width) * lengths / lengths.sum()
         with QPainter(self) as painter:
             for option, name in names.items():
                 self._paint_name(painter, decision, option, name, name_width)
             small = QFont(self.font())
             small.setPointSizeF(small.pointSizeF() * SMALL_FONT_SCALE)
             painter.setFont(small)
-            for place, column in enumerate(columns):
-                self._paint_column(painter, decision, column, name_width + place * width, width)
+            for column, left, width in zip(columns, name_width + widths.cumsum() - widths, widths, strict=True):
+                self._paint_column(painter, decision, column, left, width)
             if left_out := len(decision.options) - len(self.rows):
                 foot = QRectF(2, self.height() - self._row_height, self.width(), self._row_height)
                 painter.setPen(QColor(self._theme.colours["muted"]))
@@ -112,8 +115,7 @@ class DecisionBars(QWidget):
     def _paint_column(self, painter: QPainter, decision: Decision, column: int, left: float, width: float) -> None:
         """Paint one term's heading, and its bar and number for each option. Negative values reach to the left."""
         name, values = decision.columns[column], decision.table[:, column]
-        sign = BAYES_SIGNS.get(column, "") if decision.is_bayes_rule else ""
-        heading = f"{sign} {heading_of(name).removeprefix('relative ')}".strip()
+        heading = heading_with_sign(decision, column)
         painter.setPen(QColor(self._theme.colours["muted"]))
         painter.drawText(
             QRectF(left, 0, width, self._row_height), Align.AlignVCenter | Qt.TextFlag.TextDontClip, heading
@@ -134,6 +136,11 @@ class DecisionBars(QWidget):
             painter.setPen(QColor(self._theme.colours["ink"]))
             number = format_number(values[option], is_whole)
             painter.drawText(track.adjusted(0, -2, -2, 2), Align.AlignRight | Align.AlignVCenter, number)
+
+
+def heading_with_sign(decision: Decision, column: int) -> str:
+    sign = BAYES_SIGNS.get(column, "") if decision.is_bayes_rule else ""
+    return f"{sign} {heading_of(decision.columns[column]).removeprefix('relative ')}".strip()
 
 
 def options_to_draw(decision: Decision) -> list[int]:

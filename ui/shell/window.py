@@ -478,6 +478,7 @@ class Window(QMainWindow):
         main = self.board.main_pane
         self.sidebar.form.show_compared([factor.name for factor in main.panel.across] if main else ())
         if self.snapshot:
+            self.decision.offers_things_to_try = self.lessons.lesson is None
             self.decision.show_snapshot(self.snapshot, self.board.comparisons.selected_run)
 
     def _forget_file_unless_shelved(self) -> None:

@@ -76,7 +76,7 @@ def explain_split_merge(
 
 
 def reason_for_move(record: "DecisionRecord", old_option: int, new_option: int) -> str:
-    """Return a clause that says why an item changed cluster: a higher likelihood, a higher prior, or mere luck.
+    """Return a clause that says why an item changed cluster: a higher likelihood or a higher prior.
 
     The two options are rows of the record's table. The clause is empty if the user forced the move.
     """
@@ -84,7 +84,7 @@ def reason_for_move(record: "DecisionRecord", old_option: int, new_option: int) 
         return ""
     log_prior_gain, log_fit_gain = record.table[new_option, :2] - record.table[old_option, :2]
     if log_prior_gain + log_fit_gain <= TIE_TOLERANCE:
-        return ", by the luck of the draw"
+        return ""  # a later sentence says that the choice was a random draw, or a tie
     ratio = np.exp(min(max(log_prior_gain, log_fit_gain), 50))
     if ratio > 1000:
         times = "over 1,000"

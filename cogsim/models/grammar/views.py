@@ -136,9 +136,14 @@ def equations(name: str, fit: Decomposition, orders: AxisOrders) -> Iterator[lis
 
 
 def factors_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
-    """Show the best structure, fitted to all the data, as pictured equations with one line for each rule."""
-    best_structure = scene.state.best_structure
-    fit = scene.algorithm.fitted(best_structure)
+    """Show a structure, fitted to all the data, as pictured equations with one line for each rule.
+
+    It is the candidate that has just been scored or, once the search has ended, the best of all.
+    """
+    candidates, scored = scene.state.plan.candidates, len(scene.state.scores)
+    is_searching = 0 < scored < len(candidates)
+    structure = candidates[scored - 1].structure if is_searching else scene.state.best_structure
+    fit = scene.algorithm.fitted(structure)
     marks: list[Mark] = []
     top = 0.0
     right = 0.0
@@ -175,7 +180,7 @@ def factors_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figure:
         top = top + TITLE_HEIGHT + tallest + 0.05
         right = max(right, x - OPERATOR_WIDTH + 0.1)
     caption = (
-        f"{formula_and_name(best_structure)}. {scene.caption}"
+        f"{'Just scored: ' if is_searching else ''}{formula_and_name(structure)}. {scene.caption}"
         if scene.state.seen
         else "All noise so far. Step or Play to explain it."
     )
