@@ -85,6 +85,10 @@ def examples(model: Model) -> dict[str, Example]:
     return {name: Example(model, name, **fields) for name, fields in declared.items()}
 
 
+def first_example(model: Model) -> Example:
+    return next(iter(examples(model).values()))
+
+
 def find_example(model: Model, name: str) -> Example:
     known = examples(model)
     if name not in known:

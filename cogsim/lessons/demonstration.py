@@ -15,7 +15,7 @@ from cogsim.board.factors import with_typed_values
 from cogsim.board.panel import CHAIN, MODEL, Factor, Panel
 from cogsim.data.domains.notations import NOTATIONS
 from cogsim.data.origin import EXAMPLE
-from cogsim.engine.examples import examples, find_example, notes_page
+from cogsim.engine.examples import find_example, first_example, notes_page
 from cogsim.engine.protocol import Model
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
@@ -46,7 +46,7 @@ class Demonstration(BaseModel):
 
     def setup(self) -> Setup:
         model = models.find(self.model)
-        example = find_example(model, self.example or next(iter(examples(model))))
+        example = find_example(model, self.example) if self.example else first_example(model)
         setup = example.opening_setup()
         if self.typed:
             if model.stimuli not in NOTATIONS:

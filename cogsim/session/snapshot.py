@@ -54,6 +54,7 @@ class RunState:
     is_search: bool  # whether it is a search over structures, whose steps are slow and cannot be counted in advance
     random: bool  # whether the seed matters
     at_start: bool
+    is_as_opened: bool  # whether it is at its start, or where its example opened
     finished: bool
     chains: int  # how many there are
     shown: int  # the index of the chain on show
@@ -227,6 +228,7 @@ def run_state(
         is_search=algorithm.one_pass and algorithm.length is None,
         random=algorithm.random,
         at_start=run.position.decisions == 0,
+        is_as_opened=workspace.is_as_opened,
         finished=run.finished,
         chains=len(run.chains),
         shown=run.chains.shown,

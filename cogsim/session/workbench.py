@@ -17,7 +17,7 @@ from cogsim.board.runs import BoardRuns, MainRun, branch_named
 from cogsim.board.storage import board_from_json, board_to_json
 from cogsim.data.matching import is_same_table
 from cogsim.data.table import Table
-from cogsim.engine.examples import examples
+from cogsim.engine.examples import first_example
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Scene
 from cogsim.engine.replay import is_same_history
 from cogsim.engine.scenes import scene_of
@@ -65,7 +65,7 @@ class Workbench:
         example.
         """
         if model not in self.workspaces:
-            first = next(iter(examples(model).values()))
+            first = first_example(model)
             self.workspaces[model] = Workspace(ProjectEntry(first.opening_setup()), steps=first.opening_steps)
         return self.workspaces[model]
 
@@ -166,7 +166,10 @@ class Workbench:
 
         With `finish`, a one-pass run will be taken straight to its end.
         """
-        setup = replace(self.workspace_of(model).setup, **changes)
+        earlier = self.workspace_of(model).setup
+        setup = replace(earlier, **changes)
+        if earlier.data.origin.kind == "example" and earlier.seed == first_example(model).opening_seed:
+            setup = replace(setup, seed=Setup.seed)  # the usual one, so that a program gives what the window does
         holders = (each for each in self._all_workspaces() if each.setup.data is setup.data)
         name = next((each.stimuli_name for each in holders), "")
         self._put_in_place(Workspace(ProjectEntry(setup, stimuli_name=name), finish=finish))

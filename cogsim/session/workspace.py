@@ -56,7 +56,7 @@ class Workspace:
         self.run: Run | None = None
         self.problem: InputError | None = None
         self._finish = finish
-        self._steps = steps
+        self._opening_steps = steps
         # The name of the stimuli on the shelf. An example has none until it is edited.
         data = entry.setup.data
         self.stimuli_name = entry.stimuli_name or (
@@ -78,6 +78,16 @@ class Workspace:
     def finished(self) -> bool:
         """Whether the run has reached its end or, if it has not started yet, is to be taken there when it starts."""
         return self.run.finished if self.run else self._finish
+
+    @property
+    def is_as_opened(self) -> bool:
+        """Whether the run is at its start, or where its example opened."""
+        return self.run is None or self.run.position.decisions in (0, self._opening_steps)
+
+    def finish_if_as_opened(self) -> None:
+        """Take a quick one-pass run that the user has not moved to its end, so that there is something to compare."""
+        if self.run and self.is_as_opened and not self.run_tree.future and finishes_quickly(self.run):
+            self.run.sweep()
 
     def entries(self) -> list[ProjectEntry]:
         """Return all of this model's runs in the form in which a project saves them, with the current run last."""
@@ -185,9 +195,9 @@ class Workspace:
                 describe_position(run.chains)  # this builds the state, so that any failure to do so happens here
                 if self._finish and finishes_quickly(run):
                     run.sweep()
-                elif self._steps:
-                    run.chains.forward(self._steps)
-                self.run, self._steps = run, 0
+                elif self._opening_steps and not self._pending.segments:
+                    run.chains.forward(self._opening_steps)
+                self.run = run
                 self.run_tree.branch_if_diverged(run)
 
     def recover(self) -> None:
@@ -225,7 +235,7 @@ class Workspace:
         With `finish`, a one-pass run will be taken straight to its end. The other runs in the tree are kept.
         """
         self._pending = ProjectEntry(replace(self.setup, **changes))
-        self._finish, self._steps = finish, 0
+        self._finish, self._opening_steps = finish, 0
         self.run = self.problem = None
         self.run_tree.future = ()
 

@@ -80,7 +80,7 @@ def test_every_kind_of_decision_can_be_drawn(setup, monkeypatch):
 
 
 def test_a_particle_filter_lists_its_hypotheses_with_their_weights_and_copies():
-    run = cogsim.start("mixture", [["a"], ["a"], ["a"]], algorithm="particle", particles=200, alpha=1, beta=1)
+    run = cogsim.start("mixture", [["a"], ["a"], ["a"], ["b"]], algorithm="particle", particles=200, alpha=1, beta=1)
     run.step()
     run.step()
     together = np.mean(run.chain.current.state.particles.assignment[:, 1] == 0)

@@ -17,16 +17,17 @@ def points(values: np.ndarray = CLOUDS) -> Table:
 
 
 def started(model: str) -> Workbench:
-    """Return a workbench whose run has been started on the model's first example."""
+    """Return a workbench whose run has been started on the model's first example, and finished if that is quick."""
     work = Workbench(find(model))
     work.workspace.start()
+    work.workspace.finish_if_as_opened()
     return work
 
 
 def small_mixture(sweeps: int = 0) -> Workbench:
     """Return a workbench with one Markov chain on six points, which has run for this many sweeps."""
     work = Workbench(find("mixture"))
-    work.workspace.restart(data=points(), params=work.model.params(), chains=1)
+    work.workspace.restart(data=points(), params=work.model.params(), seed=1, chains=1)
     work.workspace.start()
     work.workspace.active_run.sweep(sweeps)
     return work

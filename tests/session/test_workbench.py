@@ -17,13 +17,23 @@ from tests.harness.runs import assert_same_run
 from tests.session.helpers import CLOUDS, force_another_choice, points, small_mixture, started
 
 
-def test_a_model_opens_on_its_first_example_and_a_quick_one_is_taken_to_its_end() -> None:
+def test_a_model_opens_on_its_first_example_with_steps_left_to_make() -> None:
     work = Workbench(find("coin"))
     assert work.workspace.run is None and len(work.workspace.setup.data) > 0
     with pytest.raises(InputError, match="still compiling"):
         work.workspace.active_run.step()
     work.workspace.start()
-    assert work.workspace.active_run.finished
+    assert work.workspace.active_run.position.decisions == 0
+    work.switch(find("rescorla-wagner"))
+    work.workspace.start()
+    assert work.workspace.active_run.position.decisions == 10 and work.workspace.is_as_opened
+
+
+def test_the_seed_that_an_example_opens_with_does_not_pass_to_other_stimuli() -> None:
+    work = Workbench(find("mixture"))
+    assert work.workspace.setup.seed == 4
+    work.replace_workspace(work.model, True, {"data": points()})
+    assert work.workspace.setup.seed == 1
 
 
 def test_a_search_waits_to_be_played() -> None:
@@ -59,7 +69,7 @@ def test_a_failed_start_is_recorded_and_is_not_repeated_until_asked(error: type,
     assert isinstance(workspace.problem, recorded) and len(attempts) == 1
     workspace.clear_problem()
     workspace.start()
-    assert workspace.active_run.finished
+    assert workspace.run and not workspace.problem
 
 
 def test_a_finished_learner_is_finished_again_after_a_change_and_an_unfinished_one_is_not() -> None:

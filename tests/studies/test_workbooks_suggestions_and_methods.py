@@ -115,7 +115,8 @@ def test_the_models_that_are_suggested_can_be_fitted_as_they_stand(table, free):
 @pytest.mark.parametrize(
     ("fields", "said"),
     [
-        ({"learners": 3, "vary": {"rate": [0.1, 0.4]}}, ["3 learners per cell", "η varied over 0.1, 0.4", "95%"]),
+        ({"learners": 3, "vary": {"rate": [0.1, 0.4]}}, ["one deterministic learner", "η varied over 0.1, 0.4"]),
+        ({"learners": 3, "orders": "shuffled"}, ["3 learners per cell", "95%"]),
         ({"kind": "compare", "folds": 2, "params": {"rate": 0.3}}, ["learning rate η = 0.3", "in 2 folds"]),
         (
             {"kind": "recover", "participants": 3, "starts": 1, "fit": {"rate": [0.1, 0.5]}, "seed": 7},

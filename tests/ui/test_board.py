@@ -79,6 +79,8 @@ def test_local_map_one_particle_and_the_exact_learner_meet_one_order_of_trials(c
     user.clicks = 0
     user.click(user.window.sidebar.form.fields["algorithm"].across)
     user.type(pane.across_bar.fields[0].values, "local-map, particle with particles=1, exact")
+    assert all("16 of 16" in cell.figure.caption for cell in pane.grid.cells)
+    user.key(Key.Key_R, Qt.KeyboardModifier.ControlModifier)
     user.key(Key.Key_Right, times=5)
     assert labels(pane) == ["local-map", "particle with particles = 1", "exact"]
     assert {run.decision.items for run in pane.drawn.runs} == {(4,)}

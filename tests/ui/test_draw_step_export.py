@@ -10,7 +10,9 @@ Key, Modifier = Qt.Key, Qt.KeyboardModifier
 
 
 def shown_table(user):
-    table = user.window.decision.table
+    panel, table = user.window.decision, user.window.decision.table
+    if panel.as_table.isVisible() and not panel.as_table.isChecked():
+        user.click(panel.as_table)
     return [[table.item(r, c).text() for c in range(table.columnCount())] for r in range(table.rowCount())]
 
 

@@ -51,7 +51,7 @@ def test_a_proposal_shows_both_states_until_the_next_step(user):
 def test_next_change_skips_the_decisions_that_change_nothing(user):
     user.press("Next change")
     assert user.snapshot.run.decision.subject == "Reseat item 1"
-    user.key(Key.Key_Right, CONTROL)
+    user.key(Key.Key_Right, Qt.KeyboardModifier.AltModifier)
     assert user.snapshot.run.decision.subject == "Reseat item 3" and "moved" in user.snapshot.run.decision.outcome
 
 

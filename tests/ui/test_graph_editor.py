@@ -24,6 +24,7 @@ def test_a_graph_that_was_found_is_reasoned_over_and_outlasts_a_file_of_argument
     user.wait(lambda: user.snapshot.run and user.snapshot.run.at_start)
     assert not user.window.sidebar.handover_button.isEnabled()
     user.press("Sweep")
+    user.wait(lambda: user.snapshot.run.finished)
     user.window.board.reveal("chain")
     user.click(user.window.sidebar.handover_button)
     user.wait(lambda: user.snapshot.setup.model.name == "induction" and user.snapshot.run)

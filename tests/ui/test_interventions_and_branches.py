@@ -26,11 +26,11 @@ def tick(user, table, name, text):
 
 
 def test_a_forced_choice_makes_a_branch_and_can_be_undone(user):
-    table = user.window.decision.table
+    bars = user.window.decision.bars
     user.key(Key.Key_Right, times=3)
-    first, new = user.snapshot.run.decision, table.rowCount() - 1
+    first, new = user.snapshot.run.decision, bars.rows[-1]
     assert first.chosen != new
-    user.click(table.viewport(), table.visualItemRect(table.item(new, 0)).center())
+    user.click(bars, bars.row_of(new).center().toPoint())
     assert (user.snapshot.run.decision.subject, user.snapshot.run.decision.chosen) == (first.subject, new)
 
     user.key(Key.Key_B, CONTROL | SHIFT)

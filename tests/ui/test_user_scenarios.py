@@ -23,7 +23,8 @@ def test_a_lecturer_presents_four_models_with_only_the_views(user):
     assert not any(each.isVisible() for each in (window.menuBar(), window.sidebar, window.notes, window.timeline))
 
     user.choose_model("coin")
-    assert "restarts" in bar.commentary_label.text()
+    user.key(Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
+    assert "starts it again" in bar.commentary_label.text()
     user.key(Key.Key_R, CTRL)
     user.key(Key.Key_PageDown)
     assert "It came up" in bar.commentary_label.text()

@@ -88,6 +88,8 @@ class Comparisons(QObject):
         pin = chosen.panel.pin
 
         def suggest(work: Workbench) -> Factor:
+            if not pin:
+                work.workspace.finish_if_as_opened()
             run = work.workspace.run
             resolved = run.chains.resolved_params() if run else {}
             return suggested(name, pin.entry.setup if pin else work.workspace.setup, resolved)

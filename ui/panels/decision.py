@@ -76,7 +76,7 @@ class DecisionPanel(QFrame):
         self._legend = label(role="muted", wrap=True)
         self._model: Model | None = None
         self.offers_things_to_try = True  # False during a lesson, which has its own
-        self.things_to_try = label(wrap=True)  # they fill the panel until there is a decision
+        self.things_to_try = label(wrap=True)  # they fill the panel until the user takes a step
         self.things_to_try.setTextFormat(Qt.TextFormat.MarkdownText)
         self.things_to_try.linkActivated.connect(lambda link: self.link_chosen.emit(link, self._model))
         self._hint = ElidedLabel("muted")
@@ -124,6 +124,8 @@ class DecisionPanel(QFrame):
             self._model = snapshot.setup.model
             paragraphs = f"\n{things_to_try(self._model)}".split("\n- ")  # a list's indent would waste the width
             self.things_to_try.setText("\n\n".join(["**Things to try**", *paragraphs]) if any(paragraphs) else "")
+        is_idle = run is None or run.is_as_opened or (run.decision is None and snapshot.playing)
+        self.things_to_try.setVisible(is_idle and self.offers_things_to_try)
         self._forcing = selected is None
         self._items_of_options = run.items_of_options if run and self._forcing else ()
         self.states.show_states(snapshot.states_compared if self._forcing else ())
@@ -165,7 +167,6 @@ class DecisionPanel(QFrame):
         has_bars = bool(decision and has_options and columns_with_bars(decision))
         shows_bars = has_bars and not self.as_table.isChecked()
         self.as_table.setVisible(has_bars)
-        self.things_to_try.setVisible(decision is None and self.offers_things_to_try)
         self.bars.setVisible(shows_bars)
         self.table.setVisible(has_options and not shows_bars)
         set_text_or_hide(self._legend, decision.legend if decision else "")

@@ -131,7 +131,7 @@ class Transport(QToolBar):
     def sweep(self) -> None:
         """Pause, and finish the current pass through the data. A search is played, so that it can be watched."""
         if self._is_search:
-            self.play(True)
+            self.play(True, until_settled=True)  # which is at full speed, and to the end
         else:
             self._go_forward(Run.sweep)
 

@@ -182,7 +182,7 @@ ACTIONS: dict[str, list[MenuRow]] = {
         ActionRow("step", "Step", "Right",
                   "Make one decision",
                   lambda window: window.transport.step()),
-        ActionRow("next change", "Next change", "Ctrl+Right",
+        ActionRow("next change", "Next change", "Alt+Right",
                   "Go on to the next decision that changes the state",
                   lambda window: window.interventions.run_to_next_change()),
         ActionRow("sweep", "Sweep", "Shift+Right",

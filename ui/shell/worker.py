@@ -229,7 +229,8 @@ class Worker(QObject):
         if self._work.board_runs.is_behind:
             return 0.0
         if self.playing and self._work.workspace.run:
-            return 0.0 if self.speed is None or self._until_settled else min(FRAME_SECONDS, 1 / self.speed) / 2
+            speed = self._speed_in_force
+            return 0.0 if speed is None else min(FRAME_SECONDS, 1 / speed) / 2
         if self._complete_at < math.inf:
             return max(self._complete_at - perf_counter(), 0)
         return COMPILER_POLL_SECONDS if self._put_off else None
@@ -294,9 +295,7 @@ class Worker(QObject):
             self._settle_briefly(workspace)
             return True
         now = perf_counter()
-        speed = self.speed
-        if run.algorithm.slow_steps and speed is None:  # each step takes longer than a frame, and is worth seeing
-            speed = 1 / FRAME_SECONDS
+        speed = self._speed_in_force
         if speed is None:
             if self._work.board_runs.count or now < self._edited_at + DRAG_SECONDS:
                 self._lockstep.play_briefly(self.panels, self._done_serial)
@@ -321,8 +320,15 @@ class Worker(QObject):
         return self._budget_used if self.playing and self._settling else None
 
     @property
+    def _speed_in_force(self) -> float | None:
+        """The decisions a second that playing makes, or None for as many as it can, in whole sweeps."""
+        speed, run = None if self._until_settled else self.speed, self._work.workspace.run
+        is_each_step_worth_a_frame = run is not None and run.algorithm.slow_steps
+        return 1 / FRAME_SECONDS if speed is None and is_each_step_worth_a_frame else speed
+
+    @property
     def _at_full_speed(self) -> bool:
-        return self.speed is None or self._until_settled
+        return self._speed_in_force is None
 
     def _settle_briefly(self, workspace: Workspace) -> None:
         """Go on a little towards settling the chains, and stop playing if that is over. A change begins it afresh."""
