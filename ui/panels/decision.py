@@ -149,6 +149,8 @@ class DecisionPanel(QFrame):
         self._show_equation(options[0] if len(options) == 1 else None)
 
     def _show_text(self, subject: str, outcome: str) -> None:
+        if self._decision is None and subject == self.subject.text() and outcome == self.outcome.text() != "":
+            return  # as at every frame while the run plays
         self._decision = None
         self.subject.setText(subject)
         self.outcome.setText(outcome)

@@ -4,7 +4,7 @@ import re
 import threading
 
 from PySide6.QtCore import QUrl, Signal
-from PySide6.QtGui import QImage, QTextCursor, QTextDocument
+from PySide6.QtGui import QImage, QShowEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from cogsim.engine.examples import notes_page
@@ -35,18 +35,24 @@ class NotesPanel(QFrame):
         self.page.document().setDocumentMargin(1)
         self.setLayout(column(self.page, margin=3))
         self._model: Model | None = None
-        self._typesetting = False
+        self._may_typeset = self._typesetting = False
         self._equations: dict[tuple[str, str], QImage] = {}  # by TeX source and colour; empty until rendered
         self._threads: list[threading.Thread] = []
         self._typeset.connect(self._store_equations)
         theme.changed.connect(self._fill_page)
 
-    def show_model(self, model: Model, typeset: bool = True) -> None:
-        """Show this model's notes.
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._model and self._may_typeset:
+            self.show_model(self._model)
 
-        Rendering the equations loads matplotlib, which would slow a model that is starting. Pass `typeset=False` to
-        leave them until a later call.
+    def show_model(self, model: Model, typeset: bool = True) -> None:
+        """Show this model's notes. Their equations are rendered once the panel is visible.
+
+        That loads matplotlib, which would slow a model that is starting. Pass `typeset=False` to leave them until a
+        later call.
         """
+        self._may_typeset = typeset
+        typeset = typeset and self.isVisible()
         is_new_model = model is not self._model
         if is_new_model or (typeset and not self._typesetting):
             self._model = model

@@ -120,13 +120,18 @@ class ColourBar(pg.GraphicsWidget):
     def __init__(self) -> None:
         super().__init__()
         self._shown: tuple[Matrix, Palette] | None = None
-        self.setFixedWidth(8)
+        self._width = 8.0
+        self.setFixedWidth(self._width)
 
     def show_key(self, matrix: Matrix | None, palette: Palette, keep_room: bool) -> None:
         """Show the colour scale of `matrix`, or nothing if it is None. `keep_room` reserves the bar's width anyway."""
-        texts = [text for _, text in colour_bar_ticks(matrix.limits, math.inf)] if matrix else []
-        widest = max(map(QFontMetricsF(small_font()).horizontalAdvance, [*texts, "0.25"]))
-        self.setFixedWidth(42 + widest if matrix or keep_room else 8)
+        width = 8.0
+        if matrix or keep_room:
+            texts = [text for _, text in colour_bar_ticks(matrix.limits, math.inf)] if matrix else []
+            width = 42 + max(map(QFontMetricsF(small_font()).horizontalAdvance, [*texts, "0.25"]))
+        if width != self._width:
+            self._width = width
+            self.setFixedWidth(width)
         if matrix or self._shown:
             self._shown = (matrix, palette) if matrix else None
             self.update()

@@ -125,7 +125,9 @@ class Canvas(pg.GraphicsView):
         self._colour_bar.show_key(figure.colour_key, self.theme.palette, figure.x.limits == self._empty_drawing_limits)
         self._lay_out_axes(figure)
         zoomable = figure.canvas is not None
-        self.view_box.setMouseEnabled(zoomable and figure.x.ticks is None, zoomable and figure.y.ticks is None)
+        movable_axes = [zoomable and axis.ticks is None for axis in (figure.x, figure.y)]
+        if movable_axes != self.view_box.mouseEnabled():
+            self.view_box.setMouseEnabled(*movable_axes)
         if (figure.x.limits, figure.y.limits) != self._limits:
             self._limits = figure.x.limits, figure.y.limits
             self.view_box.setAspectLocked(figure.square)

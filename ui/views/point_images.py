@@ -66,10 +66,10 @@ def paint_points(
     groups = np.zeros(len(centres), int) if mark.groups is None else mark.groups[visible]
     tones = [mark.tone] if mark.groups is None else list(range(groups.max() + 1))
     colours = np.array([int(palette.colour(tone)[1:], 16) for tone in tones], np.uint32)[groups]
-    symbols = np.array([palette.symbol(tone) for tone in tones])
-    for symbol in dict.fromkeys(symbols.tolist()):
+    symbols = [palette.symbol(tone) for tone in tones]
+    for symbol in (distinct := dict.fromkeys(symbols)):
         rows, columns, opacity = symbol_pixels(symbol, size, outline_width)
-        with_symbol = slice(None) if (symbols == symbol).all() else np.flatnonzero((symbols == symbol)[groups])
+        with_symbol = slice(None) if len(distinct) == 1 else np.flatnonzero(np.equal(symbols, symbol)[groups])
         pixel_indices = (rows * width + columns)[:, None] + centres[with_symbol]
         pixel_colours = (opacity << 24)[:, None] | colours[with_symbol]
         if mark.size > MAX_MERGING_SIZE:
