@@ -368,7 +368,7 @@ class GaussianColumns:
         notes = []
         automatic = [name for name in ("mu0", "sigma0") if getattr(self.priors, name) in ("auto", "learn")]
         if self.columns and automatic:
-            notes.append(f"Set from the data, column by column: {' and '.join(automatic)}.")
+            notes.append(f"Set from each column of the data: {' and '.join(automatic)}.")
         if self.columns and self.estimated_names:
             notes.append(
                 f"Estimated from a quick clustering of the data, and then held: {', '.join(self.estimated_names)}."

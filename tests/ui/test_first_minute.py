@@ -68,10 +68,12 @@ def test_a_step_past_the_end_says_so_and_offers_to_start_again(user):
 def test_a_control_of_another_algorithm_is_grey_and_says_why(user):
     fields = user.window.sidebar.form.fields
     assert fields["particles"].isVisible() and not fields["particles"].isEnabled()
-    assert fields["particles"].unused.text() == "Used only by particle"
+    assert fields["particles"].unused.text() == "Only for the algorithm particle"
     user.choose(fields["algorithm"].choice, "particle")
     assert fields["particles"].isEnabled() and not fields["particles"].unused.isVisible()
-    assert not fields["split_merge"].isEnabled() and fields["split_merge"].unused.text() == "Used only by gibbs"
+    assert (
+        not fields["split_merge"].isEnabled() and fields["split_merge"].unused.text() == "Only for the algorithm gibbs"
+    )
 
 
 def test_a_link_in_the_notes_sets_up_its_thing_to_try_and_undo_takes_it_back(user):

@@ -28,8 +28,8 @@ class FactorField(QWidget):
         self.factor = Factor("")
         self.name = label(role="muted")
         self.values = QLineEdit()
-        self.remove = small_button("×", "Stop comparing across this")
-        self.remove.setAccessibleName("Stop comparing across this")
+        self.remove = small_button("×", "Stop comparing these values")
+        self.remove.setAccessibleName("Stop comparing these values")
         self.values.setAcceptDrops(False)  # files dropped here are for the window
         self.values.setMinimumWidth(50)
         self.values.setAccessibleName("Values to compare")

@@ -103,7 +103,7 @@ class PairsEditor(OptionEditor):
     """An editor of how often each row's option was chosen over each column's."""
 
     title = "Edit counts"
-    caption = "Row chosen over column. Double-click a name to change it."
+    caption = "How often the row's option was chosen over the column's. Double-click a name to change it."
     table_model_class = ChoiceCountsModel
 
     @property

@@ -139,7 +139,7 @@ class DecisionPanel(QFrame):
         elif snapshot.playing:
             self._show_text("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:
-            subject = "No decision yet" if run.at_start else "None since the change"
+            subject = "No decision yet" if run.at_start else "No decision since the change"
             self._show_text(subject, "Press Step (→) to make one, and to see its arithmetic.")
 
     def point_at_item(self, item: int | None) -> None:

@@ -174,7 +174,7 @@ class ParameterField(QWidget):
         self.setEnabled(not only_under)
         for control in filter(None, (self.slider, *self.words.values())):
             control.setVisible(not only_under)
-        set_text_or_hide(self.unused, f"Used only by {listed(only_under)}" if only_under else "")
+        set_text_or_hide(self.unused, f"Only for the algorithm {listed(only_under)}" if only_under else "")
 
     def _slider_number(self) -> float:
         """Return the number that the slider stands for, or 0 if there is none.

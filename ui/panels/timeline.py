@@ -62,7 +62,9 @@ class TimelinePanel(QFrame):
         self.burn.setKeyboardTracking(False)
         self.burn.setAccessibleName("Burn-in")
         self.burn.setToolTip(
-            tooltip("Sweeps that summaries leave out, from the last change. Below 0 is the first half.")
+            tooltip(
+                "How many sweeps the posterior leaves out, counted from the last change. Go below 0 for the first half."
+            )
         )
         top = row(self.whereabouts, self._hint, self.moments, self._burn_label, self.burn, spacing=8)
         top.setStretch(0, 3)

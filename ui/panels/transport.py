@@ -84,8 +84,12 @@ class Transport(QToolBar):
         self._speed_text.setFixedWidth(self.fontMetrics().horizontalAdvance("16,000/s") + 14)
         self._speed_text.setIndent(4)
         self.seed = self._spin_box("Seed", 0, 2**31 - 1, "The same seed gives the same run. Changing it restarts.")
-        self.shown = self._spin_box("Chain on show", 1, 1, "The chain that is drawn, and that Step and Back act on.")
-        self.chains = self._spin_box("Number of chains", 1, MAX_CHAINS, "Independent chains. Changing it restarts.")
+        self.shown = self._spin_box(
+            "Chain on show", 1, 1, "Several copies of the sampler, called chains, run side by side. This one is drawn."
+        )
+        self.chains = self._spin_box(
+            "Number of chains", 1, MAX_CHAINS, "How many chains run. Changing it restarts the run."
+        )
         for widget in (label("   speed  "), self.speed, self._speed_text):
             self.addWidget(widget)
         self._seed_controls = [self.addWidget(widget) for widget in (label("seed  "), self.seed)]

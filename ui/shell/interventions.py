@@ -224,7 +224,7 @@ class Interventions(QObject):
                 return ""
             message = f"You {log[-1].description}."
             if lineage != lineage_before:
-                message += f" The old line is kept as {lineage.parent}: Ctrl+Shift+B compares them."
+                message += f" The run as it was is kept as {lineage.parent}: Ctrl+Shift+B compares them."
             return f"{message} Ctrl+Z undoes it."
 
         self.submit_undoable(description, intervene)
@@ -253,7 +253,7 @@ class Interventions(QObject):
             for option in decision.forceable_options[:MAX_MENU_ENTRIES]:
                 if option != decision.chosen:
                     add_action(menu, escape_ampersands(decision.options[option]), partial(self.force, option))
-        self._explain_if_empty(menu, "It had no other option")
+        self._explain_if_empty(menu, "The last decision had no other option")
 
     def add_item_actions(self, menu: QMenu) -> None:
         """Fill the menu of the selected item: run until its turn, move it or flip its features, or deselect it."""

@@ -101,7 +101,7 @@ class Presenter(QToolBar):
         self.examples = ExampleChoice(19)
         self.examples.setMinimumWidth(60)  # it shrinks to make room for a model's long title
         self.panels = {
-            "Parameters": small_button("Parameters", "Show them at the left", self._arrange),
+            "Parameters": small_button("Parameters", "Show the parameters at the left", self._arrange),
             "Arithmetic": small_button("Arithmetic", "Show the last decision's equation and bars", self._arrange),
         }
         for button in self.panels.values():

@@ -28,9 +28,9 @@ class ConditionList(QWidget):
         self.names.setFixedHeight(3 * self.fontMetrics().height() + 10)
         self.names.setToolTip(tooltip("Each is a condition. Double-click to rename it."))
         own = small_button(
-            "Add the workbench's", "Its present stimuli, as one more condition", self.stimuli_wanted.emit
+            "Add the main window's", "Add the main window's stimuli, as one more condition", self.stimuli_wanted.emit
         )
-        files = small_button("Add files…", "Each file is a condition", self._add_files)
+        files = small_button("Add files…", "Add files of stimuli, each as a condition", self._add_files)
         remove = small_button("Remove", "", lambda: self.names.takeItem(max(self.names.currentRow(), 0)))
         remove.setAccessibleName("Remove this condition")
         self.setLayout(column(row(label("STIMULI", "heading"), STRETCH, own, files, remove), self.names, spacing=2))

@@ -27,7 +27,7 @@ from cogsim.ui.studies.parameters import FIT_HINT, VARY_HINT
 from cogsim.ui.widgets import STRETCH, DropDown, column, escape_ampersands, label, row, small_button, spin_box, tooltip
 
 QUESTIONS = {
-    "simulate": "Does it hold across parameters and orders?",
+    "simulate": "Does a result hold across parameters and orders?",
     "fit": "Which model fits my participants?",
     "recover": "Could a fit recover the truth?",
     "compare": "Which model predicts the stimuli?",
@@ -46,10 +46,10 @@ NUMBERS = {
         "How many to simulate of a model that leaves something to chance. A fit uses their mean.",
     ),
     "block": ((1, 10**6), "Average the measure over this many of its rows, such as trials, at a time."),
-    "participants": ((3, 10_000), "How many are simulated from each model."),
-    "starts": ((1, 100), "Searches for the best fit, each from another point."),
-    "folds": ((0, 1000), "Parts that are held out in turn, or 0 for none."),
-    "sweeps": ((2, 10**7), "Of a Markov chain. The first half is burn-in."),
+    "participants": ((3, 10_000), "How many participants are simulated from each model."),
+    "starts": ((1, 100), "How many searches for the best fit, each from another starting point."),
+    "folds": ((0, 1000), "How many parts of the data are held out in turn, or 0 for none."),
+    "sweeps": ((2, 10**7), "How many sweeps a Markov chain makes. The first half is burn-in."),
     "seed": ((1, 999), "Studies with different seeds share no learner."),
 }
 ORDERS = {"given": "as given", "shuffled": "shuffled for each", "all": "every order"}

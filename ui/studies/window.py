@@ -68,7 +68,9 @@ from cogsim.ui.widgets import (
     tooltip,
 )
 
-READY_MESSAGE = "These models can respond to these trials one by one. Check what is free, then press Run."
+READY_MESSAGE = (
+    "These models can respond to these trials one by one. Check which parameters are fitted, then press Run."
+)
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
 RESPONSE_CONTENTS = ("conditioning", "categories", "functions", "items")
 MAX_EARLIER_STUDIES = 8  # how many earlier studies keep their results in the Earlier menu

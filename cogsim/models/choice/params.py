@@ -21,7 +21,7 @@ Offer = Annotated[
 Episode = Annotated[
     int,
     Field(ge=1, le=10**9),
-    Control("choice on show", "Each number plays out a different choice.", sampled_under=False),
+    Control("choice on show", "Which simulated choice to show. Each number gives another.", sampled_under=False),
 ]
 
 

@@ -52,7 +52,7 @@ Concentration = Annotated[
     Weight | Learn,
     Control(
         "concentration",
-        "How readily an item opens a new cluster. Learnt under Gamma(1, 1).",
+        "How readily an item opens a new cluster. If learnt, its prior is Gamma(1, 1).",
         "α",
         slider=(0.01, 100),
         in_other_terms=lambda alpha: f"coupling c = {coupling_probability(alpha):.3g}",
@@ -83,7 +83,7 @@ TrustInWidth = Annotated[
     Weight | Auto | Learn,
     Control(
         "trust in width",
-        "How many items σ₀ is worth. 'auto' is estimated if σ₀ is, and is otherwise 4.",
+        "How many items' evidence σ₀ counts as. 'auto' is estimated if σ₀ is, and is otherwise 4.",
         "ν₀",
         slider=(0.5, 500),
         when=has_continuous,
@@ -97,7 +97,7 @@ TrustInCentre = Annotated[
     Weight | Auto | Learn,
     Control(
         "trust in centre",
-        "How many items μ₀ is worth. 'auto' is estimated if σ₀ is, and is otherwise 0.1.",
+        "How many items' evidence μ₀ counts as. 'auto' is estimated if σ₀ is, and is otherwise 0.1.",
         "κ₀",
         slider=(0.001, 10),
         when=has_continuous,
@@ -116,7 +116,12 @@ MixtureAlgorithmName = Annotated[
 ParticleCount = Annotated[
     int,
     Field(ge=1, le=10**6),
-    Control("particles", "How many partitions are carried along.", when=uses_particles, purpose="counts particles"),
+    Control(
+        "particles",
+        "How many guesses at the clusters the learner keeps at once.",
+        when=uses_particles,
+        purpose="counts particles",
+    ),
 ]
 
 
@@ -140,7 +145,11 @@ class MixtureParams(ColumnPriorParams):
     beta_label: Annotated[
         Weight | Auto,
         Control(
-            "label weight", "The label column's own β. 'auto' is the others'.", "β", (0.01, 100), when=has_label_column
+            "label weight",
+            "Imagined items with each label. 'auto' uses the other columns' β.",
+            "β",
+            (0.01, 100),
+            when=has_label_column,
         ),
     ] = "auto"
     sigma0: ClusterWidth = "estimate"

@@ -54,9 +54,9 @@ class SimilarityParams(Params):
     determinism: Annotated[
         Positive, Control("determinism", "1 matches probabilities; more favours the best category.", "γ", (0.1, 10))
     ] = 1.0
-    distance: Annotated[Literal["city-block", "euclidean"], Control("distance", "How the columns combine.")] = (
-        "city-block"
-    )
+    distance: Annotated[
+        Literal["city-block", "euclidean"], Control("distance", "How differences on the columns add up to a distance.")
+    ] = "city-block"
     gradient: Annotated[
         Literal["exponential", "gaussian"], Control("gradient", "Similarity is exp(−distance), or exp(−distance²).")
     ] = "exponential"
@@ -99,7 +99,7 @@ class SimilarityLearner(StatelessOnePass):
         self.first_axes = np.cumsum([0, *axis_counts])[:-1]  # the index of each feature's first axis
         self.sensitivity = self._sensitivity_for(data)
         if params.sensitivity == "auto" and len(self.levels) < len(features):
-            self.notes.append("Set from the data, column by column: sensitivity.")
+            self.notes.append("Set from each column of the data: sensitivity.")
         if np.isnan(self.data.values[:, features]).any():
             self.notes.append("A cell that is missing from memory is averaged over its column.")
         self.traces = {"error": "P(error)"}

@@ -33,9 +33,12 @@ class CoinParams(Params):
     """The parameters of the coin's Beta(a, b) prior, which is worth a imagined heads and b imagined tails."""
 
     a: Annotated[
-        Weight, Control("prior heads", "Imagined heads. With a = b = 1 the prior is flat.", "a", (0.1, 100))
+        Weight,
+        Control(
+            "prior heads", "How many heads it imagines beforehand. With a = b = 1 the prior is flat.", "a", (0.1, 100)
+        ),
     ] = 1.0
-    b: Annotated[Weight, Control("prior tails", "Imagined tails.", "b", (0.1, 100))] = 1.0
+    b: Annotated[Weight, Control("prior tails", "How many tails it imagines beforehand.", "b", (0.1, 100))] = 1.0
 
 
 class Coin(StatelessOnePass):

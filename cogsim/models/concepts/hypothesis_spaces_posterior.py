@@ -52,7 +52,10 @@ class HypothesisSpaceParams(Params):
     sigma: Annotated[
         Auto | Positive,
         Control(
-            "size", "Half a side's mean length. 'auto' is the examples' spread about their concepts.", "σ", "around"
+            "size",
+            "Half the expected length of a concept's side. 'auto' is the examples' spread about their concepts.",
+            "σ",
+            "around",
         ),
     ] = "auto"
 

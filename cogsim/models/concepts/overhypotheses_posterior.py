@@ -31,7 +31,12 @@ class OverhypothesesParams(Params):
 
     mean: Annotated[
         Scale,
-        Control("mean of a", "Of its exponential prior. With a small a, each bag is of one colour.", "", (0.01, 100)),
+        Control(
+            "mean of a",
+            "The mean of a's exponential prior. With a small a, each bag is of one colour.",
+            "",
+            (0.01, 100),
+        ),
     ] = 1.0
     evenness: Annotated[
         Scale,

@@ -46,7 +46,10 @@ class RectangleParams(Params):
     ] = "exact"
     boundary: Annotated[
         Literal["side", "corner"],
-        Control("extent at", "Where P = .5 is sought: straight out from a side, or as far out on every dimension."),
+        Control(
+            "extent at",
+            "Where to measure how far it generalises: straight out from a side, or as far out on every dimension.",
+        ),
     ] = "side"
 
 

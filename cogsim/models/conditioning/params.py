@@ -37,7 +37,7 @@ class KalmanParams(Params):
 
 def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:
     """Return the label and help for the setting of samples per trial. `when` says whether the setting applies."""
-    return Control("samples a trial", "Sweeps of the chain behind each trial's prediction.", when=when)
+    return Control("samples a trial", "How many sweeps of Gibbs sampling each trial's prediction rests on.", when=when)
 
 
 class LatentCauseParams(Params):

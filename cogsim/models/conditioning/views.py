@@ -206,7 +206,9 @@ def design_figure(scene: AnyExperimentScene) -> Figure:
             current + 1.0, np.full(len(current), -0.6), size=4, tone="focus", label="this trial" if len(current) else ""
         ),
     ]
-    return Figure("Design", x_axis, y_axis, marks, "Filled where the event is present", names=trials.names)
+    return Figure(
+        "Design", x_axis, y_axis, marks, "A cell is filled where the cue or outcome is present", names=trials.names
+    )
 
 
 def rings_on_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:

@@ -150,7 +150,7 @@ class FeatureParams(BaseFeatureParams):
         Field(ge=1, le=10**6),
         Control(
             "particles",
-            "How many sets of features are carried along.",
+            "How many guesses at the features the learner keeps at once.",
             when=lambda params, data: not runs_markov_chains(params, data),
             purpose="counts particles",
         ),

@@ -91,7 +91,7 @@ class FormParams(Params):
         float,
         Field(ge=1, le=1e6),
         Control(
-            "worth in features",
+            "features behind them",
             "The similarities count as the covariance of this many features.",
             "m",
             (10, 10_000),

@@ -129,14 +129,18 @@ class BasisParams(Params):
 
     basis: Annotated[
         Literal["polynomial", "radial", "fourier", "eigen"],
-        Control("basis", "Powers of x, bumps, waves, or the first eigenfunctions of any kernel.", live=False),
+        Control(
+            "basis",
+            "What the function is a weighted sum of: powers of x, bumps, waves, or a kernel's first eigenfunctions.",
+            live=False,
+        ),
     ] = "polynomial"
     size: Annotated[
         int,
         Field(ge=1, le=200),
         Control(
             "basis functions",
-            "How many basis functions. With more, it is nearer to the Gaussian process.",
+            "How many basis functions there are. With more, it is nearer to the Gaussian process.",
             "M",
             when=lambda params, data: params.basis != "polynomial",
         ),

@@ -42,7 +42,9 @@ class GrammarParams(Params):
         int, Field(ge=1, le=4), Control("levels", "The most rules that one structure may combine.", live=False)
     ] = 3
     beam: Annotated[
-        int, Field(ge=1, le=7), Control("built on", "How many of a level's best structures are built on.", live=False)
+        int,
+        Field(ge=1, le=7),
+        Control("structures kept", "How many of a level's best structures are built on.", live=False),
     ] = 3
     gain: Annotated[
         float,

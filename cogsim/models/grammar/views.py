@@ -104,7 +104,7 @@ def search_tree_figure(scene: Scene[GrammarSearch, GrammarSearchState]) -> Figur
             marks.append(Line(*ends, 2 if is_best else 1, dashed=not is_scored, tone="accent" if is_best else "muted"))
     hidden = state.seen - sum(index < state.seen for index in heights)
     margin = max(MIN_TREE_WIDTH - lefts[-1], 0) / 2
-    caption = f"Gain over G, in nats. {scene.caption}"
+    caption = f"Held-out log likelihood, compared with pure noise (G). {scene.caption}"
     if hidden:
         caption += f"; {hidden} not shown"
     axes = (

@@ -40,7 +40,7 @@ class FeaturePriorParams(Params):
     alpha: Annotated[
         float,
         Field(ge=1e-6, le=50),
-        Control("features per item", "How many an item has, in the limit.", "α", (0.05, 20)),
+        Control("features per item", "How many features an item has on average, as K grows.", "α", (0.05, 20)),
     ] = 2.0
     components: Annotated[int, Field(ge=1, le=1024), prior_simulation.components_control("finite")] = 8
     customers: Customers = 8

@@ -26,7 +26,9 @@ from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.drawing.shared_views import counting_axis, curve, height_axis, log_axis, reference_line
 
 Customers = Annotated[int, Field(ge=1, le=1000), Control("customers", "How many items are drawn.", "N", live=False)]
-Draws = Annotated[int, Field(ge=1, le=20_000), Control("draws", "Independent draws, behind the histogram.")]
+Draws = Annotated[
+    int, Field(ge=1, le=20_000), Control("draws", "How many independent draws the histogram is made from.")
+]
 FINITE_MODEL_SIZES = 2 ** np.arange(11)  # the values of K at which a finite model is compared with its infinite limit
 
 StepRecord = TypeVar("StepRecord")  # what the newest customer did in the first draw, kept in order to explain it
