@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 TIE_TOLERANCE = 1e-9  # probabilities whose ratio is this close to 1 differ only by rounding
+ACCEPT = 1  # the index of the option that accepts a proposal
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Decision:
     def is_bayes_rule(self) -> bool:
         """Whether its first three columns are a prior, a likelihood and a posterior."""
         return self.columns[:1] + self.columns[2:3] == ("prior", "posterior")
+
+    @property
+    def is_rejected_proposal(self) -> bool:
+        return self.compares == "proposal" and self.chosen != ACCEPT
 
     @property
     def forceable_options(self) -> list[int]:

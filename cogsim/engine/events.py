@@ -22,8 +22,6 @@ from cogsim.errors import InputError, unknown_name_error
 MAX_SWEEPS = 1000
 # An item that has no turn in a whole sweep will never have one, and to look for a change after each decision is slow.
 SHORTER_WAITS = {"item": 2, "change": 100}
-# The arrays of a latent state that only say where the chain has got to, and not what it has found.
-POSITION_ARRAYS = ("cursor", "row_open", "pending", "age")
 
 
 def events_of(algorithm: Algorithm[Any]) -> tuple[str, ...]:
@@ -83,17 +81,25 @@ def item_watcher(chains: ChainSet, rows: list[int]) -> Callable[[], bool]:
 
 
 def change_watcher(chains: ChainSet) -> Callable[[], bool]:
-    """Return a function that makes one decision, and says whether it changed any latent variable."""
+    """Return a function that makes one decision, and says whether it changed any latent variable.
+
+    A proposal that was rejected is no change, even if the sampler rescaled something before making it.
+    """
 
     def variables() -> Arrays:
         latent_state = chains.algorithm.latent_state(chains.shown_chain.current.state)
-        return {name: values for name, values in latent_state.items() if name not in POSITION_ARRAYS}
+        return {name: values for name, values in latent_state.items() if name not in chains.algorithm.auxiliary_arrays}
 
-    before = variables()
+    latest = variables()
 
     def happens() -> bool:
+        nonlocal latest
         chains.forward(1)
-        return not all(np.array_equal(values, before[name], equal_nan=True) for name, values in variables().items())
+        before, latest = latest, variables()
+        if all(np.array_equal(values, before[name], equal_nan=True) for name, values in latest.items()):
+            return False
+        decision = chains.shown_chain.decision
+        return not (decision and decision.is_rejected_proposal)
 
     return happens
 

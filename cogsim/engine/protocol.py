@@ -125,6 +125,8 @@ class Algorithm(ABC, Generic[State]):
     component_noun = ""  # the noun for one of its components, such as "cluster" or "feature"
     # The events that a run can wait for: a component's "birth" or "death", or an accepted "split".
     events: tuple[str, ...] = ()
+    # The arrays of the latent state that only help the sampler along, so that a change in them is not one of its state.
+    auxiliary_arrays: tuple[str, ...] = ("cursor",)
     # What the user may do by hand: "move" an item to another cluster, or "flip" whether it has a feature.
     manual_edit: Literal["", "move", "flip"] = ""
     # If `data` reorders, repeats or groups the stimuli, the row of the stimuli that each of its rows came from.

@@ -181,12 +181,22 @@ def shared_axis(axes: Sequence[Axis]) -> Axis | None:
     if all(axis == axes[0] for axis in axes):
         return axes[0]
     for axis in axes:
-        is_scale = all(text == f"{position:g}" for position, text in axis.ticks or ())
+        is_scale = all(is_number_at(position, text) for position, text in axis.ticks or ())
         if not (label and axis.label == label and is_scale and axis.limits[0] < axis.limits[1]):
             return None
     low, high = min(axis.limits[0] for axis in axes), max(axis.limits[1] for axis in axes)
+    if widest := next((axis for axis in axes if axis.limits == (low, high)), None):
+        return widest
     counts = axes[0].ticks and all(position == round(position) for position, _ in axes[0].ticks)
     return Axis(label, (low, high), integer_ticks(math.ceil(low), math.floor(high)) if counts else None)
+
+
+def is_number_at(position: float, text: str) -> bool:
+    """Return whether a tick's text is just its position, written as a number."""
+    try:
+        return math.isclose(float(text), position, rel_tol=1e-5)
+    except ValueError:
+        return False
 
 
 def padded_limits(

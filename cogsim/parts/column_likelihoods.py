@@ -368,10 +368,11 @@ class GaussianColumns:
         notes = []
         automatic = [name for name in ("mu0", "sigma0") if getattr(self.priors, name) in ("auto", "learn")]
         if self.columns and automatic:
-            notes.append(f"Set from each column of the data: {' and '.join(automatic)}.")
+            notes.append(f"Each column's own mean and spread set its prior ({', '.join(automatic)}).")
         if self.columns and self.estimated_names:
             notes.append(
-                f"Estimated from a quick clustering of the data, and then held: {', '.join(self.estimated_names)}."
+                f"The prior on the clusters' size and shape ({', '.join(self.estimated_names)}) was estimated from a "
+                "rough clustering of these data, and stays fixed."
             )
         if self.estimated.ignores_correlations:
             notes.append(

@@ -34,6 +34,7 @@ from cogsim.engine.variations import transfer_setup
 from cogsim.errors import InputError, Question
 from cogsim.figures import Figure
 from cogsim.figures.figure import MultiPanelFigure
+from cogsim.session.lent_board import LentBoard
 from cogsim.session.run_tree import RunTree
 from cogsim.session.shelf import StimulusSet, listed_sets, unused_name
 from cogsim.session.workspace import Workspace
@@ -48,7 +49,8 @@ class Workbench:
         self.workspaces: dict[Model, Workspace] = {}  # the stimuli that each model has open, with their runs
         self.put_aside: dict[Model, tuple[Workspace, ...]] = {}  # the other stimuli that it has had; these never change
         self.boards: dict[Model, Board] = {}  # of the models whose panels the user has changed
-        self._own_boards: dict[Model, Board | None] = {}  # the user's, while a lesson's are in their place
+        self._lent_boards: dict[Model, LentBoard] = {}
+        self._lent_stimuli: dict[Model, tuple[str, Table]] = {}  # the name and the table of those that a page last gave
         self.board_runs = BoardRuns()
         self.selected: int | None = None  # the row of the stimuli that the user has selected
         # whether views that show one page of rows show the selected one, until the run moves.
@@ -174,23 +176,40 @@ class Workbench:
         name = next((each.stimuli_name for each in holders), "")
         self._put_in_place(Workspace(ProjectEntry(setup, stimuli_name=name), finish=finish))
 
-    def open_run(self, entry: ProjectEntry) -> None:
-        """Switch to a run's model, and give it that run and its stimuli in place of those that it had."""
-        self.switch(entry.setup.model)
-        self._put_in_place(Workspace(entry))
+    def open_demonstration(self, entry: ProjectEntry) -> None:
+        """Switch to the model of a lesson's page or a thing to try, and give it that run and its stimuli.
+
+        The stimuli of the page before are not put on the shelf unless the user has changed them or named a moment.
+        """
+        model = entry.setup.model
+        self.switch(model)
+        old = self.workspaces.get(model)
+        if old and (old.stimuli_name, old.setup.data) == self._lent_stimuli.get(model) and not old.run_tree.moments:
+            del self.workspaces[model]
+        workspace = Workspace(entry)
+        if workspace.stimuli_name:
+            workspace.stimuli_name += ", from a lesson"
+        self._put_in_place(workspace)
+        self._lent_stimuli[model] = workspace.stimuli_name, entry.setup.data
 
     def borrow_board(self, model: Model, board: Board | None) -> None:
         """Give a model a lesson's board, or with None its usual one. The user's own is still the one that is saved."""
-        self._own_boards.setdefault(model, self.boards.pop(model, None))
+        self._lent_boards[model] = LentBoard(self._boards_to_save().get(model), board)
+        self.set_board(model, board)
+
+    def set_board(self, model: Model, board: Board | None) -> None:
+        """Give a model this board, or with None its usual one."""
+        self.boards.pop(model, None)
         if board:
             self.boards[model] = board
 
     def restore_own_boards(self) -> None:
         self.boards = self._boards_to_save()
-        self._own_boards = {}
+        self._lent_boards = {}
 
     def _boards_to_save(self) -> dict[Model, Board]:
-        return {model: board for model, board in (self.boards | self._own_boards).items() if board}
+        own = {model: lent.own_board_with_pins(self.boards.get(model)) for model, lent in self._lent_boards.items()}
+        return {model: board for model, board in (self.boards | own).items() if board}
 
     def take_from_shelf(self, chosen: StimulusSet) -> None:
         """Give the current model a set of stimuli. If it has had them before, their runs come back too."""
@@ -294,7 +313,7 @@ class Workbench:
         """Replace all the work with that of a project, which was read from `file`."""
         with naming_file_in_errors(file), treating_errors_as_damage():
             self.boards = {models.find(name): board_from_json(board) for name, board in project.boards.items()}
-        self._own_boards = {}
+        self._lent_boards, self._lent_stimuli = {}, {}
         active = project.entries[project.active]
         runs_by_stimuli: dict[tuple[Model, str], list[ProjectEntry]] = {}
         for entry in (*(each for each in project.entries if each is not active), active):

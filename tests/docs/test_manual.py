@@ -68,7 +68,7 @@ def anchors_in(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere_and_an_index_lists_the_page(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for file, anchor in re.findall(r"\]\((?!http|try:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
         assert target.exists() and (not anchor or anchor in anchors_in(target)), f"{file}#{anchor}"
     if page.parent == models_page.FOLDER:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import cogsim
+from cogsim.board.factors import suggested
 from cogsim.engine import tempering
 from cogsim.engine.decision import describe_best, describe_tie
 from cogsim.engine.examples import examples
@@ -113,6 +114,38 @@ def test_the_next_change_is_the_first_decision_that_changes_the_state(model):
             stepped, lambda _, before=before: not np.array_equal(stepped.chain.checkpoint().latent_state[name], before)
         )
         assert run.until("change") and run.position == stepped.position
+
+
+@pytest.mark.parametrize("model", ["hdp", "aspects", "latent-aspects"])
+def test_next_change_passes_over_rejected_proposals_and_the_sampler_s_own_bookkeeping(model):
+    run = Run(replace(next(iter(examples(REGISTRY[model]).values())).setup(), chains=1))
+    for _ in range(40):
+        assert run.until("change") and not run.decision.is_rejected_proposal
+        before = run.chain.rewound(run.position.decisions - 1).checkpoint().latent_state
+        after = run.chain.checkpoint().latent_state
+        assert {name for name in after if not np.array_equal(before[name], after[name])} - {"cursor", "seats"}
+
+
+def greyed_controls():
+    for model in REGISTRY.values():
+        if spec := model.params.spec_for("chooses algorithm"):
+            yield from (pytest.param(model, spec.name, word, id=f"{model.name}-{word}") for word in spec.words)
+
+
+@pytest.mark.parametrize(("model", "choice", "algorithm"), list(greyed_controls()))
+def test_a_control_is_grey_only_while_its_value_makes_no_difference(model, choice, algorithm):
+    setup = replace(next(iter(examples(model).values())).setup(), chains=1)
+    setup = replace(setup, data=setup.data.with_rows(np.arange(8)), params=setup.params.changed({choice: algorithm}))
+
+    def state_after_a_sweep(setup):
+        run = Run(setup)
+        run.sweep(1)
+        return {name: values.tolist() for name, values in run.chain.checkpoint().latent_state.items()}
+
+    usual = state_after_a_sweep(setup)
+    for name in setup.params_of_other_algorithms():
+        changed = replace(setup, params=setup.params.changed({name: suggested(name, setup, {}).values[-1]}))
+        assert name in changed.params_in_effect() or state_after_a_sweep(changed) == usual, name
 
 
 @pytest.mark.parametrize("model", REGISTRY.values(), ids=REGISTRY)

@@ -6,6 +6,7 @@ import pytest
 from cogsim.data.reading import as_table
 from cogsim.figures import Axis, Bars, Figure, Line, Matrix, Points, comparing
 from cogsim.figures.view_options import ViewOptions
+from cogsim.models.clusters.views.stimuli import density_axis
 from cogsim.models.drawing.pictures import gallery
 
 
@@ -28,6 +29,11 @@ def clusters(*groups):
 def test_figures_side_by_side_share_their_limits():
     for shared in comparing.on_shared_scales([bars(0.4), bars(0.9)]):
         assert (shared.x.limits, shared.y.limits) == (bars(0.9).x.limits, bars(0.9).y.limits)
+
+
+def test_densities_side_by_side_share_the_axis_of_the_highest():
+    figures = [Figure("", Axis("x", (0, 1)), density_axis(top), []) for top in (0.33, 1.9)]
+    assert [figure.y for figure in comparing.on_shared_scales(figures)] == [density_axis(1.9)] * 2
 
 
 def test_clusters_take_the_colours_of_the_likest_in_the_first_run_and_others_get_unused_ones():

@@ -68,16 +68,19 @@ def test_a_step_past_the_end_says_so_and_offers_to_start_again(user):
 def test_a_control_of_another_algorithm_is_grey_and_says_why(user):
     fields = user.window.sidebar.form.fields
     assert fields["particles"].isVisible() and not fields["particles"].isEnabled()
-    assert fields["particles"].unused.text() == "Only for the algorithm particle"
+    assert fields["particles"].unused.text() == "Used only if the algorithm is 'particle'"
     user.choose(fields["algorithm"].choice, "particle")
     assert fields["particles"].isEnabled() and not fields["particles"].unused.isVisible()
     assert (
-        not fields["split_merge"].isEnabled() and fields["split_merge"].unused.text() == "Only for the algorithm gibbs"
+        not fields["split_merge"].isEnabled()
+        and fields["split_merge"].unused.text() == "Used only if the algorithm is 'gibbs'"
     )
 
 
 def test_a_link_in_the_notes_sets_up_its_thing_to_try_and_undo_takes_it_back(user):
     user.press("Step")
+    user.click(user.window.sidebar.form.fields["sigma0"].across)
+    own_board = user.window.board.board
     user.click(user.window.sidebar.notes)
     page = user.window.notes_window.page
     link = page.document().find("Try it", page.document().find("drag α"))
@@ -87,7 +90,8 @@ def test_a_link_in_the_notes_sets_up_its_thing_to_try_and_undo_takes_it_back(use
     assert user.main_pane.panel.across[0] == ("alpha", (0.1, 1, 10))
     user.refocus()
     user.key(Key.Key_Z, CONTROL)
-    assert user.snapshot.run.decision.subject == "Reseat item 1"
+    assert user.window.board.board == own_board
+    assert user.window.decision.subject.text() == "Main run (σ₀ = estimate): Reseat item 1"
 
 
 def test_a_stroke_that_starts_outside_the_axes_begins_where_it_enters_them(user):

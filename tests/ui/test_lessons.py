@@ -117,6 +117,50 @@ def test_a_faulty_lesson_is_named_and_replaces_nothing(user, tmp_path, text, nam
     assert named in user.window.banner.text.text() and user.snapshot.run.decision.subject == "Reseat item 1"
 
 
+def test_a_panel_pinned_on_a_page_is_kept_when_the_lesson_is_closed(user):
+    user.click(user.window.sidebar.form.fields["alpha"].across)
+    own_panels = list(user.window.board.board)
+    bar = open_first_lesson(user)
+    user.click(user.main_pane.pin)
+    pinned = user.window.board.board[0]
+    user.click(bar.next)
+    user.wait(lambda: user.snapshot.run.sweep == 2)
+    user.click(bar.close_button)
+    assert pinned.pin and list(user.window.board.board) == [*own_panels, pinned]
+
+
+def test_a_lesson_that_was_changed_in_an_editor_keeps_the_change_when_a_page_is_added(user, tmp_path):
+    path = tmp_path / "a.lesson"
+    add_page(user, "First", path)
+    path.write_text(path.read_text() + '\n[[pages]]\ntitle = "Typed"\nmodel = "coin"\n')
+    add_page(user, "Second")
+    assert [page.title for page in read_lesson(path).pages] == ["First", "Second", "Typed"]
+
+
+def test_an_author_s_lesson_finds_their_data_again_and_shelves_one_copy(user, qtbot, tmp_path):
+    data, path = tmp_path / "ward7.csv", tmp_path / "a.lesson"
+    data.write_text(PATIENTS)
+    user.window.open_paths([data])
+    user.wait(lambda: len(user.data) == 12)
+    add_page(user, "Patients", path)
+    with opened_window(qtbot) as later:
+        later.click(later.window.sidebar.lessons)
+        later.pick(later.window.menus.submenus["lessons"], "a.lesson")
+        later.wait(lambda: len(later.data) == 12)
+        for _ in range(3):
+            later.click(later.window.lessons.bar.again)
+        assert len(later.snapshot.stimulus_sets) == 1
+
+
+def test_the_first_lesson_says_truly_which_feature_each_order_sorts_by():
+    front, end = (page for page in read_lesson(bundled_lessons()[0]).pages if page.example.endswith("-order"))
+    for page, pair, sorted_by in ((front, [0, 1], 1), (end, [2, 3], 3)):
+        run = page.model_copy(update={"sweeps": 1, "steps": 0}).run()
+        values, clusters = run.setup.data.values, run.chain.checkpoint().latent_state["assignment"][0]
+        assert (values[:8, pair[0]] == values[:8, pair[1]]).all()
+        assert len(set(zip(clusters, values[:, sorted_by], strict=True))) == 2
+
+
 def share_of_plots(user):
     cells = [cell for pane in user.window.board.visible_panes if pane.shows_view for cell in pane.grid.cells]
     return sum(cell.width() * cell.height() for cell in cells) / (user.window.width() * user.window.height())

@@ -11,7 +11,7 @@ from cogsim.models import REGISTRY
 from cogsim.session.compatible_models import find_compatible_models
 from cogsim.session.model_search import SearchHit, search
 from cogsim.studies.replications import GALLERY
-from cogsim.ui.shell.settings import recent_projects
+from cogsim.ui.shell.settings import recent_paths
 from cogsim.ui.shell.start.tile import thumbnail_path
 
 Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -65,7 +65,7 @@ def test_a_saved_project_is_listed_and_one_that_is_gone_is_dropped(user, tmp_pat
     path, page = tmp_path / "R&D, 2.cogsim", user.window.start_page
     user.press("Sweep")
     user.answering_file_dialog(path, user.window.project_file.save)
-    user.wait(lambda: recent_projects() == [path])
+    user.wait(lambda: recent_paths() == [path])
     user.choose_model("coin")
     user.window.setWindowModified(False)
     user.key(Key.Key_K, CTRL)
@@ -77,7 +77,7 @@ def test_a_saved_project_is_listed_and_one_that_is_gone_is_dropped(user, tmp_pat
     user.key(Key.Key_K, CTRL)
     user.click(page.recent.viewport(), page.recent.visualItemRect(page.recent.item(0)).center())
     user.wait(user.window.banner.isVisible)
-    assert path.name in user.window.banner.text.text() and recent_projects() == []
+    assert path.name in user.window.banner.text.text() and recent_paths() == []
 
 
 def test_opening_a_file_offers_the_models_that_fit_it(user, tmp_path):

@@ -120,7 +120,8 @@ def test_undoing_an_edit_brings_its_run_back(user):
 
 
 def test_the_notes_show_their_equations(user):
-    document, wanted = user.window.notes.page.document(), notes_page(user.window.model).count("$$") // 2
+    user.click(user.window.sidebar.notes)
+    document, wanted = user.window.notes_window.page.document(), notes_page(user.window.model).count("$$") // 2
     user.wait(lambda: document.toHtml().count("<img") == wanted)
     assert document.resource(document.ResourceType.ImageResource, QUrl("equation:0")).width() > 50
 

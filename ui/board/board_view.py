@@ -87,8 +87,10 @@ class BoardView(QSplitter):
         return next((pane for pane in self.visible_panes if pane.shows_view and not pane.panel.pin), None)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        earlier, self.snapshot = self.snapshot, snapshot
         setup = snapshot.setup
+        if earlier and earlier.setup.model is not setup.model:
+            self.show_all_panes()
         if snapshot.serial == self._worker.serial or not self.entries:  # an older one would undo the latest changes
             entries = entries_for(setup)
             arranged_for = setup.model, tuple(entries), setup.data.source, snapshot.board
@@ -211,10 +213,13 @@ class BoardView(QSplitter):
         """Enlarge the first pane to fill the board or, if a pane is enlarged, show all the panes again."""
         self.visible_panes[0].enlarge.toggle()
 
+    def show_all_panes(self) -> None:
+        for pane in self.panes:
+            pane.enlarge.setChecked(False)
+
     def _show_board(self, board: Board, ask_worker: bool = True) -> None:
         if board.shape != self.board.shape:
-            for pane in self.panes:
-                pane.enlarge.setChecked(False)
+            self.show_all_panes()
         self.board = board
         self._lay_out()
         for pane, panel in zip(self.panes, board, strict=True):

@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu
 
 from cogsim.board.drawing import DrawnRun
-from cogsim.board.factors import suggested, with_typed_values
-from cogsim.board.panel import BRANCH, MAX_RUNS, Condition, Factor, Panel, conditions_of
+from cogsim.board.factors import condition_label, suggested, with_typed_values
+from cogsim.board.panel import BRANCH, MAX_RUNS, MODEL, Condition, Factor, Panel, conditions_of
+from cogsim.engine.variations import SEED
 from cogsim.errors import InputError
 from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
@@ -66,6 +67,19 @@ class Comparisons(QObject):
                     if run.condition == self.selected_in(pane):
                         return run
         return None
+
+    @property
+    def main_run_label(self) -> str:
+        """What to call the main run while others are on show, such as 'Main run (α = 2)'. Otherwise it is empty."""
+        snapshot = self._view.snapshot
+        panels = [pane.panel for pane in self._view.visible_panes if not pane.panel.pin]
+        names = dict.fromkeys(factor.name for panel in panels for factor in panel.across)
+        if not (snapshot and names):
+            return ""
+        setup = snapshot.setup
+        values = {**dict(setup.params), SEED: setup.seed, MODEL: setup.model.name}
+        label = condition_label(tuple((name, values[name]) for name in names if name in values), setup)
+        return f"Main run ({label})" if label else "Main run"
 
     def _select(self, pane: Pane, condition: Condition) -> None:
         self._selected = pane, condition

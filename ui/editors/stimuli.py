@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 
+from cogsim.board.panel import Board
 from cogsim.data.columns import Column
 from cogsim.data.domains import arguments
 from cogsim.data.domains.bags import blank_bags, blank_objects
@@ -61,11 +62,14 @@ def with_inherited_origin(earlier: Table, edited: Table) -> Table:
 class UndoState:
     """A saved copy of one model's stimuli, parameters, run and branches, which Undo can bring back.
 
-    Only the worker thread reads or changes its contents.
+    With `with_board` it also has the model's board, for a step that rearranges the panels as well. Only the worker
+    thread reads or changes its contents.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, with_board: bool = False) -> None:
         self.model = model
+        self.with_board = with_board
+        self.board: Board | None = None
         self.entry: ProjectEntry | None = None  # the current setup and run
         self.others: list[ProjectEntry] = []  # the other branches
         self.put_aside: tuple[Workspace, ...] = ()  # the model's other stimuli on the shelf
@@ -83,6 +87,7 @@ class UndoState:
         """Save the model's stimuli, parameters and runs as they are now."""
         *self.others, self.entry = work.workspace_of(self.model).entries()
         self.put_aside = work.put_aside.get(self.model, ())
+        self.board = work.boards.get(self.model) if self.with_board else None
 
     def swap(self, work: Workbench) -> None:
         """Exchange the saved stimuli, parameters and runs with the current ones.
@@ -90,8 +95,10 @@ class UndoState:
         Both Undo and Redo do this, so that neither loses what was done in between.
         """
         if earlier := self.entry:
-            others, put_aside = self.others, self.put_aside
+            others, put_aside, board = self.others, self.put_aside, self.board
             self.capture(work)
+            if self.with_board:
+                work.set_board(self.model, board)
             work.put_aside[self.model] = put_aside
             work.workspaces[self.model] = Workspace(earlier, others=others)
 
@@ -127,9 +134,8 @@ class StimulusDocument(QObject):
         self._worker = worker
         self._model: Model | None = None
         self._stacks: dict[Model, QUndoStack] = {}
-        self._states_with_runs: list[
-            UndoState
-        ] = []  # the undo states that still hold runs; only the worker thread uses it
+        # The undo states that still hold runs. Only the worker thread uses this list.
+        self._states_with_runs: list[UndoState] = []
         self._state_before_edit: UndoState | None = None  # the state from before the edit that is in progress
         self.selected: int | None = None
         self._scrolled_to_selection = False
@@ -215,10 +221,10 @@ class StimulusDocument(QObject):
         self._worker.submit(lambda work: work.add_run(entry))
         self.select(None)
 
-    def open_run(self, description: str, entry: ProjectEntry) -> None:
-        """Replace a model's stimuli and run with these, as one undo step."""
-        self.make_undoable(description, entry.setup.model)
-        self._worker.submit(lambda work: work.open_run(entry))
+    def open_demonstration(self, description: str, entry: ProjectEntry) -> None:
+        """Replace a model's stimuli and run with these, as one undo step. Undoing it also brings back the board."""
+        self._push_undo_step(description, self._save_state(entry.setup.model, with_board=True))
+        self._worker.submit(lambda work: work.open_demonstration(entry))
         self.select(None)
         self.replaced.emit()
 
@@ -259,7 +265,7 @@ class StimulusDocument(QObject):
         for stack in self._stacks.values():
             stack.clear()
 
-    def _save_state(self, model: Model) -> UndoState:
+    def _save_state(self, model: Model, with_board: bool = False) -> UndoState:
         """Return an object into which the worker thread will copy the model's stimuli, parameters and runs, for Undo.
 
         If too many such copies then hold runs, the shortest run among the older copies is dropped.
@@ -274,7 +280,7 @@ class StimulusDocument(QObject):
                 self._states_with_runs.remove(shortest)
                 shortest.drop_run()
 
-        state = UndoState(model)
+        state = UndoState(model, with_board)
         self._worker.submit(capture)
         return state
 

@@ -8,7 +8,7 @@ from cogsim.ui.widgets import ElidedLabel, column, label, menu_button, row, set_
 
 
 class LessonBar(QFrame):
-    """Shows one page's title, text and task. While presenting, the text is left to the lecturer."""
+    """Shows one page's title, text and task. While presenting, the text shows only if there is no task."""
 
     def __init__(self, menu: QMenu) -> None:
         super().__init__()
@@ -42,6 +42,6 @@ class LessonBar(QFrame):
 
     def present(self, is_presenting: bool) -> None:
         self._is_presenting = is_presenting
-        self.text.setVisible(bool(self.text.text()) and not is_presenting)
+        self.text.setVisible(bool(self.text.text()) and not (is_presenting and self.task.text()))
         for button in (self.more, self.close_button):
             button.setVisible(not is_presenting)

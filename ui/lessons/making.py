@@ -12,8 +12,10 @@ from cogsim.lessons.lesson import LESSON_SUFFIX, Lesson, Page, bundled_lessons, 
 from cogsim.lessons.pages import page_of_board
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.files import ask_what_to_open, ask_where_to_save
+from cogsim.ui.lessons.demonstrating import Classroom
 from cogsim.ui.lessons.page_dialog import PageDialog
-from cogsim.ui.lessons.taking import Classroom, LessonPlayer
+from cogsim.ui.lessons.taking import LessonPlayer
+from cogsim.ui.shell.settings import RECENT_LESSONS, recent_paths
 from cogsim.ui.widgets import add_action, escape_ampersands, tooltip
 
 
@@ -30,13 +32,16 @@ class LessonMaker:
         return None if self._player.path in bundled_lessons() else self._player.lesson
 
     def add_entries(self, menu: QMenu) -> None:
-        """Fill the menu of lessons: those that come with cogsim, and what can be done to the user's own."""
+        """Fill the menu of lessons: those that come with cogsim, recent ones, and the commands for making one."""
         for path in bundled_lessons():
             lesson = read_lesson(path)
             action = add_action(menu, escape_ampersands(lesson.title), partial(self._player.open, path))
             action.setToolTip(tooltip(lesson.about))
         menu.setToolTipsVisible(True)
         menu.addSeparator()
+        for path in recent_paths(RECENT_LESSONS):
+            action = add_action(menu, escape_ampersands(path.name), partial(self._player.open, path))
+            action.setToolTip(tooltip(str(path)))
         add_action(menu, "Open a lesson's file…", self._choose_file)
         adding = "Add this board as the next page…" if self._own_lesson else "Begin a lesson with this board…"
         add_action(menu, adding, self.add_page).setEnabled(bool(self._window.snapshot and self._window.snapshot.run))
@@ -55,9 +60,10 @@ class LessonMaker:
 
     def add_page(self) -> None:
         """Ask for the words of a page that shows the present run and board, and put it after the present page."""
-        window, lesson = self._window, self._own_lesson
-        if window.snapshot is None:
+        window = self._window
+        if window.snapshot is None or (self._own_lesson and not self._player.read_again()):
             return
+        lesson = self._own_lesson
         window.transport.play(False)
         setup, board = window.snapshot.setup, window.board.board
         tables = [*setup.tables, *(table for panel in board if panel.pin for table in panel.pin.entry.tables)]
@@ -84,23 +90,24 @@ class LessonMaker:
         window.worker.submit(make, done=keep)
 
     def _reword(self) -> None:
-        lesson, index = self._own_lesson, self._player.index
+        lesson, index = self._player.read_again(), self._player.index
         if lesson and self.dialog.ask("Reword this page", lesson.pages[index], "", has_private_data=False):
             pages = list(lesson.pages)
             pages[index] = pages[index].model_copy(update=self.dialog.words)
             self._save(lesson, pages, self._player.path, index)
 
     def _remove(self) -> None:
-        lesson, index = self._own_lesson, self._player.index
-        answer = QMessageBox.question(self._player.bar, "Remove this page", "Remove this page from the lesson's file?")
-        if lesson and answer == QMessageBox.StandardButton.Yes:
-            self._save(
-                lesson, (*lesson.pages[:index], *lesson.pages[index + 1 :]), self._player.path, max(index - 1, 0)
-            )
+        lesson, index = self._player.read_again(), self._player.index
+        if lesson is None or len(lesson.pages) == 1:
+            return
+        question = f"Remove page {index + 1} from the lesson's file?"
+        if QMessageBox.question(self._player.bar, "Remove this page", question) == QMessageBox.StandardButton.Yes:
+            others = (*lesson.pages[:index], *lesson.pages[index + 1 :])
+            self._save(lesson, others, self._player.path, max(index - 1, 0))
             self._player.turn(0)
 
     def _save_copy(self) -> None:
-        if (lesson := self._player.lesson) and (path := self._ask_for_file()):
+        if (lesson := self._player.read_again()) and (path := self._ask_for_file()):
             self._save(lesson, lesson.pages, path, self._player.index)
 
     def _save(self, lesson: Lesson, pages: Sequence[Page], path: Path, index: int) -> None:
@@ -111,5 +118,5 @@ class LessonMaker:
         except InputError as problem:
             self._window.banner.tell(problem)
         else:
-            self._window.status.announce(f"Saved {path.name}. That one file is the whole lesson.")
+            self._window.status.announce(f"Saved {path.name}, which is the file to share.")
         self._player.show_words(changed, path, index)

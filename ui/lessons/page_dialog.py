@@ -6,7 +6,8 @@ from cogsim.lessons.lesson import Page
 from cogsim.ui.widgets import column, label, set_text_or_hide
 
 ABOUT_DATA = (
-    "Your data are left out of the lesson unless you tick this. A reader then needs the file that they came from."
+    "If this is ticked, anyone who has the lesson can read your data. If it is not, readers need their own copy of "
+    "your data file to see this page."
 )
 
 

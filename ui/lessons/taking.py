@@ -1,63 +1,31 @@
-"""Following a link to a thing to try, and taking a lesson page by page."""
+"""Taking a lesson, page by page."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
-from cogsim import models
 from cogsim.data import reading
-from cogsim.engine.protocol import Model
-from cogsim.engine.storage.project import entry_of
 from cogsim.errors import InputError
-from cogsim.lessons.demonstration import Demonstration, demonstration_in_link
-from cogsim.lessons.lesson import Lesson, read_lesson
+from cogsim.lessons.lesson import Lesson, bundled_lessons, read_lesson
 from cogsim.lessons.pages import PageBoard, board_of_page
-from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
 from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
-from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.dialogs.files import ask_what_to_open
-from cogsim.ui.editors.points import PointTools
-from cogsim.ui.editors.stimuli import StimulusDocument
+from cogsim.ui.lessons.demonstrating import Classroom, Demonstrator
 from cogsim.ui.lessons.lesson_bar import LessonBar
-from cogsim.ui.panels.status import Banner, StatusBar
-from cogsim.ui.panels.transport import Transport
-from cogsim.ui.shell.settings import recent_projects
-from cogsim.ui.shell.worker import Worker
-
-
-class Classroom(Protocol):
-    """The parts of the main window that a lesson uses."""
-
-    snapshot: Snapshot | None
-    worker: Worker
-    stimuli: StimulusDocument
-    tools: PointTools
-    transport: Transport
-    board: BoardView
-    banner: Banner
-    status: StatusBar
-
-    def show_workbench(self) -> None: ...
-
-    def start_drawing(self) -> None: ...
+from cogsim.ui.shell.settings import RECENT_LESSONS, recent_paths, remember_path
 
 
 class LessonPlayer:
-    """Keeps the open lesson and its page, and puts demonstrations on the board.
+    """Keeps the open lesson and its page. The window stays live throughout."""
 
-    The window stays live throughout. What a page replaces can be brought back by Undo, or from the shelf.
-    """
-
-    def __init__(self, window: Classroom, bar: LessonBar) -> None:
+    def __init__(self, window: Classroom, demonstrator: Demonstrator, bar: LessonBar) -> None:
         self._window = window
+        self._demonstrator = demonstrator
         self.bar = bar
         self.lesson: Lesson | None = None
         self.path = Path()
         self.index = 0
         self._data_files: Sequence[Path] = ()  # those that the user has named, for data that the lesson left out
-        self._once_shown: Callable[[], None] | None = None
         bar.previous.clicked.connect(lambda: self.turn(-1))
         bar.next.clicked.connect(lambda: self.turn(1))
         bar.again.clicked.connect(lambda: self.turn(0))
@@ -67,6 +35,8 @@ class LessonPlayer:
         try:
             lesson = read_lesson(path)
         except InputError as problem:
+            if not path.exists():
+                remember_path(path, RECENT_LESSONS, keep=False)
             self._window.banner.tell(problem)
             return
         self._data_files = ()
@@ -75,8 +45,24 @@ class LessonPlayer:
 
     def show_words(self, lesson: Lesson, path: Path, index: int) -> None:
         """Make this the open lesson and page, and leave the board as it is."""
+        if (self.lesson is None or path != self.path) and path not in bundled_lessons():
+            remember_path(path, RECENT_LESSONS)
         self.lesson, self.path, self.index = lesson, path, index
         self.bar.show_page(lesson, index)
+
+    def read_again(self) -> Lesson | None:
+        """Return the open lesson as its file now has it, since the user may have changed that in an editor.
+
+        If the file can no longer be read, say why and return None. If it has gone, the lesson stays as it was.
+        """
+        if self.lesson and self.path.exists():
+            try:
+                lesson = read_lesson(self.path)
+            except InputError as problem:
+                self._window.banner.tell(problem)
+                return None
+            self.show_words(lesson, self.path, min(self.index, len(lesson.pages) - 1))
+        return self.lesson
 
     def close(self) -> None:
         self.lesson = None
@@ -85,58 +71,24 @@ class LessonPlayer:
 
     def turn(self, by: int) -> None:
         """Go this many pages on or back, and set up that page's board. With 0, the present page is set up again."""
-        if self.lesson is None or not 0 <= self.index + by < len(self.lesson.pages):
+        lesson = self.read_again()
+        if lesson is None or not 0 <= self.index + by < len(lesson.pages):
             return
-        self.show_words(self.lesson, self.path, self.index + by)
-        page, path = self.lesson.pages[self.index], self.path
+        self.show_words(lesson, self.path, self.index + by)
+        page, path = lesson.pages[self.index], self.path
         given = [reading.DataSource([file]) for file in self._data_files]
-        recent = recent_projects()
+        recent = recent_paths()
 
         def make(work: Workbench) -> PageBoard:
             return board_of_page(page, path, OfferedData(given, {}, work.tables(), recent))
 
         def show(made: PageBoard) -> None:
-            self._put_on_board("turn to a lesson's page", made, page)
+            self._demonstrator.put_on_board("turn to a lesson's page", made.entry, page)
             self._window.worker.submit(lambda work: work.borrow_board(made.entry.setup.model, made.board))
 
         self._window.transport.play(False)
         self._window.show_workbench()
         self._window.worker.submit(make, "lesson page", show, self._show_problem)
-
-    def try_link(self, link: str, model: Model) -> None:
-        """Set up the thing to try that a link in this model's notes describes."""
-
-        def make(work: Workbench) -> tuple[Demonstration, PageBoard]:
-            demonstration = demonstration_in_link(link, model)
-            return demonstration, PageBoard(entry_of(demonstration.run().chains), None)
-
-        def show(made: tuple[Demonstration, PageBoard]) -> None:
-            demonstration, page_board = made
-            self._put_on_board("set up a thing to try", page_board, demonstration)
-            panels = demonstration.panels(page_board.entry.setup)
-            self._window.board.put_first_afresh(models.find(demonstration.model), panels)
-            self._window.status.announce("That is set up. Ctrl+Z brings back the stimuli and the run that you had.")
-
-        self._window.transport.play(False)
-        self._window.show_workbench()
-        self._window.worker.submit(make, done=show)
-
-    def _put_on_board(self, description: str, made: PageBoard, demonstration: Demonstration) -> None:
-        window = self._window
-        window.banner.hide()
-        window.tools.deselect()
-        window.stimuli.open_run(description, made.entry)
-        window.board.take_focus()
-        self._once_shown = None
-        if demonstration.blank:
-            self._once_shown = window.start_drawing
-        elif demonstration.play:
-            self._once_shown = partial(window.transport.play, True)
-
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        if self._once_shown and snapshot.serial == self._window.worker.serial:
-            go_on, self._once_shown = self._once_shown, None
-            go_on()
 
     def _show_problem(self, problem: InputError) -> None:
         def choose_files() -> None:
@@ -145,7 +97,10 @@ class LessonPlayer:
                 self.turn(0)
 
         if isinstance(problem, DataLeftOut):
-            message = "This page's data were left out of the lesson, and were not found. Ask its author for them."
+            message = (
+                "This page is not set up, because its data were left out of the lesson and were not found. Choose "
+                "their file, or ask the lesson's author for it."
+            )
             self._window.banner.tell(InputError(message), {"Choose the data…": choose_files})
         else:
             self._window.banner.tell(problem)

@@ -117,8 +117,11 @@ class DecisionPanel(QFrame):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-    def show_snapshot(self, snapshot: Snapshot, selected: DrawnRun | None = None) -> None:
-        """Show the main run's last decision or, if the user has clicked another run on the board, that run's."""
+    def show_snapshot(self, snapshot: Snapshot, selected: DrawnRun | None = None, main_label: str = "") -> None:
+        """Show the main run's last decision or, if the user has clicked another run on the board, that run's.
+
+        `main_label` is what to call the main run, if the board shows others too.
+        """
         run = snapshot.run
         if snapshot.setup.model is not self._model:
             self._model = snapshot.setup.model
@@ -135,7 +138,8 @@ class DecisionPanel(QFrame):
         elif run is None:
             self._show_text("No decision yet", "Decisions appear here once the model has stimuli to work on.")
         elif run.decision and not selected:
-            self._show_decision(run.decision)
+            subject = ": ".join(filter(None, (main_label, run.decision.subject)))
+            self._show_decision(replace(run.decision, subject=subject))
         elif snapshot.playing:
             self._show_text("Playing", "Pause, or lower the speed, to follow single decisions.")
         else:

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QProxyStyle, QScrollArea, QSlider, QStyle, QWidget
 
-from cogsim.engine.decision import listed
 from cogsim.engine.params import ParameterSpec, Params, as_text
 from cogsim.engine.setup import Setup
 from cogsim.ui.widgets import (
@@ -174,7 +173,8 @@ class ParameterField(QWidget):
         self.setEnabled(not only_under)
         for control in filter(None, (self.slider, *self.words.values())):
             control.setVisible(not only_under)
-        set_text_or_hide(self.unused, f"Only for the algorithm {listed(only_under)}" if only_under else "")
+        names = " or ".join(f"'{name}'" for name in only_under)
+        set_text_or_hide(self.unused, f"Used only if the algorithm is {names}" if only_under else "")
 
     def _slider_number(self) -> float:
         """Return the number that the slider stands for, or 0 if there is none.

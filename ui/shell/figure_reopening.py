@@ -25,7 +25,7 @@ from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.status import Banner, StatusBar
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.project_file import ProjectFile
-from cogsim.ui.shell.settings import recent_projects
+from cogsim.ui.shell.settings import recent_paths
 from cogsim.ui.shell.worker import Worker
 
 if TYPE_CHECKING:  # these are slow to import, so they are loaded only when they are needed
@@ -79,7 +79,7 @@ class FigureReopener:
         from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
 
         window = self._window
-        recent = [*recent_projects(), last_study_file()]
+        recent = [*recent_paths(), last_study_file()]
 
         def make_again(work: Workbench) -> "RebuildResult":
             if len(files) > 1:  # they may hold one table between them; if not, each is tried as a table of its own

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.engine.examples import examples
 from cogsim.ui.shell.opening import input_name
-from cogsim.ui.shell.settings import recent_projects
+from cogsim.ui.shell.settings import recent_paths
 from cogsim.ui.shell.theme import COLOUR_CHOICES
 from cogsim.ui.shell.window_interface import WindowInterface
 from cogsim.ui.widgets import add_action, escape_ampersands
@@ -16,7 +16,7 @@ from cogsim.ui.widgets import add_action, escape_ampersands
 
 def add_recent_projects(window: WindowInterface, menu: QMenu) -> None:
     """Add an entry that opens each recent project, and disable the menu if there are none."""
-    for path in recent_projects():
+    for path in recent_paths():
         add_action(menu, escape_ampersands(path.name), partial(window.project_file.open, path))
     menu.setEnabled(not menu.isEmpty())
 

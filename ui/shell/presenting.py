@@ -131,7 +131,12 @@ class Presenter(QToolBar):
         if self.presenting:
             self.model.setText(f"{escape_ampersands(snapshot.setup.model.title)} ▾")
             self.examples.show_snapshot(snapshot)
-            self.commentary_label.setText(commentary(snapshot))
+
+    def show_commentary(self, snapshot: Snapshot, main_label: str) -> None:
+        """Show the line under the views. `main_label` is what to call the main run, if the board shows others too."""
+        if self.presenting:
+            is_named = main_label and snapshot.run and snapshot.run.decision
+            self.commentary_label.setText(f"{main_label}: {commentary(snapshot)}" if is_named else commentary(snapshot))
 
     def cancel_or_leave(self) -> None:
         """Answer the Esc key: cancel slow work if any is under way, as at other times, and else stop presenting."""
@@ -156,9 +161,7 @@ class Presenter(QToolBar):
         self._arrange()
         window.theme.magnify(self._zoom)
         two_lines = round(2 * self._zoom * window.fontMetrics().lineSpacing()) + 6
-        self.commentary_label.setFixedHeight(
-            two_lines
-        )  # so that the views do not move when the commentary changes length
+        self.commentary_label.setFixedHeight(two_lines)  # so that the views stay still when the commentary changes
         window.setWindowState(state)
 
     def _arrange(self) -> None:

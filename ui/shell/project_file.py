@@ -19,7 +19,7 @@ from cogsim.ui.dialogs.output_folders import write_into
 from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.status import Banner
 from cogsim.ui.shell import autosave
-from cogsim.ui.shell.settings import remember_project
+from cogsim.ui.shell.settings import remember_path
 from cogsim.ui.shell.worker import Worker
 
 Button = QMessageBox.StandardButton
@@ -86,7 +86,7 @@ class ProjectFile(QObject):
             self.autosave.forget()
 
         if not path.exists():
-            remember_project(path, keep=False)
+            remember_path(path, keep=False)
         self._open(path, opened)
 
     def save(self, ask: bool = False, then: Callable[[], object] | None = None) -> None:
@@ -229,7 +229,7 @@ class ProjectFile(QObject):
         self.path = path
         self._has_own_work = path is not None
         if path:
-            remember_project(path)
+            remember_path(path)
             self._last_name = path.name
             name = path.name.replace("[*]", "[*][*]")  # Qt shows its mark for unsaved work in place of a single [*]
             self._window.setWindowTitle(f"{name}[*] – cogsim")

@@ -7,7 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-MAX_RECENT_PROJECTS = 8
+RECENT_PROJECTS, RECENT_LESSONS = "recent", "recent lessons"  # the keys of the two lists of recent files
+MAX_RECENT_PATHS = 8
 MAX_SETS_OF_HEADINGS = 50
 
 
@@ -16,12 +17,12 @@ def settings() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "cogsim", "cogsim")
 
 
-def recent_projects() -> list[Path]:
-    """Return the paths of recently used projects, with the latest first.
+def recent_paths(key: str = RECENT_PROJECTS) -> list[Path]:
+    """Return the paths of recently used projects or lessons, with the latest first.
 
     The files may no longer exist. That is not checked, because checking can hang on a drive that is disconnected.
     """
-    return [Path(name) for name in settings().value("recent", [], list)]  # type: ignore[attr-defined]
+    return [Path(name) for name in settings().value(key, [], list)]  # type: ignore[attr-defined]
 
 
 def remembered_columns() -> dict[str, dict[str, Any]]:
@@ -40,9 +41,9 @@ def remember_columns(choices: Mapping[str, dict[str, Any]]) -> None:
     settings().setValue("columns", json.dumps(dict(latest)))
 
 
-def remember_project(project: Path, keep: bool = True) -> None:
-    """Put a project at the top of the list of recent ones or, if `keep` is false, take it off the list."""
-    paths = [path for path in recent_projects() if path != project.absolute()]
+def remember_path(file: Path, key: str = RECENT_PROJECTS, keep: bool = True) -> None:
+    """Put a file at the top of a list of recent ones or, if `keep` is false, take it off the list."""
+    paths = [path for path in recent_paths(key) if path != file.absolute()]
     if keep:
-        paths.insert(0, project.absolute())
-    settings().setValue("recent", [str(path) for path in paths[:MAX_RECENT_PROJECTS]])
+        paths.insert(0, file.absolute())
+    settings().setValue(key, [str(path) for path in paths[:MAX_RECENT_PATHS]])

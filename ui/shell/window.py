@@ -37,6 +37,7 @@ from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.editors import EDITORS, editor_key
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import BLANK_STIMULI, StimulusDocument
+from cogsim.ui.lessons.demonstrating import Demonstrator
 from cogsim.ui.lessons.lesson_bar import LessonBar
 from cogsim.ui.lessons.making import LessonMaker
 from cogsim.ui.lessons.taking import LessonPlayer
@@ -121,7 +122,8 @@ class Window(QMainWindow):
         self.opener = StimulusOpener(self, self.worker, self.stimuli, self.banner, self.theme)
         self.methods_and_scripts = MethodsAndScripts(self, self.worker, self.transport, self.board, self.status)
         self.figure_reopener = FigureReopener(self, dialog_parent=self, rerun_action=actions["rerun figure"])
-        self.lessons = LessonPlayer(self, LessonBar(self.menus.submenus["lessons"]))
+        self.demonstrator = Demonstrator(self)
+        self.lessons = LessonPlayer(self, self.demonstrator, LessonBar(self.menus.submenus["lessons"]))
         self.lesson_maker = LessonMaker(self, self.lessons)
         self.presenter = Presenter(self, actions)
         TabFocusFilter(self)
@@ -173,7 +175,7 @@ class Window(QMainWindow):
         self.workbench: QWidget = QWidget()
         self._messages.setLayout(column(self.project_file.recovery, self.banner))
         self._work_layout = column(
-            self._messages, self.lessons.bar, self.board, self.presenter.commentary_label, self.timeline
+            self.lessons.bar, self._messages, self.board, self.presenter.commentary_label, self.timeline
         )
         self._work_layout.setStretchFactor(self.board, 1)
         work.setLayout(self._work_layout)
@@ -223,7 +225,8 @@ class Window(QMainWindow):
         working = page is self.workbench
         self.opener.asks_for_model = not working
         self.pages.setCurrentWidget(page)
-        messages_in.insertWidget(0, self._messages)
+        # They go below a lesson's words, so that its buttons do not move when one appears.
+        messages_in.insertWidget(messages_in.indexOf(self.lessons.bar) + 1, self._messages)
         self.transport.setVisible(working and not self.presenter.presenting)
         self.presenter.setVisible(working and self.presenter.presenting)
         self.status.show_notes(working)
@@ -281,7 +284,8 @@ class Window(QMainWindow):
         self.decision.highlight_changed.connect(self.board.show_highlight)
         self.board.item_hovered.connect(self.decision.point_at_item)
         for page in (self.notes, self.notes_window, self.decision):
-            page.link_chosen.connect(self.lessons.try_link)
+            page.link_chosen.connect(lambda: self.lessons.close())  # its words would no longer suit the board
+            page.link_chosen.connect(self.demonstrator.try_link)
         self.notes_window.link_chosen.connect(self.activateWindow)
         self.transport.stepped_past_end.connect(self._offer_to_start_again)
         self.interventions.announced.connect(self.status.announce)
@@ -459,7 +463,7 @@ class Window(QMainWindow):
             self.shelf,
             self.status,
             self.presenter,
-            self.lessons,
+            self.demonstrator,
         ):
             panel.show_snapshot(snapshot)
         if snapshot.playing or (before and before.playing):
@@ -479,7 +483,9 @@ class Window(QMainWindow):
         self.sidebar.form.show_compared([factor.name for factor in main.panel.across] if main else ())
         if self.snapshot:
             self.decision.offers_things_to_try = self.lessons.lesson is None
-            self.decision.show_snapshot(self.snapshot, self.board.comparisons.selected_run)
+            comparisons = self.board.comparisons
+            self.decision.show_snapshot(self.snapshot, comparisons.selected_run, comparisons.main_run_label)
+            self.presenter.show_commentary(self.snapshot, comparisons.main_run_label)
 
     def _forget_file_unless_shelved(self) -> None:
         """When other stimuli are opened in place of an example, its runs are discarded, so Save should ask where."""

@@ -7,13 +7,12 @@ import numpy as np
 
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
-from cogsim.engine.decision import Decision, format_number, percent
+from cogsim.engine.decision import ACCEPT, Decision, format_number, percent
 from cogsim.engine.history import Intervention
 from cogsim.engine.protocol import ModelView, Scene
 from cogsim.figures import Axis, Figure, Matrix, Text
 
 MAX_OPTIONS_WITH_ITEMS = 50
-PROPOSED = 1  # the option of a proposal that accepts it
 
 
 def heading_of(column: str) -> str:
@@ -72,11 +71,11 @@ def states_compared(chains: ChainSet) -> list[Figure]:
     before = after.rewound(made_at)
     titles = "Before", "After"
     if decision.compares == "proposal":
-        titles = ("Before", "Proposed ✓") if decision.chosen == PROPOSED else ("Present ✓", "Proposed")
-        if PROPOSED not in decision.forceable_options:  # the proposed state is impossible
+        titles = ("Present ✓", "Proposed") if decision.is_rejected_proposal else ("Before", "Proposed ✓")
+        if ACCEPT not in decision.forceable_options:  # the proposed state is impossible
             return []
-        if decision.chosen != PROPOSED:
-            accepting = Intervention(made_at, "choose", (PROPOSED,), "")
+        if decision.is_rejected_proposal:
+            accepting = Intervention(made_at, "choose", (ACCEPT,), "")
             after = Chain.starting_at(chains.algorithm, before.checkpoint(), accepting)
             after.run_to(made_at + 1)
     for view in chains.setup.views:

@@ -12,7 +12,7 @@ import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis.log_weights import normalise_log_weights
-from cogsim.engine.decision import Decision, describe_tie, format_number, percent, tied_with
+from cogsim.engine.decision import ACCEPT, Decision, describe_tie, format_number, percent, tied_with
 from cogsim.errors import plural
 from cogsim.parts.hyperparameters import Hyperparameter
 
@@ -82,6 +82,7 @@ def explain_metropolis_step(record: "DecisionRecord", subject: str, proposal: st
     chosen = step_info(record).chosen
     log_probabilities = table[:, -1].copy()
     table[:, -1] = np.exp(log_probabilities)
+    result = "is at least 1, so 100%" if table[1, -1] == 1 else f"= {percent(table[1, -1])}"
     return Decision(
         subject,
         ("stay", proposal),
@@ -89,11 +90,11 @@ def explain_metropolis_step(record: "DecisionRecord", subject: str, proposal: st
         table,
         chosen,
         f"It was {'accepted' if chosen else 'rejected'}{reason_for_verdict(record)}.",
-        legend="Each ratio is of the proposed state to the present one. That of the proposal is how much more easily "
-        "the move could be undone than made. The table has their logs.",
+        legend="The first two ratios compare the proposed state with the present one. The proposal ratio is the chance "
+        "of proposing the way back, over that of proposing this move. A product over 1 is always accepted.",
         log_probabilities=log_probabilities,
-        equation="chance = prior ratio × likelihood ratio × proposal ratio, up to 1\n"
-        f"{' × '.join(map(ratio_as_text, table[1, :3]))} → {percent(table[1, -1])}",
+        equation="chance = prior ratio × likelihood ratio × proposal ratio\n"
+        f"{' × '.join(map(ratio_as_text, table[1, :3]))} {result}",
         compares="proposal",
         **details,
     )
@@ -101,7 +102,7 @@ def explain_metropolis_step(record: "DecisionRecord", subject: str, proposal: st
 
 def ratio_as_text(log_ratio: float) -> str:
     """Write e to this power, even if it is too large or too small for a float."""
-    if abs(log_ratio) < MAX_LOG_FIT or np.isinf(log_ratio):
+    if abs(log_ratio) < np.log(np.finfo(float).max) - 1 or np.isinf(log_ratio):
         return format_number(np.exp(log_ratio))
     return f"1e{log_ratio / np.log(10):.0f}"
 
@@ -112,7 +113,7 @@ def reason_for_verdict(record: "DecisionRecord") -> str:
     if record.forced >= 0:
         return ""
     chance = percent(np.exp(log_chance))
-    is_accepted = step_info(record).chosen == 1
+    is_accepted = step_info(record).chosen == ACCEPT
     if is_accepted and log_chance < 0:
         return f" by luck, with a chance of {chance}"
     if not is_accepted and log_chance > np.log(0.5):

@@ -15,9 +15,11 @@ MAX_TRIALS = 10**6
 def is_presented_in_trials(params: Params, data: Table) -> bool:
     """Return whether the rows are presented as a sequence of trials, so that blocks and shuffling have an effect.
 
-    They are, unless the data have no label and the algorithm is Gibbs sampling or exact enumeration.
+    Gibbs sampling and exact enumeration of data with no label have no use for trials. But if the rows have been
+    repeated or shuffled for another algorithm, they still are, and the user must be able to see and undo that.
     """
-    return data.label is not None or getattr(params, "algorithm", "") not in ("gibbs", "exact")
+    is_reordered = getattr(params, "blocks", 1) > 1 or getattr(params, "shuffle", 0) > 0
+    return is_reordered or data.label is not None or getattr(params, "algorithm", "") not in ("gibbs", "exact")
 
 
 Blocks = Annotated[

@@ -57,6 +57,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
     Neal (2000), algorithm 3; Dahl (2003). `inputs` may hold "test" rows, for which it then gives predictions.
     """
 
+    auxiliary_arrays = ("cursor", "filled")
     component_noun = "cluster"
     manual_edit = "move"
     events = ("birth", "death", "split")

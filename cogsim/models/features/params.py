@@ -31,6 +31,12 @@ def uses_noisy_or(params: "BaseFeatureParams | TransformedParams", data: Table) 
     return params.likelihood == "noisy-or"
 
 
+def makes_gibbs_moves(params: Params, data: Table) -> bool:
+    """Whether a Markov chain is run, as the algorithm or as the short run that learns a particle filter's noise."""
+    learnt = [params.specs()[name].control for name, value in params if value == "learn"]
+    return runs_markov_chains(params, data) or any(control.when(params, data) for control in learnt)
+
+
 def scale_control(label: str, help_text: str, symbol: str) -> Control:
     """Return the label, help and slider settings for a standard deviation in the data's own units, such as σx."""
     return Control(
@@ -73,7 +79,7 @@ Recombinations = Annotated[
     int,
     Field(ge=0, le=1000),
     Control(
-        "recombining moves", "Proposals a sweep to regroup the owners of up to three features.", when=runs_markov_chains
+        "recombining moves", "Proposals a sweep to regroup the owners of up to three features.", when=makes_gibbs_moves
     ),
 ]
 MergeMoves = Annotated[
@@ -82,7 +88,7 @@ MergeMoves = Annotated[
     Control(
         "merging moves",
         "Proposals a sweep to split a new feature off what others share, or to merge one into others.",
-        when=runs_markov_chains,
+        when=makes_gibbs_moves,
     ),
 ]
 

@@ -53,6 +53,7 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
     constructor, and provides `compiled_likelihood` and `feature_parameters_in`, as well as `start` and `summarise`.
     """
 
+    auxiliary_arrays = ("cursor", "row_open", "pending")
     component_noun = "feature"
     manual_edit: Literal["", "flip"] = "flip"
     events: tuple[str, ...] = ("birth", "death", "split")

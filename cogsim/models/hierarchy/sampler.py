@@ -60,6 +60,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
     * "guests" and "tables": each node's numbers of customers and of tables, for each topic.
     """
 
+    auxiliary_arrays = ("cursor", "spare", "weights", "guests", "tables")
     component_noun = "superclass"
     events = ("birth", "death")
     caches_rebuild_exactly = True

@@ -64,6 +64,7 @@ class HDPSampler(Sampler["HDPState"]):
     number of tables that have each dish under "tables".
     """
 
+    auxiliary_arrays = ("cursor", "seats")
     events = ("birth", "death")
     method = "Seats and each table's dish were sampled by collapsed Gibbs sampling in the Chinese restaurant franchise."
     groups: np.ndarray  # each customer's group

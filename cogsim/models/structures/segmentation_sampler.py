@@ -65,6 +65,7 @@ class SegmentationSampler(Sampler["SegmentationState"]):
     Any spaces in the text are hidden from the model, and mark the true words that it is scored against.
     """
 
+    auxiliary_arrays = ("cursor", "age", "seats")
     component_noun = "word"
     extra_traces = ("tokens", "right_tokens", "right_boundaries", "right_types", "token_f")
 

@@ -12,7 +12,7 @@ from cogsim.lessons.lesson import bundled_lessons
 from cogsim.session.compatible_models import CompatibleModels
 from cogsim.session.model_search import SearchHit, by_question, question_of, search
 from cogsim.ui.shell.keys import RUN_KEYS
-from cogsim.ui.shell.settings import recent_projects, settings
+from cogsim.ui.shell.settings import recent_paths, settings
 from cogsim.ui.shell.start.tile_grid import TileGrid
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import column, label, row, set_text_or_hide, signals_blocked, tooltip
@@ -91,7 +91,7 @@ class StartPage(QWidget):
         with signals_blocked(self.search):
             self.search.clear()
         self.recent.clear()
-        for path in recent_projects():
+        for path in recent_paths():
             entry = QListWidgetItem(path.stem, self.recent)
             entry.setToolTip(tooltip(str(path)))
             entry.setData(PATH_ROLE, str(path))

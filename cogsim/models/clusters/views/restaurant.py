@@ -105,7 +105,7 @@ def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) 
     weights = [*map(str, sizes), "α" if partition.joining_probabilities is None else ""]
     titles = [*(f"cluster {k + 1}" for k in clusters), "new"]
     probabilities = [
-        f"next: {probability:.2f}" if probability >= 0.01 else f"next: {probability:.1g}"
+        f"P(join) {probability:.2f}" if probability >= 0.01 else f"P(join) {probability:.1g}"
         for probability in partition.probability_of_joining(clusters)
     ]
     return [
