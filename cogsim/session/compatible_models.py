@@ -59,7 +59,7 @@ def plausible_kinds(data: Table) -> tuple[str, ...]:
     if data.with_inferred_label().label is not None:
         return ("categories",)
     if len(data.columns) == 1:
-        return "values", "numbers"
+        return "values", "numbers", "points"
     return ("points",) if len(data.columns) < 4 else ("cells",)
 
 

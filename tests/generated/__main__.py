@@ -22,7 +22,7 @@ from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.session.model_search import SearchHit
 from cogsim.studies.replications import GALLERY
-from cogsim.ui.shell.start.tile import THUMBNAIL_SIZE, thumbnail_path
+from cogsim.ui.panels.tile import THUMBNAIL_SIZE, thumbnail_path
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.canvas import Canvas
 from tests.generated import keys_table, models_page, screenshots

@@ -38,6 +38,7 @@ def test_numbers_are_points_up_to_three_columns_and_cells_beyond() -> None:
 def test_models_made_for_the_stimuli_are_listed_apart_from_those_that_can_merely_take_them() -> None:
     found = find_compatible_models(points())
     assert {find("mixture"), find("gp")} <= set(found.made_for) and find("crosscat") in found.others
+    assert find("mixture") in find_compatible_models(points().without_columns([1])).made_for
     assert not set(found.made_for) & set(found.others)
     assert find("coin") not in [*found.made_for, *found.others]
 

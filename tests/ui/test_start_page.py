@@ -11,8 +11,8 @@ from cogsim.models import REGISTRY
 from cogsim.session.compatible_models import find_compatible_models
 from cogsim.session.model_search import SearchHit, search
 from cogsim.studies.replications import GALLERY
+from cogsim.ui.panels.tile import thumbnail_path
 from cogsim.ui.shell.settings import recent_paths
-from cogsim.ui.shell.start.tile import thumbnail_path
 
 Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 

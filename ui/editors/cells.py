@@ -16,15 +16,14 @@ from cogsim.data.io.formats.clipboard import as_clipboard_text, pasted_into
 from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import StimulusDocument
+from cogsim.ui.editors.wrapping_row import WrappingRow
 from cogsim.ui.shell.keys import RUN_KEYS
 from cogsim.ui.widgets import (
-    STRETCH,
     add_action,
     column,
     copy_text,
     label,
     menu_button,
-    row,
     set_text_or_hide,
     small_button,
     tooltip,
@@ -157,7 +156,7 @@ class CellEditor(QWidget):
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._fill_menu)
         more = menu_button("More", "Rename this row or column, or change the column's role", self.menu)
-        self.setLayout(column(self.grid, self.problem, row(*self.buttons.values(), STRETCH, more, spacing=2)))
+        self.setLayout(column(self.grid, self.problem, WrappingRow(*self.buttons.values(), more)))
         self.setFocusProxy(self.grid)
         self._table_model.typed.connect(self._edit_cell)
         self.grid.pressed.connect(lambda index: stimuli.select(index.row()))

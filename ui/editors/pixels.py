@@ -14,7 +14,8 @@ from cogsim.figures import Matrix
 from cogsim.figures.palette import LIGHT
 from cogsim.ui.editors.cells import ROOT_INDEX, DataRole, ModelIndex
 from cogsim.ui.editors.stimuli import NEW_LABEL_COLUMN, StimulusDocument
-from cogsim.ui.widgets import STRETCH, DropDown, column, row, signals_blocked, small_button, tooltip
+from cogsim.ui.editors.wrapping_row import WrappingRow
+from cogsim.ui.widgets import DropDown, column, row, signals_blocked, small_button, tooltip
 
 THUMBNAIL_SIZE = 36  # pixels
 IMAGE_SIZES = (6, 8, 12, 16, 24, 32)  # the sides of the square sizes that images can be resized to
@@ -181,7 +182,7 @@ class PixelEditor(QWidget):
         above = row(self.paint_area, self.thumbnails)
         above.setStretch(0, 1)
         above.setStretch(1, 1)
-        self.setLayout(column(above, row(*self.buttons.values(), STRETCH, self._size_choice)))
+        self.setLayout(column(above, WrappingRow(*self.buttons.values(), self._size_choice)))
         self.paint_area.stroke_moved.connect(self._paint)
         self.paint_area.stroke_ended.connect(lambda: stimuli.commit("paint"))
         self.thumbnails.selectionModel().currentChanged.connect(lambda index, _: self._select(index.row()))

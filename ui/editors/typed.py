@@ -16,7 +16,8 @@ from cogsim.engine.protocol import TEXT_STIMULI
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.ui.editors.stimuli import StimulusDocument
-from cogsim.ui.widgets import STRETCH, column, label, row, set_text_or_hide, signals_blocked
+from cogsim.ui.editors.wrapping_row import WrappingRow
+from cogsim.ui.widgets import column, label, set_text_or_hide, signals_blocked
 
 PAUSE_MILLISECONDS = 500  # how long typing must pause before the text is applied
 NOT_WRITABLE_AS_TEXT = "These stimuli cannot be written this way; see Edit cells. Typing here replaces them."
@@ -74,7 +75,7 @@ class TypedEditor(QWidget):
         for text, button in self.buttons.items():
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(partial(self._append, self._notation.buttons[text]))
-        self.setLayout(column(self.text_box, self.problem, row(*self.buttons.values(), STRETCH)))
+        self.setLayout(column(self.text_box, self.problem, WrappingRow(*self.buttons.values())))
         self.setFocusProxy(self.text_box)
         self.text_box.textChanged.connect(self._pause_timer.start)
         self._pause_timer.timeout.connect(self._apply_text)

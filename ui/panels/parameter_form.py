@@ -27,6 +27,7 @@ from cogsim.ui.widgets import (
 
 NOTCHES = 240  # the number of steps along a slider
 SLIDER_RANGE_FACTOR = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
+MAX_NUMBERS_LISTED = 3  # of a parameter that has one for each column
 MAX_WORDS_BESIDE_SLIDER = 2  # with more buttons, the slider would be too short to use
 # The tool tips of the buttons that leave a parameter's value to the model.
 KEYWORD_HELP = {
@@ -76,7 +77,7 @@ class ParameterField(QWidget):
         control = spec.control
         self.name = ElidedLabel()
         self.problem = label(role="problem", wrap=True)
-        self._aside = label(role="muted")
+        self._aside = label(role="muted", wrap=True)
         self.unused = label(role="muted", wrap=True)  # says why the controls are grey
         self.name.setText(f"{control.symbol}  {control.label}".strip())
         self.problem.hide()
@@ -139,6 +140,7 @@ class ParameterField(QWidget):
         """Show the parameter's value. For "auto" or "learn", show the number in force, `resolved`, in italics."""
         derived = value in self.words
         self._number = resolved if derived else value
+        has_one_for_each_column = derived and isinstance(resolved, tuple | list)
         for word, button in self.words.items():
             button.setChecked(value == word)
         if self.edit is None:
@@ -147,7 +149,7 @@ class ParameterField(QWidget):
         elif not (self.edit.hasFocus() and self.edit.isModified()):
             if not derived:
                 text = as_text(value, 10)
-            elif resolved is None:
+            elif resolved is None or has_one_for_each_column:  # the box has no room for a list
                 text = value
             else:
                 text = as_text(resolved, 3)
@@ -158,6 +160,9 @@ class ParameterField(QWidget):
         aside = ""
         if self.edit is None and value == "estimate" and resolved:
             aside = f"estimated: {resolved}"
+        elif has_one_for_each_column:
+            numbers = [as_text(number, 3) for number in resolved[:MAX_NUMBERS_LISTED]]
+            aside = f"by column: {', '.join(numbers)}{', …' if len(resolved) > len(numbers) else ''}"
         elif self.spec.control.in_other_terms and isinstance(self._number, float):
             aside = self.spec.control.in_other_terms(self._number)
         set_text_or_hide(self._aside, aside)

@@ -15,8 +15,8 @@ from cogsim.studies.replications import GALLERY
 from cogsim.studies.replications.replication import Findings, Replication
 from cogsim.studies.workers import PROGRESS_LABEL
 from cogsim.ui.dialogs.export import ExportDialog
+from cogsim.ui.panels.tile_grid import TileGrid
 from cogsim.ui.shell.background import BackgroundRunner
-from cogsim.ui.shell.start.tile_grid import TileGrid
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.views.card import FigureCard

@@ -11,9 +11,9 @@ from cogsim import models
 from cogsim.lessons.lesson import bundled_lessons
 from cogsim.session.compatible_models import CompatibleModels
 from cogsim.session.model_search import SearchHit, by_question, question_of, search
+from cogsim.ui.panels.tile_grid import TileGrid
 from cogsim.ui.shell.keys import RUN_KEYS
 from cogsim.ui.shell.settings import recent_paths, settings
-from cogsim.ui.shell.start.tile_grid import TileGrid
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import column, label, row, set_text_or_hide, signals_blocked, tooltip
 

@@ -1,4 +1,4 @@
-"""The start page's grid of tiles."""
+"""A grid of tiles, as on the start page and in the gallery of replications."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from cogsim.ui.shell.start.tile import MARGIN, THUMBNAIL_SIZE, Pictured, Tile
+from cogsim.ui.panels.tile import MARGIN, THUMBNAIL_SIZE, Pictured, Tile
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.widgets import label
 

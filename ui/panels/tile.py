@@ -83,9 +83,8 @@ class Tile(QAbstractButton):
             inside.setTop(inside.top() + THUMBNAIL_SIZE.height() + 4)
             painter.setFont(bold)
             painter.setPen(QColor(colours["ink"]))
-            title = painter.fontMetrics().elidedText(self.hit.title, Qt.TextElideMode.ElideRight, inside.width())
-            painter.drawText(inside, Qt.TextFlag.TextSingleLine, title)
-            inside.setTop(inside.top() + painter.fontMetrics().lineSpacing() + 1)
+            title_area = painter.drawText(inside, Qt.TextFlag.TextWordWrap, self.hit.title)
+            inside.setTop(title_area.bottom() + 2)
             painter.setFont(small)
             painter.setPen(QColor(colours["muted"]))
             painter.drawText(
