@@ -1,20 +1,24 @@
-"""The Python interface: `start` a run, carry out a `study`, or `load` a saved project or figure."""
+"""The Python interface: `start` a run, carry out a `study`, `compose` figures, or `load` a saved project or figure."""
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cogsim import models
 from cogsim.data.reading import DataSource, as_table
+from cogsim.engine.exported import ExportedFigure, exported
 from cogsim.engine.given_data import inputs_from, is_list_of_tables, stimuli_from
 from cogsim.engine.reopening import checked_run_from_entry
 from cogsim.engine.run import Run
-from cogsim.engine.setup import Setup
+from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.errors import InputError
+from cogsim.figures.arranging import Arrangement
+from cogsim.figures.composition import Composition, Letters
 from cogsim.figures.export import embed_recipe
+from cogsim.figures.plots import panels_comparing
 from cogsim.files import AnyPath
 
 if TYPE_CHECKING:
@@ -56,8 +60,64 @@ def study(
     return run_study(loaded, workers, scheduler)
 
 
-def load(path: AnyPath, data: Any = None) -> Run:
+def replication(name: str) -> Any:
+    """Run the replication of a published result that has this name, and return its figure."""
+    from cogsim.studies import replications
+
+    chosen = replications.find(name)
+    return exported(chosen.composition(chosen.findings()))
+
+
+def compose(
+    figures: Iterable[ExportedFigure],
+    columns: int = 0,
+    *,
+    title: str = "",
+    letters: Letters = "A",
+    share_x: bool = False,
+    share_y: bool = False,
+    share_legend: bool = True,
+    subtitles: bool = True,
+) -> Any:
+    """Return one figure with the panels of all these figures, which may be of any runs, moments and studies.
+
+    The panels fill `columns` columns row by row, where 0 leaves that to cogsim.
+    """
+    panels = tuple(panel for figure in checked_figures(figures) for panel in figure.composition.panels)
+    switches = bool(share_x), bool(share_y), bool(share_legend), bool(subtitles)
+    return exported(Composition(panels, checked_integer("columns", columns), title, letters, *switches))
+
+
+def compare(figures: Mapping[str, ExportedFigure], arrangement: Arrangement = "") -> Any:
+    """Return a figure that compares figures of one panel each, given by their labels, as the board compares runs.
+
+    `arrangement` is 'side by side', 'overlaid' or 'difference'. By default distributions are overlaid.
+    """
+    if not isinstance(figures, Mapping):
+        raise InputError("compare takes a dict, with a label for each figure.")
+    compositions = [figure.composition for figure in checked_figures(figures.values())]
+    if any(len(each.panels) > 1 or len(each.panels[0].shown) > 1 for each in compositions):
+        raise InputError(
+            "Each figure to compare must be one view of one run. If it has a panel for each chain, give chain=."
+        )
+    shown = [each.panels[0].own._replace(label=str(label)) for label, each in zip(figures, compositions, strict=True)]
+    panels = panels_comparing(shown, arrangement, compositions[0].panels[0])
+    if arrangement and len(shown) > 1 and panels[0].arrangement != arrangement:
+        raise InputError(f"These figures cannot be arranged as '{arrangement}'.")
+    return exported(Composition(tuple(panels), share_x=True, share_y=True))
+
+
+def checked_figures(figures: Any) -> list[ExportedFigure]:
+    listed = list(figures) if isinstance(figures, Iterable) else [figures]
+    if not (listed and all(isinstance(each, ExportedFigure) for each in listed)):
+        raise InputError("Give at least one figure, and only figures, such as run.figure('clusters').")
+    return listed
+
+
+def load(path: AnyPath, data: Any = None) -> Any:
     """Return the run that was on show when a project was saved, or recompute the run that an exported figure shows.
+
+    A figure of several runs, or of several moments of one, gives a list of them.
 
     A figure's file embeds the settings needed to repeat its run, but may withhold the user's data for privacy. `data`
     supplies those, in any form that `start` takes, or as a list of several such tables.
@@ -70,11 +130,11 @@ def load(path: AnyPath, data: Any = None) -> Run:
             rebuilt = rebuild(path, {}, OfferedData(sources_of(data)))
         except DataLeftOut as problem:
             raise InputError(f"{problem} Give that with cogsim.load(path, data=…).") from None
-        if rebuilt.run is None:
+        if not rebuilt.runs:
             raise InputError(f"{path} shows a study, not one run. Use the command 'cogsim rebuild'.")
         if rebuilt.differing:
             warnings.warn(rebuilt.verdict, stacklevel=2)
-        return rebuilt.run
+        return rebuilt.runs if rebuilt.runs[1:] else rebuilt.runs[0]
     saved = project.read(path, models.find)
     return checked_run_from_entry(saved.entries[saved.active], path)
 

@@ -6,6 +6,16 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent
+# The title of each figure in the folder `figures`, by its file's name.
+EXAMPLE_FIGURES = {
+    "densities": "Three estimates of a density (after Fig. 9.1)",
+    "restaurant": "The Chinese restaurant process (after Fig. 9.2)",
+    "buffet": "The Indian buffet process (after Fig. 9.3)",
+    "wholes-and-parts": "Wholes and parts (after Fig. 9.4)",
+    "length-scales": "A Gaussian process at two length scales (after Fig. 9.5)",
+    "extrapolation": "Extrapolating a function (after Fig. 9.6)",
+    "rectangles": "Rectangles (after the lecture)",
+}
 
 
 @cache

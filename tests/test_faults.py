@@ -31,14 +31,12 @@ EACH_WRITER = """
 import resource, sys
 import cogsim
 from cogsim.engine.reporting import export
-from cogsim.engine.reporting.animation import animate
-from cogsim.figures.page import PageSettings
 from tests.harness.runs import example_run
 
 run = example_run("coin", "mostly-heads")
 run.sweep()
 writers = {**export.output_files(run, "pdf"), **export.output_files(run, "png"), **export.output_files(run, "svg")}
-writers["a.gif"] = lambda path: animate(run, path, [run.setup.views[0].name], 0, PageSettings(dpi=30), 2, True)
+writers["a.gif"] = lambda path: run.figure(run.setup.views[0].name).save_animation(path, frames=2, dpi=30)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 for name, write in writers.items():
     with open(path := f"{sys.argv[1]}/{name}", "w") as file:

@@ -9,10 +9,10 @@ import numpy as np
 
 from cogsim.analysis.blas import on_one_thread
 from cogsim.board.factors import factor_title
-from cogsim.board.panel import BRANCH, Arrangement, Condition, Panel
+from cogsim.board.panel import BRANCH, Condition, Panel
 from cogsim.board.runs import PanelRun
 from cogsim.engine.chain_set import ChainSet
-from cogsim.engine.convergence import NOT_CONVERGED, Convergence
+from cogsim.engine.convergence import Convergence
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import changes_in_words
 from cogsim.engine.posterior import summary_if_any
@@ -22,9 +22,8 @@ from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 from cogsim.figures import Figure, comparing
-from cogsim.figures.view_options import layer_of
-
-MAX_USUALLY_OVERLAID = 5  # more distributions than this are side by side, unless the user asks otherwise
+from cogsim.figures.arranging import Arrangement, arrange, merged_caption
+from cogsim.figures.layers import Layers
 
 
 @dataclass(frozen=True)
@@ -72,42 +71,15 @@ def draw_panel(panel: Panel, runs: Sequence[PanelRun], leader: ChainSet, setting
     drawn = [draw_run(panel, run, leader, settings) for run in runs]
     places = [index for index, run in enumerate(drawn) if isinstance(run.content, Figure)]
     figures = [run.content for run in drawn if isinstance(run.content, Figure)]
-    layers = tuple(dict.fromkeys(filter(None, (layer_of(mark) for figure in figures for mark in figure.marks))))
-    arrangements: tuple[Arrangement, ...] = ()
-    arrangement: Arrangement = "side by side"
-    if len(figures) > 1:
-        for index, place in enumerate(places[1:], 1):
-            colours = comparing.matching_colours(figures[index], figures[0])
-            figures[index] = comparing.recoloured(figures[index], colours)
-            drawn[place] = replace(drawn[place], decision=recoloured_decision(drawn[place].decision, colours))
-        figures = comparing.on_shared_scales(comparing.in_one_order(figures))
-        arrangements = possible_arrangements(figures)
-        is_best_overlaid = len(figures) <= MAX_USUALLY_OVERLAID and any(map(comparing.is_distribution, figures))
-        usual: Arrangement = "overlaid" if is_best_overlaid else "side by side"
-        arrangement = next(each for each in (panel.arrangement, usual, "side by side") if each in arrangements)
-    if arrangement == "difference":
-        differences = [comparing.difference(each, figures[0], drawn[places[0]].label) for each in figures[1:]]
-        figures[1:] = comparing.on_shared_scales([each for each in differences if each])
-        for place in places[1:] if figures[0].colour_key else ():
-            drawn[place] = replace(drawn[place], label=f"{drawn[place].label}  minus  {drawn[places[0]].label}")
-    figures = [panel.options.applied_to(figure) for figure in figures]
-    for place, figure in zip(places, figures, strict=True):
-        drawn[place] = replace(drawn[place], content=figure)
-    overlay = None
-    if arrangement == "overlaid":
-        overlay = comparing.overlaid(
-            {drawn[place].label: figure for place, figure in zip(places, figures, strict=True)}
-        )
-        overlay = replace(overlay, caption=caption_of_all(drawn))
+    layers = tuple(dict.fromkeys(name for figure in figures for name in Layers(figure).named))
+    arranged = arrange(figures, [drawn[place].label for place in places], panel.arrangement)
+    for place, figure, label, colours in zip(places, arranged.figures, arranged.labels, arranged.colours, strict=True):
+        decision = recoloured_decision(drawn[place].decision, colours)
+        drawn[place] = DrawnRun(drawn[place].condition, label, panel.options.applied_to(figure), decision)
+    overlay = arranged.overlay and replace(panel.options.applied_to(arranged.overlay), caption=caption_of_all(drawn))
     first_values = {run.condition[0] for run in runs} if len(panel.across) > 1 else ()
     note = held_for_all(panel, runs, leader.setup)
-    return DrawnPanel(drawn, overlay, arrangement, arrangements, layers, len(first_values), note)
-
-
-def possible_arrangements(figures: Sequence[Figure]) -> tuple[Arrangement, ...]:
-    if comparing.can_be_overlaid(figures):
-        return "side by side", "overlaid"
-    return ("side by side", "difference") if comparing.can_be_subtracted(figures) else ("side by side",)
+    return DrawnPanel(drawn, overlay, arranged.arrangement, arranged.possible, layers, len(first_values), note)
 
 
 def draw_run(panel: Panel, run: PanelRun, leader: ChainSet, settings: DrawingSettings) -> DrawnRun:
@@ -162,7 +134,7 @@ def matching_rows(chains: ChainSet, leader: ChainSet) -> np.ndarray | None:
 
 
 def recoloured_decision(decision: Decision | None, colours: dict[int, int]) -> Decision | None:
-    if decision is None or not decision.groups:
+    if decision is None or not (decision.groups and colours):
         return decision
     return replace(
         decision, groups=tuple(each if each is None else colours.get(each, each) for each in decision.groups)
@@ -170,17 +142,9 @@ def recoloured_decision(decision: Decision | None, colours: dict[int, int]) -> D
 
 
 def caption_of_all(runs: Sequence[DrawnRun]) -> str:
-    """Return one caption for several runs' figures. A sentence that only some of them have follows their names."""
-    labels_by_sentence: dict[str, list[str]] = {}
-    for run in runs:
-        caption = run.content.caption if isinstance(run.content, Figure) else str(run.content)
-        for sentence in caption.split(". "):
-            labels_by_sentence.setdefault(sentence, []).append(run.label)
-    warnings_first = sorted(labels_by_sentence.items(), key=lambda pair: not pair[0].startswith(NOT_CONVERGED))
-    return ". ".join(
-        sentence if len(labels) >= len(runs) else f"{sentence.removesuffix('.')} ({'; '.join(labels)})"
-        for sentence, labels in warnings_first
-    )
+    """Return one caption for several runs, which also says why any of them has no figure."""
+    captions = [run.content.caption if isinstance(run.content, Figure) else str(run.content) for run in runs]
+    return merged_caption(captions, [run.label for run in runs])
 
 
 def held_for_all(panel: Panel, runs: Sequence[PanelRun], setup: Setup) -> str:

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any, Literal, NamedTuple, Self
 
 from cogsim.engine.storage.project import ProjectEntry
+from cogsim.figures.arranging import Arrangement
 from cogsim.figures.view_options import ViewOptions
 
 # What runs can differ in, besides a parameter and the seed.
@@ -14,8 +15,6 @@ MAX_FACTORS = 2
 MAX_RUNS = 16  # in one panel
 MAX_PANELS = 12  # on one board
 
-# How a panel shows its runs. With "", a distribution is overlaid, and anything else is side by side.
-Arrangement = Literal["", "side by side", "overlaid", "difference"]
 Condition = tuple[tuple[str, Any], ...]  # the value that one run has of each factor, after the factor's name
 
 

@@ -4,11 +4,12 @@ from dataclasses import asdict
 from typing import Any, get_args
 
 from cogsim import models
-from cogsim.board.panel import MAX_FACTORS, MAX_PANELS, Arrangement, Board, Factor, Panel, Pin
+from cogsim.board.panel import MAX_FACTORS, MAX_PANELS, Board, Factor, Panel, Pin
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.integrity import all_instances_of, check_run, require
 from cogsim.engine.storage.project import entry_from_json, entry_to_json
-from cogsim.figures.view_options import Limits, ViewOptions
+from cogsim.figures.arranging import Arrangement
+from cogsim.figures.view_options import ViewOptions
 
 
 def board_to_json(board: Board) -> Json:
@@ -40,20 +41,8 @@ def panel_from_json(saved: Json) -> Panel:
     if saved["pinned"]:
         pin = Pin(entry_from_json(saved["pinned"], models.find))
         check_run(pin.entry.setup, pin.entry.segments, pin.entry.shown)
-    chosen = saved["options"]
-    hidden = tuple(map(str, chosen["hidden"]))
-    choices = tuple((str(title), str(choice)) for title, choice in chosen["choices"])
-    options = ViewOptions(limits_from_json(chosen["x_limits"]), limits_from_json(chosen["y_limits"]), hidden, choices)
     require(len(across) <= MAX_FACTORS and saved["arrangement"] in get_args(Arrangement), "panels")
-    return Panel(str(saved["view"]), across, saved["arrangement"], pin, options)
-
-
-def limits_from_json(saved: Any) -> Limits | None:
-    if saved is None:
-        return None
-    low, high = map(float, saved)
-    require(0 < high - low < float("inf"), "limits")
-    return low, high
+    return Panel(str(saved["view"]), across, saved["arrangement"], pin, ViewOptions.from_json(saved["options"]))
 
 
 def as_tuples(values: Any) -> Any:

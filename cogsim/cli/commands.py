@@ -18,6 +18,7 @@ from cogsim.data.io.writing import write_csv
 from cogsim.data.reading import as_table, read
 from cogsim.data.table import Table, empty_table
 from cogsim.engine.examples import examples, find_example
+from cogsim.engine.exported import exported
 from cogsim.engine.protocol import Model
 from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
@@ -160,7 +161,7 @@ def replicate(options: Namespace) -> None:
         checks = [check._asdict() for check in findings.checks]
         reports.append(facts | {"numbers": each.source, "parameters": each.parameters(), "checks": checks})
         if folder:
-            folder.write({f"{each.name}.{options.format}": each.exported(findings).save})
+            folder.write({f"{each.name}.{options.format}": exported(each.composition(findings)).save})
         if not options.json:
             print(text.format_replication(reports[-1], in_full=len(chosen) == 1), flush=True)
     rows = [[report["name"], *check.values()] for report in reports for check in report["checks"]]

@@ -10,12 +10,14 @@ from typing import Any
 from cogsim.cli import text
 from cogsim.cli.arguments import reading_options
 from cogsim.data.reading import DataSource
+from cogsim.engine.exported import save_figure
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.reporting import export, run_report
 from cogsim.engine.run import Run
 from cogsim.errors import InputError
+from cogsim.figures.source_data import number_files
 from cogsim.output_folder import PROJECT_SUFFIX, OutputFolder
-from cogsim.studies.rebuilding.rebuild import RebuildResult, rebuild_recipe
+from cogsim.studies.rebuilding.rebuild import RebuildResult, Remade, rebuild_recipe
 from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
 from cogsim.studies.rebuilding.withheld_data import DataLeftOut, OfferedData
 from cogsim.studies.results import OutputNames
@@ -37,7 +39,8 @@ def rebuild_command(options: Namespace) -> str:
     else:
         rebuilt = rebuild_recipe(saved, dict(options.set))
         notes = []
-    report = report_of(rebuilt)
+    reports = list(map(report_of, rebuilt.parts))
+    report: dict[str, Any] = {"parts": reports} if reports[1:] else reports[0]
     notes = [*rebuilt.notes, *notes]
     if options.json:
         verdict = {
@@ -47,11 +50,12 @@ def rebuild_command(options: Namespace) -> str:
             "written_by": rebuilt.written_by,
         }
         return json.dumps(report | verdict | {"notes": [*report.get("notes", ()), *notes]}, allow_nan=False)
-    lines = [*notes, rebuilt.verdict]
-    if report:
-        format_report = text.format_study if rebuilt.results else text.format_run_report
-        lines.insert(0, format_report(report, options.out))
-    return "\n".join(lines)
+    lines = [
+        (text.format_study if part.results else text.format_run_report)(each, None if reports[1:] else options.out)
+        for part, each in zip(rebuilt.parts, reports, strict=True)
+        if each
+    ]
+    return "\n".join([*lines, *notes, rebuilt.verdict])
 
 
 def open_recipe(options: Namespace) -> SavedRecipe:
@@ -75,7 +79,6 @@ def rebuild_into_folder(
 
     If data were withheld from the original for privacy, no figure or project that is written embeds those data.
     """
-    from cogsim.figures.export.save_figure import save
 
     def is_wanted(name: str) -> bool:
         """Whether to write this file. False for a project that would hold data withheld from the original
@@ -98,17 +101,18 @@ def rebuild_into_folder(
         folder.check([figure_name])
     rebuilt = rebuild_recipe(saved, dict(options.set), check)
     writers: dict[str, Callable[[Path], object]] = {}
-    if rebuilt.results:
-        writers |= rebuilt.results.writers(figure_format, saved.page.data)
-    elif rebuilt.run and summary_if_any(rebuilt.run.chains):
-        writers |= export.output_files(rebuilt.run, figure_format, saved.page.data)
-    if rebuilt.figure:
-        writers[figure_name] = partial(save, rebuilt.figure, page=saved.page)
+    first, *others = rebuilt.parts
+    if first.results and not others:
+        writers |= first.results.writers(figure_format, saved.page.data)
+    elif first.run and not others and summary_if_any(first.run.chains):
+        writers |= export.output_files(first.run, figure_format, saved.page.data)
+    if rebuilt.composition:
+        writers |= {figure_name: partial(save_figure, rebuilt.composition), **number_files(rebuilt.composition)}
     folder.write({name: write for name, write in writers.items() if is_wanted(name)})
     return rebuilt, [] if all(map(is_wanted, writers)) else [NO_PROJECT_NOTE]
 
 
-def report_of(rebuilt: RebuildResult) -> dict[str, Any]:
+def report_of(rebuilt: Remade) -> dict[str, Any]:
     """Return the report of the rebuilt study or run, as --json prints it. It is empty if there are no results yet."""
     if rebuilt.results:
         return rebuilt.results.report()

@@ -9,12 +9,12 @@ from cogsim.analysis.diagnostics import Diagnosis, diagnose, diagnose_structure
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.params import as_text
 from cogsim.engine.posterior import sample_if_any
+from cogsim.figures.figure import NOT_CONVERGED
 
 SETTLED_RHAT, SETTLED_ESS = 1.01, 400  # as Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021) advise
 MAX_RHAT = 1.05  # above this, whatever reports the results says that the chains disagree
 # Above this R-hat, figures do not pool the chains. A few sweeps often reach it by chance, so it takes this many too.
 MAX_POOLED_RHAT, MIN_SWEEPS_TO_SEPARATE = 1.2, 50
-NOT_CONVERGED = "Not converged"  # begins the caption of a posterior from chains that disagree
 RHAT_COLUMN = "rhat"  # the heading under which a study's tables give it
 STRUCTURE_DRAWS = 2048  # the most draws, from all the chains together, in which the structure is compared
 

@@ -11,15 +11,18 @@ from cogsim.engine import convergence, edits, events, interventions, playback, p
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.decision import Decision
+from cogsim.engine.exported import exported
 from cogsim.engine.following import Follower
 from cogsim.engine.given_data import inputs_from, stimuli_from
 from cogsim.engine.history import Position, Segment
 from cogsim.engine.protocol import Algorithm
+from cogsim.engine.run_moment import RunMoment
 from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.engine.summary import Summary
 from cogsim.engine.variations import varied
 from cogsim.errors import InputError
+from cogsim.figures.composition import Composition, FigurePanel, Shown, composition_of_views
 from cogsim.files import AnyPath
 
 
@@ -146,14 +149,21 @@ class Run:
         """Return how well the chains have mixed, as `cogsim run --json` reports it. A one-pass run gives {}."""
         return convergence.diagnostics_report(self.chains, burn)
 
-    def figure(self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0) -> Any:
+    def figure(
+        self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0, chain: int | None = None
+    ) -> Any:
         """Draw one of the model's figures as the run now stands, or several as lettered panels.
 
         `burn` is the number of sweeps to discard, as in `summary`. `columns` is how many panels stand side by side, and
-        0 leaves that to cogsim.
+        0 leaves that to cogsim. `chain`, from 0, draws that chain alone.
         """
         views = [name] if isinstance(name, str) else name
-        return scenes.exported_figure(self.chains, views, checked_integer("columns", columns), burn)
+        moment = RunMoment(self.chains, None if burn is None else checked_integer("burn", burn))
+        columns = checked_integer("columns", columns)
+        if chain is None:
+            return exported(composition_of_views(moment, views, columns))
+        chain = checked_integer("chain", chain, 0, len(self.chains) - 1)
+        return exported(Composition(tuple(FigurePanel((Shown(moment, view, chain=chain),)) for view in views), columns))
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""
@@ -161,6 +171,10 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<{self.setup.model.name} on {self.setup.data.source}, {scenes.describe_position(self.chains)}>"
+
+    def _repr_png_(self) -> bytes:
+        """Show the run in a notebook, by the first of its model's views."""
+        return bytes(self.figure(self.setup.views[0].name)._repr_png_())
 
     @property
     def unchecked_summary(self) -> Summary:

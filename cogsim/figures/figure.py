@@ -1,19 +1,16 @@
-"""A figure, its axes, and figures of several panels, with helpers for choosing limits and ticks."""
+"""A figure and its axes, with helpers for choosing limits and ticks."""
 
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import numpy as np
 
-from cogsim.errors import InputError
 from cogsim.figures.marks import Band, Bars, Mark, Matrix, Text
-from cogsim.figures.page import SIZE_LIMITS_MM, PageSettings
 
 Ticks = Sequence[tuple[float, str]]  # the position and text of each tick
-MAX_PANELS = 12
+NOT_CONVERGED = "Not converged"  # begins the caption of a posterior from chains that disagree
 NUMBER = re.compile(r"[-+.e0-9]+")
 BINARY_PATTERN = re.compile("[01]{3,}")
 
@@ -25,6 +22,18 @@ class Axis:
     label: str
     limits: tuple[float, float]
     ticks: Ticks | None = None  # None leaves the choice of ticks to the renderer
+    # These two are the user's choices for an exported figure.
+    is_log: bool = False
+    is_drawn_unlabelled: bool = False
+
+    @property
+    def is_drawn(self) -> bool:
+        return bool(self.label) or self.is_drawn_unlabelled
+
+    @property
+    def is_scale(self) -> bool:
+        """Whether each tick just gives its own position, so that other positions could have ticks instead."""
+        return not self.has_names and all(is_number_at(position, text) for position, text in self.ticks or ())
 
     @property
     def has_names(self) -> bool:
@@ -37,41 +46,23 @@ class Axis:
         low, high = sorted(self.limits)
         return np.asarray(np.abs(values - (low + high) / 2) <= 0.5001 * (high - low))
 
+    def share_along(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 at its first limit to 1 at its second."""
+        first, second, at = np.log([*self.limits, max(value, 1e-300)]) if self.is_log else (*self.limits, value)
+        return float((at - first) / (second - first))
+
+    def value_at(self, share: float) -> float:
+        """Return the value that lies this far along the axis. It is the inverse of `share_along`."""
+        first, second = self.limits
+        return float(first * (second / first) ** share if self.is_log else first + share * (second - first))
+
     def centres(self, cells: int) -> np.ndarray:
         """Divide the axis into this many equal cells, and return the centre of each."""
         return np.asarray(np.interp((np.arange(cells) + 0.5) / cells, (0, 1), self.limits))
 
 
-class PackableRecipe(Protocol):
-    """What a figure needs of its recipe, which is the data that let a saved figure be made again."""
-
-    @property
-    def has_stimuli(self) -> bool: ...
-
-    @property
-    def has_private_data(self) -> bool: ...
-
-    @property
-    def has_edits(self) -> bool: ...
-
-    def packed(self, page: PageSettings) -> tuple[bytes, str]:
-        """Return the bytes to embed in a saved figure, and a warning for the user, which is empty if all is well."""
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Exportable:
-    """The base class of figures with one panel or several, which can be saved with the data to make them again."""
-
-    recipe: PackableRecipe | None = None  # is embedded in the saved file, so that the figure can be made again
-
-    @property
-    def default_page(self) -> PageSettings:
-        """The page settings that the figure is saved with, unless the user chooses others."""
-        return PageSettings()
-
-
 @dataclass(frozen=True, eq=False)
-class Figure(Exportable):
+class Figure:
     """One plot as plain data: a title, two axes, and the marks (points, lines and so on) to be drawn in order."""
 
     title: str
@@ -94,7 +85,7 @@ class Figure(Exportable):
         def changed_axis(axis: Axis) -> Axis:
             label = change(axis.label)
             ticks = axis.ticks and [(position, change(text)) for position, text in axis.ticks]
-            return Axis(label, axis.limits, ticks)
+            return replace(axis, label=label, ticks=ticks)
 
         x, y = changed_axis(self.x), changed_axis(self.y)
         marks = [replace(mark, label=change(mark.label)) for mark in self.marks]
@@ -116,6 +107,11 @@ class Figure(Exportable):
         return "".join(texts)
 
     @property
+    def aspect(self) -> float:
+        """The height that its limits enclose, as a multiple of the width."""
+        return abs((self.y.limits[1] - self.y.limits[0]) / (self.x.limits[1] - self.x.limits[0]))
+
+    @property
     def drawable_marks(self) -> list[Mark]:
         """The figure's points, lines and other elements, ready to draw, with bands and bars converted to polygons."""
         return [mark.as_shapes() if isinstance(mark, Band | Bars) else mark for mark in self.marks]
@@ -129,42 +125,6 @@ class Figure(Exportable):
     def colour_key(self) -> Matrix | None:
         """The matrix whose scale is shown in a colour bar, which is the first that has a label, or None."""
         return next((mark for mark in self.marks if mark.label and isinstance(mark, Matrix)), None)
-
-
-@dataclass(frozen=True, eq=False)
-class MultiPanelFigure(Exportable):
-    """Several figures on one page, laid out in rows as panels A, B, C and so on."""
-
-    title: str
-    panels: Sequence[Figure]
-    columns: int = 0  # 0 chooses a number that suits the number of panels
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The number of rows and of columns of panels."""
-        count = len(self.panels)
-        columns = min(self.columns or (2 if count == 4 else 3), count)
-        return math.ceil(count / columns), columns
-
-    @property
-    def text(self) -> str:
-        return self.title + "".join(panel.text for panel in self.panels)
-
-    @property
-    def default_page(self) -> PageSettings:
-        """Page settings that are large enough to give each panel room."""
-        rows, columns = self.shape
-        return PageSettings((120, 183, 240)[min(columns, 3) - 1], min(20 + 70 * rows, SIZE_LIMITS_MM[1]))
-
-
-def combine_panels(panels: Sequence[Figure], columns: int = 0) -> Figure | MultiPanelFigure:
-    """Combine figures as the panels of one, or return a single figure as it is.
-
-    A combined figure carries no data for making it again, since those of one panel would not make the whole.
-    """
-    if not 0 < len(panels) <= MAX_PANELS:
-        raise InputError(f"A figure takes from 1 to {MAX_PANELS} views.")
-    return MultiPanelFigure("", panels, columns) if len(panels) > 1 else replace(panels[0], recipe=None)
 
 
 def on_shared_axes(panels: Sequence[Figure]) -> list[Figure]:
@@ -181,20 +141,20 @@ def shared_axis(axes: Sequence[Axis]) -> Axis | None:
     if all(axis == axes[0] for axis in axes):
         return axes[0]
     for axis in axes:
-        is_scale = all(is_number_at(position, text) for position, text in axis.ticks or ())
-        if not (label and axis.label == label and is_scale and axis.limits[0] < axis.limits[1]):
+        if not (label and axis.label == label and axis.is_scale and axis.limits[0] < axis.limits[1]):
             return None
     low, high = min(axis.limits[0] for axis in axes), max(axis.limits[1] for axis in axes)
     if widest := next((axis for axis in axes if axis.limits == (low, high)), None):
         return widest
     counts = axes[0].ticks and all(position == round(position) for position, _ in axes[0].ticks)
-    return Axis(label, (low, high), integer_ticks(math.ceil(low), math.floor(high)) if counts else None)
+    ticks = integer_ticks(math.ceil(low), math.floor(high)) if counts else None
+    return replace(axes[0], limits=(low, high), ticks=ticks)
 
 
-def is_number_at(position: float, text: str) -> bool:
+def is_number_at(position: float, text: str, tolerance: float = 1e-5) -> bool:
     """Return whether a tick's text is just its position, written as a number."""
     try:
-        return math.isclose(float(text), position, rel_tol=1e-5)
+        return math.isclose(float(text), position, rel_tol=tolerance)
     except ValueError:
         return False
 

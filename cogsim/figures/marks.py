@@ -17,6 +17,8 @@ Tone = int | Literal["ink", "muted", "faint", "accent", "focus", "alert", "paper
 # black to white, and "signed" diverges from the middle. "ids" are tones, and "colour" is RGB. In "regions", a value's
 # whole part is a tone, and its fraction is how deep a wash of that colour to use.
 ColourScale = Literal["amount", "wash", "grey", "signed", "ids", "regions", "colour"]
+BAND_OPACITY = 0.2
+ERROR_BARS = "error bars"  # the name of their layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Mark:
     tone: Tone = "ink"
     label: str = ""  # shown in the legend
     layer: str = ""  # the name under which the user can hide it with others of its kind, if that is not its label
+    meaning: str = ""  # a sentence for the caption of an exported figure, such as what a band covers
 
     @property
     def empty(self) -> bool:
@@ -91,7 +94,9 @@ class Band(Mark):
 
     def as_shapes(self) -> Shapes:
         outline = np.column_stack([np.r_[self.x, self.x[::-1]], np.r_[self.low, self.high[::-1]]])
-        return Shapes(outline[None], opacity=0.2, edge=False, tone=self.tone, label=self.label)
+        return Shapes(
+            outline[None], opacity=BAND_OPACITY, edge=False, tone=self.tone, label=self.label, layer=self.layer
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +109,7 @@ class Bars(Mark):
 
     def as_shapes(self) -> Shapes:
         outlines = boxes(self.x - self.width / 2, 0 * self.heights, self.x + self.width / 2, self.heights)
-        return Shapes(outlines, edge=False, tone=self.tone, label=self.label)
+        return Shapes(outlines, edge=False, tone=self.tone, label=self.label, layer=self.layer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +146,7 @@ class Text(Mark):
     y: np.ndarray
     texts: Sequence[str]
     anchor: Literal["centre", "left", "right", "above", "below"] = "centre"  # the side of the point it lies on
-    # The width and height that each text must shrink to fit. If that makes them too small to read, they are left out.
+    # The width and height that each text must shrink to fit. If that makes them too small, the screen omits them.
     max_size: tuple[float, float] | None = None
     # whether it is drawn on a patch of the background colour, to stand clear of other marks.
     has_background: bool = False
@@ -155,6 +160,12 @@ class Text(Mark):
             return usual_size
         longest = max(1, *map(len, self.texts))
         return min(usual_size, self.max_size[0] * x_unit / (0.62 * longest), self.max_size[1] * y_unit)
+
+
+def error_bars(x: np.ndarray, low: ArrayLike, high: ArrayLike, tone: Tone, meaning: str = "") -> Line:
+    """Return a line that draws a vertical bar from `low` to `high` at each x."""
+    ends = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
+    return Line(np.repeat(x, 3), ends, tone=tone, layer=ERROR_BARS, meaning=meaning)
 
 
 def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> np.ndarray:

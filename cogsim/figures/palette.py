@@ -4,7 +4,7 @@ A palette turns a tone, which is a name such as "muted" or the id of a cluster o
 the colour scales of heat maps.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,13 +38,9 @@ class Palette:
     def symbol(self, tone: Tone) -> str:
         """Return the marker shape for points whose `tone` is a cluster's or feature's id, or a name such as "muted".
 
-        The shape changes each time that the ids run through the basic colours or, in a grey palette, with each id.
-        Every name gets the first shape.
+        The shape changes each time that the ids run through the basic colours. Every name gets the first shape.
         """
-        if isinstance(tone, str):
-            return SYMBOLS[0]
-        ids_per_symbol = 1 if self.grey else len(self.groups)
-        return SYMBOLS[tone // ids_per_symbol % len(SYMBOLS)]
+        return SYMBOLS[0 if isinstance(tone, str) else tone // len(self.groups) % len(SYMBOLS)]
 
     def ramp(self, scale: ColourScale) -> np.ndarray:
         """Return a colour scale as an array of 256 × RGBA, from its lower limit to its upper."""
@@ -85,6 +81,17 @@ class Palette:
 def rgba(colours: tuple[str, ...]) -> np.ndarray:
     """Convert colours such as '#0072b2' to an array with a row of red, green, blue and full opacity for each."""
     return np.array([[*bytes.fromhex(colour[1:]), 255] for colour in colours], dtype=np.uint8)
+
+
+def lightness(colour: str) -> float:
+    """Return how light a colour such as '#0072b2' is in grey, as CIE L*, from 0 for black to 100 for white."""
+    shares = rgba((colour,))[0, :3] / 255
+    linear = np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+    return max(116 * float(np.cbrt(linear @ (0.2126, 0.7152, 0.0722))) - 16, 0.0)
+
+
+def grey_of(colour: str) -> str:
+    return f"#{f'{round(rgba((colour,))[0, :3] @ LUMINANCE):02x}' * 3}"
 
 
 FURTHER_ON_WHITE = (
@@ -133,6 +140,13 @@ DARK = Palette(
         "grey": ("#000000", "#ffffff"),
         "signed": ("#c9b8f5", "#6b55a8", "#30343d", "#a06a25", "#f7cf8a"),
     },
+)
+# For exported figures. The groups have the hues of LIGHT, but the first six are 10 apart in lightness (CIE L*), and
+# all nine stay at least 20 apart in CIE L*a*b* under each kind of colour blindness.
+PRINT = replace(
+    LIGHT,
+    named=LIGHT.named | {"ink": "#000000", "focus": "#000000"},
+    groups=("#114f7a", "#eba204", "#008e63", "#c581a7", "#93d4ff", "#a54700", "#a9a74c", "#6c003e", "#6f63bb"),
 )
 GREY = Palette(
     named={

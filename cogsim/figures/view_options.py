@@ -1,11 +1,13 @@
 """What the user may choose about a view: its limits, which layers it has, and any choices that the view offers."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from cogsim.errors import InputError
 from cogsim.figures.figure import Axis, Figure, integer_ticks
-from cogsim.figures.marks import Mark
+from cogsim.figures.layers import Layers
 
 Limits = tuple[float, float]
 
@@ -18,6 +20,13 @@ class ViewOptions:
     y_limits: Limits | None = None
     hidden: tuple[str, ...] = ()  # the names of layers
     choices: tuple[tuple[str, str], ...] = ()  # the title of each of a figure's `choices`, with what was chosen
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        """Return the options that `asdict` gave. Raises an error, such as ValueError, if they are damaged."""
+        x_limits, y_limits = (checked_limits(name, saved[name]) for name in ("x_limits", "y_limits"))
+        choices = tuple((str(title), str(choice)) for title, choice in saved["choices"])
+        return cls(x_limits, y_limits, tuple(map(str, saved["hidden"])), choices)
 
     def chosen(self, title: str, offered: Mapping[str, Any] | tuple[str, ...]) -> str:
         """Return what the user chose under this title, if that is still on offer, and otherwise the first that is."""
@@ -37,24 +46,32 @@ class ViewOptions:
         """Return the figure with these limits, and without the hidden layers."""
         if self.x_limits is None and self.y_limits is None and not self.hidden:
             return figure
-        marks = [mark for mark in figure.marks if layer_of(mark) not in self.hidden]
+        marks = Layers(figure).without(self.hidden) if self.hidden else figure.marks
         return replace(figure, x=limited(figure.x, self.x_limits), y=limited(figure.y, self.y_limits), marks=marks)
 
 
-def layer_of(mark: Mark) -> str:
-    """Return the name under which a mark can be hidden, or '' if it cannot be."""
-    return mark.layer or mark.label
+def checked_limits(name: str, limits: Any) -> Limits | None:
+    """Return an axis's limits as two floats, or None for None. `name` is what an error calls them."""
+    if limits is None:
+        return None
+    try:
+        low, high = map(float, limits)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not 0 < high - low < math.inf:
+        raise InputError(f"{name} must be two numbers, with the lower first, not {limits}.")
+    return low, high
 
 
 def limited(axis: Axis, limits: Limits | None) -> Axis:
     """Return the axis with other limits. One that runs downward still does, and one of counts gets new ticks."""
-    if limits is None or axis.has_names:
+    if limits is None:
         return axis
     low, high = limits
     ticks = axis.ticks
-    if ticks and all(text == f"{position:g}" for position, text in ticks):
+    if ticks and axis.is_scale:
         is_of_counts = all(position == round(position) for position, _ in ticks)
-        ticks = integer_ticks(-int(-low // 1), int(high // 1)) if is_of_counts else None
+        ticks = integer_ticks(math.ceil(low), math.floor(high)) if is_of_counts else None
     elif ticks:
         ticks = [(position, text) for position, text in ticks if low <= position <= high]
-    return Axis(axis.label, (high, low) if axis.limits[0] > axis.limits[1] else (low, high), ticks)
+    return replace(axis, limits=(high, low) if axis.limits[0] > axis.limits[1] else (low, high), ticks=ticks)

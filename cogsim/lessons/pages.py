@@ -37,9 +37,8 @@ def page_of_board(
     """Return a page with these words (its title, text and task) that shows a run on a board, and any warnings."""
     warnings = [WITHOUT_BRANCHES] if any(factor.name == BRANCH for panel in board for factor in panel.across) else []
 
-    def packed(run: ProjectEntry, more: Json) -> str:
-        layout = {"views": [], "columns": 0, "near": 0, **more}
-        recipe, warning = recipe_of_run(run, run.setup.algorithm(), None, layout).packed(PageSettings(data=with_data))
+    def packed(run: ProjectEntry, layout: Json) -> str:
+        recipe, warning = recipe_of_run(run, layout).packed(PageSettings(data=with_data))
         warnings.append(warning)
         return b64encode(recipe).decode()
 
@@ -59,7 +58,9 @@ def board_of_page(page: Page, path: Path, offered: OfferedData) -> PageBoard:
         with naming_file_in_errors(path), translating_parse_errors("This page is damaged, and", "one"):
             contents = RECIPE_ARCHIVE.unpack(io.BytesIO(b64decode(recipe)))
         saved = SavedRecipe.of_contents(contents, path, offered)
-        return entry_of(rebuild_run(saved, {}, [], None).parts["run"].chains), saved.contents["layout"]
+        run = rebuild_run(saved, {}, [], None).run
+        assert run is not None
+        return entry_of(run.chains), saved.contents["layout"]
 
     with translating_parse_errors(f"This page of {path} is damaged, and", "one"):
         entry, layout = unpacked(page.recipe)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import models
-from cogsim.board.exporting import exported_panels
+from cogsim.board.exporting import composition_of_panels
 from cogsim.board.panel import Board, Condition, Panel, Pin
 from cogsim.board.runs import BoardRuns, MainRun, branch_named
 from cogsim.board.storage import board_from_json, board_to_json
@@ -32,12 +32,13 @@ from cogsim.engine.storage.project import (
 )
 from cogsim.engine.variations import transfer_setup
 from cogsim.errors import InputError, Question
-from cogsim.figures import Figure
-from cogsim.figures.figure import MultiPanelFigure
+from cogsim.figures.composition import Composition
+from cogsim.session.figures import Figures
 from cogsim.session.lent_board import LentBoard
 from cogsim.session.run_tree import RunTree
 from cogsim.session.shelf import StimulusSet, listed_sets, unused_name
 from cogsim.session.workspace import Workspace
+from cogsim.studies.rebuilding.project_figures import figures_from_json, figures_to_json
 
 
 class Workbench:
@@ -52,6 +53,7 @@ class Workbench:
         self._lent_boards: dict[Model, LentBoard] = {}
         self._lent_stimuli: dict[Model, tuple[str, Table]] = {}  # the name and the table of those that a page last gave
         self.board_runs = BoardRuns()
+        self.figures = Figures()
         self.selected: int | None = None  # the row of the stimuli that the user has selected
         # whether views that show one page of rows show the selected one, until the run moves.
         self.show_selected = False
@@ -91,9 +93,9 @@ class Workbench:
         """Return the rows of the algorithm's data that show the selected stimulus, one for each time it is shown."""
         return np.flatnonzero(self.workspace.active_run.algorithm.stimulus_rows == self.selected).tolist()
 
-    def figure(self, panels: Sequence[Panel], columns: int) -> Figure | MultiPanelFigure:
+    def composition(self, panels: Sequence[Panel]) -> Composition:
         """Return these panels as one figure for export, showing the same rows as the screen does."""
-        return exported_panels(panels, self.main_run, self.board_runs, columns, self.row_in_view())
+        return composition_of_panels(panels, self.main_run, self.board_runs, self.row_in_view())
 
     def pin(self, panel: Panel) -> Pin:
         """Return the present moment, for a panel to be kept at."""
@@ -288,9 +290,10 @@ class Workbench:
         )
 
     def tables(self) -> list[Table]:
-        """Return the stimuli and the other input tables, such as test rows, of every run, before and after edits."""
+        """Return the stimuli and the other input tables, such as test rows, of every run and every figure."""
         entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
-        return list(dict.fromkeys(table for entry in entries for table in entry.tables))
+        holders: list[ProjectEntry | Composition] = [*entries, *self.figures.by_name.values()]
+        return list(dict.fromkeys(table for holder in holders for table in holder.tables))
 
     def switch(self, model: Model) -> None:
         """Show another model. If it can take the previous model's stimuli, they are offered to the user for it."""
@@ -307,12 +310,13 @@ class Workbench:
         entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
         active = max(index for index, entry in enumerate(entries) if entry.setup.model is shown.setup.model)
         boards = {model.name: board_to_json(board) for model, board in self._boards_to_save().items()}
-        return Project(entries, active, boards)
+        return Project(entries, active, boards, figures_to_json(self.figures.kept))
 
     def open(self, project: Project, file: Path) -> None:
         """Replace all the work with that of a project, which was read from `file`."""
         with naming_file_in_errors(file), treating_errors_as_damage():
-            self.boards = {models.find(name): board_from_json(board) for name, board in project.boards.items()}
+            boards = {models.find(name): board_from_json(board) for name, board in project.boards.items()}
+            self.boards, self.figures = boards, Figures(figures_from_json(project.figures))
         self._lent_boards, self._lent_stimuli = {}, {}
         active = project.entries[project.active]
         runs_by_stimuli: dict[tuple[Model, str], list[ProjectEntry]] = {}

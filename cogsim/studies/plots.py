@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.figures import Axis, Band, Figure, Line, Mark, Points, Tone, padded_limits
+from cogsim.figures import Axis, Band, Figure, Mark, Points, Tone, padded_limits
+from cogsim.figures.marks import error_bars
 from cogsim.models.drawing.shared_views import curve, grouped_bars, named_axis
 
 
@@ -33,8 +34,7 @@ def grouped_bar_chart(
 
 def points_with_error_bars(x: np.ndarray, y: Any, low: Any, high: Any, tone: Tone, label: str = "") -> list[Mark]:
     """Return the shapes that draw points at (x, y) in the colour `tone`, with error bars from `low` to `high`."""
-    whiskers = Line(np.repeat(x, 3), np.column_stack([low, high, np.full(len(x), np.nan)]).ravel(), tone=tone)
-    return [whiskers, Points(x, np.asarray(y, float), size=6, tone=tone, label=label)]
+    return [error_bars(x, low, high, tone), Points(x, np.asarray(y, float), size=6, tone=tone, label=label)]
 
 
 def curve_with_band(

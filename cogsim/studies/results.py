@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from cogsim.data.io.writing import write_csv
 from cogsim.engine.convergence import RHAT_COLUMN
+from cogsim.engine.exported import exported
 from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, checked_integer
-from cogsim.engine.storage.recipe import Recipe
 from cogsim.errors import unknown_name_error
 from cogsim.figures import Figure
-from cogsim.figures.export.savable import savable
-from cogsim.figures.figure import MultiPanelFigure, combine_panels
+from cogsim.figures.composition import Composition, composition_of_views
 from cogsim.figures.page import FORMATS
+from cogsim.figures.sources import FinishedFigures, Source
 from cogsim.files import AnyPath, replacing
 from cogsim.output_folder import OutputFolder, Writers
 from cogsim.studies.tidy import Tidy, rows_of, tidy
@@ -40,8 +40,7 @@ class Results:
     notes: Sequence[str] = field(default_factory=list)
     title: str = ""
     methods: str = ""  # a paragraph for a paper
-    # Gives the recipe that rebuilds the figures with these names, laid out in this many columns.
-    recipe_of: Callable[[Sequence[str], int], Recipe | None] = lambda names, columns: None
+    source: Source = field(default_factory=lambda: FinishedFigures("", {}))  # the figures, for panels to refer to
     files: Sequence[Path] = ()  # the files that the study was read from
     # For a fit only. Gives the same results, with the participants in its figures named (True) or numbered (False).
     with_participants_named: Callable[[bool], "Results"] | None = None
@@ -90,8 +89,7 @@ class Results:
         """Return the name of each file that `save` writes, with the function that writes it to a path."""
         tables = {f"{name}.csv": partial(write_tidy, table) for name, table in self.tables_with_failures.items()}
         figures = {
-            f"{name}.{format}": partial(savable(figure, figure.recipe).save, data=data)
-            for name, figure in self.figures.items()
+            f"{name}.{format}": partial(exported(self.composition([name])).save, data=data) for name in self.figures
         }
         return {**tables, "methods.txt": self._write_methods, **figures}
 
@@ -99,9 +97,9 @@ class Results:
         with replacing(path) as file:
             file.write_text(f"{self.methods}\n", "utf-8", newline="\n")
 
-    def exported(self, names: Sequence[str], columns: int = 0) -> Figure | MultiPanelFigure:
-        """Return the named figures as one, with the record needed to remake it. 0 `columns` means automatic."""
-        return savable(combine_panels([self.figures[name] for name in names], columns), self.recipe_of(names, columns))
+    def composition(self, names: Sequence[str], columns: int = 0) -> Composition:
+        """Return the named figures as the panels of one. 0 `columns` means automatic."""
+        return composition_of_views(self.source, names, columns)
 
     def report(self) -> dict[str, Any]:
         """Return the title, tables, failures and notes as plain JSON, which is what `cogsim study --json` prints."""

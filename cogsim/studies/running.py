@@ -12,14 +12,15 @@ from platformdirs import user_state_path
 from cogsim import compiled
 from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.convergence import MAX_RHAT, RHAT_COLUMN, caveat_for, chains_disagree, largest_rhat
+from cogsim.engine.exported import exported
 from cogsim.engine.scenes import with_caveat
 from cogsim.engine.setup import checked_integer
 from cogsim.engine.storage import recipe
-from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.result_sums import ResultSums, sums_of
 from cogsim.errors import InputError, plural
-from cogsim.figures.export.savable import savable
+from cogsim.figures.composition import composition_of_views
 from cogsim.studies.comparison import Comparison
+from cogsim.studies.figure_sources import StudyFigures
 from cogsim.studies.fits.fit_study import FitPlan
 from cogsim.studies.fits.recovery import Recovery
 from cogsim.studies.methods_paragraph import describe_study
@@ -78,29 +79,22 @@ def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
     if results.failures and not any(results.tables.values()):
         raise InputError(f"Every cell of the study failed. The first: {results.failures[0]['error']}")
 
-    def recipe_of(names: Sequence[str], columns: int) -> recipe.Recipe:
-        def contents(write_table: recipe.TableWriter) -> Json:
-            layout = {"views": list(names), "columns": columns}
-            return study.to_json(write_table) | {"layout": layout, "results": study_result_sums(results)}
-
-        return recipe.Recipe(contents, list(study.tables.values()))
-
     def with_participants_named(named: bool) -> Results:
         assert isinstance(plan, FitPlan)
         changed = replace(study, declared=study.declared.model_copy(update={"name_participants": named}))
         return results_of(changed, replace(plan, study=changed), done)
 
     caveat = caveat_for(largest_rhat(results.rhat_by_cell.values()))
-    figures = {
-        name: savable(with_caveat(figure, caveat), recipe_of([name], 0)) for name, figure in results.figures.items()
-    }
+    with_caveats = {name: with_caveat(figure, caveat) for name, figure in results.figures.items()}
+    source = StudyFigures(study, with_caveats, study_result_sums(results))
+    figures = {name: exported(composition_of_views(source, [name])) for name in with_caveats}
     doubts = [
         doubt for key, table in study.tables.items() if key != study.declared.responses.data for doubt in table.doubts()
     ]
     return replace(
         results,
         figures=figures,
-        recipe_of=recipe_of,
+        source=source,
         files=study.files,
         with_participants_named=with_participants_named
         if isinstance(plan, FitPlan) and len(plan.subjects) > 1

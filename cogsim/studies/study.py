@@ -22,8 +22,8 @@ from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.setup import Setup
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.project import naming_file_in_errors
-from cogsim.engine.storage.recipe import TableWriter
 from cogsim.errors import InputError, unknown_name_error, validated
+from cogsim.figures.sources import TableWriter
 from cogsim.files import AnyPath
 from cogsim.fitting.response_columns import NAMED_ROLES, read_responses, task_of
 from cogsim.resources import FOLDER

@@ -16,7 +16,7 @@ from pypdf import PdfReader
 import cogsim
 from cogsim.engine.examples import examples, notes_page
 from cogsim.engine.run import Run
-from cogsim.figures.export.save_figure import render_equation
+from cogsim.figures.export.rendering import render_equation
 from cogsim.models import REGISTRY
 from tests.harness.cases import long_except
 

@@ -16,13 +16,12 @@ import cogsim
 from cogsim.engine.examples import find_example
 from cogsim.engine.run import Run
 from cogsim.figures import Axis, Bars, Figure, Line, Matrix, Points, Text
-from cogsim.figures.export.save_figure import render
-from cogsim.figures.figure import MultiPanelFigure
 from cogsim.figures.page import PageSettings
 from cogsim.figures.palette import DARK, GROUP_COLOUR_COUNT, LIGHT, rgba
 from cogsim.figures.tick_labels import fit_x_labels, fit_y_labels
 from cogsim.models import find
 from cogsim.models.drawing.shared_views import named_axis
+from tests.harness.figures import rendered
 
 SIZES, ENDS = (11, 10, 9, 8), np.array([0.0, 1.0])
 LONG = "the time from the release of the lips to the onset of voicing, in milliseconds, as measured by hand"
@@ -59,7 +58,7 @@ def written(figure, page, monkeypatch):
         save(sheet, *arguments, **options)
 
     monkeypatch.setattr(Sheet, "savefig", saving)
-    render(figure, "png", page)
+    rendered(figure, "png", page)
     return boxes
 
 
@@ -74,7 +73,7 @@ def test_long_words_stay_within_their_panel(monkeypatch):
     marks = [Matrix(np.eye(2), label=LONG), Text(ENDS[1:] + 0.45, ENDS[1:], ["a name at the right edge"], "right")]
     figure = Figure(LONG, named_axis(LONG, ["a", LONG]), named_axis(LONG, [LONG, "b"]), marks[:1], LONG)
     plain = Figure("", Axis("", (0, 1.5)), Axis("", (0, 1.5)), marks[1:])
-    boxes = written(MultiPanelFigure(LONG, [figure, plain]), PageSettings(183, 90, dpi=100), monkeypatch)
+    boxes = written([figure, plain], PageSettings(183, 90, dpi=100), monkeypatch)
     assert len(boxes) > 12
     assert_apart_and_within(boxes)
 
@@ -90,10 +89,10 @@ def test_the_names_of_items_keep_apart(example, view, monkeypatch):
 
 def test_dollars_and_a_users_own_settings_change_nothing():
     figure = Figure("t", Axis("x", (0, 1)), Axis("y", (0, 1)), [Line(ENDS, ENDS, label="_a")], "from $a^^b$ on")
-    usual = render(figure, "pdf", PageSettings())
+    usual = rendered(figure, "pdf", PageSettings())
     assert {"from $a^^b$ on", "_a"} <= set(PdfReader(io.BytesIO(usual)).pages[0].extract_text().splitlines())
     with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight", "axes.grid": True, "pdf.fonttype": 3}):
-        assert render(figure, "pdf", PageSettings()) == usual
+        assert rendered(figure, "pdf", PageSettings()) == usual
         assert matplotlib.rcParams["axes.grid"]
 
 
@@ -129,7 +128,7 @@ def test_a_name_stays_as_it_was_typed():
 
 def test_a_blank_cell_is_white_in_a_pdf():
     figure = Figure("", Axis("", (-0.5, 1.5)), Axis("", (-0.5, 0.5)), [Matrix(np.array([[np.nan, 1.0]]))])
-    (picture,) = PdfReader(io.BytesIO(render(figure, "pdf", PageSettings(dpi=30)))).pages[0].images
+    (picture,) = PdfReader(io.BytesIO(rendered(figure, "pdf", PageSettings(dpi=30)))).pages[0].images
     assert picture.image.convert("RGB").getpixel((5, 5)) == (255, 255, 255)
 
 

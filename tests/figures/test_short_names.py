@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.figures import Text
-from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import PageSettings
 from cogsim.figures.short_names import shortened, shortened_distinctly
+from tests.harness.figures import rendered
 from tests.harness.runs import example_run, finished
 
 FACES = [f"stimuli/faces/{mood}_morph_050.png" for mood in ("angry", "happy", "fear", "sad", "calm", "proud")]
@@ -38,7 +38,7 @@ def test_what_differs_is_what_is_shown():
 def test_an_exported_axis_tells_long_names_apart():
     rows = {"columns": [{"name": "x"}], "names": FACES, "rows": [[place] for place in range(6)]}
     (run := finished("mixture", rows)).sweep(3)
-    texts = re.findall(r">([^<]*…[^<]*)</text>", render(run.figure("coassignment"), "svg", PageSettings()).decode())
+    texts = re.findall(r">([^<]*…[^<]*)</text>", rendered(run.figure("coassignment"), "svg", PageSettings()).decode())
     assert len(texts) == 12 and len(set(texts)) >= 6
 
 

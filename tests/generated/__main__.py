@@ -14,11 +14,9 @@ from PIL import Image, ImageQt
 from PySide6.QtWidgets import QApplication
 
 from cogsim.engine.examples import examples, find_example
-from cogsim.engine.reporting.animation import animate
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.figures import Axis, Text
-from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.session.model_search import SearchHit
 from cogsim.studies.replications import GALLERY
@@ -92,9 +90,8 @@ def animation():
     """Write docs/mixture.gif, an animation of the mixture model's first sweeps."""
     run = Run(find_example(REGISTRY["mixture"], "three-clouds").setup())
     run.sweep(24)
-    animate(
-        run, DOCS / "mixture.gif", ["clusters", "restaurant", "coassignment"], 3, PageSettings(230, 78, 110), 25, False
-    )
+    figure = run.figure(["clusters", "restaurant", "coassignment"], columns=3)
+    figure.save_animation(DOCS / "mixture.gif", frames=25, width=230, height=78, dpi=110)
 
 
 def pictures():

@@ -18,6 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from scipy.spatial.distance import cdist
 
+from cogsim.board.panel import Panel
 from cogsim.studies.study import example_studies
 from cogsim.ui.shell.window import Window
 
@@ -146,16 +147,20 @@ def import_dialog(window):
     return dialog
 
 
-def export_dialog(window):
-    """The export dialog, with four views composed into one figure."""
-    advance(window, sweeps=200)
-    window.export_figure()
-    dialog = window.export_dialog
-    for _ in range(3):
-        dialog.add_panel_button.click()
-    wait_for_answer(window)
-    wait_until(lambda: not dialog.preview.pixmap().isNull())
-    return dialog
+def figure_editor(window):
+    """The figure editor, with three views of a run, and the box for rewriting a title open."""
+    advance(window, sweeps=2000)
+    window.figures.begin()
+    editor = window.figures.editor
+    editor.resize(1200, 680)
+    for view in ("coassignment", "count"):
+        window.figures.add(Panel(view))
+    wait_until(lambda: editor.link.shown and editor.link.is_up_to_date)
+    title = next(each for each in editor.link.shown.preview.targets if (each.panel, each.role) == (2, "xlabel"))
+    QTest.mouseClick(
+        editor.page_view, Qt.MouseButton.LeftButton, pos=editor.page_view.rect_of(title.box).center().toPoint()
+    )
+    return editor
 
 
 def studies(window):
@@ -174,7 +179,7 @@ SCENES = {
     "board.png": board,
     "drawing.png": drawing,
     "import-dialog.png": import_dialog,
-    "export-dialog.png": export_dialog,
+    "figure-editor.png": figure_editor,
     "studies.png": studies,
 }
 

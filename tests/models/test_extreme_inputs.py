@@ -12,11 +12,11 @@ import cogsim
 from cogsim.engine.convergence import Convergence
 from cogsim.engine.reporting import run_report
 from cogsim.engine.run import Run
-from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.models.functions.kernel_expression import KERNEL_ARGUMENTS, parse_kernel
 from tests.harness.cases import long_except
+from tests.harness.figures import rendered
 
 RNG = np.random.default_rng(0)
 CLOUDS = (RNG.normal(size=(10, 3)) + 3 * (np.arange(10) % 2)[:, None]).round(3)
@@ -100,7 +100,7 @@ def test_odd_shapes_give_finite_results_and_every_view(model, data):
     assert "null" not in json.dumps(run_report.report(run)["summary"], allow_nan=False)
     figures = [run.figure(view.name) for view in run.setup.views]
     assert all(np.isfinite([*each.x.limits, *each.y.limits]).all() for each in figures)
-    assert render(figures[0], "svg", PageSettings()).startswith(b"<?xml")
+    assert rendered(figures[0], "svg", PageSettings()).startswith(b"<?xml")
 
 
 @pytest.mark.parametrize("model", REGISTRY)

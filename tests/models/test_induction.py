@@ -6,7 +6,6 @@ from scipy import stats
 
 import cogsim
 from cogsim.data.domains import arguments, graphs
-from cogsim.engine.scenes import exported_figure
 from cogsim.models.forms import property_priors
 from tests.harness.runs import example_run, finished
 from tests.models.reference.forms import covariance
@@ -79,11 +78,7 @@ def test_a_click_goes_round_has_lacks_and_unknown_and_leaves_what_people_rated()
     rated, table, row = arguments.write(setup.data), setup.data, 0
     for more in (", seal", ", not seal", ""):
         run = finished("induction", table, inputs=setup.inputs)
-        dots = next(
-            mark
-            for mark in exported_figure(run.chains, ["spread"], row_in_view=row).marks
-            if getattr(mark, "edits", ())
-        )
+        dots = next(mark for mark in run.figure("spread").styled(row_in_view=row).marks if getattr(mark, "edits", ()))
         table, row = dots.edits[run.algorithm.names.index("seal")](table), 4
         assert arguments.write(table) == f"{rated}\ncow, chimp{more} -> horse"
 

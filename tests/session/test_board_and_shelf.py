@@ -14,6 +14,7 @@ from cogsim.board.panel import BRANCH, CHAIN, MODEL, Board, Factor, Panel
 from cogsim.data.origin import MADE_IN_COGSIM
 from cogsim.engine.convergence import convergence_of
 from cogsim.engine.examples import examples
+from cogsim.engine.exported import exported
 from cogsim.engine.scenes import scene_of
 from cogsim.errors import InputError
 from cogsim.figures import Figure
@@ -185,12 +186,14 @@ def test_an_exported_comparison_is_made_again_from_its_file(tmp_path):
     work = started("mixture")
     work.workspace.run.sweep(30)
     panels = [Panel("clusters", (ALPHAS,)), Panel("count", (ALPHAS,))]
-    figure = work.figure(panels, 2)
+    figure = exported(work.composition(panels))
     assert [each.title for each in figure.panels] == ["α = 0.1", "α = 1", "α = 10", "Number of clusters"]
     figure.save(tmp_path / "figure.svg")
     rebuilt = rebuild(tmp_path / "figure.svg", {})
-    assert rebuilt.panels == panels and not rebuilt.differing
-    assert list(map(texts_and_numbers, rebuilt.figure.panels)) == list(map(texts_and_numbers, figure.panels))
+    assert [run.setup.params.alpha for run in rebuilt.runs] == [0.1, 1, 10] and not rebuilt.differing
+    assert list(map(texts_and_numbers, exported(rebuilt.composition).panels)) == list(
+        map(texts_and_numbers, figure.panels)
+    )
 
 
 def test_panels_are_added_moved_and_closed():

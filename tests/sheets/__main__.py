@@ -13,10 +13,11 @@ from cogsim.engine.examples import examples
 from cogsim.engine.run import Run
 from cogsim.engine.scenes import scene_of
 from cogsim.errors import InputError
-from cogsim.figures.export.save_figure import render
+from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY, find
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import FigureCard
+from tests.harness.figures import rendered
 
 MEDIA = ("light", "dark", "pdf")
 PANE = (400, 300)  # with its caption and key, in a window of 1366 × 768
@@ -57,7 +58,7 @@ def figures_of(names, views, sweeps):
 
 def on_screen(figure, theme):
     card = FigureCard(theme)
-    card.setStyleSheet(theme.sheet)
+    card.setStyleSheet(theme.style_sheet)
     card.setFixedSize(*(round(theme.zoom * side) for side in PANE))
     card.show_content(figure)
     card.show()
@@ -68,7 +69,9 @@ def on_screen(figure, theme):
 
 def on_paper(figure):
     command = ["pdftoppm", "-png", "-r", str(PDF_DPI), "-"]
-    image = subprocess.run(command, input=render(figure, "pdf", figure.page), capture_output=True, check=True).stdout
+    image = subprocess.run(
+        command, input=rendered(figure, "pdf", PageSettings()), capture_output=True, check=True
+    ).stdout
     return Image.open(io.BytesIO(image))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from cogsim.data.reading import DataSource
+from cogsim.engine.exported import exported
 from cogsim.engine.reopening import run_from_entry
 from cogsim.engine.storage import project
 from cogsim.figures.export import embed_recipe
@@ -26,8 +27,8 @@ def test_a_figure_gives_the_results_that_it_was_saved_with(recipe, tmp_path, mon
     description = embed_recipe.metadata("svg", recipe.read_bytes())["Description"]
     (tmp_path / "old.svg").write_text(f"<svg><description>{description}</description></svg>")
     rebuilt = rebuild(tmp_path / "old.svg", {}, OfferedData([DataSource([SAVED / "ratings.csv"])]))
-    assert rebuilt.differing == [] and rebuilt.figure is not None
-    rebuilt.figure.save(tmp_path / "new.svg", data=True)
+    assert rebuilt.differing == [] and rebuilt.composition is not None
+    exported(rebuilt.composition).save(tmp_path / "new.svg", data=True)
     assert rebuild(tmp_path / "new.svg", {}).differing == []
 
 

@@ -243,7 +243,7 @@ def test_a_study_gives_away_no_file_or_row_through_its_conditions_and_measures()
     results = cogsim.study(study | {"learners": 2, "sweeps": 4}, workers=1)
     next(iter(results.figures.values())).save("paper/figure.svg")
     assert_gives_nothing_away("paper/figure.svg")
-    assert rebuild("paper/figure.svg", {}).results.tables["means"] == results.tables["means"]
+    assert rebuild("paper/figure.svg", {}).parts[0].results.tables["means"] == results.tables["means"]
 
 
 def test_a_table_that_is_written_out_in_a_studys_file_is_found_there():
@@ -271,7 +271,7 @@ def test_a_file_with_the_same_cells_under_other_headings_is_not_taken_for_the_da
     for name, headings in (("a", "A,B"), ("b", "B,A")):
         Path(f"paper/{name}.csv").write_text(f"{headings},outcome\n1,0,1\n1,0,1\n1,1,1\n")
     figure = saved(cogsim.start("rescorla-wagner", cogsim.read("paper/b.csv")))
-    assert rebuild(figure, {}).run.setup.data.column_names == ("B", "A", "outcome")
+    assert rebuild(figure, {}).runs[0].setup.data.column_names == ("B", "A", "outcome")
 
 
 def test_two_conditions_may_take_one_file_in_different_ways():
@@ -283,7 +283,7 @@ def test_two_conditions_may_take_one_file_in_different_ways():
     results = cogsim.study({"model": "exemplar", "learners": 1, "conditions": conditions}, workers=1)
     next(iter(results.figures.values())).save("paper/figure.svg")
     rebuilt = rebuild("paper/figure.svg", {})
-    assert [table.label for table in rebuilt.study.tables.values()] == [1, 2] and not rebuilt.differing
+    assert [table.label for table in rebuilt.composition.tables] == [1, 2] and not rebuilt.differing
 
 
 @pytest.mark.parametrize("typed", ["Annika; Dmitri", "annika, DMITRI", "responses: Smith, Ann, Dmitri", "Annika #2"])

@@ -8,14 +8,12 @@ import pytest
 from PIL import Image
 
 import cogsim
-from cogsim.engine.reporting.animation import animate
 from cogsim.engine.reporting.methods_paragraph import methods
 from cogsim.engine.reporting.script import script
 from cogsim.engine.run import Run
 from cogsim.engine.storage import recipe
 from cogsim.engine.storage.result_sums import flattened
 from cogsim.figures.export import embed_recipe
-from cogsim.figures.page import PageSettings
 from cogsim.models import REGISTRY
 from cogsim.studies.rebuilding.rebuild import rebuild
 from tests.engine.cases import CASES
@@ -90,7 +88,7 @@ def test_the_figure_and_the_script_give_the_same_run(setup, tmp_path):
     rebuilt = rebuild(tmp_path / "figure.svg", {})
     exec(script(run), names)
     assert not rebuilt.differing
-    for again in (rebuilt.run, names["run"]):
+    for again in (rebuilt.runs[0], names["run"]):
         assert_same_run(again, run)
         assert_same_summary(again.summary(), run.summary())
     assert setup.model.citation in methods(run)
@@ -102,7 +100,9 @@ def test_a_lettered_grey_figure_reopens_with_its_layout(kind, tmp_path):
     run.sweep(20)
     run.figure(["clusters", "coassignment"], burn=3, columns=1).save(path, dpi=72, grey=True)
     rebuilt = rebuild(path, {})
-    assert (rebuilt.views, rebuilt.figure.shape, rebuilt.page.grey) == (["clusters", "coassignment"], (2, 1), True)
+    figure = rebuilt.composition
+    assert [panel.own.view for panel in figure.panels] == ["clusters", "coassignment"]
+    assert (figure.shape, figure.page.grey) == ((2, 1), True)
     assert_same_summary(cogsim.load(path).summary(), run.summary(burn=3))
     if kind == "png":
         assert not np.ptp(np.asarray(Image.open(path).convert("RGB")), axis=2).any()
@@ -112,7 +112,7 @@ def test_a_changed_parameter_gives_the_run_that_began_with_it(exported):
     rebuilt, direct = rebuild(exported[1], {"alpha": "8"}), example()
     direct.set(alpha=8)
     direct.sweep(20)
-    assert fingerprint(rebuilt.run) == fingerprint(direct)
+    assert fingerprint(rebuilt.runs[0]) == fingerprint(direct)
     assert rebuilt.verdict.startswith("With alpha=8, the results differ")
 
 
@@ -165,6 +165,6 @@ def test_methods_give_the_priors_the_sampler_the_changes_and_the_diagnostics():
 
 def test_an_animation_has_its_frames_and_leaves_the_run_alone(exported, tmp_path):
     run, before = exported[0], fingerprint(exported[0])
-    animate(run, tmp_path / "a.gif", ["clusters"], 0, PageSettings(dpi=72), 3, False)
+    run.figure("clusters").save_animation(tmp_path / "a.gif", frames=3, dpi=72)
     with Image.open(tmp_path / "a.gif") as gif:
         assert (gif.n_frames, fingerprint(run)) == (3, before)

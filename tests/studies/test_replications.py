@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from cogsim.analysis.partitions import adjusted_rand
-from cogsim.figures.export.save_figure import render
 from cogsim.figures.page import PageSettings
 from cogsim.resources import published
 from cogsim.studies.replications import GALLERY
@@ -13,6 +12,7 @@ from cogsim.studies.replications.functions import TRUE_FUNCTIONS, error_against_
 from cogsim.studies.replications.learning import dot_errors
 from cogsim.studies.replications.replication import above, all_near, below, finished_run, near, ordered
 from tests.harness.cases import long_except
+from tests.harness.figures import rendered
 
 QUICK = (
     "anderson",
@@ -34,7 +34,7 @@ def test_a_replication_holds_and_says_where_its_numbers_come_from(name):
     assert checks and [check for check in checks if not check.holds] == []
     assert replication.citation and replication.parameters()
     assert any(word in replication.source for word in ("published", "digitised", "computed"))
-    assert 1 <= len(figures) <= 3 and render(figures[-1], "svg", PageSettings())
+    assert 1 <= len(figures) <= 3 and rendered(figures[-1], "svg", PageSettings())
 
 
 def assert_no_nudge_fits_better(misfit, values, bounds=None):

@@ -144,5 +144,5 @@ def test_a_figure_of_a_fit_carries_only_the_columns_that_were_used(tmp_path):
     table = categories(np.array(list("ABC"))).assign(postcode="ZZ1")
     fitted(table, {"exemplar": EXEMPLAR}, stimuli=["size"]).figures["check"].save(tmp_path / "check.svg", data=True)
     rebuilt = rebuild(tmp_path / "check.svg", {})
-    assert [each.column_names for each in rebuilt.study.tables.values()] == [("size", "category", "response")]
-    assert not rebuilt.differing and not any(each.reading for each in rebuilt.study.tables.values())
+    assert [each.column_names for each in rebuilt.composition.tables] == [("size", "category", "response")]
+    assert not rebuilt.differing and not any(each.reading for each in rebuilt.composition.tables)

@@ -59,8 +59,8 @@ def test_a_heat_map_reopens_and_takes_a_change(tmp_path):
     next(iter(found.figures.values())).save(tmp_path / "a.svg", data=True)
     assert any(figure.colour_key for figure in found.figures.values())
     rebuilt = rebuild(tmp_path / "a.svg", {})
-    assert (rebuilt.results.report(), rebuilt.differing) == (found.report(), [])
-    assert rebuild(tmp_path / "a.svg", {"beta": 2}).results.cells == 2
+    assert (rebuilt.parts[0].results.report(), rebuilt.differing) == (found.report(), [])
+    assert rebuild(tmp_path / "a.svg", {"beta": 2}).parts[0].results.cells == 2
 
 
 @pytest.mark.parametrize(

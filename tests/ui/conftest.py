@@ -70,7 +70,8 @@ class User:
         def answered():
             shot = self.snapshot
             whole = shot is not None and (shot.playing or not shot.lagging)
-            return whole and shot.serial == self.window.worker.serial and bool(condition())
+            is_drawn = "editor" not in vars(self.window.figures) or self.figures.link.is_up_to_date
+            return whole and is_drawn and shot.serial == self.window.worker.serial and bool(condition())
 
         self.qtbot.waitUntil(answered, timeout=60_000)
 
@@ -125,11 +126,11 @@ class User:
             if steps := wanted - combo.view().currentIndex().row():
                 self.qtbot.keyClick(combo.view(), Qt.Key.Key_Down if steps > 0 else Qt.Key.Key_Up)
         self.qtbot.keyClick(combo.view(), Qt.Key.Key_Return)
-        self.refocus()
+        self.refocus(combo.window())
 
-    def refocus(self):
-        """Give the keyboard back to the window after a popup or dialog, as a window manager would."""
-        top = QApplication.activeModalWidget() or self.window
+    def refocus(self, window=None):
+        """Give the keyboard back to a window after a popup or dialog, as a window manager would."""
+        top = QApplication.activeModalWidget() or window or self.window
         top.activateWindow()
         self.qtbot.waitUntil(top.isActiveWindow)
         self.wait()
@@ -176,14 +177,36 @@ class User:
         QTimer.singleShot(0, answer)
         action()
 
-    def export(self, view, path):
-        dialog = self.window.export_dialog
+    @property
+    def figures(self):
+        """The figure editor."""
+        return self.window.figures.editor
+
+    def focus_figures(self):
+        """Wait for the figure editor to open, and give it the keyboard, as a window manager would."""
+        self.wait(lambda: self.figures.isVisible() and self.figures.link.shown)
+        self.refocus(self.figures)
+        return self.figures
+
+    def begin_figure(self, view=None):
         self.key(Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
-        self.choose(dialog.view, view)
-        self.wait(lambda: not dialog.preview.pixmap().isNull())
-        self.answering_file_dialog(path, lambda: self.click(dialog.save))
-        self.wait(lambda: not dialog.isVisible())
+        editor = self.focus_figures()
+        if view:
+            self.choose(editor.panel_form.view, view)
+        return editor
+
+    def save_figure(self, path):
+        self.answering_file_dialog(path, lambda: self.click(self.figures.saving.save))
+        self.wait(lambda: self.figures.banner.text.text().startswith(f"Exported {path}"))
+
+    def leave_figures(self):
+        self.figures.close()
         self.refocus()
+
+    def export(self, view, path):
+        self.begin_figure(view)
+        self.save_figure(path)
+        self.leave_figures()
 
 
 @contextmanager

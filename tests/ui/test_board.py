@@ -199,7 +199,7 @@ def test_a_named_moment_is_returned_to_by_a_click_on_its_dot(user):
     assert (user.snapshot.run.sweep, user.snapshot.setup.params.alpha, user.snapshot.run.timeline.furthest) == (3, 1, 6)
     user.click(timeline.moments)
     user.pick(user.window.menus.submenus["moments"], "Export", "before α")
-    user.wait(lambda: not user.window.export_dialog.preview.pixmap().isNull())
+    assert user.focus_figures().link.plot.figure.caption.endswith("after sweep 3")
 
 
 def test_a_drawing_is_still_there_after_an_example_is_opened(user):

@@ -56,7 +56,7 @@ def test_two_clouds_and_the_mixture(user, tmp_path):
     assert float(window.timeline.traces.topLevelItem(0).text(1)) < 1.1
 
     user.export("Clusters", tmp_path / "clusters.pdf")
-    assert_journal_pdf(tmp_path / "clusters.pdf", 89, 72, "Stimuli and clusters")
+    assert_journal_pdf(tmp_path / "clusters.pdf", 89, 76, "Stimuli and clusters")
 
 
 @pytest.mark.long
@@ -88,7 +88,7 @@ def test_painted_images_and_the_buffet(user, tmp_path):
     assert bars.x[bars.heights.argmax()] == 3
 
     user.export("Buffet", tmp_path / "buffet.pdf")
-    assert_journal_pdf(tmp_path / "buffet.pdf", 89, 72, "Buffet", "new")
+    assert_journal_pdf(tmp_path / "buffet.pdf", 89, user.figures.link.shown.page.height, "Buffet", "new")
 
 
 @pytest.mark.long
@@ -115,4 +115,4 @@ def test_clicked_points_and_the_gaussian_process(user, tmp_path):
     np.testing.assert_allclose(np.interp(user.data.values[:, 0], mean.x, mean.y), user.data.values[:, 1], atol=0.1)
 
     user.export("Mean and band", tmp_path / "function.pdf")
-    assert_journal_pdf(tmp_path / "function.pdf", 89, 72, "95% band")
+    assert_journal_pdf(tmp_path / "function.pdf", 89, 76, "95% band")

@@ -147,4 +147,4 @@ def test_a_value_that_is_still_being_typed_is_taken_before_any_action(user, qtbo
         user.key(Qt.Key.Key_E, Qt.KeyboardModifier.ControlModifier)
     user.wait()
     assert user.snapshot.setup.params.alpha == 7.5
-    assert user.snapshot.run.sweep == 1 if by == "button" else window.export_dialog.isVisible()
+    assert user.snapshot.run.sweep == 1 if by == "button" else user.figures.isVisible()

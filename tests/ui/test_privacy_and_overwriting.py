@@ -53,14 +53,12 @@ def test_exporting_summaries_asks_before_replacing_a_file(with_people, tmp_path)
 
 
 def test_a_figure_holds_the_users_data_only_while_the_box_is_ticked(with_people, tmp_path):
-    user, dialog = with_people, with_people.window.export_dialog
-    user.key(Key.Key_E, CONTROL)
+    user, dialog = with_people, with_people.begin_figure().saving
     user.wait(dialog.data.isVisible)
     assert not dialog.data.isChecked() and not dialog.stimuli.isVisible()
     user.click(dialog.data, QPoint(8, dialog.data.height() // 2))
-    user.answering_file_dialog(tmp_path / "with.pdf", lambda: user.click(dialog.save))
-    user.wait(lambda: not dialog.isVisible())
-    user.refocus()
+    user.save_figure(tmp_path / "with.pdf")
+    user.leave_figures()
     assert contents_of(tmp_path / "with.pdf")["run"]["data"]["names"][:6] == NAMES
     user.export("Clusters", tmp_path / "without.pdf")
     assert_gives_nothing_away(tmp_path / "without.pdf")

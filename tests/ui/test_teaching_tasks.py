@@ -86,8 +86,9 @@ def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
     assert [card.title.text() for card in gallery.cards if card.isVisible()] == ["People", "Local MAP"]
     assert all(words in gallery.page.toPlainText() for words in ("✓ holds", "0.874", "published", "alpha=2.333"))
     user.click(gallery.export)
-    user.answering_file_dialog(tmp_path / "people.pdf", lambda: user.click(gallery.export_dialog.save))
-    user.wait(lambda: not gallery.export_dialog.isVisible())
+    user.focus_figures()
+    user.save_figure(tmp_path / "people.pdf")
+    user.leave_figures()
     text = PdfReader(tmp_path / "people.pdf").pages[0].extract_text()
     assert all(words in text for words in ("rating toward A", "Local MAP", "Psychological Review"))
     user.click(gallery.open)

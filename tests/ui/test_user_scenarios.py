@@ -80,11 +80,10 @@ def test_a_student_draws_twelve_images_finds_their_parts_and_exports_two_columns
     np.testing.assert_array_equal(user.data.values, np.array(owned) @ parts.reshape(3, -1))
     user.play_until(lambda: user.snapshot.run and user.snapshot.run.sweep > 300)
 
-    dialog, path = user.window.export_dialog, tmp_path / "parts.pdf"
-    user.key(Key.Key_E, CTRL)
-    user.click(dialog.add_panel_button)
-    user.answering_file_dialog(path, lambda: user.click(dialog.save))
-    user.wait(lambda: not dialog.isVisible())
+    editor, path = user.begin_figure(), tmp_path / "parts.pdf"
+    user.click(editor.add)
+    user.pick(editor.adding, "Number of features")
+    user.save_figure(path)
     (page,) = PdfReader(path).pages
     assert round(page.mediabox.width * 25.4 / 72) == 183
     assert {"A", "B"} <= {*page.extract_text().split()}

@@ -251,16 +251,13 @@ def test_the_whole_toolbar_fits_on_a_projector(user):
     assert transport.sizeHint().width() <= transport.width() == 1366
 
 
-def test_the_export_dialog_makes_room_for_a_panel_for_each_chain(user, tmp_path):
+def test_the_figure_editor_makes_room_for_a_panel_for_each_chain(user, tmp_path):
     stuck = run_with_two_modes(temperatures=1, chains=8)
     stuck.sweep(200)
     stuck.save(tmp_path / "stuck.cogsim")
     drop(user, tmp_path / "stuck.cogsim")
-    user.key(Key.Key_E, CONTROL)
-    dialog = QApplication.activeModalWidget()
-    user.choose(dialog.view, "Co-assignment")
-    user.wait(lambda: dialog.width_box.value() == 183)
-    assert dialog.height_box.value() == 240
-    user.choose(dialog.view, "Restaurant")
-    user.wait(lambda: dialog.width_box.value() == 89)
-    dialog.reject()
+    editor = user.begin_figure("Co-assignment")
+    assert len(editor.link.shown.composition.panels) == 8 and editor.link.shown.page.width == 183
+    assert editor.link.shown.page.height > 150
+    user.choose(editor.panel_form.view, "Restaurant")
+    assert len(editor.link.shown.composition.panels) == 1 and editor.link.shown.page.width == 89

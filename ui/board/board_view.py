@@ -21,7 +21,7 @@ from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import empty_menu
+from cogsim.ui.widgets import add_action, empty_menu
 
 MAX_PANES_IN_SIDE_COLUMN = 3  # when a panel is added beyond this many, it begins a new column
 SIZE_UNITS = 10_000  # what the sizes that are given to a splitter add up to
@@ -34,6 +34,7 @@ class BoardView(QSplitter):
     """
 
     changed = Signal()  # the user has changed the board
+    figure_wanted = Signal(Panel)  # the user wants a panel added to the figure
     shown = Signal()  # the panes have been brought up to date
     item_hovered = Signal(object)  # the row of the data that the mouse is on in a plot, or None
 
@@ -269,6 +270,7 @@ class BoardView(QSplitter):
         self.comparisons.add_run_actions(pane.menu, pane)
         if figure := pane.figure:
             panel_menus.add_view_options(pane.menu, pane, figure)
+            add_action(pane.menu, "Add it to the figure", lambda: self.figure_wanted.emit(pane.panel))
         panel_menus.add_layout_actions(pane.menu, self, self.panes.index(pane))
 
     def _update_visibility(self, ask_worker: bool = True) -> None:

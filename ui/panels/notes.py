@@ -101,7 +101,7 @@ class NotesPanel(QFrame):
 
     def _render_equations(self, wanted: list[tuple[str, str]], density: float) -> None:
         """Render equations, each given as its TeX source and colour, to PNG images on a background thread."""
-        from cogsim.figures.export.save_figure import render_equation
+        from cogsim.figures.export.rendering import render_equation
 
         self._typeset.emit({key: (render_equation(*key, dpi=96 * density), density) for key in wanted})
 

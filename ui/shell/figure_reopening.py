@@ -1,6 +1,6 @@
 """Opening a figure that cogsim exported, by repeating its run, study or replication from settings saved in the file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,13 +17,14 @@ from cogsim.engine.storage.project import ProjectEntry, entry_of
 from cogsim.errors import InputError
 from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.session.workbench import Workbench
+from cogsim.studies.figure_sources import ReplicationFigures, StudyFigures
 from cogsim.ui.board.board_view import BoardView
-from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open
 from cogsim.ui.editors.points import PointTools
 from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.panels.status import Banner, StatusBar
 from cogsim.ui.panels.transport import Transport
+from cogsim.ui.shell.figure_making import FigureMaking
 from cogsim.ui.shell.project_file import ProjectFile
 from cogsim.ui.shell.settings import recent_paths
 from cogsim.ui.shell.worker import Worker
@@ -47,7 +48,7 @@ class FigureDestination(Protocol):
     board: BoardView
     banner: Banner
     status: StatusBar
-    export_dialog: ExportDialog
+    figures: FigureMaking
 
     @property
     def gallery(self) -> "ReplicationsWindow": ...
@@ -134,27 +135,42 @@ class FigureReopener:
         )
 
     def _show_rebuilt(self, path: Path, rebuilt: "RebuildResult") -> None:
-        """Show the repeated run, study or replication, and say in the banner whether it matches the figure."""
-        window = self._window
+        """Put the figure in the editor, and say whether it matches the original.
+
+        A figure of one run, study or replication also opens that. The editor then stays closed, unless it has edits.
+        """
+        window, figure = self._window, rebuilt.composition
         message = " ".join([f"Made {path.name} again.", *rebuilt.notes, rebuilt.verdict])
-        buttons = {}
-        if rebuilt.run:
-            self._show_run(rebuilt.run, rebuilt)
+        verdict = InputError(message) if rebuilt.differing else message
+        panels = figure.panels if figure else ()
+        first, *others = rebuilt.parts
+        is_composed = bool(others) or any(panel.is_edited for panel in panels)
+        buttons: dict[str, Callable[[], None]] = {}
+        if first.run and not others:
+            self._show_run(
+                first.run, list(dict.fromkeys(Panel(panel.own.view, options=panel.options) for panel in panels))
+            )
             message += " To test it, change a parameter at the left and run it again."
             buttons[RERUN_BUTTON_TEXT] = self._rerun_action.trigger
-        elif rebuilt.study and rebuilt.results:
-            window.studies.show_rebuilt(rebuilt.study, rebuilt.results, rebuilt.views, message)
-        elif rebuilt.findings:
-            window.gallery.show_findings(rebuilt.replication, rebuilt.findings)
+        elif isinstance(first.source, StudyFigures) and first.results and not is_composed:
+            window.studies.show_rebuilt(
+                first.source.study, first.results, [panel.own.view for panel in panels], message
+            )
+        elif isinstance(first.source, ReplicationFigures) and first.findings and not is_composed:
+            window.gallery.show_findings(first.source.name, first.findings)
+        if figure:
+            editor = window.figures.editor
+            editor.begin(lambda work: figure, path.stem, shows=is_composed)
+            editor.banner.tell(verdict)
+            buttons["Edit the figure"] = editor.bring_up
         window.banner.tell(InputError(message) if rebuilt.differing else message, buttons)
 
-    def _show_run(self, run: Run, rebuilt: "RebuildResult") -> None:
-        """Make the repeated run the current one, with the figure's views in the panes and in the export dialog."""
+    def _show_run(self, run: Run, panels: Sequence[Panel]) -> None:
+        """Make the repeated run the current one, with the figure's views in the panes."""
         window = self._window
-        self._last_figure = entry_of(run.chains), next(iter(rebuilt.views), "")
+        self._last_figure = entry_of(run.chains), panels[0].view if panels else ""
         self._rerun_action.setEnabled(True)
         window.tools.deselect()
         window.stimuli.add_run("open a figure", entry_of(run.chains))
-        window.board.put_first_for(run.setup.model, rebuilt.panels)
+        window.board.put_first_for(run.setup.model, panels)
         window.project_file.note_change()
-        window.export_dialog.restore_settings({view.name: view.title for view in run.setup.views}, rebuilt)

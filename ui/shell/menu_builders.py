@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from cogsim.data.generators.catalogue import GENERATORS
 from cogsim.engine.examples import examples
+from cogsim.resources import EXAMPLE_FIGURES, FOLDER
 from cogsim.ui.shell.opening import input_name
 from cogsim.ui.shell.settings import recent_paths
 from cogsim.ui.shell.theme import COLOUR_CHOICES
@@ -19,6 +20,14 @@ def add_recent_projects(window: WindowInterface, menu: QMenu) -> None:
     for path in recent_paths():
         add_action(menu, escape_ampersands(path.name), partial(window.project_file.open, path))
     menu.setEnabled(not menu.isEmpty())
+
+
+def add_example_figures(window: WindowInterface, menu: QMenu) -> None:
+    def open_example(name: str) -> None:
+        window.figure_reopener.open_figure(FOLDER / "figures" / f"{name}.pdf")
+
+    for name, title in EXAMPLE_FIGURES.items():
+        add_action(menu, title, partial(open_example, name))
 
 
 def add_examples(window: WindowInterface, menu: QMenu) -> None:

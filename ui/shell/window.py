@@ -31,8 +31,6 @@ from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
 from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.board.default_board import DECISION, NOTES
-from cogsim.ui.board.exporting import export_from_board
-from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.editors import EDITORS, editor_key
 from cogsim.ui.editors.points import PointTools
@@ -49,6 +47,7 @@ from cogsim.ui.panels.start_problems import tell_with_remedies
 from cogsim.ui.panels.status import Banner, StatusBar
 from cogsim.ui.panels.timeline import TimelinePanel
 from cogsim.ui.panels.transport import Transport
+from cogsim.ui.shell.figure_making import FigureMaking
 from cogsim.ui.shell.figure_reopening import FigureReopener
 from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.keys import CommitTypingFilter, TabFocusFilter, with_native_shortcuts
@@ -100,13 +99,13 @@ class Window(QMainWindow):
         self.menus = WindowMenus(owner=self, window=self)
         actions = self.menus.actions
         self.model_menu = ModelMenu(self)
-        self.export_dialog = ExportDialog(self.worker, self)
+        self.figures = FigureMaking(self, self)
         self.transport = Transport(self.worker, self.theme, actions)
         self.transport.add_menu("Until", self.menus.submenus["run until"])
         self.sidebar = Sidebar(self.model_menu, self.menus.submenus, actions)
         item_menu = self.menus.submenus["selected item"]
         self.interventions = Interventions(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
-        self.moments = Moments(self, self.worker, self.stimuli, self.transport, self.export_figure)
+        self.moments = Moments(self, self.worker, self.stimuli, self.transport, self.figures.begin)
         self.timeline = TimelinePanel(self.theme, self.menus.submenus["moments"])
         self.decision = DecisionPanel(self.theme)
         self.notes = NotesPanel(self.theme)
@@ -151,9 +150,9 @@ class Window(QMainWindow):
         """The window that shows replications of published results. It is made on first use."""
         from cogsim.ui.studies.replications import ReplicationsWindow
 
-        gallery = ReplicationsWindow(self.worker, self.theme, self)
+        gallery = ReplicationsWindow(self.theme, self)
         gallery.run_chosen.connect(self._open_replication)
-        gallery.export_dialog.announced.connect(self.status.announce)
+        gallery.figure_chosen.connect(self.figures.take)
         self.leaving.connect(gallery.background.finish)
         return gallery
 
@@ -164,6 +163,7 @@ class Window(QMainWindow):
 
         studies = StudiesWindow(self.worker, self.theme, self)
         studies.run_chosen.connect(self._open_study_run)
+        studies.outcome.figure_chosen.connect(self.figures.take)
         self.leaving.connect(studies.finish)
         return studies
 
@@ -300,7 +300,7 @@ class Window(QMainWindow):
         self.stimuli.undone.connect(self.banner.hide)
         self.transport.moved.connect(lambda: self.project_file.note_move(self.transport.playing))
         self.transport.discarding.connect(self.stimuli.make_undoable)
-        self.export_dialog.announced.connect(self.status.announce)
+        self.board.figure_wanted.connect(self.figures.add)
 
     def switch_model(self, model: Model) -> None:
         """Pause, and make `model` the current one. Each model keeps its own stimuli and run."""
@@ -415,12 +415,6 @@ class Window(QMainWindow):
             self.stimuli.make_undoable(f"change the {control.label}")
         self.worker.submit(change, f"set {name}", announce_restart, refused)
 
-    def export_figure(self) -> None:
-        """Pause, and open the export dialog on the views that are on screen, beginning with the one that has focus."""
-        self.transport.play(False)
-        if self.snapshot:
-            export_from_board(self.export_dialog, self.board, self.snapshot.setup)
-
     def _fit_responses(self, responses: ReadAttempt) -> None:
         """Open a table of people's responses in the window of studies, where models can be fitted to it."""
         self.studies.fit_responses(responses)
@@ -469,7 +463,8 @@ class Window(QMainWindow):
         if snapshot.playing or (before and before.playing):
             self.project_file.note_change(playing=snapshot.playing)
         self.notes.show_model(self.model, typeset=bool(snapshot.run or snapshot.compiling or snapshot.problem))
-        self.menus.actions["export figure"].setEnabled(snapshot.run is not None)
+        for name in ("export figure", "add to figure"):
+            self.menus.actions[name].setEnabled(snapshot.run is not None)
         earlier_problem = before.problem if before else None
         if snapshot.problem is not earlier_problem:
             if snapshot.problem and len(snapshot.setup.data):

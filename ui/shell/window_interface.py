@@ -14,6 +14,7 @@ from cogsim.ui.lessons.making import LessonMaker
 from cogsim.ui.lessons.taking import LessonPlayer
 from cogsim.ui.panels.model_chooser import ModelMenu
 from cogsim.ui.panels.transport import Transport
+from cogsim.ui.shell.figure_making import FigureMaking
 from cogsim.ui.shell.figure_reopening import FigureReopener
 from cogsim.ui.shell.interventions import Interventions
 from cogsim.ui.shell.methods_and_scripts import MethodsAndScripts
@@ -39,6 +40,7 @@ class WindowInterface(Protocol):
     opener: StimulusOpener
     methods_and_scripts: MethodsAndScripts
     figure_reopener: FigureReopener
+    figures: FigureMaking
     interventions: Interventions
     moments: Moments
     lessons: LessonPlayer
@@ -54,8 +56,6 @@ class WindowInterface(Protocol):
     def start_drawing(self) -> None: ...
 
     def choose_files(self) -> None: ...
-
-    def export_figure(self) -> None: ...
 
     def ask_where_to_go(self) -> None: ...
 

@@ -1,6 +1,5 @@
 """The Replications window, which sets published results beside the model's and checks that they agree."""
 
-from collections.abc import Sequence
 from html import escape
 
 from PySide6.QtCore import Qt, Signal
@@ -8,17 +7,13 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QStackedWidget, QTextBr
 
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.figures import Figure
-from cogsim.figures.figure import MultiPanelFigure
-from cogsim.session.workbench import Workbench
+from cogsim.figures.composition import Composition
 from cogsim.studies.replications import GALLERY
 from cogsim.studies.replications.replication import Findings, Replication
 from cogsim.studies.workers import PROGRESS_LABEL
-from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.panels.tile_grid import TileGrid
 from cogsim.ui.shell.background import BackgroundRunner
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.shell.worker import Worker
 from cogsim.ui.views.card import FigureCard
 from cogsim.ui.widgets import STRETCH, DropDown, column, label, row, show_window, splitter
 
@@ -32,13 +27,13 @@ class ReplicationsWindow(QWidget):
     """
 
     run_chosen = Signal(Setup)
+    figure_chosen = Signal(Composition, bool)  # panels for the editor, and whether they are added to its open figure
 
-    def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Replications")
         self._theme = theme
         self.background = BackgroundRunner(PROGRESS_LABEL, self)
-        self.export_dialog = ExportDialog(worker, self)
         self.findings: dict[str, Findings] = {}
         self.chosen: Replication = next(iter(GALLERY.values()))
         self.tiles = TileGrid(theme)
@@ -50,7 +45,7 @@ class ReplicationsWindow(QWidget):
         self.page.setAccessibleName("Checks and sources")
         self.cards = [FigureCard(theme) for _ in range(MAX_FIGURES)]
         self.open = QPushButton("Open in the workbench")
-        self.export = QPushButton("Export figure…")
+        self.export, self.add_to_figure = QPushButton("Export figure…"), QPushButton("Add to the figure")
         self._waiting = QWidget()
         self._status_label = label(wrap=True)
         self._progress_bar = QProgressBar()
@@ -64,7 +59,7 @@ class ReplicationsWindow(QWidget):
             figures.setStretch(index, 1)
         above.setLayout(figures)
         both = splitter(Qt.Orientation.Vertical, {above: 6300, self.page: 3700})
-        buttons = row(label("Run"), self.runs, self.open, STRETCH, self.export)
+        buttons = row(label("Run"), self.runs, self.open, STRETCH, self.add_to_figure, self.export)
         self._details = QWidget()
         self._details.setLayout(column(row(self.back, self._title, STRETCH, spacing=10), both, buttons, spacing=6))
         self._pages = QStackedWidget()
@@ -74,7 +69,8 @@ class ReplicationsWindow(QWidget):
         self.tiles.chosen.connect(self._choose)
         self.back.clicked.connect(lambda: self._pages.setCurrentWidget(self.tiles))
         self.open.clicked.connect(lambda: self.run_chosen.emit(self.chosen.setups()[self.runs.currentText()]))
-        self.export.clicked.connect(self._export)
+        self.export.clicked.connect(lambda: self._export(adds=False))
+        self.add_to_figure.clicked.connect(lambda: self._export(adds=True))
         self.background.progressed.connect(self._show_progress)
         theme.changed.connect(self._show_chosen)
 
@@ -87,16 +83,8 @@ class ReplicationsWindow(QWidget):
         self._choose(GALLERY[name])
         show_window(self)
 
-    def _export(self) -> None:
-        chosen = self.chosen
-        found = self.findings[self.chosen.name]
-        panels = {f"{chosen.name}-{panel + 1}": panel for panel in range(len(found.figures))}
-        titles = {chosen.name: "The whole figure"} | {key: found.figures[panel].title for key, panel in panels.items()}
-
-        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | MultiPanelFigure:
-            return chosen.exported(found, panels.get(keys[0]))
-
-        self.export_dialog.open_on(titles, [chosen.name], draw, chosen.exported(found).default_page, composing=False)
+    def _export(self, adds: bool) -> None:
+        self.figure_chosen.emit(self.chosen.composition(self.findings[self.chosen.name]), adds)
 
     def _choose(self, replication: Replication) -> None:
         """Show a replication in place of the gallery, and start computing it unless that has been done already."""
@@ -129,7 +117,8 @@ class ReplicationsWindow(QWidget):
         found = self.findings.get(self.chosen.name)
         figures = found.figures if found else ()
         self._waiting.setVisible(not found)
-        self.export.setEnabled(bool(found))
+        for button in (self.export, self.add_to_figure):
+            button.setEnabled(bool(found))
         for index, card in enumerate(self.cards):
             card.setVisible(index < len(figures))
         for card, figure in zip(self.cards, figures, strict=False):

@@ -9,7 +9,8 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QTableView, QWidget
 
 from cogsim.engine.params import as_text
-from cogsim.figures.figure import Figure, MultiPanelFigure
+from cogsim.figures.composition import Composition, usual_column_count
+from cogsim.figures.figure import Figure
 from cogsim.studies.results import Results
 from cogsim.studies.tidy import Tidy
 from cogsim.ui.editors.cells import ROOT_INDEX, ModelIndex
@@ -82,6 +83,7 @@ def figure_sets(figures: Mapping[str, Figure]) -> dict[str, list[str]]:
 class ResultsPanel(QWidget):
     """A panel with a study's figures above and its tables below. A table's row can be opened as a run."""
 
+    figure_chosen = Signal(Composition, bool)  # panels for the editor, and whether they are added to its open figure
     run_chosen = Signal(int, int)  # the numbers of a cell of the study's design and of a learner in it
 
     def __init__(self, theme: Theme) -> None:
@@ -101,6 +103,9 @@ class ResultsPanel(QWidget):
         self.notes = label(role="muted", wrap=True)
         texts = ("Export figure…", "Open as a run", "Check recovery", "Copy methods", "Save everything…")
         self.export, self.open, self.recover, self.methods, self.save = (QPushButton(text) for text in texts)
+        self.add_to_figure = QPushButton("Add to the figure")
+        self.export.clicked.connect(lambda: self._export(adds=False))
+        self.add_to_figure.clicked.connect(lambda: self._export(adds=True))
         self.methods.setToolTip(tooltip("A paragraph for a paper, on the models, their settings and what was done."))
         self.save.setToolTip(tooltip("Each table as CSV, each figure as PDF, and the paragraph of methods."))
         self.open.setToolTip(tooltip("Open the selected row's run in the workbench. A double click does the same."))
@@ -119,7 +124,11 @@ class ResultsPanel(QWidget):
         above = QWidget()
         self._below = QWidget()
         above.setLayout(
-            column(row(self.figures, STRETCH, self.export, self.methods, self.save), self._panels, self.names)
+            column(
+                row(self.figures, STRETCH, self.add_to_figure, self.export, self.methods, self.save),
+                self._panels,
+                self.names,
+            )
         )
         choices = row(self.tables, self.open, STRETCH, self.recover)
         self._below.setLayout(column(choices, self.grid, self.verdict, self.notes))
@@ -163,10 +172,14 @@ class ResultsPanel(QWidget):
         set_text_or_hide(self.notes, " ".join(notes[verdict_count:]))
         for widget in (self._below, self.methods, self.save):
             widget.setVisible(results is not None)
-        for widget in (self.figures, self.export):
+        for widget in (self.figures, self.add_to_figure, self.export):
             widget.setVisible(bool(drawn))
         self._show_figure()
         self._show_table()
+
+    def _export(self, adds: bool) -> None:
+        if self.results:
+            self.figure_chosen.emit(self.results.composition(self.sets[self.figures.currentData()]), adds)
 
     def _name_participants(self, named: bool) -> None:
         """Redraw the figures with the participants named or numbered."""
@@ -182,7 +195,7 @@ class ResultsPanel(QWidget):
         self.names.setVisible(can_name and (shows_participants or self.names.isChecked()))
         shown = [self.results.figures[name] for name in names] if self.results else []
         contents: Sequence[Figure | str] = shown if shown else [self._message]
-        columns = MultiPanelFigure("", shown).shape[1] if shown else 1
+        columns = usual_column_count(len(contents))
         for index, (card, content) in enumerate(zip_longest(self.cards, contents)):
             self._panels.removeWidget(card)
             self._panels.addWidget(card, *divmod(index, columns))

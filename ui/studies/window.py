@@ -18,7 +18,6 @@ from cogsim.data.table import Table
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural, quoted_list
-from cogsim.figures.figure import Figure, MultiPanelFigure
 from cogsim.recent_files import remember_data
 from cogsim.session.importing.attempt import ReadAttempt, try_reading
 from cogsim.session.importing.first_reading import read_and_guess
@@ -44,7 +43,6 @@ from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, read_study_fields
 from cogsim.studies.tidy import group_rows, rows_of
 from cogsim.studies.workers import PROGRESS_LABEL
-from cogsim.ui.dialogs.export import ExportDialog
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open, ask_where_to_save
 from cogsim.ui.dialogs.importing.dialog import ImportDialog
 from cogsim.ui.dialogs.output_folders import write_into
@@ -93,7 +91,6 @@ class StudiesWindow(QWidget):
         self.outcome = ResultsPanel(theme)
         self.banner = Banner()
         self.background = BackgroundRunner(PROGRESS_LABEL, self)
-        self.export_dialog = ExportDialog(worker, self)
         self.preparation = BackgroundRunner(
             PROGRESS_LABEL, self
         )  # reads responses, and finds the models that suit a study
@@ -153,11 +150,9 @@ class StudiesWindow(QWidget):
         self.form.folder_wanted.connect(self._choose_folder)
         self.form.columns_wanted.connect(self._ask_about_columns)
         self.outcome.run_chosen.connect(self._open_run)
-        self.outcome.export.clicked.connect(self._export)
         self.outcome.methods.clicked.connect(self._copy_methods)
         self.outcome.save.clicked.connect(self._save_results)
         self.outcome.recover.clicked.connect(self._recover)
-        self.export_dialog.announced.connect(self.banner.tell)
 
     def finish(self) -> None:
         """End the window's background tasks, before the application closes."""
@@ -501,18 +496,6 @@ class StudiesWindow(QWidget):
 
         if results := self.outcome.results:
             self._run_showing_errors(partial(open_run, results))
-
-    def _export(self) -> None:
-        """Open the export dialog on the results' figures."""
-
-        def draw(work: Workbench, keys: Sequence[str], columns: int) -> Figure | MultiPanelFigure:
-            assert results is not None
-            return results.exported([name for key in keys for name in sets[key]], columns if keys[1:] else 0)
-
-        sets = self.outcome.sets
-        shown = self.outcome.figures.currentData()
-        if results := self.outcome.results:
-            self.export_dialog.open_on(self.outcome.titles, [shown], draw, results.exported(sets[shown]).default_page)
 
     def _copy_methods(self) -> None:
         if results := self.outcome.results:

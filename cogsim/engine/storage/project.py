@@ -67,11 +67,12 @@ class ProjectEntry:
 
 @dataclass(frozen=True)
 class Project:
-    """The contents of a project file: its runs, the index of the one that was on screen, and its boards."""
+    """The contents of a project file: its runs, the index of the one that was on screen, its boards and its figures."""
 
     entries: Sequence[ProjectEntry]
     active: int = 0
     boards: Mapping[str, Json] = field(default_factory=dict)  # by the model's name; cogsim/board/storage.py reads them
+    figures: Json = field(default_factory=dict)  # cogsim/studies/rebuilding/project_figures.py reads them
 
 
 def entry_of(chains: ChainSet) -> ProjectEntry:
@@ -85,6 +86,8 @@ def write(path: AnyPath, project: Project) -> None:
     contents: Json = {"active": project.active, "runs": [entry_to_json(entry) for entry in project.entries]}
     if project.boards:
         contents["boards"] = project.boards
+    if project.figures:
+        contents["figures"] = project.figures
     with replacing(path) as file:
         PROJECT_ARCHIVE.pack(file, contents, f"Cannot save {path}: unpacked, it")
 
@@ -103,7 +106,7 @@ def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
             if entry.future:
                 check_run(entry.setup, entry.future, entry.shown)
         active = range(len(entries)).index(manifest["active"])  # raises unless it is a valid index
-        return Project(entries, active, dict(manifest.get("boards", {})))
+        return Project(entries, active, dict(manifest.get("boards", {})), dict(manifest.get("figures", {})))
 
 
 def upgrade_format_1(manifest: Json) -> None:

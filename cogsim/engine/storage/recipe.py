@@ -19,7 +19,10 @@ from cogsim.engine.storage.project import ProjectEntry, setup_to_json, table_to_
 from cogsim.engine.storage.result_sums import result_sums_of
 from cogsim.engine.storage.table_changes import stimuli_as_changes
 from cogsim.engine.summary import Summary
+from cogsim.figures.composition import Composition
+from cogsim.figures.composition_json import composition_to_json
 from cogsim.figures.page import PageSettings
+from cogsim.figures.sources import TableWriter
 from cogsim.recent_files import remember_data
 
 RECIPE_ARCHIVE = ArchiveFormat("cogsim recipe", "recipe.json", version=2)
@@ -29,8 +32,6 @@ WITH_EARLIER_STIMULI = (
     "The recipe also has your data as they were before you edited them, with any rows that you deleted. "
     "To leave those out, restart the run and export again."
 )
-# Turns a table into JSON. Its second argument returns the table cut down to the columns that were used.
-TableWriter = Callable[[Table, Callable[[], Table]], Json]
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,22 @@ def write_whole_table(table: Table, used_part: Callable[[], Table]) -> Json:
     return table_to_json(table)
 
 
-def recipe_of_run(entry: ProjectEntry, algorithm: Algorithm[object], summary: Summary | None, layout: Json) -> Recipe:
-    """Return the record from which a run's figure can be made again. `layout` names and arranges its panels."""
+def recipe_of_figure(composition: Composition) -> Recipe:
+    """Return the record from which a figure can be made again: each of its sources, and its panels."""
+    sources = composition.sources
+
+    def contents(write_table: TableWriter) -> Json:
+        first, *further = (source.recipe_contents(write_table) for source in sources)
+        described = {"figure": composition_to_json(composition, sources, write_table)}
+        return first | ({"further": further} if further else {}) | described
+
+    return Recipe(contents, composition.tables, any(source.has_edits for source in sources))
+
+
+def recipe_of_run(entry: ProjectEntry, layout: Json) -> Recipe:
+    """Return the record from which a run can be made again for a lesson. `layout` is where it goes on the board."""
     return Recipe(
-        lambda write_table: contents_of(entry, algorithm, summary, write_table) | {"layout": layout},
+        lambda write_table: contents_of(entry, entry.setup.algorithm(), None, write_table) | {"layout": layout},
         entry.tables,
         any(segment.edit for segment in entry.segments),
     )

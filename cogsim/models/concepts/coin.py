@@ -175,7 +175,7 @@ def posterior_figure(scene: Scene[Coin, OnePassState]) -> Figure:
         np.r_[prior[5:-5], likelihood, density[5:-5], 1.0]
     )  # cuts off a density that is infinite at 0 or 1
     marks: list[Mark] = [
-        Band(theta, 0 * theta, density, tone="accent"),
+        Band(theta, 0 * theta, density, tone="accent", meaning="The shaded area is the posterior density."),
         Line(theta, prior, dashed=True, tone="muted", label="prior"),
         Line(theta, likelihood, 1.4, tone=1, label="likelihood, scaled"),
         Line(theta, density, 2, tone="accent", label="posterior"),

@@ -71,7 +71,7 @@ def concentration_figure(scene: Scene[OverhypothesesLearner, OverhypothesesState
     low, high = (round(np.log10(scene.algorithm.params.mean)) + offset for offset in (-3, 2))
     high = max(high, int(x[density > 0.01 * density.max()].max()) + 1)
     marks = [
-        Band(x, 0 * density, density, tone="accent"),
+        Band(x, 0 * density, density, tone="accent", meaning="The shaded area is the posterior density."),
         Line(x, density, 2, tone="accent", label="posterior"),
         Line(prior_x, per_decade * np.exp(LOG_A_GRID - np.exp(LOG_A_GRID)), dashed=True, tone="muted", label="prior"),
     ]

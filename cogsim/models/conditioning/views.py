@@ -141,7 +141,8 @@ def weights_figure(scene: Scene[ConditioningExperiment[AssociativeLearner], Expe
             )
             if has_bands:
                 sd = learner.time_courses["weights_sd"][: state.seen + 1, cue]
-                marks.insert(0, Band(x, mean - sd, mean + sd, tone=experiment.cue_tone(cue)))
+                meaning = "Bands reach one posterior standard deviation either side of each weight."
+                marks.insert(0, Band(x, mean - sd, mean + sd, tone=experiment.cue_tone(cue), meaning=meaning))
     key = [
         Line(np.empty(0), np.empty(0), 1.4, tone=experiment.cue_tone(cue), label=name)
         for cue, name in enumerate(experiment.trials.cues[:MAX_CUES_IN_KEY])

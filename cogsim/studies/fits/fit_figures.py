@@ -60,7 +60,7 @@ def draw_predictive_check(rows: Rows) -> Figure:
         marks += draw(x_positions(model_rows, index + 1), expected, low, high, index, model)
     people = max(by_model.values(), key=len)
     marks.append(Points(x_positions(people, 0), columns_of(people, "observed")[0], size=7, label="responses"))
-    caption = "With 95% of the means that the fitted models give"
+    caption = "Intervals hold 95% of the means that the fitted models give"
     return Figure(
         "Predictive check", named_axis(rows[0]["along"], bins), y_axis_for(rows[0]["score"], marks), marks, caption
     )

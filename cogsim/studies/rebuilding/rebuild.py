@@ -4,17 +4,13 @@ They are computed from its *recipe*, which is the record in its file of how it w
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cogsim import models, progress
-from cogsim.board.exporting import exported_panels
-from cogsim.board.panel import Panel
-from cogsim.board.runs import BoardRuns, MainRun
-from cogsim.board.storage import panel_from_json
 from cogsim.data.io.report import translating_parse_errors
 from cogsim.data.legacy_roles import upgrade_stimuli
 from cogsim.engine.edits import edit_stimuli
@@ -22,26 +18,24 @@ from cogsim.engine.following import DEFAULT_SWEEPS
 from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.replay import Action, RecordedEdit, actions_of, edits_of
 from cogsim.engine.run import Run
-from cogsim.engine.scenes import exported_figure
+from cogsim.engine.run_moment import RunMoment
 from cogsim.engine.setup import Setup, checked_integer
 from cogsim.engine.storage import project
 from cogsim.engine.storage.agreement import Agreement, agreement
 from cogsim.engine.storage.archive import Json
 from cogsim.engine.storage.project import entry_of
 from cogsim.engine.storage.result_sums import ResultSums, result_sums_of
-from cogsim.errors import InputError, quoted_list, validated
-from cogsim.figures import Figure
-from cogsim.figures.figure import MultiPanelFigure
-from cogsim.figures.page import PageSettings
+from cogsim.errors import InputError, quoted_list, unknown_name_error
+from cogsim.figures.composition import Composition
+from cogsim.figures.sources import Source
 from cogsim.files import AnyPath
 from cogsim.studies import replications, running
-from cogsim.studies.declaration import Declaration
-from cogsim.studies.rebuilding.format_1 import study_from_format_1
+from cogsim.studies.rebuilding.saved_figures import saved_composition
 from cogsim.studies.rebuilding.saved_recipe import SavedRecipe
+from cogsim.studies.rebuilding.saved_study import saved_study
 from cogsim.studies.rebuilding.withheld_data import OfferedData
 from cogsim.studies.replications.replication import Findings
 from cogsim.studies.results import OutputNames, Results
-from cogsim.studies.study import Study
 
 BeforeWork = Callable[[Run | OutputNames], object]
 OTHER_SEEDS_LABEL = "Trying other seeds, to gauge the Monte Carlo error"
@@ -65,27 +59,32 @@ RECIPE_ACTIONS: dict[str, Callable[..., Any]] = {  # the only actions that a rec
 }
 
 
+class Remade(NamedTuple):
+    """One run, study or replication of a saved figure, computed again but not yet compared with the original."""
+
+    source: Source
+    sums: ResultSums  # a few sums of each result, which are what is compared
+    with_other_seeds: Iterable[ResultSums] = ()  # the same under other seeds, computed on demand for Monte Carlo error
+    arbitrarily_numbered: Collection[str] = ()  # the names of the results whose parts have no fixed numbering
+    run: Run | None = None
+    results: Results | None = None  # of a study
+    findings: Findings | None = None  # of a replication
+
+
 @dataclass(frozen=True)
 class RebuildResult:
-    """The results of computing a saved figure or project again, and how well they agree with the original's.
-
-    Depending on what was saved, it has a `run`, or a `study` with its `results`, or a `replication` with its
-    `findings`.
-    """
+    """The results of computing a saved figure or project again, and how well they agree with the original's."""
 
     agreement: Agreement
     written_by: str  # the version of cogsim that wrote the recipe
     changes: Mapping[str, Any]  # the parameters that were changed from the original's
-    figure: Figure | MultiPanelFigure | None = None
-    page: PageSettings = field(default_factory=PageSettings)
-    run: Run | None = None
-    views: Sequence[str] = ()
-    panels: Sequence[Panel] = ()  # a run's views, with what each was shown across and its options
-    study: Study | None = None
-    results: Results | None = None
-    replication: str = ""
-    findings: Findings | None = None
+    parts: Sequence[Remade]
+    composition: Composition | None  # None for a project, and if the changes have left none of its views
     notes: Sequence[str] = ()
+
+    @property
+    def runs(self) -> list[Run]:
+        return [part.run for part in self.parts if part.run]
 
     @property
     def differing(self) -> list[str]:
@@ -105,15 +104,6 @@ class RebuildResult:
         return verdict
 
 
-class RecipeOutput(NamedTuple):
-    """The results of computing a saved figure or project again, before they are compared with the original's."""
-
-    parts: Json  # keyword arguments for `RebuildResult`
-    results: ResultSums  # a few sums of each result, which are what is compared
-    with_other_seeds: Iterable[ResultSums] = ()  # the same under other seeds, computed on demand for Monte Carlo error
-    arbitrarily_numbered: Collection[str] = ()  # the names of the results whose parts have no fixed numbering
-
-
 def rebuild(path: AnyPath, changes: Mapping[str, Any], offered: OfferedData | None = None) -> RebuildResult:
     """Compute again the results of the figure or project at `path`, with any `changes` to its parameters.
 
@@ -131,25 +121,66 @@ def rebuild_recipe(
     """
     notes = list(saved.notes)
     with translating_parse_errors(f"The recipe of {saved.path} is damaged, and", "one"):
-        if "run" in saved.contents:
-            remade = rebuild_run(saved, changes, notes, before_work)
-        elif "study" in saved.contents:
-            remade = rebuild_study(saved, changes, before_work)
-        else:
-            remade = rebuild_replication(saved, changes)
-        other_seeds = () if changes else remade.with_other_seeds
-        agreed = agreement(
-            saved.results, remade.results, saved.is_same_arithmetic, other_seeds, remade.arbitrarily_numbered
-        )
+        parts = saved.parts
+        originals = [part.results for part in parts]
+        changes_of_parts = changes_for_each(parts, changes)
+        before_work = None if parts[1:] else before_work
+        remade = [rebuild_part(*each, notes, before_work) for each in zip(parts, changes_of_parts, strict=True)]
+        agreements = [
+            agreement(
+                sums,
+                new.sums,
+                saved.is_same_arithmetic,
+                () if changes else new.with_other_seeds,
+                new.arbitrarily_numbered,
+            )
+            for sums, new in zip(originals, remade, strict=True)
+        ]
+        composition = saved_composition(saved, [each.source for each in remade], bool(changes), notes)
     return RebuildResult(
-        agreed, str(saved.contents["written_by"]), changes, page=saved.page, notes=notes, **remade.parts
+        overall(agreements), str(saved.contents["written_by"]), changes, remade, composition, list(dict.fromkeys(notes))
     )
+
+
+def changes_for_each(parts: Sequence[SavedRecipe], changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """Share changes of parameters among a figure's runs and studies. Each gets those that its models have."""
+    if len(parts) == 1:
+        return [changes]
+    known = [parameter_names(part.contents) for part in parts]
+    if unknown := [name for name in changes if not any(name in names for names in known)]:
+        raise unknown_name_error("parameter of this figure's models", unknown[0], sorted(set().union(*known)))
+    return [{name: value for name, value in changes.items() if name in names} for names in known]
+
+
+def parameter_names(contents: Json) -> set[str]:
+    learners = [contents["run"]] if "run" in contents else contents.get("study", {}).get("models", {}).values()
+    return {name for learner in learners for name in models.find(learner["model"]).params.specs()}
+
+
+def overall(agreements: Sequence[Agreement]) -> Agreement:
+    """Return the least agreement of a figure's parts, with each differing result named after its part's number."""
+    if len(agreements) == 1:
+        return agreements[0]
+    kind = max((each.kind for each in agreements), key=[*AGREEMENT_PHRASES, "none"].index)
+    return Agreement(
+        kind, [f"{key} (part {number})" for number, each in enumerate(agreements, 1) for key in each.differing]
+    )
+
+
+def rebuild_part(
+    saved: SavedRecipe, changes: Mapping[str, Any], notes: list[str], before_work: BeforeWork | None
+) -> Remade:
+    if "run" in saved.contents:
+        return rebuild_run(saved, changes, notes, before_work)
+    if "study" in saved.contents:
+        return rebuild_study(saved, changes, before_work)
+    return rebuild_replication(saved, changes)
 
 
 def rebuild_run(
     saved: SavedRecipe, changes: Mapping[str, Any], notes: list[str], before_work: BeforeWork | None
-) -> RecipeOutput:
-    """Make a saved run again by repeating its recorded calls, and draw its figure. Any remarks are added to `notes`."""
+) -> Remade:
+    """Make a saved run again by repeating its recorded calls. Any remarks are added to `notes`."""
     recorded = saved.contents["run"]
     model = models.find(recorded["model"])
     data = saved.table(recorded["data"])
@@ -164,17 +195,6 @@ def rebuild_run(
         before_work(run)
     actions = with_edits(saved.contents["actions"], saved.edits())
     replay_actions(run, adapt_actions(actions, changes, original, run, notes) if changes else actions, recorded["burn"])
-    layout = saved.contents.get("layout", {"views": [], "columns": 0, "near": 0})
-    views = [name for name in layout["views"] if not changes or name in [view.name for view in run.setup.views]]
-    panels = [replace(panel_from_json(each), pin=None) for each in layout.get("panels", ())]
-    panels = [panel for panel in panels if panel.view in views]
-    columns, near = checked_integer("columns", layout["columns"]), checked_integer("near", layout["near"])
-    figure = None
-    if panels:
-        figure = exported_panels(panels, MainRun(run.chains), BoardRuns(), columns, near)
-    elif views:
-        by_chain = None if changes else bool(layout.get("by_chain"))
-        figure = exported_figure(run.chains, views, columns, row_in_view=near, by_chain=by_chain)
 
     def with_other_seeds() -> Iterator[ResultSums]:
         if not run.algorithm.random:
@@ -186,28 +206,17 @@ def rebuild_run(
             yield result_sums_of(entry_of(other.chains), other.algorithm, summary_if_any(other.chains))
 
     summary = summary_if_any(run.chains)
-    parts = {"run": run, "views": views, "panels": panels or list(map(Panel, views)), "figure": figure}
     arbitrarily_numbered = (
         [key for key, result in summary.results.items() if result.arbitrarily_numbered] if summary else []
     )
-    return RecipeOutput(
-        parts, result_sums_of(entry_of(run.chains), run.algorithm, summary), with_other_seeds(), arbitrarily_numbered
-    )
+    sums = result_sums_of(entry_of(run.chains), run.algorithm, summary)
+    return Remade(RunMoment(run.chains), sums, with_other_seeds(), arbitrarily_numbered, run=run)
 
 
-def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> RecipeOutput:
-    """Make a study's saved figure again, by running the whole study and laying out the same panels."""
-    fields, layout = saved.contents["study"], saved.contents["layout"]
-    tables = {key: saved.table(each) for key, each in saved.contents["tables"].items()}
-    if saved.is_format_1:
-        study = study_from_format_1(fields, tables).changed(changes)
-    else:
-        declared = validated(Declaration, fields, "the recipe")
-        is_old = bool(saved.contents.get("first_release_defaults"))
-        study = Study(declared, tables, first_release_defaults=is_old).changed(changes)
+def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: BeforeWork | None) -> Remade:
+    """Make a saved study's figures again, by running the whole study."""
+    study = saved_study(saved.contents, saved.table, saved.is_format_1).changed(changes)
     results = running.run_study(study, before_work=before_work)
-    views = [name for name in layout["views"] if name in results.figures]
-    figure = results.exported(views, checked_integer("columns", layout["columns"])) if views else None
 
     def with_other_seeds() -> Iterator[ResultSums]:
         for seed in (seed for seed in count(1) if seed != study.declared.seed):
@@ -215,20 +224,17 @@ def rebuild_study(saved: SavedRecipe, changes: Mapping[str, Any], before_work: B
             other = replace(study, declared=study.declared.model_copy(update={"seed": seed}))
             yield running.study_result_sums(running.run_study(other))
 
-    parts = {"study": study, "results": results, "views": views, "figure": figure}
-    return RecipeOutput(parts, running.study_result_sums(results), with_other_seeds())
+    return Remade(results.source, running.study_result_sums(results), with_other_seeds(), results=results)
 
 
-def rebuild_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> RecipeOutput:
+def rebuild_replication(saved: SavedRecipe, changes: Mapping[str, Any]) -> Remade:
     """Make a replication's saved figure again, by running the replication that it names. It allows no changes."""
     if changes:
         raise InputError("A replication's parameters are its paper's. Open one of its runs to change them.")
     replication = replications.find(saved.contents["replication"])
     findings = replication.findings()
-    figure = replication.exported(findings, saved.contents["panel"])
-    return RecipeOutput(
-        {"replication": replication.name, "findings": findings, "figure": figure}, findings.result_sums()
-    )
+    sums = findings.result_sums()
+    return Remade(replication.figure_source(findings.figures, sums), sums, findings=findings)
 
 
 def rerun_with_changes(entry: project.ProjectEntry, changes: Mapping[str, Any]) -> Run:

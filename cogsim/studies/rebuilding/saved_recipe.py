@@ -19,6 +19,7 @@ from cogsim.engine.storage.project import entry_of
 from cogsim.engine.storage.result_sums import SUMS_IN_FORMAT_1, ResultSums, sums_of
 from cogsim.engine.storage.table_changes import stimuli_with_changes_applied
 from cogsim.errors import InputError
+from cogsim.figures.composition_json import observed_tables
 from cogsim.figures.export import embed_recipe
 from cogsim.figures.page import PageSettings
 from cogsim.output_folder import PROJECT_SUFFIX
@@ -32,7 +33,6 @@ class SavedRecipe:
     path: Path
     contents: Json
     found_tables: dict[str, Table]  # the tables that were withheld from it, by their digests
-    results: ResultSums  # a few sums of each of the original's results
     page: PageSettings
     notes: list[str]  # tell the user where the withheld tables were found
 
@@ -49,8 +49,6 @@ class SavedRecipe:
     def of_contents(cls, contents: Json, path: Path, offered: OfferedData) -> "SavedRecipe":
         """Check a recipe that has been unpacked from the file at `path`, and find the data that it withheld."""
         with project.naming_file_in_errors(path), translating_parse_errors("Its recipe is damaged, and", "one"):
-            results = {str(key): [float(number) for number in sums] for key, sums in contents["results"].items()}
-            require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sums_of(0))) for sums in results.values()), "results")
             page = PageSettings(**contents.get("page", {}))
             wanted = [
                 WithheldTable(each, contents["format_version"]) for each in table_entries(contents) if "digest" in each
@@ -60,7 +58,20 @@ class SavedRecipe:
         search = DataSearch(path, offered)
         with translating_parse_errors(f"The recipe of {path} is damaged, and", "one"):
             found = search.tables(wanted)
-            return cls(path, private_data.with_texts_restored(contents, found), found, results, page, search.notes)
+            return cls(path, private_data.with_texts_restored(contents, found), found, page, search.notes)
+
+    @property
+    def parts(self) -> list["SavedRecipe"]:
+        """The recipe of each run, study or replication that the figure is drawn from."""
+        heading = {key: self.contents.get(key) for key in ("format_version", "arithmetic")}
+        return [self, *(replace(self, contents=heading | part) for part in self.contents.get("further", ()))]
+
+    @property
+    def results(self) -> ResultSums:
+        """A few sums of each of the original's results."""
+        results = {str(key): [float(number) for number in sums] for key, sums in self.contents["results"].items()}
+        require(all(len(sums) in (SUMS_IN_FORMAT_1, len(sums_of(0))) for sums in results.values()), "results")
+        return results
 
     @property
     def is_format_1(self) -> bool:
@@ -106,7 +117,12 @@ class SavedRecipe:
 
 
 def table_entries(contents: Json) -> list[Json]:
-    """Return the JSON of each table in a saved figure: a run's stimuli and other input tables, or a study's tables."""
+    """Return the JSON of each table in a saved figure: those of its runs and studies, and any laid over it."""
+    observed = observed_tables(contents["figure"]) if "figure" in contents else []
+    return [*(table for part in (contents, *contents.get("further", ())) for table in tables_of_part(part)), *observed]
+
+
+def tables_of_part(contents: Json) -> list[Json]:
     if "run" in contents:
         stages = [contents["run"], *contents.get("edits", ())]
         return [table for stage in stages for table in (stage["data"], *stage["inputs"].values())]

@@ -25,6 +25,7 @@ from cogsim.engine.storage.archive import Json
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.recent_files import recent_data
+from cogsim.studies.rebuilding.project_figures import figures_from_json
 from cogsim.studies.study import Study
 
 STUDY_SUFFIX = ".toml"
@@ -172,7 +173,10 @@ def tables_in(file: Path) -> list[Table]:
     if file.suffix.lower() == STUDY_SUFFIX:
         tables = list(Study.from_file(file).tables.values())
     else:
-        tables = [table for entry in project.read(file, models.find).entries for table in entry.tables]
+        saved = project.read(file, models.find)
+        with project.naming_file_in_errors(file), project.treating_errors_as_damage():
+            tables = [table for figure in figures_from_json(saved.figures).values() for table in figure.tables]
+        tables = [*(table for entry in saved.entries for table in entry.tables), *tables]
     return [replace(each, origin=replace(each.origin, files=(file, *each.origin.files))) for each in tables]
 
 

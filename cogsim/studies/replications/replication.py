@@ -1,7 +1,7 @@
 """What a replication consists of, and the helpers with which replications set up runs and check their results."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,15 +18,14 @@ from cogsim.engine.examples import find_example
 from cogsim.engine.params import as_text
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
-from cogsim.engine.storage import recipe
 from cogsim.engine.storage.result_sums import ResultSums, sums_of
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.figures.export.savable import SavableFigure, SavableMultiPanelFigure, savable
-from cogsim.figures.figure import MultiPanelFigure
+from cogsim.figures.composition import Composition, composition_of_views
 from cogsim.fitting.learners import LearnerSimulator
 from cogsim.fitting.measures import Measure, take_measurement
 from cogsim.resources import FOLDER, published
+from cogsim.studies.figure_sources import ReplicationFigures
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Cell
 from cogsim.studies.workers import PROGRESS_LABEL, Failure, compute_pieces
@@ -91,13 +90,15 @@ class Replication:
         progress.report(PROGRESS_LABEL)
         return self.analyse(self.runs())
 
-    def exported(self, found: Findings, panel: int | None = None) -> SavableFigure | SavableMultiPanelFigure:
-        """Return one of the replication's figures, or all as panels, with the record needed to make it again."""
-        figure = (
-            MultiPanelFigure(f"{self.title}: {self.citation}", found.figures) if panel is None else found.figures[panel]
-        )
-        contents = {"replication": self.name, "panel": panel, "results": found.result_sums()}
-        return savable(figure, recipe.Recipe(lambda _: contents))
+    def figure_source(self, figures: Sequence[Figure], sums: ResultSums) -> ReplicationFigures:
+        """Return its figures in the form that the panels of an exported figure refer to."""
+        numbered = {str(number): figure for number, figure in enumerate(figures, 1)}
+        return ReplicationFigures(self.name, self.title, numbered, sums, f"A replication of {self.citation}")
+
+    def composition(self, found: Findings) -> Composition:
+        """Return all its figures as the panels of one."""
+        source = self.figure_source(found.figures, found.result_sums())
+        return replace(composition_of_views(source, list(source.views)), title=f"{self.title}: {self.citation}")
 
     def setups(self) -> Runs:
         """Return the replication's set-ups for opening in the window, with their data marked as bundled examples."""

@@ -62,7 +62,8 @@ def joined_curves(grid: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.
 
 def credible_band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Band:
     """Return a shaded band over the central 95% of a Gaussian with this mean and standard deviation at each x."""
-    return Band(grid, mean - BAND_SDS * sd, mean + BAND_SDS * sd, tone="accent", label="95% band")
+    meaning = "The band is the posterior mean ± 1.96 standard deviations (95%) of the function, without the noise."
+    return Band(grid, mean - BAND_SDS * sd, mean + BAND_SDS * sd, tone="accent", label="95% band", meaning=meaning)
 
 
 def marks_with_data(
