@@ -1,5 +1,6 @@
 """Drawing the panels of a composed figure from their sources, with all of the user's changes applied."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -14,6 +15,7 @@ from cogsim.figures.sources import Drawing
 from cogsim.figures.style import PanelStyle
 
 MAX_PAGE_HEIGHT = 240  # millimetres, which most journals' pages have room for
+LEGEND_ENTRY_MM, LETTER_MM, LEGEND_ROW_MM = 10, 1.5, 4  # rough sizes at the usual font size
 LEGEND = "legend"  # hides a panel's legend, when it is among the hidden layers
 
 
@@ -27,6 +29,11 @@ class Plot:
     drawings: Sequence[Drawing]  # of the runs that it shows
     has_legend: bool
     arrangements: tuple[Arrangement, ...]  # those that are possible, if it compares runs
+
+    @property
+    def legend_texts(self) -> dict[str, str]:
+        """The text of each entry of the legend, by the view's own label for it."""
+        return {mark.label: dict(self.style.legend).get(mark.label, mark.label) for mark in self.figure.legend}
 
     @property
     def words(self) -> dict[str, str]:
@@ -125,12 +132,17 @@ def suitable_height(composition: Composition, width: float) -> float:
     """Return a height, in whole millimetres, at which the panels of a figure of this width have pleasing shapes."""
     rows, columns = composition.shape
     heights = [0.0] * rows
-    for place, plot in zip(composition.places, plots_of(composition), strict=True):
+    plots = plots_of(composition)
+    panels_with_entry = Counter(mark.label for plot in plots for mark in plot.unedited.legend)
+    for place, plot in zip(composition.places, plots, strict=True):
         figure, cell_width = plot.figure, width / columns
         height = min(0.72 * cell_width + 12, 80)
         if figure.square:  # its own shape decides, with room for its title and labels
             height = min(0.88 * cell_width * len(place.columns) * figure.aspect + 14, 1.3 * height * len(place.rows))
             height /= len(place.rows)
+        own_entries = [mark.label for mark in plot.unedited.legend if panels_with_entry[mark.label] == 1]
+        legend_length = sum(LEGEND_ENTRY_MM + LETTER_MM * len(label) for label in own_entries)
+        height += LEGEND_ROW_MM * (legend_length // (cell_width * len(place.columns)))  # for rows after the first
         for row in place.rows:
             heights[row] = max(heights[row], height)
     return round(min(max(sum(heights) + 6 * bool(composition.title), SIZE_LIMITS_MM[0]), MAX_PAGE_HEIGHT))

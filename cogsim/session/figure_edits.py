@@ -25,7 +25,21 @@ def with_words(figure: Composition, index: int, role: str, text: str | None) -> 
     """Return the figure with other words as a panel's 'title', 'xlabel' or the like. None resets them."""
     if role in ("xlabel", "ylabel"):
         return with_axis_style(figure, index, role[0], **{role: text})
-    return figure.with_styles([index], lambda style: style.changed(**{role: text}))
+    panels = [index]
+    if role == "keylabel" and figure.share_legend:
+        labels = [plot.words[role] for plot in plots_of(figure)]
+        panels = [other for other, label in enumerate(labels) if other == index or (label and label == labels[index])]
+    return figure.with_styles(panels, lambda style: style.changed(**{role: text}))
+
+
+def with_legend_text(figure: Composition, index: int | None, old: str, new: str | None) -> Composition:
+    """Return the figure with another text in one panel's legend or, with None, in all. None as the text resets it."""
+    for at, (panel, plot) in enumerate(zip(figure.panels, plots_of(figure), strict=True)):
+        renamed = {label: label if new is None else new for label, text in plot.legend_texts.items() if text == old}
+        if renamed and index in (at, None):
+            style = panel.style.changed(legend=dict(panel.style.legend) | renamed)
+            figure = figure.with_panel(at, replace(panel, style=style))
+    return figure
 
 
 def with_limits(figure: Composition, index: int, side: str, limits: Limits | None) -> Composition:

@@ -1,7 +1,6 @@
 """The preview of a figure's page, on which the user clicks words to rewrite them, drags panels and places notes."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from cogsim.figures.figure import Axis
 from cogsim.figures.palette import LIGHT
-from cogsim.figures.style import Annotation, AnnotationKind, PanelStyle
-from cogsim.session.figure_edits import with_words
+from cogsim.figures.style import Annotation, AnnotationKind
+from cogsim.session.figure_edits import with_legend_text, with_words
 from cogsim.ui.figures.link import FigureLink
 from cogsim.ui.figures.words import WordsEditor
 
@@ -201,7 +200,7 @@ class PageView(QWidget):
         assert link.shown is not None
         composition = link.shown.composition
         if role == "legend":
-            self._rewrite_legend_entry(str(target.key), range(len(composition.panels)) if panel is None else [panel])
+            self._rewrite_legend_entry(str(target.key), panel)
         elif panel is None:
 
             def keep_title(text: str | None) -> None:
@@ -220,19 +219,13 @@ class PageView(QWidget):
             self.words.open(HEADINGS[role], link.shown.preview.plots[panel].words[role], "Reset", keep)
         self._place_words(self.rect_of(target.box))
 
-    def _rewrite_legend_entry(self, label: str, panels: Sequence[int]) -> None:
-        """Rewrite an entry in the legends of these panels. Empty words drop it."""
-        assert self._link.shown is not None
+    def _rewrite_legend_entry(self, old: str, panel: int | None) -> None:
+        """Rewrite an entry of one panel's legend, or of the shared one. Empty words drop it."""
 
         def keep(text: str | None) -> None:
-            def change(style: PanelStyle) -> PanelStyle:
-                return style.with_legend_entry(label, label if text is None else text)
+            self._link.edit("rewrite the legend", lambda figure: with_legend_text(figure, panel, old, text))
 
-            self._link.edit("rewrite the legend", lambda figure: figure.with_styles(panels, change))
-
-        plots = self._link.shown.preview.plots
-        panels = [index for index in panels if label in [mark.label for mark in plots[index].figure.legend]]
-        self.words.open("Entry of the legend", dict(plots[panels[0]].style.legend).get(label, label), "Reset", keep)
+        self.words.open("Entry of the legend", old, "Reset", keep)
 
     def _rewrite_annotation(self, panel: int, index: int, annotation: Annotation) -> None:
         def keep(text: str | None) -> None:

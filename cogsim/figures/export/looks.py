@@ -33,10 +33,15 @@ class Look(NamedTuple):
 
 
 class LegendEntry(NamedTuple):
-    label: str  # the view's own, under which the user's text is kept
-    text: str
+    whole_text: str  # as it was typed, by which the editor knows the entry
+    text: str  # as it is drawn
     look: Look
     marker: Look | None = None  # of the points on a line
+
+    @property
+    def as_seen(self) -> tuple[object, ...]:
+        """What the reader sees of it. Entries of different views may be alike in that."""
+        return self.text, self.look._replace(size=0), self.marker and self.marker._replace(size=0)
 
 
 class Looks:
@@ -101,15 +106,20 @@ class Looks:
 
     def legend(self) -> list[LegendEntry]:
         """Return the entries of the panel's legend, with the user's texts."""
-        figure, renamed = self._plot.figure, dict(self._plot.style.legend)
+        figure, texts = self._plot.figure, self._plot.legend_texts
         unlabelled = {mark.tone: mark for mark in figure.marks if isinstance(mark, Points) and mark.groups is None}
         entries = []
         for mark in figure.marks if self._plot.has_legend else ():
-            text = without_control_characters(renamed.get(mark.label, mark.label))
+            text = texts.get(mark.label, "")
             if mark.label and text and not isinstance(mark, Matrix | Text):
                 points = unlabelled.get(mark.tone) if isinstance(mark, Line) and isinstance(mark.tone, int) else None
                 has_markers = points is not None and not (points.label or points.hollow or points.empty)
                 entries.append(
-                    LegendEntry(mark.label, text, self.of(mark), self.of(points) if points and has_markers else None)
+                    LegendEntry(
+                        text,
+                        without_control_characters(text),
+                        self.of(mark),
+                        self.of(points) if points and has_markers else None,
+                    )
                 )
-        return list(dict.fromkeys(entries))
+        return list({entry.as_seen: entry for entry in entries}.values())

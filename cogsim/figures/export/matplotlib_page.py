@@ -39,7 +39,7 @@ class Part(NamedTuple):
     artist: Artist
     panel: int | None  # None if it belongs to the whole figure
     role: Role = "other"
-    key: str | int = ""  # a legend entry's own label, or an annotation's index
+    key: str | int = ""  # a legend entry's text, or an annotation's index
 
 
 class Sheet(MatplotlibFigure):
@@ -169,7 +169,7 @@ class MatplotlibPage:
                 ncols=legend.columns,
             )
             for entry, text in zip(legend.entries, drawn.get_texts(), strict=True):
-                self.parts.append(Part(text, panel, "legend", entry.label))
+                self.parts.append(Part(text, panel, "legend", entry.whole_text))
 
     def _draw_key(self, axes: Axes, index: int, layout: PanelLayout, matrix: Matrix, looks: Looks) -> None:
         """Draw the colour bar of a matrix, to the right of its axes."""

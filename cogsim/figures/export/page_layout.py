@@ -50,11 +50,12 @@ def laid_out(
 ) -> PageLayout:
     width, height, padding = page.width * POINTS_PER_MM, page.height * POINTS_PER_MM, PADDING * type_.size
     legends = [each.legend() for each in looks]
-    counts = Counter(entry for legend in legends for entry in legend)
-    shared = [entry for entry, count in counts.items() if count > 1 and composition.share_legend]
-    own_legends = [[entry for entry in legend if entry not in shared] for legend in legends]
+    counts = Counter(entry.as_seen for legend in legends for entry in legend)
+    repeated = {entry.as_seen: entry for legend in legends for entry in legend if counts[entry.as_seen] > 1}
+    shared = repeated if composition.share_legend else {}
+    own_legends = [[entry for entry in legend if entry.as_seen not in shared] for legend in legends]
     title = type_.wrapped(composition.title if page.title else "", 1.07 * type_.size, width - 2 * padding, is_bold=True)
-    legend = fitted_legend(shared, width - 2 * padding, type_)
+    legend = fitted_legend(list(shared.values()), width - 2 * padding, type_)
     above, below = (part.height + padding if part.height else 0 for part in (title, legend))
     parts = [parts_of(index, composition, plots, own_legends[index], page) for index in range(len(plots))]
     area = Box(0, above, width, height - above - below)

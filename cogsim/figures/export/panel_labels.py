@@ -9,7 +9,7 @@ import numpy as np
 
 from cogsim.figures.export.axis_ticks import AxisTicks, fitted_ticks
 from cogsim.figures.export.looks import LegendEntry
-from cogsim.figures.export.typesetting import Block, Typesetter, without_control_characters
+from cogsim.figures.export.typesetting import Block, Typesetter
 from cogsim.figures.figure import Axis, Figure
 from cogsim.figures.marks import Matrix
 
@@ -160,7 +160,7 @@ def fitted_legend(entries: Sequence[LegendEntry], max_width: float, type_: Types
         return Legend()
     size = type_.size
     handle = (HANDLE_LENGTH + HANDLE_GAP) * size
-    blocks = [type_.wrapped(without_control_characters(entry.text), size, max_width - handle) for entry in entries]
+    blocks = [type_.wrapped(entry.text, size, max_width - handle) for entry in entries]
     for count in dict.fromkeys(math.ceil(len(blocks) / rows) for rows in range(1, len(blocks) + 1)):
         columns = [[blocks[index] for index in each] for each in np.array_split(np.arange(len(blocks)), count)]
         width = (

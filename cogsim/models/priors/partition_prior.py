@@ -28,12 +28,12 @@ from cogsim.engine.params import Control, Params
 from cogsim.engine.protocol import Inputs, Model, ModelView, Need, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
-from cogsim.figures import Figure, Mark, Points, Shapes
+from cogsim.figures import Figure, Mark, Matrix, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.models.base.markov_chain import checked_array
 from cogsim.models.clusters.partition import Partition
 from cogsim.models.clusters.views.restaurant import restaurant
-from cogsim.models.drawing.shared_views import counting_axis, height_axis
+from cogsim.models.drawing.shared_views import counting_axis, height_axis, named_axis
 from cogsim.models.priors import prior_simulation
 from cogsim.models.priors.prior_simulation import Customers, Draws, PriorSimulation, PriorSimulationState, pad_columns
 from cogsim.parts.partition_priors import prior_of
@@ -253,6 +253,17 @@ LEGENDS = {
 }
 
 
+def assignments_figure(scene: Scene[PartitionPriorSimulation, PriorSimulationState]) -> Figure:
+    """Draw the partition as a matrix, with a row for each customer and a filled cell in the column of their cluster."""
+    assignment = scene.algorithm.partition_to_draw(scene).assignment
+    clusters = np.unique(assignment)
+    cells = np.where(assignment[:, None] == clusters, clusters, np.nan)
+    marks = [Matrix(np.zeros(cells.shape)), Matrix(cells, "ids", row_items=np.arange(len(cells)))]
+    x = named_axis("cluster", [str(cluster + 1) for cluster in clusters])
+    y = named_axis("customer", [str(customer + 1) for customer in range(len(cells))], downward=True)
+    return Figure("Assignments", x, y, marks, scene.caption, names=scene.algorithm.data.row_names)
+
+
 def sticks_figure(scene: Scene[PartitionPriorSimulation, PriorSimulationState]) -> Figure:
     """Draw the stick-breaking weights of the first simulated partition as bars, one for each cluster.
 
@@ -286,6 +297,7 @@ PARTITION_PRIOR = Model(
     views=(
         ModelView("restaurant", "Restaurant", restaurant),
         ModelView("sticks", "Stick-breaking", sticks_figure, NEEDS_STICK_BREAKING),
+        ModelView("assignments", "Assignments", assignments_figure),
         ModelView("count", "Number of clusters", prior_simulation.count_distribution_figure),
         ModelView("limit", "As K grows", prior_simulation.infinite_limit_figure),
     ),
