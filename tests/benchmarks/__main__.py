@@ -171,6 +171,11 @@ def board():
             row(f"{text}, {name}", duration(seconds))
 
 
+def figures():
+    for name, found in once("window.figure_edits").items():
+        row(f"six panels follow an edit to {name}: median, longest", ", ".join(map(duration, found.values())))
+
+
 def with_empty_cache(measure, model):
     """The compilers that the measure leaves at work are ended, so that they do not slow the next."""
     with tempfile.TemporaryDirectory() as cache:
@@ -220,6 +225,7 @@ PARTS = {
         playing,
         stepping,
         board,
+        figures,
         starting,
         first_steps,
     )

@@ -3,6 +3,7 @@
 import operator
 import os
 import tempfile
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -259,6 +260,56 @@ def sliding():
     )
     run.sweep()
     yield with_board(script, run, Panel("function", (Factor("lengthscale", (0.1, 0.3, 1.0, 3.0, 10.0)),)))
+
+
+def figure_edits():
+    """Six panels of four models are edited in the figure editor. An edit is timed until its preview is painted."""
+    from PySide6.QtCore import QEvent, QObject
+
+    import cogsim
+    from cogsim.session import figure_edits as edits
+    from tests.harness.runs import example_run
+
+    def script(window, found):
+        class Watch(QObject):
+            def eventFilter(self, watched, event):
+                if event.type() == QEvent.Type.Paint:
+                    painted.append((perf_counter(), editor.link.shown))
+                return False
+
+        def edit(change):
+            before = editor.link.shown
+            editor.link.edit("edit", change)
+            return before
+
+        def resized(figure, size):
+            return replace(figure, page=replace(figure.page, font_size=size))
+
+        yield answered(window)
+        editor, painted = window.figures.editor, []
+        editor.begin(lambda work: plate.composition)
+        yield lambda: editor.link.shown and editor.link.is_up_to_date
+        editor.page_view.installEventFilter(Watch(editor))
+        changes = {
+            "a title": lambda step, figure: edits.with_words(figure, step % 6, "title", f"Title {step}"),
+            "limits": lambda step, figure: edits.with_limits(figure, 3, "x", (-1.0, 12.0 + step)),
+            "the font size": lambda step, figure: resized(figure, 7 + step / 20),
+        }
+        for name, change in changes.items():
+            steps = [partial(edit, partial(change, step)) for step in range(1, 21)]
+            found[name] = yield from delays(steps, painted, operator.is_not)
+
+    views = {
+        ("mixture", "three-clouds"): ["clusters", "coassignment", "count"],
+        ("gp", "wave"): ["function"],
+        ("kalman", "backward-blocking"): ["weights"],
+        ("features", "shapes"): ["images"],
+    }
+    runs = {key: example_run(*key) for key in views}
+    for run in runs.values():
+        run.sweep(200)
+    plate = cogsim.compose([runs[key].figure(names, chain=0) for key, names in views.items()])
+    yield launched(script)
 
 
 def starting(began, model="mixture"):

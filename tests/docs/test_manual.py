@@ -79,7 +79,9 @@ def test_links_lead_somewhere_and_an_index_lists_the_page(page):
 
 def test_the_pictures_of_the_window_are_generated_shown_and_small():
     sizes = {path.name: path.stat().st_size for path in screenshots.FOLDER.glob("*.png")}
-    pages = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("window.md", "board.md"))
+    pages = "".join(
+        (ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("window.md", "board.md", "figures.md")
+    )
     shown = re.findall(r"!\[[^]]+\]\(pictures/([^)]+)\)", pages)
     assert sizes.keys() == screenshots.SCENES.keys() == set(shown), "python -m tests.generated pictures"
     assert max(sizes.values()) < 120_000

@@ -97,7 +97,10 @@ def test_so_does_every_algorithm_with_its_heated_replicas_missing_cells_and_hype
 @pytest.mark.long
 @pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
 def test_every_example_and_its_views_do_too(example, compared):
-    run = run_and_summarise(example.setup(), sweeps=1)
+    """Two temperatures, and two sweeps for each trial of a learner, reach the same code as the usual numbers."""
+    setup = example.setup()
+    fewer = {name: 2 for name in ("samples", "temperatures") if name in setup.params.specs()}
+    run = run_and_summarise(setup.changed(fewer), sweeps=1)
     for view in run.setup.views:
         run.figure(view.name)
     assert compared
