@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from tests.studies.test_private_data import FIT, NAMES, PEOPLE, TRIALS, assert_gives_nothing_away, contents_of
+from tests.ui.conftest import opened_window
 from tests.ui.test_editors import click_cell, revealed
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -65,18 +66,17 @@ def test_a_figure_holds_the_users_data_only_while_the_box_is_ticked(with_people,
 
 
 def test_a_figure_whose_data_are_nowhere_asks_for_the_file(with_people, tmp_path):
-    user, banner = with_people, with_people.window.banner
-    user.export("Clusters", tmp_path / "figure.pdf")
+    with_people.export("Clusters", tmp_path / "figure.pdf")
     shutil.rmtree(tmp_path / "state")
-    user.click(user.window.sidebar.stimuli_actions)
-    user.pick(user.window.menus.submenus["these stimuli"], "Remove")
-    user.window.open_paths([tmp_path / "figure.pdf"])
-    user.wait(lambda: "Choose the data…" in banner.buttons)
-    user.answering_file_dialog(
-        tmp_path / "ward7" / "clinic.csv", lambda: user.click(banner.buttons["Choose the data…"])
-    )
-    user.wait(lambda: "results match" in banner.text.text())
-    assert user.data.names[0] == NAMES[0] and user.data.origin.is_private
+    with opened_window(with_people.qtbot) as user:
+        banner = user.window.banner
+        user.window.open_paths([tmp_path / "figure.pdf"])
+        user.wait(lambda: "Choose the data…" in banner.buttons)
+        user.answering_file_dialog(
+            tmp_path / "ward7" / "clinic.csv", lambda: user.click(banner.buttons["Choose the data…"])
+        )
+        user.wait(lambda: "results match" in banner.text.text())
+        assert user.data.names[0] == NAMES[0] and user.data.origin.is_private
 
 
 def test_what_is_typed_or_ticked_is_not_private_but_what_is_pasted_is(user):

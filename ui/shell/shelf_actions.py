@@ -49,7 +49,9 @@ class ShelfActions(QObject):
 
     def _discard(self) -> None:
         self._submit("remove the stimuli", Workbench.discard_stimuli)
-        self.announced.emit("Removed them, with their runs. Ctrl+Z brings them back.")
+        self.announced.emit(
+            "Removed them, with their runs. A figure of them keeps its own copy. Ctrl+Z brings them back."
+        )
 
     def _ask_for_name(self) -> None:
         assert self._snapshot is not None
