@@ -147,7 +147,8 @@ def exported(composition: Composition) -> Any:
     plots = plots_of(composition)
     if len(plots) > 1:
         return ExportedFigure(composition=composition)
-    return ExportedPlot(**vars(plots[0].figure) | {"composition": composition})
+    fields: dict[str, Any] = vars(plots[0].figure) | {"composition": composition}
+    return ExportedPlot(**fields)
 
 
 def save_figure(composition: Composition, path: AnyPath) -> str:

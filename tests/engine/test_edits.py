@@ -175,6 +175,8 @@ def test_private_stimuli_stay_out_of_a_figure_both_before_and_after_an_edit(tmp_
 def test_every_markov_chain_goes_on_after_rows_are_deleted_added_and_changed(name, tmp_path):
     setup = CASES[name]
     data = setup.data.with_row_names if setup.model.stimuli in ("relations", "pairs") else setup.data
+    if len(data) == 1:  # an unbroken stream of speech
+        data = data.with_rows([0, 0])
     fewer = data.without_rows([1])
     if data.row_names == data.column_names:
         fewer = fewer.without_columns([1])
@@ -184,9 +186,11 @@ def test_every_markov_chain_goes_on_after_rows_are_deleted_added_and_changed(nam
     edits_made = 0
     for edited in (fewer, data, replace(data, values=data.values[[1, 0, *range(2, len(data))]])):
         try:
-            replace(setup, data=edited).algorithm()
+            algorithm = replace(setup, data=edited).algorithm()
         except InputError:
             continue  # such as a further table that must have the same rows
+        if setup.model.name == "irm" and len(algorithm.entity_types) != len(run.algorithm.entity_types):
+            continue  # two columns no longer name the same people, so no state can be carried over
         run.edit(edited)
         run.sweep(2)
         edits_made += 1

@@ -100,6 +100,8 @@ def test_every_example_and_its_views_do_too(example, compared):
     """Two temperatures, and two sweeps for each trial of a learner, reach the same code as the usual numbers."""
     setup = example.setup()
     fewer = {name: 2 for name in ("samples", "temperatures") if name in setup.params.specs()}
+    if setup.model.name == "mixture" and np.isnan(setup.data.values).any():
+        del fewer["temperatures"]  # a chain that samples missing cells cannot be heated
     run = run_and_summarise(setup.changed(fewer), sweeps=1)
     for view in run.setup.views:
         run.figure(view.name)
