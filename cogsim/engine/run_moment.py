@@ -103,7 +103,7 @@ class RunMoment(Source):
         data = "" if setup.data.origin.is_private else f" ({setup.data.source})"
         on_data = f", on {plural(len(setup.data), 'item')}{data}" if setup.data.values.size else ""
         changes = changes_in_words(setup.params, setup.model.params())
-        return f"The model is {self.title}{on_data}{f', with {changes}' if changes else ''}"
+        return f"Model: {self.title}{on_data}{f', with {changes}' if changes else ''}"
 
     def chains_to_show(self, view: str) -> Sequence[int | None]:
         is_pooled = self.entry.setup.view(view).pools_chains and self.draw(view, ViewOptions(), None, 0).draws > 0

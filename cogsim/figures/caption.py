@@ -1,58 +1,66 @@
 """A draft of the caption that a manuscript gives a figure."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from cogsim.errors import plural
 from cogsim.figures.composition import Composition
+from cogsim.figures.marks import Matrix
 from cogsim.figures.plots import Plot
 
 
 def drafted_caption(composition: Composition, plots: Sequence[Plot]) -> str:
     """Return a caption that says what each panel shows, what its bands mean and how many draws lie behind it.
 
-    A sentence that holds for several panels is given once, after the rest, with their letters.
+    A sentence that holds for several panels is given once, with their letters, after the last of them. One that names
+    their model comes before the first.
     """
     described = [list(dict.fromkeys(filter(None, sentences_about(plot)))) for plot in plots]
     if len(plots) == 1:
         return " ".join(filter(None, [as_sentence(composition.title), heading_of(plots[0]), *described[0]]))
-    letters_by_sentence: dict[str, list[str]] = {}
+    panels_by_sentence: dict[str, tuple[int, ...]] = {}
     for index, sentences in enumerate(described):
         for sentence in sentences:
-            letters_by_sentence.setdefault(sentence, []).append(composition.name_of(index))
-    parts = [as_sentence(composition.title)]
+            panels_by_sentence[sentence] = (*panels_by_sentence.get(sentence, ()), index)
+    models = {as_sentence(drawing.about) for plot in plots for drawing in plot.drawings}
+    shared = [(panels, sentence) for sentence, panels in panels_by_sentence.items() if len(panels) > 1]
+    in_order = []
     for index, (plot, sentences) in enumerate(zip(plots, described, strict=True)):
-        own = [sentence for sentence in sentences if len(letters_by_sentence[sentence]) == 1]
-        parts += [f"({composition.name_of(index)})", heading_of(plot), *own]
-    last_letters: list[str] = []
-    for sentence, letters in sorted(letters_by_sentence.items(), key=lambda pair: (len(pair[1]), pair[1])):
-        if len(letters) > 1:
-            whose = "All panels:" if len(letters) == len(plots) else f"({', '.join(letters)})"
-            parts += [sentence] if letters == last_letters else [whose, sentence]
-            last_letters = letters
+        in_order += [(panels, each) for panels, each in shared if each in models and panels[0] == index]
+        in_order += [((index,), heading_of(plot))]
+        in_order += [((index,), each) for each in sentences if len(panels_by_sentence[each]) == 1]
+        in_order += sorted(
+            ((panels, each) for panels, each in shared if each not in models and panels[-1] == index), key=itemgetter(0)
+        )
+    parts = [as_sentence(composition.title)]
+    for panels, group in groupby(in_order, key=itemgetter(0)):
+        whose = "All panels:" if len(panels) == len(plots) else f"({', '.join(map(composition.name_of, panels))})"
+        parts += [whose, *(sentence for _, sentence in group)]
     return " ".join(filter(None, parts))
 
 
 def heading_of(plot: Plot) -> str:
-    return as_sentence(plot.figure.title or plot.unedited.title)
+    """Return a panel's title, with what is plotted against what, unless it is a matrix or the labels are letters."""
+    figure, view_title = plot.figure, plot.drawings[0].figure.title
+    parts = [figure.title or plot.unedited.title]
+    if view_title != plot.unedited.title:  # the panel's title says only which run it is
+        parts.append(view_title)
+    is_matrix = any(isinstance(mark, Matrix) and mark.extent is None for mark in figure.marks)
+    if min(len(figure.x.label), len(figure.y.label)) > 1 and not is_matrix:
+        parts[-1] += f"{': ' if parts[-1] else ''}{figure.y.label} against {figure.x.label}"
+    return " ".join(map(as_sentence, filter(None, parts)))
 
 
 def sentences_about(plot: Plot) -> list[str]:
     """Return what there is to say of a panel. That includes the view's own subtitle, even if it is not shown."""
-    figure = plot.figure
-    what = plot.drawings[0].figure.title
-    axes = f"{figure.y.label} against {figure.x.label}" if figure.x.label and figure.y.label else ""
-    if what != plot.unedited.title:  # the panel's title says only which run it is
-        axes = f"{what}: {axes}" if axes else what
-    elif axes:
-        axes = f"The plot shows {axes}"
     key = plot.words["keylabel"]
     draws = sorted({drawing.draws for drawing in plot.drawings} - {0})
     each = " from each run" if len(plot.drawings) > 1 else ""
     sentences = [
-        axes,
-        f"Shade gives {key}" if key else "",
         *(drawing.about for drawing in plot.drawings),
-        *(mark.meaning for mark in figure.marks),
+        f"Shade gives {key}" if key else "",
+        *(mark.meaning for mark in plot.figure.marks),
         plot.unedited.caption,
         f"Based on {'at least ' if len(draws) > 1 else ''}{plural(draws[0], 'draw')}{each}" if draws else "",
     ]

@@ -90,6 +90,10 @@ def lightness(colour: str) -> float:
     return max(116 * float(np.cbrt(linear @ (0.2126, 0.7152, 0.0722))) - 16, 0.0)
 
 
+def darker(colour: str) -> str:
+    return f"#{(0.6 * rgba((colour,))[0, :3]).astype(np.uint8).tobytes().hex()}"
+
+
 def grey_of(colour: str) -> str:
     return f"#{f'{round(rgba((colour,))[0, :3] @ LUMINANCE):02x}' * 3}"
 
@@ -147,6 +151,9 @@ PRINT = replace(
     LIGHT,
     named=LIGHT.named | {"ink": "#000000", "focus": "#000000"},
     groups=("#114f7a", "#eba204", "#008e63", "#c581a7", "#93d4ff", "#a54700", "#a9a74c", "#6c003e", "#6f63bb"),
+    # The two ends of the signed scale differ in lightness too, so that strong weights keep their signs in grey.
+    ramps=LIGHT.ramps
+    | {"wash": ("#ffffff", "#8aa7e0"), "signed": ("#3b1a6e", "#a59cc8", "#f1f1f1", "#f0c288", "#dd7f1a")},
 )
 GREY = Palette(
     named={

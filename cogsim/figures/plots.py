@@ -9,7 +9,7 @@ from cogsim.errors import InputError
 from cogsim.figures.arranging import Arranged, Arrangement, arrange
 from cogsim.figures.composition import Composition, FigurePanel, Shown
 from cogsim.figures.figure import Figure, shared_axis
-from cogsim.figures.marks import Mark, Text
+from cogsim.figures.marks import Mark, Matrix, Text
 from cogsim.figures.page import PRESETS, SIZE_LIMITS_MM, PageSettings
 from cogsim.figures.sources import Drawing
 from cogsim.figures.style import PanelStyle
@@ -79,12 +79,19 @@ def plot_of(panel: FigurePanel, arranged: Arranged, drawings: Sequence[Drawing])
         own = arranged.figures[panel.plot]
         unedited = replace(own, title=arranged.labels[panel.plot] or own.title)
         drawings = [drawings[panel.plot]]
+    if any(is_of_pairs(mark) for mark in unedited.marks):
+        unedited = replace(unedited, square=True)  # on the screen it fills its pane instead
     for observed in panel.observations:
         unedited = observed.laid_over(unedited)
     figure = panel.style.applied_to(panel.options.applied_to(unedited))
     if (figure.x.limits, figure.y.limits) != (unedited.x.limits, unedited.y.limits):
         figure = replace(figure, marks=[within_limits(mark, figure) for mark in figure.marks])
     return Plot(figure, unedited, panel.style, drawings, LEGEND not in panel.options.hidden, arranged.possible)
+
+
+def is_of_pairs(mark: Mark) -> bool:
+    """Return whether a mark is a matrix with the same items down its rows and across its columns."""
+    return isinstance(mark, Matrix) and mark.row_items is not None and mark.column_items is not None
 
 
 def within_limits(mark: Mark, figure: Figure) -> Mark:

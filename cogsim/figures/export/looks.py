@@ -10,11 +10,12 @@ from typing import NamedTuple
 from cogsim.figures.export.typesetting import without_control_characters
 from cogsim.figures.layers import Layers
 from cogsim.figures.marks import BAND_OPACITY, ERROR_BARS, Band, Bars, Line, Mark, Matrix, Points, Shapes, Text, Tone
-from cogsim.figures.palette import SYMBOLS, Palette, grey_of, lightness
+from cogsim.figures.palette import SYMBOLS, Palette, darker, grey_of, lightness
 from cogsim.figures.plots import Plot
 
 MIN_LINE_WIDTH = 0.5  # printer's points; some journals allow no thinner
 MIN_LIGHTNESS_GAP = 9  # series that are closer than this in grey also differ in pattern
+MAX_UNOUTLINED_LIGHTNESS = 75  # a paler marker or line of a series gets a darker edge, or it would be lost on white
 LINE_PATTERNS = ("solid", "dash-dot", "dotted")
 HATCHES = ("", "/////", "....", "xxxx")
 
@@ -30,6 +31,7 @@ class Look(NamedTuple):
     is_hollow: bool = False
     opacity: float = 1
     hatch: str = ""
+    casing: str = ""  # the colour of a thin border along both sides of a line
 
 
 class LegendEntry(NamedTuple):
@@ -54,6 +56,8 @@ class Looks:
         shades = [self._chosen_colour([self._layers.of_tone(tone)]) or each for tone, each in enumerate(palette.shades)]
         self.palette = replace(palette, groups=tuple(shades), further_groups=())
         self._basic_palette = palette
+        self._has_bars = any(isinstance(mark, Bars) for mark in plot.figure.marks)
+        self._has_several_bands = len({mark.tone for mark in plot.figure.marks if isinstance(mark, Band)}) > 1
         series = [mark for mark in plot.unedited.marks if mark.label]
         self._patterns = self._told_apart([m for m in series if isinstance(m, Line) and not m.dashed], LINE_PATTERNS)
         self._hatches = self._told_apart([mark for mark in series if isinstance(mark, Bars)], HATCHES)
@@ -96,13 +100,22 @@ class Looks:
             is_series = not mark.layer or bool(mark.label) or mark.width > 1
             usual = "dashed" if mark.dashed else self._patterns.get(tone, "solid") if is_series else "solid"
             width = chosen.get("width", max(0.7 * mark.width * self._scale, MIN_LINE_WIDTH))
-            return Look(colour, "solid" if mark.layer == ERROR_BARS else chosen.get("line", usual), width)
+            pattern = "solid" if mark.layer == ERROR_BARS else chosen.get("line", usual)
+            return Look(colour, pattern, width, casing=self._casing(mark, tone, colour))
         if isinstance(mark, Shapes):
             width = chosen.get("width", max(0.6 * self._scale, MIN_LINE_WIDTH)) if mark.edge else 0
             return Look(colour, width=width, opacity=mark.opacity)
         if isinstance(mark, Bars):
             return Look(colour, hatch=self._hatches.get(tone, ""))
+        if isinstance(mark, Band) and self._has_several_bands:  # their colours mix, so their edges tell them apart
+            return Look(colour, width=MIN_LINE_WIDTH, opacity=BAND_OPACITY / 2.5)
         return Look(colour, opacity=BAND_OPACITY if isinstance(mark, Band) else 1)
+
+    def _casing(self, line: Line, tone: Tone, colour: str) -> str:
+        """Return the border that lets a pale line be seen on the paper, or a dashed one on bars, or else ''."""
+        if isinstance(tone, int) and lightness(colour) > MAX_UNOUTLINED_LIGHTNESS:
+            return darker(colour)
+        return self._basic_palette.colour("paper") if line.dashed and self._has_bars else ""
 
     def legend(self) -> list[LegendEntry]:
         """Return the entries of the panel's legend, with the user's texts."""

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import to_rgb, to_rgba
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 
-from cogsim.figures.export.looks import MIN_LINE_WIDTH, LegendEntry, Look, Looks
+from cogsim.figures.export.looks import MAX_UNOUTLINED_LIGHTNESS, MIN_LINE_WIDTH, LegendEntry, Look, Looks
 from cogsim.figures.figure import Figure
 from cogsim.figures.marks import Band, Bars, Line, Matrix, Points, Shapes, boxes
-from cogsim.figures.palette import lightness
+from cogsim.figures.palette import darker, lightness
 
 # matplotlib's name for each marker, and the size at which it looks as large as a circle of size 1.
 MARKERS = {
@@ -26,7 +27,7 @@ MARKERS = {
     "cross": ("x", 1),
     "plus": ("+", 1.2),
 }
-MAX_UNOUTLINED_LIGHTNESS = 75  # a paler marker gets a darker edge, or it would be lost on white
+MAX_RULED_CELLS = 30  # along either side of a matrix of clusters or features
 MARKERS_OF_STROKES = ("cross", "plus")
 LINE_PATTERNS = {"solid": "-", "dashed": "--", "dotted": ":", "dash-dot": "-."}
 
@@ -57,6 +58,17 @@ def draw_marks(figure: Figure, axes: Axes, looks: Looks, image_pixels: tuple[flo
             image = draw_image(axes, pixels, mark.edges, depth)
             if index and np.isnan(mark.values).any():  # blank cells must not hide what lies under them
                 image.set_clip_path(outline_of_filled_cells(mark), axes.transData)
+            if mark.scale == "ids" and mark.extent is None and figure.x.is_drawn:
+                draw_rules(axes, *mark.values.shape, depth)
+
+
+def draw_rules(axes: Axes, rows: int, columns: int, depth: float) -> None:
+    """Draw white lines between a matrix's cells, if they are few, so that those of one colour do not run together."""
+    if max(rows, columns) <= MAX_RULED_CELLS:
+        across = [[(-0.5, row - 0.5), (columns - 0.5, row - 0.5)] for row in range(1, rows)]
+        down = [[(column - 0.5, -0.5), (column - 0.5, rows - 0.5)] for column in range(1, columns)]
+        rules = LineCollection([*across, *down], colors="white", linewidths=0.75, zorder=depth + 1e-6)
+        axes.add_collection(rules, autolim=False)
 
 
 def enlarged(pixels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -83,7 +95,9 @@ def outline_of_filled_cells(matrix: Matrix) -> Path:
 def line_style(look: Look) -> dict[str, Any]:
     """Return matplotlib's settings for a line, or for points."""
     if not look.marker:
-        return {"color": look.colour, "linewidth": look.width, "linestyle": LINE_PATTERNS[look.line]}
+        casing = [withStroke(linewidth=look.width + 0.6, foreground=look.casing)] if look.casing else []
+        pattern = LINE_PATTERNS[look.line]
+        return {"color": look.colour, "linewidth": look.width, "linestyle": pattern, "path_effects": casing}
     marker, size = MARKERS[look.marker]
     is_outlined = look.is_hollow or look.marker in MARKERS_OF_STROKES
     style = {"linestyle": "none", "marker": marker, "markersize": size * look.size}
@@ -91,7 +105,7 @@ def line_style(look: Look) -> dict[str, Any]:
         edge_width = float(np.clip(0.18 * look.size, 0.6, 1.4))
         return style | {"markerfacecolor": "none", "markeredgecolor": look.colour, "markeredgewidth": edge_width}
     is_pale = lightness(look.colour) > MAX_UNOUTLINED_LIGHTNESS and look.size >= 3
-    edge = {"markeredgecolor": 0.6 * np.array(to_rgb(look.colour)), "markeredgewidth": MIN_LINE_WIDTH * is_pale}
+    edge = {"markeredgecolor": darker(look.colour), "markeredgewidth": MIN_LINE_WIDTH * is_pale}
     return style | edge | {"markerfacecolor": look.colour}
 
 

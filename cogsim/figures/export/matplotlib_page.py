@@ -154,7 +154,7 @@ class MatplotlibPage:
         x = box.left - labels.depth_of(labels.y_ticks) - gap - labels.y_label.height / 2
         axes.yaxis.set_label_coords(*in_axes(x, middle_of_upright(labels.y_label, layout), box))
         self._write(axes.yaxis.label, labels.y_label, index, "ylabel")
-        legend_top = below + labels.room_for(labels.x_label) + gap
+        legend_top = below + labels.room_for(labels.x_label) + lengths.LEGEND_GAP * size
         self._draw_legend(axes, labels.legend, centred(labels.legend.width, legend_top, 0), index)
 
     def _draw_legend(

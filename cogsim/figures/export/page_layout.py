@@ -12,6 +12,7 @@ import numpy as np
 from cogsim.figures.composition import Composition, Place
 from cogsim.figures.export.looks import LegendEntry, Looks
 from cogsim.figures.export.panel_labels import (
+    LEGEND_GAP,
     PADDING,
     Legend,
     Margins,
@@ -56,7 +57,8 @@ def laid_out(
     own_legends = [[entry for entry in legend if entry.as_seen not in shared] for legend in legends]
     title = type_.wrapped(composition.title if page.title else "", 1.07 * type_.size, width - 2 * padding, is_bold=True)
     legend = fitted_legend(list(shared.values()), width - 2 * padding, type_)
-    above, below = (part.height + padding if part.height else 0 for part in (title, legend))
+    above = title.height + padding if title.height else 0
+    below = legend.height + LEGEND_GAP * type_.size if legend.height else 0
     parts = [parts_of(index, composition, plots, own_legends[index], page) for index in range(len(plots))]
     area = Box(0, above, width, height - above - below)
     return PageLayout((width, height), title, legend, panels_on_grid(parts, composition.places, area, type_))

@@ -16,6 +16,7 @@ from cogsim.figures.marks import Matrix
 # Lengths, as multiples of the font size.
 TICK_LENGTH, TICK_GAP, LABEL_GAP, PADDING = 0.35, 0.3, 0.35, 0.45
 KEY_GAP, KEY_WIDTH = 0.8, 0.8
+LEGEND_GAP = 0.8  # above a legend
 HANDLE_LENGTH, HANDLE_GAP, COLUMN_GAP, ROW_GAP = 1.9, 0.5, 1.2, 0.3  # in a legend
 MAX_KEY_LENGTH = 14
 
@@ -74,7 +75,8 @@ class PanelLabels:
         return TICK_LENGTH * self.size + (TICK_GAP * self.size + ticks.depth if ticks.depth else 0)
 
     def room_for(self, block: Block | Legend) -> float:
-        return LABEL_GAP * self.size + block.height if block.height else 0
+        gap = LEGEND_GAP if isinstance(block, Legend) else LABEL_GAP
+        return gap * self.size + block.height if block.height else 0
 
     @property
     def header_height(self) -> float:
@@ -101,7 +103,7 @@ def fitted_labels(
     cell_width, cell_height = (max(each - 2 * PADDING * size, size) for each in cell_size)
     letter = type_.block(parts.letter, 1.33 * size, is_bold=True)
     title = type_.wrapped(parts.title, 1.07 * size, cell_width - letter.width - bool(parts.letter) * size, is_bold=True)
-    subtitle = type_.wrapped(parts.subtitle, 0.93 * size, cell_width)
+    subtitle = type_.wrapped(parts.subtitle, 0.93 * size, max(cell_width - size, size))
     tallest_label = max(cell_height - max(letter.height, title.height) - subtitle.height, 4 * size)
     x_ticks, x_label = axis_labels(parts, True, axes_size[0], cell_height, type_)
     y_ticks, y_label = axis_labels(parts, False, axes_size[1], cell_width, type_)

@@ -14,6 +14,8 @@ from cogsim.figures.short_names import without_middle
 
 LINE_HEIGHT = 1.22  # as a multiple of the font size
 MAX_LINES = 4  # of a title or a label
+WORD_AND_NUMBER = re.compile(r"\S*[^\W\d] \d\S*")
+GLUE = "\0"  # stands for a space at which a line may not be broken
 CONTROL_CHARACTERS = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\ud800-\\udfff\\ufffe\\uffff]")
 
 
@@ -92,13 +94,20 @@ def width_of(line: str, families: tuple[str, ...], is_bold: bool) -> float:
 
 
 def in_even_lines(text: str, max_letters: int) -> str:
-    """Wrap a text into the fewest lines of at most this many letters, and make them as even as that allows."""
+    """Wrap a text into the fewest lines of at most this many letters, and make them as even as that allows.
+
+    A word stays with the number after it, as in "chain 1", if the two fit on a line.
+    """
+    text = WORD_AND_NUMBER.sub(
+        lambda pair: pair[0].replace(" ", GLUE) if len(pair[0]) <= max_letters else pair[0], text
+    )
     lines = textwrap.wrap(text, max_letters)
     longest_word = max(map(len, text.split()), default=0)
     for letters in range(max(len(text) // max(len(lines), 1), longest_word, 1), max_letters):
         if len(narrower := textwrap.wrap(text, letters)) == len(lines):
-            return "\n".join(narrower)
-    return "\n".join(lines)
+            lines = narrower
+            break
+    return "\n".join(lines).replace(GLUE, " ")
 
 
 def without_control_characters(text: str) -> str:

@@ -21,12 +21,14 @@ DRAWS_TONE = 4
 EXAMPLES_TONE = 5
 
 
-def dimension_axis(model: RectangleLearner, dimension: int) -> Axis:
+def dimension_axis(scene: Scene[RectangleLearner, OnePassState], dimension: int) -> Axis:
     """Return the axis for one dimension of the examples, or a blank axis if they do not have that dimension."""
+    model = scene.algorithm
     if dimension >= len(model.data.columns):
         return Axis("", (-1, 1))
     column = model.data.columns[dimension]
-    return Axis(column.name, padded_limits(model.x[:, dimension], 0.8, column.span))
+    chosen = scene.options.y_limits if dimension else scene.options.x_limits
+    return Axis(column.name, chosen or padded_limits(model.x[:, dimension], 0.8, column.span))
 
 
 def figure_with_examples(scene: Scene[RectangleLearner, OnePassState], title: str, background: list[Mark]) -> Figure:
@@ -41,7 +43,7 @@ def figure_with_examples(scene: Scene[RectangleLearner, OnePassState], title: st
         *background,
         Line(*rectangle_outlines(model.low[[seen]], model.high[[seen]]), dashed=True, label="MIN rule"),
     ]
-    marks.append(Points(x[:seen], y[:seen], items=rows[:seen], size=7, tone=EXAMPLES_TONE))
+    marks.append(Points(x[:seen], y[:seen], items=rows[:seen], size=7, tone=EXAMPLES_TONE, label="examples"))
     if seen < len(rows):
         marks.append(Points(x[seen:], y[seen:], items=rows[seen:], size=7, hollow=True, tone="muted", label="to come"))
     caption = (
@@ -49,7 +51,7 @@ def figure_with_examples(scene: Scene[RectangleLearner, OnePassState], title: st
         if any(side.too_few_examples for side in model.sides(seen))
         else scene.caption
     )
-    axes = (dimension_axis(model, 0), dimension_axis(model, 1))
+    axes = (dimension_axis(scene, 0), dimension_axis(scene, 1))
     canvas = (0, 1 if has_second_dimension else None)
     return Figure(title, *axes, marks + focus_rings(scene, x, y), caption, names=model.data.row_names, canvas=canvas)
 
@@ -69,7 +71,7 @@ def generalisation_figure(scene: Scene[RectangleLearner, OnePassState]) -> Figur
     """Shade the plane by the probability of being in the concept, and draw the contour where it is .5."""
     model = scene.algorithm
     seen = scene.state.seen
-    axes = (dimension_axis(model, 0), dimension_axis(model, 1))
+    axes = (dimension_axis(scene, 0), dimension_axis(scene, 1))
     x, y = (axis.centres(GRID_CELLS) for axis in axes)
     along_y = model.generalisation_along(seen, 1, y) if axes[1].label else np.ones(GRID_CELLS)
     probabilities = np.outer(along_y, model.generalisation_along(seen, 0, x))
@@ -77,7 +79,7 @@ def generalisation_figure(scene: Scene[RectangleLearner, OnePassState]) -> Figur
         Matrix(probabilities, "wash", extent=(*axes[0].limits, *axes[1].limits), label="P(in the concept)")
     ]
     if not np.isnan(probabilities).any():
-        marks.append(Line(*half_probability_contour(model, seen), 2, tone="accent", label="P = .5"))
+        marks.append(Line(*half_probability_contour(model, seen), 2, tone="accent", label="P = 0.5"))
     return figure_with_examples(scene, "Generalisation", marks)
 
 
@@ -151,5 +153,5 @@ def extent_figure(scene: Scene[RectangleLearner, OnePassState]) -> Figure:
     top = 1.08 * np.fmax.reduce(np.r_[table.ravel(), current_extents])
     x = Axis("range of the examples", (0, 1.05 * ranges[-1]))
     y = height_axis("extent beyond them", top)
-    caption = f"Where P = .5, at the {params.boundary}, under the {params.prior} prior"
+    caption = f"Where P = 0.5, at the {params.boundary}, under the {params.prior} prior"
     return Figure("Extent against range", x, y, marks, caption)

@@ -109,7 +109,11 @@ def lay_out_groups(trials: Trials, y_limits: tuple[float, float]) -> tuple[np.nd
     """
     starts = np.cumsum([0, *map(len, trials.rows)])
     between = starts[1:-1] + 0.5
-    borders: list[Mark] = [Line(*line_segments(between, y_limits[0], between, y_limits[1]), tone="muted")]
+    lengths = ", ".join(map(str, np.diff(starts)))
+    meaning = f"Vertical lines divide the groups, whose numbers of trials are {lengths}." if len(between) else ""
+    borders: list[Mark] = [
+        Line(*line_segments(between, y_limits[0], between, y_limits[1]), tone="muted", meaning=meaning)
+    ]
     x_axis = counting_axis("trial", starts[-1])
     if len(trials.groups) == 1:
         return starts, x_axis, borders
@@ -143,8 +147,9 @@ def weights_figure(scene: Scene[ConditioningExperiment[AssociativeLearner], Expe
                 sd = learner.time_courses["weights_sd"][: state.seen + 1, cue]
                 meaning = "Bands reach one posterior standard deviation either side of each weight."
                 marks.insert(0, Band(x, mean - sd, mean + sd, tone=experiment.cue_tone(cue), meaning=meaning))
+    meaning = "Each colour is a cue. Lines differ in width only so that those which coincide can all be seen."
     key = [
-        Line(np.empty(0), np.empty(0), 1.4, tone=experiment.cue_tone(cue), label=name)
+        Line(np.empty(0), np.empty(0), 1.4, tone=experiment.cue_tone(cue), label=name, meaning=meaning)
         for cue, name in enumerate(experiment.trials.cues[:MAX_CUES_IN_KEY])
     ]
     caption = f"{scene.caption}; bands are ± 1 sd" if has_bands else scene.caption

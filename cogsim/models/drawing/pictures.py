@@ -131,10 +131,13 @@ class PictureRow(NamedTuple):
     tones: Sequence[Tone] = ()  # the colour of each picture's frame
 
 
-def picture_rows_figure(title: str, data: Table, rows: Sequence[PictureRow], caption: str) -> Figure:
-    """Draw rows of pictures that are shaped like the data's, each row centred under its heading."""
+def picture_rows_figure(title: str, data: Table, rows: Sequence[PictureRow], caption: str, room: int = 3) -> Figure:
+    """Draw rows of pictures that are shaped like the data's, each row centred under its heading.
+
+    There is `room` for at least so many pictures in a row, by which several figures can have pictures of one size.
+    """
     shape = data.picture_shape or (1, 3)
-    across = max(3, *(len(row.cells) for row in rows))
+    across = max(room, *(len(row.cells) for row in rows))
     height = shape[0] / shape[1]  # each picture is 1 wide
     step = 1.12  # from one picture's left edge to the next
     line = 0.075 * across  # the height of a line of text
@@ -143,10 +146,10 @@ def picture_rows_figure(title: str, data: Table, rows: Sequence[PictureRow], cap
     marks: list[Mark] = []
     for row in rows:
         left = step * (np.arange(len(row.cells)) + (across - len(row.cells)) / 2)
-        top += 1.3 * line
-        marks.append(
-            Text(np.array([middle]), np.array([top - 0.6 * line]), [row.heading], max_size=(step * across, line))
-        )
+        if row.heading:
+            top += (1.45 if top else 1.1) * line
+            place = np.array([middle]), np.array([top - 0.5 * line])
+            marks.append(Text(*place, [row.heading], max_size=(step * across, line)))
         limits = (-1.0, 1.0) if row.signed else colour_limits(row.cells)
         scale: ColourScale = "signed" if row.signed else "grey"
         if data.in_colour:
@@ -161,5 +164,5 @@ def picture_rows_figure(title: str, data: Table, rows: Sequence[PictureRow], cap
             marks.append(Text(left + 0.5, np.full(len(left), top + 0.6 * line), row.labels, max_size=(step, line)))
             top += 1.2 * line
     x_axis = Axis("", (-0.06, step * across - 0.06))
-    y_axis = Axis("", (top + 0.06, 0))
+    y_axis = Axis("", (top + 0.06, -0.03))
     return Figure(title, x_axis, y_axis, marks, caption, square=True)

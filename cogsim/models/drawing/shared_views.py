@@ -49,7 +49,10 @@ def count_figure(scene: Scene[Algorithm[Any], object], noun: str, current: int |
         shown += [counts[0], counts[-1]]
         top = 1.08 * posterior.max()
     if current is not None:
-        marks.append(Line(np.array([current, current]), np.array([0, top]), dashed=True, label="current sample"))
+        meaning = f"The dashed line is the number of {noun} in the latest sample of one chain."
+        marks.append(
+            Line(np.full(2, current), np.array([0, top]), dashed=True, label="current sample", meaning=meaning)
+        )
     x = counting_axis(f"number of {noun}", max(shown) + 2, max(0, min(shown) - 2))
     return Figure(f"Number of {noun}", x, Axis("probability", (0, top)), marks, summary_caption(scene))
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from cogsim.analysis.components import principal_and_independent_components
 from cogsim.data.generators import objects
+from cogsim.data.table import Table
 from cogsim.engine.summary import Summary
 from cogsim.figures import Figure
 from cogsim.models.drawing.pictures import PictureRow, picture_rows_figure
@@ -16,14 +17,31 @@ GROUPS = ("unitized", "separate")  # the sets of images in "two bars"
 DISPLAY_POWER = 0.05  # probabilities are raised to this power to be shown beside ratings, as in the paper
 
 
-def worst_match(found: np.ndarray, wanted: np.ndarray) -> float:
-    """Match each `wanted` picture with the `found` one that it correlates with most, and return the lowest such |r|.
+def likeness(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return |r| between pictures, as wanted × found.
 
     Each picture is a row of pixels. The pixels of the bar that every object has are ignored.
     """
     outside = objects.BAR.ravel() == 0
-    table = np.corrcoef(wanted[:, outside], found[:, outside])[: len(wanted), len(wanted) :]
-    return float(np.abs(table).max(1).min())
+    return np.abs(np.corrcoef(wanted[:, outside], found[:, outside])[: len(wanted), len(wanted) :])
+
+
+def worst_match(found: np.ndarray, wanted: np.ndarray) -> float:
+    """Match each `wanted` picture with the `found` one that it correlates with most, and return the lowest such |r|."""
+    return float(likeness(found, wanted).max(1).min())
+
+
+def in_order_of(wanted: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Return the `found` pictures in the order of the `wanted` ones that they are most like."""
+    return np.asarray(found[np.argsort(likeness(found, wanted).argmax(0), kind="stable")])
+
+
+def objects_to_show(data: Table) -> np.ndarray:
+    """Return up to six different objects of a set. The first is one that both sets have."""
+    first = objects.CORRELATED[0]
+    others = [name for name in dict.fromkeys(data.row_names) if name != first]
+    names = [first, *(others[::3] if len(others) > 5 else sorted(others, key=objects.CORRELATED.index))]
+    return np.asarray(data.values[[data.row_names.index(name) for name in names]])
 
 
 def wholes_and_parts(runs: Runs) -> Findings:
@@ -37,25 +55,28 @@ def wholes_and_parts(runs: Runs) -> Findings:
         summary, data = run.unchecked_summary, run.setup.data
         found = summary["images"]
         principal, independent = principal_and_independent_components(data.values, len(wanted))
-        shown = np.unique(data.values, axis=0)[:: 1 if kind == "wholes" else 3]
         rows = (
-            PictureRow("Some objects" if kind == "parts" else "The objects", shown),
-            PictureRow("IBP features", found),
+            PictureRow("Some objects" if kind == "parts" else "The objects", objects_to_show(data)),
+            PictureRow("IBP features", in_order_of(wanted, found)),
         )
-        rivals = PictureRow("PCA", principal, True), PictureRow("ICA", independent, True)
-        figures.append(picture_rows_figure(f"The {name} set", data, [*rows, *rivals], "The best sample's features"))
+        rivals = PictureRow("PCA", principal, True), PictureRow("ICA", in_order_of(wanted, independent), True)
+        caption = "The best sample's features"
+        figures.append(picture_rows_figure(f"The {name} set", data, [*rows, *rivals], caption, room=len(parts)))
         checks.append(Check(f"Features of the {name} set", str(len(wanted)), len(found), len(found) == len(wanted)))
         checks.append(above(f"They are its {kind}: the lowest correlation", worst_match(found, wanted), 0.95))
         for rival in rivals:
             match = worst_match(rival.cells, wanted)
             checks.append(below(f"{rival.heading} does not find all its {kind}: the same", match, 0.95))
         unseen[name] = summary["log_predictive"]
-    names = runs[SETS[0]].inputs["test"].row_names
+    test = runs[SETS[0]].inputs["test"]
+    names = [f"object {number + 1}" for number in range(len(test))]
+    halves = [PictureRow("", test.values[half], labels=names[half]) for half in (slice(2), slice(2, None))]
+    figures.append(picture_rows_figure("Unseen objects", test, halves, "New combinations of the parts"))
     costs = {f"{name} set": -logs for name, logs in unseen.items()}
     figures.append(
         grouped_bar_chart(
-            "Unseen objects",
-            "parts",
+            "Surprise at them",
+            "unseen object",
             names,
             "surprise (−log P)",
             costs,

@@ -67,10 +67,11 @@ def draw_coassignment(scene: Scene[InfersPartitions, object]) -> Figure:
     names = [algorithm.data.row_names[item] for item in items]
     cells = Matrix(probabilities[np.ix_(order, order)], row_items=items, column_items=items, label="P(same cluster)")
     x = named_axis("item, in the same order", names)
-    if len(names) > 16 and max(map(len, names)) > 4:  # the names would crowd the figure, and the rows show them anyway
+    if len(names) > 16:  # the names would crowd the figure, and the rows show them anyway
         x = replace(x, ticks=[])
     subset_note = f" ({len(items)} of {len(assignment):,})" if len(items) < len(assignment) else ""
-    y = named_axis(f"item{subset_note}", names, downward=True)
+    order_note = ", by cluster" if scene.options.chosen(SORTING, ORDERS) == "by cluster" else ""
+    y = named_axis(f"item{subset_note}{order_note}", names, downward=True)
     return Figure(
         "Co-assignment",
         x,

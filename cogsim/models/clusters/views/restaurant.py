@@ -10,6 +10,7 @@ import numpy as np
 
 from cogsim.analysis.partitions import indices_of_largest
 from cogsim.engine.protocol import Scene
+from cogsim.errors import plural
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Shapes, Text
 from cogsim.figures.marks import discs
 from cogsim.models.clusters.partition import Partition, ShowsPartition
@@ -100,16 +101,17 @@ def arrange_tables(count: int, name_letters: int | None) -> TableGrid:
 
 
 def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) -> list[Mark]:
-    """Return the texts under these clusters' tables and the empty one: size, name, and P(the next customer joins)."""
+    """Return the texts of these clusters' tables and the empty one: number, size, and P(the next customer joins)."""
     sizes = np.bincount(partition.assignment)[clusters]
-    weights = [*map(str, sizes), "α" if partition.joining_probabilities is None else ""]
-    titles = [*(f"cluster {k + 1}" for k in clusters), "new"]
+    numbers = [*map(str, clusters + 1), ""]
+    titles = [*(plural(size, "customer") for size in sizes.tolist()), "a new table"]
+    meaning = "Each table is a cluster. P(join) is the prior probability that the next customer sits there."
     probabilities = [
         f"P(join) {probability:.2f}" if probability >= 0.01 else f"P(join) {probability:.1g}"
         for probability in partition.probability_of_joining(clusters)
     ]
     return [
-        Text(grid.x, grid.y, weights, max_size=(0.4, 0.3)),
+        Text(grid.x, grid.y, numbers, max_size=(0.4, 0.3), meaning=meaning),
         Text(grid.x, grid.y - grid.reach - 0.06, titles, max_size=(0.98 * grid.cell_width, 0.19)),
         Text(grid.x, grid.y - grid.reach - 0.24, probabilities, max_size=(0.98 * grid.cell_width, 0.17), tone="muted"),
     ]

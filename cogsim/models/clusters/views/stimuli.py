@@ -87,7 +87,10 @@ def draw_partition(scene: MixtureScene, partition: Partition) -> Figure:
             marks[1:1] = contour_lines(np.hstack(list(outlines.values())), tone="ink")
     if outlines or (has_contours and scene.is_fleeting):
         nowhere = np.empty(0)  # these two lines are only for the legend
-        meaning = "Outlines lie one and two standard deviations out in each cluster's prediction for a new item."
+        meaning = (
+            "Outlines lie one and two standard deviations out in a cluster's prediction for a new item, "
+            "and are not drawn for a cluster of one item."
+        )
         marks[:0] = [
             Line(nowhere, nowhere, tone="muted", label="prediction, 1 sd", layer=CONTOURS, meaning=meaning),
             Line(nowhere, nowhere, dashed=True, tone="muted", label="2 sd", layer=CONTOURS),

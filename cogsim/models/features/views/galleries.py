@@ -88,7 +88,7 @@ def feature_gallery(
     if len(shown) < len(owners):
         caption += f"; the {len(shown)} commonest of {len(owners)}"
     elif len(shown):
-        caption += "; (5×) means that 5 items have it"
+        caption += "; brackets count the items with each"
     names = ascii_uppercase if ids is None else (ids[shown] + 1).tolist()
     prefix = "feature " if len(shown) <= MAX_LONG_LABELS else ""
     labels = [f"{prefix}{name} ({owners[k]}×)" for name, k in zip(names, shown, strict=False)]
