@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,8 +101,20 @@ def compare(figures: Mapping[str, ExportedFigure], arrangement: Arrangement = ""
         raise InputError(
             "Each figure to compare must be one view of one run. If it has a panel for each chain, give chain=."
         )
-    shown = [each.panels[0].own._replace(label=str(label)) for label, each in zip(figures, compositions, strict=True)]
-    panels = panels_comparing(shown, arrangement, compositions[0].panels[0])
+    given = [each.panels[0] for each in compositions]
+    shown = [panel.own._replace(label=str(label)) for label, panel in zip(figures, given, strict=True)]
+    if len({each.label for each in shown}) < len(shown):
+        raise InputError("Each figure to compare needs a label of its own.")
+    panels = panels_comparing(shown, arrangement, given[0])
+    if len(panels) == len(given):  # each keeps its own edits
+        panels = [
+            replace(own, shown=panel.shown, arrangement=panel.arrangement, plot=panel.plot)
+            for own, panel in zip(given, panels, strict=True)
+        ]
+    elif any(replace(panel, shown=given[0].shown) != given[0] for panel in given[1:] if panel.is_edited):
+        raise InputError(
+            "An overlay is one panel, and these figures are styled differently. Compare first, then style."
+        )
     if arrangement and len(shown) > 1 and panels[0].arrangement != arrangement:
         raise InputError(f"These figures cannot be arranged as '{arrangement}'.")
     return exported(Composition(tuple(panels), share_x=True, share_y=True))

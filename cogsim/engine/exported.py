@@ -93,6 +93,8 @@ class ExportedFigure:
         self, path: AnyPath, *, frames: int = USUAL_FRAMES, last_steps: bool = False, **page: Any
     ) -> None:
         """Write a GIF of each run up to the figure's moment or, with `last_steps`, of just its last decisions."""
+        if Path(path).suffix.lower() != ".gif":
+            raise InputError(f"An animation is a GIF, so end the name {path} in .gif.")
         count = checked_integer("frames", frames, 2, MAX_FRAMES)
         animate(self._on_page(page), path, count, bool(last_steps), page.get("dpi", GIF_DPI))
 
@@ -169,7 +171,7 @@ def styled_panel(panel: FigurePanel, changes: Mapping[str, Any]) -> FigurePanel:
     """Return a panel with the changes that `styled` was given. Those to layers and the legend add to earlier ones."""
     options = panel.options
     for title, choice in mapping_given("choices", changes.get("choices", {})).items():
-        options = options.with_choice(title, choice)
+        options = options.with_choice(str(title), str(choice))
     for keyword, name in (("xlim", "x_limits"), ("ylim", "y_limits")):
         if keyword in changes:
             options = replace(options, **{name: checked_limits(keyword, changes[keyword])})  # type: ignore[arg-type]
@@ -179,11 +181,14 @@ def styled_panel(panel: FigurePanel, changes: Mapping[str, Any]) -> FigurePanel:
     for name in of_style.keys() & {"legend", "layers"}:
         of_style[name] = dict(getattr(panel.style, name)) | dict(mapping_given(name, of_style[name]))
     span = changes.get("span", panel.span)
+    cells = [checked_integer("span", each) for each in (span if isinstance(span, Iterable) else (span, 1))]
+    if len(cells) != 2:
+        raise InputError(f"span must be a number of columns and a number of rows, such as (2, 1), not {span}.")
     return replace(
         panel,
         options=options,
         style=panel.style.changed(**of_style),
-        span=tuple(span) if isinstance(span, Iterable) else (span, 1),
+        span=(cells[0], cells[1]),
         row_in_view=checked_integer("row_in_view", changes.get("row_in_view", panel.row_in_view)),
     )
 
@@ -196,13 +201,9 @@ def mapping_given(keyword: str, value: Any) -> Mapping[str, Any]:
 
 def names_given(value: Any) -> list[str]:
     """Return the names of layers, given as one name, a list of them, or None for none."""
-    return (
-        list(map(str, value))
-        if isinstance(value, Iterable) and not isinstance(value, str)
-        else [str(value)]
-        if value
-        else []
-    )
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return list(map(str, value))
+    return [str(value)] if value else []
 
 
 def layers_in(plots: Sequence[Plot]) -> list[str]:
@@ -219,7 +220,7 @@ def check_names(composition: Composition, changes: Mapping[str, Any]) -> None:
         ("legend entry", changes.get("legend", ()), [mark.label for plot in plots for mark in plot.unedited.legend]),
         ("choice", changes.get("choices", ()), offered),
         *(
-            (f"choice of '{title}'", [each], offered.get(title, ()))
+            (f"choice of '{title}'", [str(each)], offered.get(title, ()))
             for title, each in changes.get("choices", {}).items()
         ),
     ):

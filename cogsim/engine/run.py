@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -150,20 +150,25 @@ class Run:
         return convergence.diagnostics_report(self.chains, burn)
 
     def figure(
-        self, name: str | Sequence[str], burn: int | None = None, *, columns: int = 0, chain: int | None = None
+        self,
+        name: str | Sequence[str],
+        burn: int | None = None,
+        *,
+        columns: int = 0,
+        chain: int | Literal["all"] | None = None,
     ) -> Any:
         """Draw one of the model's figures as the run now stands, or several as lettered panels.
 
         `burn` is the number of sweeps to discard, as in `summary`. `columns` is how many panels stand side by side, and
-        0 leaves that to cogsim. `chain`, from 0, draws that chain alone.
+        0 leaves that to cogsim. `chain`, from 0, draws that chain alone, and 'all' pools even those that disagree.
         """
-        views = [name] if isinstance(name, str) else name
+        views = list(map(str, name)) if isinstance(name, Iterable) and not isinstance(name, str) else [str(name)]
         moment = RunMoment(self.chains, None if burn is None else checked_integer("burn", burn))
         columns = checked_integer("columns", columns)
         if chain is None:
             return exported(composition_of_views(moment, views, columns))
-        chain = checked_integer("chain", chain, 0, len(self.chains) - 1)
-        return exported(Composition(tuple(FigurePanel((Shown(moment, view, chain=chain),)) for view in views), columns))
+        alone = None if chain == "all" else checked_integer("chain", chain, 0, len(self.chains) - 1)
+        return exported(Composition(tuple(FigurePanel((Shown(moment, view, chain=alone),)) for view in views), columns))
 
     def save(self, path: AnyPath) -> None:
         """Write a project file, which `cogsim.load` resumes exactly, even in the middle of a sweep."""

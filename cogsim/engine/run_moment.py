@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cogsim.analysis import draws_used
 from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.convergence import SETTLED_ESS, SETTLED_RHAT, Convergence, convergence_of, format_rhat
@@ -91,10 +92,11 @@ class RunMoment(Source):
         row_in_view = next(iter(scene.items.tolist()), min(row_in_view, max(len(chains.algorithm.data) - 1, 0)))
         scene = replace(scene, options=options, row_in_view=row_in_view)
         caveat = (lambda: "") if max_draws else (lambda: self._convergence().caveat)
-        figure, summary = figure_with_caveat(chains.setup.view(view), scene, caveat)
+        with draws_used.collecting() as counts:
+            figure, summary = figure_with_caveat(chains.setup.view(view), scene, caveat)
         if summary is None or chains.algorithm.one_pass or max_draws:
             return Drawing(figure, self._about)
-        return Drawing(figure, self._about, draw_count(summary), doubt_about(self._convergence()))
+        return Drawing(figure, self._about, min([draw_count(summary), *counts]), doubt_about(self._convergence()))
 
     @property
     def _about(self) -> str:
@@ -129,7 +131,11 @@ class RunMoment(Source):
         end = self.frame_count(by_decision) - 1
         positions = np.arange(end + 1 - count, end + 1).clip(0) if by_decision else np.linspace(0, end, count).round()
         chains = ChainSet(self.entry.setup, self.entry.segments, self.entry.shown)
-        for position in reversed(positions.astype(int).tolist()):
+        earlier = positions.astype(int).tolist()
+        if not by_decision:  # the last frame is the figure itself, with all its draws
+            earlier.pop()
+            yield self
+        for position in reversed(earlier):
             if self._counts_decisions(by_decision):
                 chains.rewind(decisions=min(position, chains.position.decisions))
             else:

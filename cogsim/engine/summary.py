@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from cogsim.analysis import draws_used
 from cogsim.analysis.blas import on_one_thread
 from cogsim.engine.series import Arrays, RecordBlock, Series, stack_common_records
 
@@ -111,6 +112,7 @@ class Summary(Mapping[str, Any]):
         self.sample = sample
         self.caption = caption
         self._computed: dict[Hashable, Any] = {}
+        self._draws_used: dict[Hashable, list[int]] = {}  # by each value that was averaged over only some
 
     def __getitem__(self, key: str) -> Any:
         return self._cached(key, self.results[key].compute)
@@ -118,11 +120,12 @@ class Summary(Mapping[str, Any]):
     def _cached(self, key: Hashable, compute: Callable[[], Any]) -> Any:
         """Return the value cached under `key`, computing it and making its arrays read-only the first time."""
         if key not in self._computed:
-            with on_one_thread():
+            with on_one_thread(), draws_used.collecting() as self._draws_used[key]:
                 value = self._computed[key] = compute()
             for array in value.values() if isinstance(value, dict) else [value]:
                 if isinstance(array, np.ndarray):
                     array.flags.writeable = False  # figures and later calls share it
+        draws_used.report(self._draws_used[key])
         return self._computed[key]
 
     def __contains__(self, key: object) -> bool:

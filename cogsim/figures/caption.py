@@ -35,9 +35,17 @@ def drafted_caption(composition: Composition, plots: Sequence[Plot]) -> str:
         )
     parts = [as_sentence(composition.title)]
     for panels, group in groupby(in_order, key=itemgetter(0)):
-        whose = "All panels:" if len(panels) == len(plots) else f"({', '.join(map(composition.name_of, panels))})"
-        parts += [whose, *(sentence for _, sentence in group)]
+        parts += [panels_in_words(composition, panels), *(sentence for _, sentence in group)]
     return " ".join(filter(None, parts))
+
+
+def panels_in_words(composition: Composition, panels: Sequence[int]) -> str:
+    """Return the words that begin what is said of these panels: their letters or, if they have none, their numbers."""
+    if len(panels) == len(composition.panels):
+        return "All panels:"
+    if composition.letters:
+        return f"({', '.join(map(composition.letter_of, panels))})"
+    return f"{'Panels' if panels[1:] else 'Panel'} {', '.join(str(index + 1) for index in panels)}:"
 
 
 def heading_of(plot: Plot) -> str:

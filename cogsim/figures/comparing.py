@@ -185,7 +185,7 @@ def beside_other_bars(bars: Bars, place: int, count: int) -> Bars:
         width, centres = bars.width / count, bars.x
     else:  # they already stand in groups around whole numbers
         width, centres = 0.8 / count, bars.x.round()
-    return replace(bars, x=centres + width * (place - (count - 1) / 2), width=width)
+    return replace(bars, x=centres + width * (place - (count - 1) / 2), width=width, places=centres)
 
 
 def is_same_mark(ours: Mark, theirs: Mark) -> bool:

@@ -54,7 +54,7 @@ class Axis:
     def value_at(self, share: float) -> float:
         """Return the value that lies this far along the axis. It is the inverse of `share_along`."""
         first, second = self.limits
-        return float(first * (second / first) ** share if self.is_log else first + share * (second - first))
+        return float(first ** (1 - share) * second**share if self.is_log else first + share * (second - first))
 
     def centres(self, cells: int) -> np.ndarray:
         """Divide the axis into this many equal cells, and return the centre of each."""

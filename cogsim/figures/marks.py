@@ -72,6 +72,7 @@ class Line(Mark):
     y: np.ndarray
     width: float = 1.0
     dashed: bool = False
+    are_error_bars: bool = False  # whether it is one upright stroke after another, as `error_bars` makes them
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,7 @@ class Bars(Mark):
     x: np.ndarray
     heights: np.ndarray
     width: float = 0.8
+    places: np.ndarray | None = None  # the x that each stands for, if it has been moved aside for other bars
 
     def as_shapes(self) -> Shapes:
         outlines = boxes(self.x - self.width / 2, 0 * self.heights, self.x + self.width / 2, self.heights)
@@ -165,7 +167,7 @@ class Text(Mark):
 def error_bars(x: np.ndarray, low: ArrayLike, high: ArrayLike, tone: Tone, meaning: str = "") -> Line:
     """Return a line that draws a vertical bar from `low` to `high` at each x."""
     ends = np.column_stack([low, high, np.full(len(x), np.nan)]).ravel()
-    return Line(np.repeat(x, 3), ends, tone=tone, layer=ERROR_BARS, meaning=meaning)
+    return Line(np.repeat(x, 3), ends, are_error_bars=True, tone=tone, layer=ERROR_BARS, meaning=meaning)
 
 
 def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> np.ndarray:

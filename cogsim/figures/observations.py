@@ -1,5 +1,6 @@
 """People's data from a table, laid over a model's plot as points with error bars."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,6 +31,14 @@ class Observations:
     def headings(self) -> list[str]:
         return list(filter(None, (self.x, self.y, self.error, self.group)))
 
+    @property
+    def series_labels(self) -> list[str]:
+        """The label of each series that the column `group` gives, in the order of their first rows."""
+        return [self._label_of(name) for name in dict.fromkeys(self._texts(self.group)) if name] if self.group else []
+
+    def _label_of(self, group: str) -> str:
+        return ": ".join(filter(None, [self.label, group])) if self.group else self.label
+
     def laid_over(self, figure: Figure) -> Figure:
         """Return the figure with these points on top, and with its axes widened if they need to be."""
         marks = self._marks(figure)
@@ -50,20 +59,26 @@ class Observations:
             raise InputError(f"No row of {self.table.source} has a value in each of {quoted_list(self.headings)}.")
         marks: list[Points | Line] = []
         names = list(dict.fromkeys(groups[is_known].tolist()))
+        meaning = self._meaning(list(zip(groups[is_known].tolist(), x[is_known].tolist(), strict=True)))
         for name, tone in zip(names, tones_for(names, figure, is_grouped=bool(self.group)), strict=True):
             rows = is_known & (groups == name)
-            label = ": ".join(filter(None, [self.label, name])) if self.group else name
-            marks += self._series(x[rows], y[rows], None if errors is None else errors[rows], tone, label)
+            own_errors = None if errors is None else errors[rows]
+            marks += self._series(x[rows], y[rows], own_errors, tone, self._label_of(name), meaning)
         return marks
 
+    def _meaning(self, places: list[tuple[str, float]]) -> str:
+        """Return what the caption says of the error bars, given the group and the x of each row."""
+        if self.error:
+            return f"Error bars reach '{self.error}' either side of each point."
+        counts = Counter(places).values()
+        sizes = plural(max(counts), "row") if min(counts) == max(counts) else f"{min(counts)} to {max(counts):,} rows"
+        return f"Points for {self.label or 'the data'} are means of {sizes}, with bars of ±1 standard error."
+
     def _series(
-        self, x: np.ndarray, y: np.ndarray, errors: np.ndarray | None, tone: Tone, label: str
+        self, x: np.ndarray, y: np.ndarray, errors: np.ndarray | None, tone: Tone, label: str, meaning: str
     ) -> list[Points | Line]:
-        meaning = f"Error bars reach '{self.error}' either side of each point."
         if errors is None:
-            x, y, errors, counts = means_with_standard_errors(x, y)
-            sizes = plural(counts.max(), "row") if np.ptp(counts) == 0 else f"{counts.min()} to {counts.max():,} rows"
-            meaning = f"Points for {self.label or 'the data'} are means of {sizes}, with bars of ±1 standard error."
+            x, y, errors = means_with_standard_errors(x, y)
         points = Points(x, y, size=5.5, hollow=True, tone=tone, label=label, layer=self.label)
         if not np.isfinite(errors).any():
             return [points]
@@ -124,11 +139,11 @@ def position_named(text: str, axis: Axis) -> float:
 
 
 def means_with_standard_errors(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return each distinct x, with the mean of its y, that mean's standard error (NaN for one row), and its count."""
+    """Return each distinct x, with the mean of its y and that mean's standard error, which is NaN for one row."""
     distinct, places, counts = np.unique(x, return_inverse=True, return_counts=True)
     means = np.bincount(places, y) / counts
     squares = np.bincount(places, (y - means[places]) ** 2)
-    return distinct, means, np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan) / counts), counts
+    return distinct, means, np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan) / counts)
 
 
 def tones_for(names: list[str], figure: Figure, is_grouped: bool) -> list[Tone]:

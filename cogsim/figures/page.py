@@ -1,7 +1,7 @@
 """The settings that a figure is exported with."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import NamedTuple
 
 from cogsim.errors import InputError
@@ -53,5 +53,10 @@ class PageSettings:
             value = getattr(self, name)
             if not (isinstance(value, Real) and low <= float(value) <= high):
                 raise InputError(f"A figure's {name} must be {low} to {high} {unit}, not {value}.")
+            object.__setattr__(self, name, int(value) if isinstance(value, Integral) else float(value))  # not NumPy's
+        for name in ("title", "grey"):
+            if getattr(self, name) not in (True, False):
+                raise InputError(f"{name} must be True or False, not '{getattr(self, name)}'.")
+            object.__setattr__(self, name, bool(getattr(self, name)))
         if not isinstance(self.font, str):
             raise InputError(f"A figure's font must be a name, such as '{DEFAULT_FONT}', not {self.font}.")

@@ -31,6 +31,11 @@ class Plot:
     arrangements: tuple[Arrangement, ...]  # those that are possible, if it compares runs
 
     @property
+    def has_other_limits(self) -> bool:
+        """Whether its limits are not the view's own."""
+        return (self.figure.x.limits, self.figure.y.limits) != (self.unedited.x.limits, self.unedited.y.limits)
+
+    @property
     def legend_texts(self) -> dict[str, str]:
         """The text of each entry of the legend, by the view's own label for it."""
         return {mark.label: dict(self.style.legend).get(mark.label, mark.label) for mark in self.figure.legend}
@@ -59,8 +64,10 @@ def plots_of(composition: Composition) -> list[Plot]:
                 raise
             raise InputError(f"Panel {composition.name_of(index)}: {problem}") from problem
     if composition.share_x:
-        plots = with_shared_limits(plots, "x")
-    return with_shared_limits(plots, "y") if composition.share_y else plots
+        plots = with_shared_limits(plots, "x", [bool(panel.options.x_limits) for panel in composition.panels])
+    if composition.share_y:
+        plots = with_shared_limits(plots, "y", [bool(panel.options.y_limits) for panel in composition.panels])
+    return list(map(without_texts_out_of_sight, plots))
 
 
 def arranged_runs(panel: FigurePanel) -> tuple[Arranged, list[Drawing]]:
@@ -84,14 +91,19 @@ def plot_of(panel: FigurePanel, arranged: Arranged, drawings: Sequence[Drawing])
     for observed in panel.observations:
         unedited = observed.laid_over(unedited)
     figure = panel.style.applied_to(panel.options.applied_to(unedited))
-    if (figure.x.limits, figure.y.limits) != (unedited.x.limits, unedited.y.limits):
-        figure = replace(figure, marks=[within_limits(mark, figure) for mark in figure.marks])
     return Plot(figure, unedited, panel.style, drawings, LEGEND not in panel.options.hidden, arranged.possible)
 
 
 def is_of_pairs(mark: Mark) -> bool:
     """Return whether a mark is a matrix with the same items down its rows and across its columns."""
     return isinstance(mark, Matrix) and mark.row_items is not None and mark.column_items is not None
+
+
+def without_texts_out_of_sight(plot: Plot) -> Plot:
+    figure = plot.figure
+    if not plot.has_other_limits:
+        return plot
+    return replace(plot, figure=replace(figure, marks=[within_limits(mark, figure) for mark in figure.marks]))
 
 
 def within_limits(mark: Mark, figure: Figure) -> Mark:
@@ -103,13 +115,18 @@ def within_limits(mark: Mark, figure: Figure) -> Mark:
     return replace(mark, x=mark.x[seen], y=mark.y[seen], texts=texts)
 
 
-def with_shared_limits(plots: Sequence[Plot], side: Literal["x", "y"]) -> list[Plot]:
-    """Return the plots with one axis for all those that have the same label and scale on this side."""
+def with_shared_limits(plots: Sequence[Plot], side: Literal["x", "y"], are_chosen: Sequence[bool]) -> list[Plot]:
+    """Return the plots with one axis for all those that have the same label and scale on this side.
+
+    It spans the limits that the user has chosen for any of them or, if there are none, the limits of them all.
+    """
     axes = [getattr(plot.figure, side) for plot in plots]
     shared = []
     for plot, axis in zip(plots, axes, strict=True):
-        alike = [each for each in axes if (each.label, each.is_log) == (axis.label, axis.is_log)]
-        new = shared_axis(alike) or axis
+        alike = [index for index, each in enumerate(axes) if (each.label, each.is_log) == (axis.label, axis.is_log)]
+        chosen = [axes[index] for index in alike if are_chosen[index]]
+        of_all = shared_axis([axes[index] for index in alike])
+        new = (shared_axis(chosen) if of_all and chosen else of_all) or axis
         shared.append(replace(plot, figure=replace(plot.figure, x=new) if side == "x" else replace(plot.figure, y=new)))
     return shared
 

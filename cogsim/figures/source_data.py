@@ -11,7 +11,7 @@ from cogsim.data.io.writing import write_csv
 from cogsim.figures.composition import Composition
 from cogsim.figures.figure import Axis
 from cogsim.figures.layers import NAMES_OF_KINDS, Layers
-from cogsim.figures.marks import Band, Bars, Line, Mark, Matrix, Points, Shapes, Text
+from cogsim.figures.marks import ERROR_BARS, Band, Bars, Line, Mark, Matrix, Points, Shapes, Text
 from cogsim.figures.plots import Plot, plots_of
 from cogsim.output_folder import Writers
 
@@ -84,6 +84,9 @@ def rows_of(mark: Mark) -> Iterator[Row]:
     if isinstance(mark, Points):
         groups = None if mark.groups is None else mark.groups + 1
         yield from zipped({"x": mark.x, "y": mark.y, "item": items(mark.items), "group": groups})
+    elif isinstance(mark, Line) and mark.are_error_bars:
+        bars = zipped({"x": mark.x[::3], "low": mark.y[::3], "high": mark.y[1::3]})
+        yield from (bar | {"drawn as": ERROR_BARS} for bar in bars if not is_blank(bar["low"]))
     elif isinstance(mark, Line):
         is_break = np.isnan(mark.x + mark.y)
         strokes = np.cumsum(np.r_[True, is_break[:-1]][: len(is_break)] & ~is_break)
@@ -92,7 +95,7 @@ def rows_of(mark: Mark) -> Iterator[Row]:
     elif isinstance(mark, Band):
         yield from zipped({"x": mark.x, "low": mark.low, "high": mark.high})
     elif isinstance(mark, Bars):
-        yield from zipped({"x": mark.x, "y": mark.heights})
+        yield from zipped({"x": mark.x if mark.places is None else mark.places, "y": mark.heights})
     elif isinstance(mark, Text):
         yield from zipped({"x": mark.x, "y": mark.y, "value": np.array(mark.texts, dtype=object)})
     elif isinstance(mark, Shapes):

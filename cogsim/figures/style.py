@@ -18,6 +18,7 @@ Marker = Literal["", "circle", "square", "triangle", "diamond", "pentagon", "cro
 LinePattern = Literal["", "solid", "dashed", "dotted", "dash-dot"]
 Scale = Literal["linear", "log"]
 AnnotationKind = Literal["note", "arrow", "horizontal line", "vertical line"]
+Coordinate = Annotated[float, Field(ge=-1e100, le=1e100)]
 MAX_TICKS = 200
 
 
@@ -58,10 +59,10 @@ class Annotation(Choices):
 
     kind: AnnotationKind = "note"
     text: str = ""
-    x: float = 0
-    y: float = 0
-    to_x: float = 0
-    to_y: float = 0
+    x: Coordinate = 0
+    y: Coordinate = 0
+    to_x: Coordinate = 0
+    to_y: Coordinate = 0
 
 
 class PanelStyle(Choices):

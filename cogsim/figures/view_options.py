@@ -55,7 +55,7 @@ def checked_limits(name: str, limits: Any) -> Limits | None:
     if limits is None:
         return None
     try:
-        low, high = map(float, limits)
+        low, high = map(float, () if isinstance(limits, str) else limits)
     except (TypeError, ValueError):
         low = high = math.nan
     if not 0 < high - low < math.inf:

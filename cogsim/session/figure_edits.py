@@ -78,6 +78,18 @@ def with_arrangement(figure: Composition, index: int, arrangement: Arrangement) 
     return with_comparison_replaced(figure, index, panels_comparing(old.shown, arrangement, like))
 
 
+def without_observations(panel: FigurePanel, index: int) -> FigurePanel:
+    """Return the panel without one table of people's data, or the choices for its series, which may name people."""
+    kept = (*panel.observations[:index], *panel.observations[index + 1 :])
+    gone = {*panel.observations[index].series_labels}.difference(*(each.series_labels for each in kept))
+    choices = {
+        field: {name: each for name, each in getattr(panel.style, field) if name not in gone}
+        for field in ("layers", "legend")
+    }
+    options = replace(panel.options, hidden=tuple(name for name in panel.options.hidden if name not in gone))
+    return replace(panel, observations=kept, options=options, style=panel.style.changed(**choices))
+
+
 def with_style_for_all(figure: Composition, index: int) -> Composition:
     """Return the figure with one panel's layers and legend copied to every panel that has layers of the same names."""
     model = figure.panels[index]

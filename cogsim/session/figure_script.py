@@ -44,7 +44,7 @@ def figure_script(composition: Composition) -> str:
         if len(panel.shown) == 1:
             drawn = shown_as_code(panel.own, names)
         elif not any(each.label for each in panel.shown):  # it has a panel for each chain
-            drawn = f"{shown_as_code(panel.own._replace(chain=None), names)}.panels[{panel.plot}]"
+            drawn = f"{shown_as_code(panel.own, names, by_chain=True)}.panels[{panel.plot}]"
         else:
             key = panel.shown, panel.arrangement
             if key not in comparisons:
@@ -89,10 +89,12 @@ def source_as_code(source: Source, name: str) -> list[str]:
     return [f"{name} = cogsim.study({pformat(fields, width=LINE_WIDTH, compact=True, sort_dicts=False)})"]
 
 
-def shown_as_code(shown: Shown, names: dict[Source, str]) -> str:
+def shown_as_code(shown: Shown, names: dict[Source, str], by_chain: bool = False) -> str:
+    """Return the expression for one panel or, with `by_chain`, for the figure that has a panel for each chain."""
     source, name = shown.source, names[shown.source]
     if isinstance(source, RunMoment):
-        given = {"burn": source.entry.setup.burn, "chain": shown.chain}
+        pools_anyway = shown.chain is None and len(source.chains_to_show(shown.view)) > 1
+        given = {"burn": source.entry.setup.burn, "chain": None if by_chain else "all" if pools_anyway else shown.chain}
         keywords = keywords_as_code({key: value for key, value in given.items() if value is not None})
         return f"{name}.figure({', '.join(filter(None, [repr(shown.view), keywords]))})"
     if isinstance(source, StudyFigures):

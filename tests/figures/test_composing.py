@@ -19,12 +19,14 @@ from cogsim.engine.storage import project
 from cogsim.figures.export.rendering import preview, render
 from cogsim.figures.plots import page_of
 from cogsim.models import REGISTRY, find
+from cogsim.session.figure_edits import without_observations
 from cogsim.session.figure_script import figure_script
 from cogsim.session.workbench import Workbench
 from cogsim.studies.rebuilding.rebuild import rebuild
+from cogsim.studies.rebuilding.saved_recipe import read_recipe
 from tests.harness.cases import long_except
 from tests.harness.figures import pixels_of
-from tests.harness.runs import example_run
+from tests.harness.runs import example_run, run_with_two_modes
 
 STUDY = {
     "models": {"kalman": {"model": "kalman"}},
@@ -212,7 +214,8 @@ def test_the_numbers_of_each_panel_are_the_run_s_and_people_s_are_means_with_sta
         assert float(cell["value: P(same cluster)"]) == pytest.approx(
             together[int(cell["item"]) - 1, int(cell["with item"]) - 1]
         )
-    people = [float(row["y: y"]) for row in read_rows(tmp_path / "panel-B.csv") if row["layer"] == "'=people"]
+    rows = [row for row in read_rows(tmp_path / "panel-B.csv") if row["layer"] == "'=people"]
+    people = [float(row[field]) for row in rows for field in ("low", "high", "y: y") if row[field]]
     errors = PEOPLE.groupby("x")["rating"].sem().to_numpy()
     assert people == pytest.approx([7 - errors[0], 7 + errors[0], 5 - errors[1], 5 + errors[1], 7, 5])
 
@@ -250,3 +253,109 @@ def test_panels_span_cells_and_share_their_axes_and_legend():
     assert (left.get_ylabel(), right.get_ylabel()) == ("y", "")
     assert [text.get_text() for text in sheet.legends[0].get_texts()] == ["95% band", "mean", "data"]
     assert not any(axes.get_legend() for axes in sheet.axes)
+
+
+def test_limits_that_are_set_for_one_shared_axis_hold_for_all():
+    clusters = swept("mixture", "three-clouds").figure("clusters")
+    plate = cogsim.compose([clusters.styled(xlim=(0, 4)), clusters], share_x=True)
+    assert [axes.get_xlim() for axes in plate.to_matplotlib().axes] == [(0, 4), (0, 4)]
+    assert any("The limits leave out" in each for each in plate.objections())
+
+
+def test_participants_numbers_stay_out_of_the_recipe_when_their_series_are_renamed_or_hidden(tmp_path):
+    (tmp_path / "ids.csv").write_text("mrn,x,y\n447123,2,5\n447123,2,6\n902345,3,4\n902345,3,5\n902345,3,7\n")
+    figure = swept("gp", "wave").figure("function").with_observations(tmp_path / "ids.csv", "x", "y", group="mrn")
+    assert figure.draft_caption().count("Points for people are means of 2 to 3 rows") == 1
+    figure = figure.styled(
+        legend={"people: 447123": "P1"}, layers={"people: 447123": {"colour": "red"}}, hide=["people: 902345"]
+    )
+    figure.save(tmp_path / "ids.svg")
+    recipe = str(read_recipe(tmp_path / "ids.svg"))
+    assert "447123" not in recipe and "902345" not in recipe
+    np.testing.assert_array_equal(picture(exported(rebuild(tmp_path / "ids.svg", {}).composition)), picture(figure))
+    assert not without_observations(figure.composition.panels[0], 0).is_edited
+
+
+def test_overlaid_bars_are_exported_at_the_numbers_that_they_stand_for(tmp_path):
+    runs = swept("mixture", "three-clouds", 100).across("alpha", [0.1, 10])
+    cogsim.compare({"low": runs[0].figure("count"), "high": runs[1].figure("count")}).save_numbers(tmp_path)
+    table = pd.read_csv(tmp_path / "panel-A.csv")
+    for label, run in zip(("low", "high"), runs, strict=True):
+        rows = table[table["layer"] == label]
+        counts = rows["x: number of clusters"].to_numpy()
+        assert len(counts) and (counts % 1 == 0).all()
+        np.testing.assert_allclose(rows["y: probability"], run.summary()["k_posterior"][counts.astype(int)])
+
+
+def test_figures_that_are_compared_keep_their_own_edits_or_are_refused():
+    short, long = (run.figure("function") for run in swept("gp", "wave").across("lengthscale", [0.3, 3]))
+    figures = {"short": short.styled(title="first"), "long": long.with_observations(PEOPLE, "x", "rating")}
+    first, second = cogsim.compare(figures, "side by side").panels
+    assert (first.title, second.title) == ("first", "long")
+    assert "people" not in first.layers and "people" in second.layers
+    with pytest.raises(cogsim.InputError, match="styled differently"):
+        cogsim.compare(figures, "overlaid")
+    with pytest.raises(cogsim.InputError, match="label of its own"):
+        cogsim.compare({1: short, "1": long})
+
+
+def test_a_parameter_in_which_a_figure_s_runs_differ_cannot_be_changed_for_all(tmp_path):
+    runs = swept("gp", "wave").across("lengthscale", [0.3, 3])
+    cogsim.compare({"ℓ = 0.3": runs[0].figure("function"), "ℓ = 3": runs[1].figure("function")}).save(
+        tmp_path / "a.svg"
+    )
+    with pytest.raises(cogsim.InputError, match="differ in lengthscale"):
+        rebuild(tmp_path / "a.svg", {"lengthscale": 1})
+    assert "check that they still hold" in rebuild(tmp_path / "a.svg", {"noise": 0.5}).notes[0]
+
+
+def test_numpy_s_numbers_serve_as_python_s_do(tmp_path):
+    figure = swept("gp", "wave").figure("function").styled(span=(np.int64(2), 1))
+    figure.save(tmp_path / "a.svg", width=np.int64(89), height=np.float32(60), dpi=np.int64(300), grey=np.True_)
+    page = rebuild(tmp_path / "a.svg", {}).composition.page
+    assert (page.width, page.height, page.grey) == (89, 60, True)
+
+
+def test_the_caption_counts_only_the_draws_that_a_costly_view_averages():
+    run = Run(first_example(find("category-hierarchy")).setup())
+    run.sweep(100)
+    for _ in range(2):  # the second time, the predictions have been computed already
+        assert "Based on 40 draws" in run.figure("predictions", chain=0).draft_caption()
+
+
+def test_a_script_pools_chains_that_disagree_if_the_figure_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = run_with_two_modes()
+    run.sweep(200)
+    assert len(run.figure("coassignment").panels) == 4
+    figure = run.figure("coassignment", chain="all")
+    exec(figure_script(figure.composition), names := {})
+    np.testing.assert_array_equal(picture(names["figure"]), picture(figure))
+
+
+def test_a_script_keeps_the_canvas_of_stimuli_that_were_drawn(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = Run(first_example(find("hypothesis-spaces")).setup())
+    run.sweep(1)
+    exec(figure_script(run.figure("concepts").composition), names := {})
+    assert names["figure"].x.limits == run.figure("concepts").x.limits == (0, 10)
+
+
+def test_the_last_frame_of_an_animation_is_the_figure_itself(tmp_path):
+    run = swept("mixture", "three-clouds", 3)
+    run.step()
+    (source,) = run.figure("clusters").composition.sources
+    assert next(source.frames(3, by_decision=False)) is source
+    with pytest.raises(cogsim.InputError, match=r"\.gif"):
+        run.figure("clusters").save_animation(tmp_path / "a.pdf")
+
+
+def test_extreme_choices_are_drawn_or_refused_in_words():
+    figure = swept("gp", "wave").figure("function")
+    assert figure.styled(ylim=(1e-300, 1e300), yscale="log")._repr_png_()
+    assert figure.styled(annotations=[{"kind": "arrow", "x": 1, "y": 5, "to_x": 1e100, "to_y": -1e100}])._repr_png_()
+    for changes in ({"xlim": "12"}, {"choices": {"a": ["b"]}}, {"annotations": [{"x": 1e300}]}, {"span": (1, 1, 1)}):
+        with pytest.raises(cogsim.InputError):
+            figure.styled(**changes)
+    with pytest.raises(cogsim.InputError, match="True or False"):
+        figure.to_matplotlib(title="My title")

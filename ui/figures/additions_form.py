@@ -1,12 +1,12 @@
 """The form for what the user adds to a panel: notes, arrows, reference lines and people's data."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QListWidget
 
 from cogsim.errors import InputError
 from cogsim.figures.style import Annotation
+from cogsim.session.figure_edits import without_observations
 from cogsim.ui.figures.forms import LIST_HEIGHT, FigureForm
 from cogsim.ui.figures.link import FigureLink
 from cogsim.ui.figures.words import TextField, WordsField
@@ -90,6 +90,5 @@ class AdditionsForm(FigureForm):
         if annotation := self._annotation:
             self.link.edit_style(f"remove the {annotation.kind}", lambda style: style.with_annotation(index, None))
         else:
-            kept = list(self.link.panel.observations)
-            del kept[index - len(self.link.panel.style.annotations)]
-            self.link.edit_panel("remove the data", lambda panel: replace(panel, observations=tuple(kept)))
+            table = index - len(self.link.panel.style.annotations)
+            self.link.edit_panel("remove the data", lambda panel: without_observations(panel, table))

@@ -85,10 +85,10 @@ def linear_ticks(low: float, high: float, intervals: int) -> Ticks:
 
 def logarithmic_ticks(low: float, high: float, intervals: int) -> Ticks:
     """Return ticks at powers of ten or, if the axis has few of those, at 2 and 5 times them too."""
-    decades = math.log10(high / low)
+    decades = math.log10(high) - math.log10(low)
     if decades < 0.8:
         return linear_ticks(low, high, intervals)
-    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    powers = range(math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307) + 1)
     multiples = (1, 2, 5) if 3 * decades <= intervals + 1 or decades < 2 else (1,)
     stride = max(1, math.ceil(decades / (intervals + 1)))
     is_plain = powers[0] >= -4 and powers[-1] <= 5

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cogsim.figures.export.typesetting import without_control_characters
 from cogsim.figures.layers import Layers
-from cogsim.figures.marks import BAND_OPACITY, ERROR_BARS, Band, Bars, Line, Mark, Matrix, Points, Shapes, Text, Tone
+from cogsim.figures.marks import BAND_OPACITY, Band, Bars, Line, Mark, Matrix, Points, Shapes, Text, Tone
 from cogsim.figures.palette import SYMBOLS, Palette, darker, grey_of, lightness
 from cogsim.figures.plots import Plot
 
@@ -100,7 +100,7 @@ class Looks:
             is_series = not mark.layer or bool(mark.label) or mark.width > 1
             usual = "dashed" if mark.dashed else self._patterns.get(tone, "solid") if is_series else "solid"
             width = chosen.get("width", max(0.7 * mark.width * self._scale, MIN_LINE_WIDTH))
-            pattern = "solid" if mark.layer == ERROR_BARS else chosen.get("line", usual)
+            pattern = "solid" if mark.are_error_bars else chosen.get("line", usual)
             return Look(colour, pattern, width, casing=self._casing(mark, tone, colour))
         if isinstance(mark, Shapes):
             width = chosen.get("width", max(0.6 * self._scale, MIN_LINE_WIDTH)) if mark.edge else 0

@@ -12,6 +12,7 @@ from cogsim.figures.export.looks import MIN_LINE_WIDTH, Looks
 from cogsim.figures.export.matplotlib_page import MatplotlibPage
 from cogsim.figures.export.page_layout import MIN_AXES_LENGTH, PanelLayout
 from cogsim.figures.export.typesetting import Box
+from cogsim.figures.figure import Figure
 from cogsim.figures.marks import Points
 from cogsim.figures.page import PageSettings
 from cogsim.figures.plots import Plot
@@ -64,6 +65,12 @@ def about_marks(plot: Plot, looks: Looks) -> Iterator[str]:
     lost = sum(np.count_nonzero(figure.x.is_log & (each.x <= 0) | figure.y.is_log & (each.y <= 0)) for each in points)
     if lost:
         yield f"A log scale cannot show the {plural(int(lost), 'point')} at or below 0."
+
+    def count_in_sight(within: Figure) -> int:
+        return sum(int(np.count_nonzero(within.x.contains(each.x) & within.y.contains(each.y))) for each in points)
+
+    if (cut := count_in_sight(plot.unedited) - count_in_sight(figure) - int(lost)) > 0:
+        yield f"The limits leave out {plural(cut, 'point')}. Widen them, or say so in the caption."
 
 
 def about_labels(layout: PanelLayout) -> Iterator[str]:

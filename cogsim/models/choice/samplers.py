@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Self, TypeAlias
 import numpy as np
 
 from cogsim import compiled
+from cogsim.analysis.draws_used import draws_to_average
 from cogsim.analysis.goodness_of_fit import deviance
-from cogsim.analysis.partitions import evenly_spaced
 from cogsim.data.domains import choices, trees
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
@@ -272,7 +272,9 @@ class GivenAspectsSampler(ChoiceSampler):
 
     def predict_sets(self, draws: Arrays, sets: np.ndarray) -> np.ndarray:
         # Every draw has the same aspects, so the draws can be computed together, and more of them can be afforded.
-        weights, lapse = (evenly_spaced(draws[name], 10 * DRAWS_FOR_SET_PREDICTIONS) for name in ("weights", "lapse"))
+        weights, lapse = (
+            draws_to_average(draws[name], 10 * DRAWS_FOR_SET_PREDICTIONS) for name in ("weights", "lapse")
+        )
         return set_choice_probabilities(self.given_ownership, weights, lapse, sets)
 
     def summarise(self, state: ChoiceState, sample: Sample) -> Mapping[str, Result]:

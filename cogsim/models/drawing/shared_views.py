@@ -62,8 +62,9 @@ def grouped_bars(series: Mapping[str, Any], tones: Sequence[Tone] = ()) -> list[
     width = 0.8 / max(len(series), 1)
     marks: list[Mark] = []
     for index, (label, heights) in enumerate(series.items()):
-        x = np.arange(len(heights)) - 0.4 + width * (index + 0.5)
-        marks.append(Bars(x, np.asarray(heights, float), width, tone=tones[index] if tones else index, label=label))
+        places, tone = np.arange(len(heights)), tones[index] if tones else index
+        x = places - 0.4 + width * (index + 0.5)
+        marks.append(Bars(x, np.asarray(heights, float), width, places, tone=tone, label=label))
     return marks
 
 

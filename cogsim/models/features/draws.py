@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.partitions import evenly_spaced
+from cogsim.analysis.draws_used import draws_to_average
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import AxisLabels, Result
 
@@ -29,7 +29,7 @@ def select_draws(draws: Arrays, index: int | np.integer | slice | np.ndarray) ->
 
 def evenly_spaced_draws(draws: Arrays, max_draws: int, task: str) -> Iterator[Arrays]:
     """Yield up to `max_draws` evenly spaced draws, one at a time, and report progress under the name `task`."""
-    chosen = evenly_spaced(np.arange(len(draws["ownership"])), max_draws)
+    chosen = draws_to_average(np.arange(len(draws["ownership"])), max_draws)
     for done, index in enumerate(chosen):
         progress.report(task, done, len(chosen))
         yield select_draws(draws, index)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cogsim import progress
+from cogsim.analysis.draws_used import draws_to_average
 from cogsim.analysis.log_weights import log_sum_exp
-from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.summary import Sample
 from cogsim.models.drawing.topics import topic_word_counts
 from cogsim.models.hierarchy.objects import CategorisedObjects
@@ -27,7 +27,7 @@ def log_predictive_by_category(objects: CategorisedObjects, sample: Sample) -> n
         its_parts[: bag.sum()] = rng.permutation(np.arange(len(bag)).repeat(bag))
 
     names = ("token_topics", "weights", "eta", "alpha_object")
-    draws = list(zip(*(evenly_spaced(sample.pooled(name), MAX_PREDICTION_DRAWS) for name in names), strict=True))
+    draws = list(zip(*(draws_to_average(sample.pooled(name), MAX_PREDICTION_DRAWS) for name in names), strict=True))
     log_predictives = []
     for done, (token_topics, weights, eta, alpha) in enumerate(draws):
         progress.report("Predicting", done, len(draws))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cogsim import progress
-from cogsim.analysis.partitions import evenly_spaced
+from cogsim.analysis.draws_used import draws_to_average
 from cogsim.data.table import Table
 from cogsim.parts.table_likelihood import TableLikelihood
 
@@ -47,7 +47,7 @@ class CrossCatImputer:
         """
         data = self.likelihood.data
         max_draws = max(MIN_DRAWS, MAX_PREDICTED_CELLS // (len(data) * len(self.columns)))
-        kept = evenly_spaced(np.arange(len(views)), max_draws)
+        kept = draws_to_average(np.arange(len(views)), max_draws)
         draws = {each.name: values[each.name][kept] for each in self.likelihood.hyperparameters}
         moments = []
         for done, column in enumerate(self.columns):

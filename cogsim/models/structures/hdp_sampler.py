@@ -13,6 +13,7 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
+from cogsim.analysis.draws_used import draws_to_average
 from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.analysis.relabelling import relabel_to_match
 from cogsim.data.domains.corpora import corpus_in, is_documents
@@ -236,7 +237,7 @@ class HDPSampler(Sampler["HDPState"]):
         An entry is the posterior probability that two customers, one picked at random from each group, have one dish.
         """
         dish_count = sample.pooled("tables").shape[1]
-        draws = partitions.evenly_spaced(sample.pooled(self.dish_key), max(OVERLAP_DRAWS, 10**5 // len(self.groups)))
+        draws = draws_to_average(sample.pooled(self.dish_key), max(OVERLAP_DRAWS, 10**5 // len(self.groups)))
         total = np.zeros((len(self.group_names), len(self.group_names)))
         for done, dishes in enumerate(draws):
             progress.report("Comparing groups", done, len(draws))

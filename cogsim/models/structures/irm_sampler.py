@@ -15,6 +15,7 @@ import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
+from cogsim.analysis.draws_used import draws_to_average
 from cogsim.analysis.relabelling import relabel_to_match
 from cogsim.data.domains import relations, tuples
 from cogsim.data.domains.relations import Relation
@@ -417,7 +418,7 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         cells = self.schema.relations[index].cells
         assignments = self.pooled_assignments(sample)
         beta, shape = sample.pooled("beta"), sample.pooled("shape")
-        kept = partitions.evenly_spaced(np.arange(len(assignments)), max(MIN_DRAWS, MAX_PREDICTED_CELLS // cells.size))
+        kept = draws_to_average(np.arange(len(assignments)), max(MIN_DRAWS, MAX_PREDICTED_CELLS // cells.size))
         batch_size = 1 + CELLS_PER_BATCH // cells.size
         total = np.zeros(cells.shape)
         for start in range(0, len(kept), batch_size):

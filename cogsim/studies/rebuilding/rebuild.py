@@ -149,6 +149,13 @@ def changes_for_each(parts: Sequence[SavedRecipe], changes: Mapping[str, Any]) -
     known = [parameter_names(part.contents) for part in parts]
     if unknown := [name for name in changes if not any(name in names for names in known)]:
         raise unknown_name_error("parameter of this figure's models", unknown[0], sorted(set().union(*known)))
+    runs = [part.contents["run"] for part in parts if "run" in part.contents]
+    for name in changes:
+        values = {(run["model"], str(run["params"].get(name))) for run in runs}
+        if len(values) > len({model for model, _ in values}):
+            raise InputError(
+                f"The figure compares runs that differ in {name}, so they cannot all have one value of it."
+            )
     return [{name: value for name, value in changes.items() if name in names} for names in known]
 
 

@@ -31,6 +31,8 @@ def saved_composition(
         notes.append(f"Panels were left out, since {'the changes' if has_changes else 'this cogsim'} cannot draw them.")
     if not panels:
         return None
+    if has_changes and (composition.caption or any(panel.is_edited or panel.own.label for panel in panels)):
+        notes.append("The labels and the caption are the original's, so check that they still hold.")
     return replace(composition, panels=tuple(panels), page=with_installed_font(saved.page, notes))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, FiniteFloat, PositiveInt
 
 from cogsim.data.columns import NUMERIC_KINDS, Column, Kind, Role, categorical_if
 from cogsim.data.io.report import translating_parse_errors
@@ -28,6 +28,7 @@ class InlineColumn(InlineSchema):
     discrete: bool = False  # if true and no kind is given, the column is categorical
     role: Role = Field("", validation_alias=AliasChoices("role", "purpose"))
     levels: tuple[str, ...] = ()
+    span: tuple[FiniteFloat, FiniteFloat] | None = None
 
     @classmethod
     def of(cls, column: Column) -> "InlineColumn":
@@ -38,13 +39,16 @@ class InlineColumn(InlineSchema):
         """
         is_explicit = column.kind_is_declared or column.kind not in ("categorical", "continuous")
         kind = {"kind": column.kind} if is_explicit else {"discrete": column.is_categorical}
-        return cls.model_validate({"name": column.name, "role": column.role, "levels": column.levels, **kind})
+        fields = {"name": column.name, "role": column.role, "levels": column.levels, "span": column.span}
+        return cls.model_validate(fields | kind)
 
     def column(self) -> Column:
         if self.levels and self.kind in NUMERIC_KINDS:
             raise InputError(f"Column '{self.name}' has levels, so it cannot be {self.kind}.")
+        if self.span and self.span[0] >= self.span[1]:
+            raise InputError(f"The span of column '{self.name}' must have its lower end first.")
         kind = self.kind or categorical_if(self.discrete or bool(self.levels))
-        return Column(self.name, kind, self.role, self.levels, kind_is_declared=self.kind is not None)
+        return Column(self.name, kind, self.role, self.levels, span=self.span, kind_is_declared=self.kind is not None)
 
 
 class InlineTable(InlineSchema):

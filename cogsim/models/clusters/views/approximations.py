@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.analysis.partitions import evenly_spaced, relabel_by_first_appearance
+from cogsim.analysis.draws_used import draws_to_average
+from cogsim.analysis.partitions import relabel_by_first_appearance
 from cogsim.engine.protocol import ModelView, Need, Scene
 from cogsim.engine.summary import cached_on_summary
 from cogsim.errors import InputError
@@ -92,7 +93,7 @@ def likeliest_partitions(scene: Scene[ApproximateMixture, Any]) -> Figure:
     except InputError as error:
         return replace(message_figure("There is no exact posterior."), title=title, caption=str(error))
     draws = scene.algorithm.partitions(scene)
-    counts = count_partitions(evenly_spaced(draws, MAX_DRAWS))
+    counts = count_partitions(draws_to_average(draws, MAX_DRAWS))
     total = counts.total()
     probabilities = probabilities_of_candidates(exact.posterior(sums, draws.shape[1]), counts)
     shown = sorted(probabilities, key=lambda each: -max(probabilities[each], counts[each] / total))[:MAX_PARTITIONS]
