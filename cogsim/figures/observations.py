@@ -49,6 +49,8 @@ class Observations:
     def _marks(self, figure: Figure) -> list[Points | Line]:
         if not (figure.x.is_drawn and figure.y.is_drawn and figure.y.is_scale):
             raise InputError("Data can be laid only over a plot that has numbers on its vertical axis.")
+        if self.label in Layers(figure).with_their_marks:
+            raise InputError(f"The panel already has something called '{self.label}'. Give these data another label.")
         x, y = self._positions(figure.x), self._numbers(self.y)
         groups = np.array(self._texts(self.group) if self.group else [self.label] * len(y), dtype=str)
         errors = self._numbers(self.error) if self.error else None
@@ -148,7 +150,8 @@ def means_with_standard_errors(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray
 
 def tones_for(names: list[str], figure: Figure, is_grouped: bool) -> list[Tone]:
     """Return a colour for each series of data: that of the model's series with the same name, or else an unused one."""
-    if not is_grouped:
+    is_first = not any(isinstance(mark, Points) and mark.hollow and mark.tone == "ink" for mark in figure.legend)
+    if is_first and not is_grouped:
         return ["ink"]
     series = {mark.label.casefold(): mark.tone for mark in figure.legend}
     used = {tone for marks in Layers(figure).with_their_marks.values() for _, tone in marks}

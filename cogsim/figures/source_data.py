@@ -34,10 +34,10 @@ FIELDS = (
 CHANNELS = ("red", "green", "blue")
 
 
-def number_files(composition: Composition) -> Writers:
-    """Return a function to write each panel's file, by the file's name."""
+def number_files(composition: Composition, prefix: str = "") -> Writers:
+    """Return a function to write each panel's file, by the file's name, which begins with `prefix`."""
     return {
-        f"panel-{composition.name_of(index)}.csv": partial(write_csv, rows=table_of(plot))
+        f"{prefix}panel-{composition.name_of(index)}.csv": partial(write_csv, rows=table_of(plot))
         for index, plot in enumerate(plots_of(composition))
     }
 

@@ -63,6 +63,8 @@ class Annotation(Choices):
     y: Coordinate = 0
     to_x: Coordinate = 0
     to_y: Coordinate = 0
+    colour: Annotated[str, AfterValidator(as_hex_colour)] = ""  # black, if it is empty
+    line: LinePattern = ""  # if it is empty, an arrow is solid and a reference line is dotted
 
 
 class PanelStyle(Choices):

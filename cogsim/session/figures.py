@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from cogsim.errors import InputError
 from cogsim.figures.composition import Composition, FigurePanel
-from cogsim.figures.page import PRESETS, PageSettings
+from cogsim.figures.page import PRESETS, SIZE_LIMITS_MM, PageSettings
 from cogsim.figures.plots import page_of, plots_of, suitable_height
 from cogsim.session.shelf import unused_name
 
@@ -135,15 +135,23 @@ def usual_width(figure: Composition) -> float:
 
 
 def with_page_to_suit(before: Composition, after: Composition) -> Composition:
-    """Return an edited figure on a page that suits its new panels, unless the user had chosen the page's size."""
+    """Return an edited figure on a page that suits its new panels, as far as the user has not chosen its size.
+
+    A height that they chose grows or shrinks with the number of rows, unless it is a slide's.
+    """
 
     def grid(panels: Sequence[FigurePanel]) -> list[object]:
         return [(panel.shown, panel.span) for panel in panels]
 
     page = page_of(after)
     is_same_grid = (grid(before.panels), before.column_count) == (grid(after.panels), after.column_count)
-    if is_same_grid or page != before.page or page.height != suitable_height(before, page.width):
+    if is_same_grid or page != before.page or page.height == PRESETS["Slide"].height:
         return after
+    if page.height != (suited_before := suitable_height(before, page.width)):
+        if after.shape[0] == before.shape[0]:
+            return after
+        height = round(page.height * suitable_height(after, page.width) / suited_before)
+        return replace(after, page=replace(page, height=min(max(height, SIZE_LIMITS_MM[0]), SIZE_LIMITS_MM[1])))
     width = usual_width(after) if page.width == usual_width(before) else page.width
     return replace(after, page=replace(page, width=width, height=suitable_height(after, width)))
 

@@ -118,3 +118,9 @@ def test_a_tick_says_where_it_is(limits, scale, texts):
     written = [each.get_text() for each in axes.get_yticklabels()]
     assert len(set(written)) == len(written) > 2
     assert written == texts if texts else list(map(float, written)) == pytest.approx(axes.get_yticks(), rel=1e-12)
+
+
+def test_latex_is_printed_as_typed_and_objected_to():
+    figure = cogsim.start("gp", [[1, 2], [2, 3], [4, 1]]).figure("function")
+    assert any("looks like LaTeX" in each for each in figure.styled(xlabel=r"$\alpha_0$").objections())
+    assert not figure.styled(xlabel="Price from $5 to $10").objections()

@@ -1,6 +1,7 @@
 """What a user does in the figure editor, with real clicks and keys."""
 
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QMenu
 
 
 class FigureUser:
@@ -85,7 +86,7 @@ class FigureUser:
     def colour(self, layer, colour):
         form = self.layer(layer)
         self.user.click(form.colour)
-        self.user.pick(form.colours, colour)
+        self.user.pick(form.findChild(QMenu), colour)
         self.user.focus_figures()
 
     def page_number(self, name, value):

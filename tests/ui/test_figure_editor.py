@@ -82,7 +82,9 @@ def test_a_note_an_arrow_and_a_line_go_where_they_are_put_and_can_be_moved_and_r
     )
     note, arrow, line = author.editor.link.panel.style.annotations
     assert (note.text, line.text, arrow.kind) == ("dip", "chance", "arrow")
-    assert [note.x, note.y, *list(dict(arrow).values())[2:], line.y] == pytest.approx([8, 4, 6, 7.5, 5, 5, 6], abs=0.15)
+    assert [note.x, note.y, *list(dict(arrow).values())[2:6], line.y] == pytest.approx(
+        [8, 4, 6, 7.5, 5, 5, 6], abs=0.15
+    )
     author.user.click(author.editor.page_view, author.position_of(0, "annotation", 0))
     author.user.click(author.editor.page_view.words.reset)
     assert author.editor.link.panel.style.annotations == (arrow, line)
@@ -158,3 +160,71 @@ def test_a_comparison_on_the_board_becomes_a_panel_for_each_run_or_one_overlay(u
     monkeypatch.chdir(tmp_path)
     exec(QGuiApplication.clipboard().text(), {})
     assert [run.setup.params.lengthscale for run in cogsim.load("figure.pdf")] == [0.33, 1.3, 5.2]
+
+
+def test_a_second_table_of_people_s_data_is_a_series_of_its_own_and_an_unclear_column_is_asked_for(author, tmp_path):
+    user, dialog = author.user, author.editor.observations
+    ok = dialog.buttons.button(QDialogButtonBox.StandardButton.Ok)
+    (tmp_path / "people.csv").write_text("x,true,human\n1,4.5,5.5\n2,5.5,6.5\n")
+    for count, heading in enumerate(("true", "human"), 1):
+        user.answering_file_dialog(tmp_path / "people.csv", lambda: user.click(author.editor.people))
+        user.wait(dialog.isVisible)
+        user.click(ok)
+        user.wait(lambda: "Choose the column" in dialog.problem.text() and dialog.problem.isVisible())
+        user.choose(dialog.columns["y"], heading)
+        user.click(ok)
+        user.wait(lambda count=count: len(author.editor.link.panel.observations) == count)
+        user.focus_figures()
+    first, second = author.editor.link.plot.figure.marks[-2:]
+    assert (first.label, second.label) == ("people", "people 2") and first.tone != second.tone
+
+
+def test_a_reference_line_can_be_restyled_and_the_undo_key_works_from_its_fields(author):
+    user = author.user
+    author.annotate("horizontal line", 0, (3, 6))
+    form = author.tab(author.editor.additions_form)
+    user.choose(form.line, "solid line")
+    author.type(form.coordinates["y"], "4")
+    (line,) = author.editor.link.panel.style.annotations
+    assert (line.y, line.line) == (4, "solid") and form.coordinates["y"].hasFocus()
+    user.qtbot.keyClick(author.editor.windowHandle(), Key.Key_Z, CONTROL)
+    user.wait(lambda: author.editor.link.panel.style.annotations[0].y != 4)
+    assert float(form.coordinates["y"].text()) == pytest.approx(6, abs=0.15)
+
+
+def test_a_height_that_the_user_chose_grows_with_the_rows(author):
+    author.add("Mean and band")
+    author.page_number("height", 50)
+    author.type(author.editor.page_form.columns.lineEdit(), "1")
+    assert author.shown.composition.shape == (2, 1) and author.shown.page.height >= 100
+
+
+def test_the_numbers_of_two_figures_can_share_a_folder(author, tmp_path):
+    user, saving = author.user, author.editor.saving
+    for name in ("Figure 1", "Figure 1, copy"):
+        user.answering_file_dialog(tmp_path, saving.menu.actions()[-1].trigger)
+        user.wait((tmp_path / f"{name} panel-A.csv").exists)
+        author.editor.figure_menu.actions()[1].trigger()
+        user.wait()
+    assert len(list(tmp_path.glob("*.csv"))) == 2
+
+
+@pytest.mark.parametrize("by_folder", [False, True])
+def test_a_figure_s_two_tables_can_be_offered_one_at_a_time_or_in_a_folder(user, tmp_path, monkeypatch, by_folder):
+    monkeypatch.setattr("cogsim.studies.rebuilding.withheld_data.recent_data", list)
+    folder, banner = tmp_path / "data", user.window.banner
+    folder.mkdir()
+    (folder / "trained.csv").write_text("x,y\n1,2.5\n2,3.5\n4,3.1\n")
+    (folder / "people.csv").write_text("cue,response\n1,2.2\n3,3.3\n")
+    run = cogsim.start("gp", folder / "trained.csv")
+    run.sweep(1)
+    run.figure("function").with_observations(folder / "people.csv", "cue", "response").save(tmp_path / "a.svg")
+    user.window.open_paths([tmp_path / "a.svg"])
+    user.wait(lambda: "Choose the data…" in banner.buttons)
+    if by_folder:
+        user.answering_file_dialog(folder, lambda: user.click(banner.buttons["Choose a folder…"]))
+    else:
+        user.answering_file_dialog(folder / "trained.csv", lambda: user.click(banner.buttons["Choose the data…"]))
+        user.wait(lambda: "still needs 2 rows" in banner.text.text())
+        user.answering_file_dialog(folder / "people.csv", lambda: user.click(banner.buttons["Choose the data…"]))
+    user.wait(lambda: "results match" in banner.text.text())

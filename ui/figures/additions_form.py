@@ -1,16 +1,17 @@
 """The form for what the user adds to a panel: notes, arrows, reference lines and people's data."""
 
 from functools import partial
+from typing import get_args
 
 from PySide6.QtWidgets import QListWidget
 
 from cogsim.errors import InputError
-from cogsim.figures.style import Annotation
+from cogsim.figures.style import Annotation, LinePattern
 from cogsim.session.figure_edits import without_observations
-from cogsim.ui.figures.forms import LIST_HEIGHT, FigureForm
+from cogsim.ui.figures.forms import LIST_HEIGHT, FigureForm, colour_button
 from cogsim.ui.figures.link import FigureLink
 from cogsim.ui.figures.words import TextField, WordsField
-from cogsim.ui.widgets import STRETCH, label, row, signals_blocked, small_button
+from cogsim.ui.widgets import STRETCH, DropDown, label, row, signals_blocked, small_button
 
 # The coordinates that each kind of annotation has, with what the form calls them.
 COORDINATES = {
@@ -32,6 +33,9 @@ class AdditionsForm(FigureForm):
         self.additions.setFixedHeight(LIST_HEIGHT)
         self.words = WordsField("Words", lambda text: self._change(text=text))
         self.coordinates = {name: TextField(name) for name in COORDINATES["arrow"]}
+        self.colour = colour_button(self, lambda colour: self._change(colour=colour), self._present_colour)
+        self.line = DropDown("Line")
+        self._look = row(self.colour, self.line, STRETCH)
         self.remove = small_button("Remove", "Take it out of the panel", self._remove)
         self.form.addRow(label(HINT, "muted", wrap=True))
         self.form.addRow(self.additions)
@@ -39,7 +43,9 @@ class AdditionsForm(FigureForm):
         for name, field in self.coordinates.items():
             self.form.addRow(label(), field)
             field.entered.connect(partial(self._move, name))
+        self.form.addRow("Colour", self._look)
         self.form.addRow(row(self.remove, STRETCH))
+        self.line.activated.connect(lambda: self._change(line=self.line.currentData()))
         self.additions.currentRowChanged.connect(self._show_addition)
 
     @property
@@ -65,12 +71,20 @@ class AdditionsForm(FigureForm):
         self.remove.setEnabled(self.additions.currentRow() >= 0)
         self.form.setRowVisible(self.words, annotation is not None)
         self.words.edit.show_text(annotation.text if annotation else "")
+        self.form.setRowVisible(self._look, annotation is not None)
+        if annotation:
+            self.line.setEnabled(annotation.kind != "note")
+            patterns = {each: f"{each} line" if each else "usual line" for each in get_args(LinePattern)}
+            self.line.offer(patterns, annotation.line)
         names = COORDINATES[annotation.kind] if annotation else {}
         for name, field in self.coordinates.items():
             self.form.setRowVisible(field, name in names)
             if name in names:
                 self.form.labelForField(field).setText(names[name])  # type: ignore[attr-defined]
                 field.show_text(f"{getattr(annotation, name):.10g}")
+
+    def _present_colour(self) -> str:
+        return self._annotation.colour if self._annotation else ""
 
     def _change(self, **changes: object) -> None:
         if annotation := self._annotation:

@@ -4,9 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QFrame, QInputDialog, QMenu, QMessageBox, QScrollArea, QTabWidget, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QFrame,
+    QInputDialog,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QScrollArea,
+    QTabWidget,
+    QWidget,
+)
 
 from cogsim.figures.composition import MAX_PANELS, Composition
 from cogsim.figures.page import PageSettings
@@ -50,6 +60,7 @@ TOOLS: dict[AnnotationKind, tuple[str, str]] = {
     "vertical line": ("| Line", "Click where the vertical reference line should go."),
 }
 HINT = "Click a title, a label or a legend's entry to rewrite it. Drag a panel or a note to move it."
+NEW_FIGURE_HINT = "Your other figures are at the top left. In the main window, Ctrl+Shift+E adds to the open one."
 EMPTY_HINT = "This project has no figure. Add a panel to begin one."
 
 FigureMaker = Callable[[Workbench], Composition]  # it is called on the worker's thread
@@ -150,8 +161,17 @@ class FigureEditor(QWidget):
         for key, do in keys.items():
             QShortcut(QKeySequence(key), self).activated.connect(partial(self._after_typing, do, key != "Esc"))
         CommitTypingFilter(self, [self.tabs])
+        for field in (*self.tabs.findChildren(QLineEdit), *self.tabs.findChildren(QAbstractSpinBox)):
+            field.installEventFilter(self)
         for button in (self.saving.save, self.saving.more, self.undo, self.add, self.manage):
             button.pressed.connect(self._commit_typing)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Let Ctrl+Z undo the figure's last edit, unless the user is in the middle of typing in a field."""
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        is_typing = isinstance(watched, QLineEdit) and watched.isModified()
+        return not is_typing and any(map(event.matches, (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)))
 
     def begin(self, make: FigureMaker, name: str = "", shows: bool = True) -> None:
         """Open a new figure. Those that the user has edited or exported stay in the list."""
@@ -233,7 +253,12 @@ class FigureEditor(QWidget):
         )
         self.panels.offer(titles, str(self.link.selected))
         tool = self.page_view.tool
-        self.hint.setText(TOOLS[tool][1] if tool else HINT if shown else EMPTY_HINT)
+        if tool:
+            self.hint.setText(TOOLS[tool][1])
+        elif shown:
+            self.hint.setText(NEW_FIGURE_HINT if len(shown.names) > 1 and not shown.can_undo else HINT)
+        else:
+            self.hint.setText(EMPTY_HINT)
 
     def _take_tool(self, kind: AnnotationKind | None) -> None:
         """Take up the tool that adds this kind of annotation, or put it down if it is in hand."""

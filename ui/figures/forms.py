@@ -2,14 +2,20 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QCheckBox, QColorDialog, QDoubleSpinBox, QFormLayout, QMenu, QToolButton, QWidget
 
 from cogsim.errors import InputError
+from cogsim.figures.palette import PRINT
 from cogsim.ui.figures.link import FigureLink
-from cogsim.ui.widgets import signals_blocked, tooltip
+from cogsim.ui.widgets import STRETCH, add_action, column, menu_button, signals_blocked, tooltip
 
 LIST_HEIGHT = 200  # pixels
+AS_DRAWN = "as it comes"
+COLOUR_NAMES = ("blue", "orange", "green", "pink", "light blue", "brown", "olive", "wine", "purple")
+COLOURS = {"black": "#000000", "grey": "#808080", **dict(zip(COLOUR_NAMES, PRINT.groups, strict=True))}
 
 
 class FigureForm(QWidget):
@@ -18,8 +24,8 @@ class FigureForm(QWidget):
     def __init__(self, link: FigureLink) -> None:
         super().__init__()
         self.link = link
-        self.form = QFormLayout(self)
-        self.form.setContentsMargins(6, 8, 6, 6)
+        self.form = QFormLayout()
+        self.setLayout(column(self.form, STRETCH, margin=6))
         self.form.setVerticalSpacing(4)
         self.form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         link.changed.connect(self._follow)
@@ -81,3 +87,25 @@ def show_value(box: QDoubleSpinBox, value: float, is_current: bool) -> None:
     if is_current and value != box.value():
         with signals_blocked(box):
             box.setValue(value)
+
+
+def colour_button(parent: QWidget, chosen: Callable[[str], object], present: Callable[[], str]) -> QToolButton:
+    """Return a button with a menu of colours. An empty colour is the one that the figure would have by itself."""
+
+    def ask_for_another() -> None:
+        colour = QColorDialog.getColor(QColor(present() or "black"), parent)
+        if colour.isValid():
+            chosen(colour.name())
+
+    menu = QMenu(parent)
+    for name, colour in {AS_DRAWN: "", **COLOURS}.items():
+        add_action(menu, name.capitalize(), partial(chosen, colour)).setIcon(swatch(colour))
+    add_action(menu, "Another…", ask_for_another)
+    return menu_button("Choose", "These colours differ in grey, and to colour-blind readers", menu)
+
+
+def swatch(colour: str) -> QIcon:
+    """Return a small square of a colour, which is clear if there is none."""
+    picture = QPixmap(12, 12)
+    picture.fill(QColor(colour or "transparent"))
+    return QIcon(picture)

@@ -1,12 +1,11 @@
 """The form for a panel's layers: which are shown, and the colour, marker and line of each."""
 
+import re
 from dataclasses import replace
-from functools import partial
 from typing import Any, get_args
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QColorDialog, QListWidget, QListWidgetItem, QMenu
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from cogsim.figures.layers import Layers
 from cogsim.figures.marks import Line, Matrix, Points, Shapes
@@ -14,14 +13,10 @@ from cogsim.figures.palette import PRINT
 from cogsim.figures.plots import LEGEND
 from cogsim.figures.style import LinePattern, Marker
 from cogsim.session.figure_edits import with_style_for_all
-from cogsim.ui.figures.forms import LIST_HEIGHT, FigureForm, number_box, show_value
+from cogsim.ui.figures.forms import AS_DRAWN, LIST_HEIGHT, FigureForm, colour_button, number_box, show_value, swatch
 from cogsim.ui.figures.link import FigureLink
 from cogsim.ui.figures.words import WordsField
-from cogsim.ui.widgets import STRETCH, DropDown, add_action, label, menu_button, row, signals_blocked, small_button
-
-AS_DRAWN = "as it comes"
-COLOUR_NAMES = ("blue", "orange", "green", "pink", "light blue", "brown", "olive", "wine", "purple")
-COLOURS = {"black": "#000000", "grey": "#808080", **dict(zip(COLOUR_NAMES, PRINT.groups, strict=True))}
+from cogsim.ui.widgets import STRETCH, DropDown, label, row, signals_blocked, small_button
 
 
 class LayersForm(FigureForm):
@@ -30,12 +25,7 @@ class LayersForm(FigureForm):
         self.layers = QListWidget()
         self.layers.setAccessibleName("Layers")
         self.layers.setFixedHeight(LIST_HEIGHT)
-        self.colours = QMenu(self)
-        for name, colour in {AS_DRAWN: "", **COLOURS}.items():
-            action = add_action(self.colours, name.capitalize(), partial(self._restyle, colour=colour))
-            action.setIcon(swatch(colour))
-        add_action(self.colours, "Another…", self._ask_for_colour)
-        self.colour = menu_button("Choose", "These colours differ in grey, and to colour-blind readers", self.colours)
+        self.colour = colour_button(self, lambda colour: self._restyle(colour=colour), self._present_colour)
         self.marker, self.line = DropDown("Marker"), DropDown("Line")
         self.marker_size = number_box("Marker size", (0, 40), " pt", 0.5, lambda size: self._restyle(size=size))
         self.line_width = number_box("Line width", (0, 20), " pt", 0.25, lambda width: self._restyle(width=width))
@@ -69,7 +59,14 @@ class LayersForm(FigureForm):
         assert self.link.shown is not None
         panel, figure = self.link.panel, self.link.plot.unedited
         marks = Layers(figure).with_their_marks
-        names = [*marks, *([LEGEND] if figure.legend and LEGEND not in marks else [])]
+        groups = sorted(
+            (name for name in marks if re.fullmatch(r"group \d+", name)), key=lambda name: (len(name), name)
+        )
+        names = [
+            *(name for name in marks if name not in groups),
+            *groups,
+            *([LEGEND] if figure.legend and LEGEND not in marks else []),
+        ]
         with signals_blocked(self.layers):
             if names != [self.layers.item(index).text() for index in range(self.layers.count())]:
                 current = self._layer
@@ -116,10 +113,8 @@ class LayersForm(FigureForm):
             f"change the {', '.join(changes)} of {name}", lambda style: style.with_layer(name, **changes), is_gradual
         )
 
-    def _ask_for_colour(self) -> None:
-        colour = QColorDialog.getColor(QColor(self.link.panel.style.of_layer(self._layer).colour or "black"), self)
-        if colour.isValid():
-            self._restyle(colour=colour.name())
+    def _present_colour(self) -> str:
+        return self.link.panel.style.of_layer(self._layer).colour
 
     def _rewrite_entry(self, text: str) -> None:
         name = self._layer
@@ -128,10 +123,3 @@ class LayersForm(FigureForm):
     def _copy_to_all(self) -> None:
         index = self.link.selected
         self.link.edit("restyle every panel", lambda figure: with_style_for_all(figure, index))
-
-
-def swatch(colour: str) -> QIcon:
-    """Return a small square of a colour, which is clear if there is none."""
-    picture = QPixmap(12, 12)
-    picture.fill(QColor(colour or "transparent"))
-    return QIcon(picture)

@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 from cogsim.data import reading
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
+from cogsim.figures.layers import Layers
 from cogsim.figures.observations import Observations, headings_of
 from cogsim.figures.plots import plots_of
 from cogsim.recent_files import remember_data
+from cogsim.session.shelf import unused_name
 from cogsim.session.workbench import Workbench
 from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.figures.link import FigureLink
@@ -49,16 +51,18 @@ class ObservationsDialog(FormDialog):
             self._link.worker.submit(read, done=self._open_on, failed=self._link.refused.emit, quiet=True)
 
     def _open_on(self, table: Table) -> None:
-        """Ask which columns to plot. Those whose headings are the labels of the axes are suggested."""
+        """Ask which columns to plot. Those whose headings are the axes' labels are suggested, or any only choice."""
         self._table, figure = table, self._link.plot.figure
         headings = {each: each for each in headings_of(table)}
         numeric = {each.name: each.name for each in table.columns if not each.levels}
         x = figure.x.label if figure.x.label in headings else next(iter(numeric if figure.x.is_scale else headings), "")
-        y = figure.y.label if figure.y.label in numeric else next((each for each in numeric if each != x), "")
+        others = [each for each in numeric if each != x]
+        y = figure.y.label if figure.y.label in numeric else others[0] if len(others) == 1 else ""
         self.columns["x"].offer(headings, x)
-        self.columns["y"].offer(numeric, y)
+        self.columns["y"].offer(numeric if y else {"": "Choose the column of responses"} | numeric, y)
         self.columns["error"].offer({"": AVERAGED} | {each: f"± {each}" for each in numeric}, "")
         self.columns["group"].offer({"": ONE_SERIES} | headings, "")
+        self.label.setText(unused_name("people", Layers(self._link.plot.unedited).with_their_marks))
         axes = f"The panel shows {figure.y.label} against {figure.x.label}."
         self._about.setText(" ".join([f"{table.source} has {plural(len(table), 'row')}.", *table.doubts(), axes]))
         self.problem.hide()
@@ -71,6 +75,8 @@ class ObservationsDialog(FormDialog):
         observed, index = Observations(self._table, x, y, error, group, self.label.text()), self._link.selected
 
         def check(work: Workbench) -> None:
+            if not y:
+                raise InputError("Choose the column that goes on the vertical axis.")
             observed.laid_over(plots_of(work.figures.figure)[index].unedited)
 
         def add(_: None) -> None:

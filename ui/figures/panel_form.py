@@ -110,6 +110,8 @@ class PanelForm(FigureForm):
             getattr(panel.style, f"{side}ticks"),
         )
         self.limits[side].setPlaceholderText("  ".join(f"{each:.3g}" for each in sorted(axis.limits)))
+        if limits and axis.is_log and limits[0] <= 0:  # which a log scale cannot reach
+            limits = float(f"{min(axis.limits):.3g}"), limits[1]
         self.limits[side].show_text(as_typed(limits or ()))
         self.ticks[side].show_text(NO_TICKS if ticks == () else as_typed(ticks or ()))
         self.ticks[side].setEnabled(axis.is_drawn)

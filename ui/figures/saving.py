@@ -1,5 +1,6 @@
 """The foot of the editor's side panel, which saves or copies the figure and its numbers, script and animation."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -119,7 +120,7 @@ class SavingBar(QWidget):
             return
         kind, frames, by_decision = self.kind.currentData(), self.frames.value(), bool(self.span.currentIndex())
         suffixes = [] if kind == GIF else [f".{suffix}" for suffix in FORMATS]
-        name = f"{self._link.shown.name.replace('/', '-')}.{kind}"
+        name = f"{as_file_name(self._link.shown.name)}.{kind}"
         path = ask_where_to_save(self, "Save the figure", name, kind.upper(), suffixes)
         data, consent_is_for = self._data_wanted(), set(self._link.shown.composition.tables)
 
@@ -168,9 +169,13 @@ class SavingBar(QWidget):
         if folder := ask_for_folder(self, "Choose a folder for the CSV files"):
             write_into(
                 folder,
-                lambda work: number_files(work.figures.figure),
+                lambda work: number_files(work.figures.figure, f"{as_file_name(work.figures.name)} "),
                 self,
                 self._link.worker,
                 done=lambda: self.announced.emit(f"Exported a file for each panel to {folder}"),
                 failed=self._link.refused.emit,
             )
+
+
+def as_file_name(name: str) -> str:
+    return re.sub(r'[\\/:*?"<>|]', "-", name)

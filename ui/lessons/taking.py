@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cogsim.data import reading
+from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.lessons.lesson import Lesson, bundled_lessons, read_lesson
 from cogsim.lessons.pages import PageBoard, board_of_page
@@ -26,6 +27,7 @@ class LessonPlayer:
         self.path = Path()
         self.index = 0
         self._data_files: Sequence[Path] = ()  # those that the user has named, for data that the lesson left out
+        self._tables_found: list[Table] = []  # in files that they named before those
         bar.previous.clicked.connect(lambda: self.turn(-1))
         bar.next.clicked.connect(lambda: self.turn(1))
         bar.again.clicked.connect(lambda: self.turn(0))
@@ -39,7 +41,7 @@ class LessonPlayer:
                 remember_path(path, RECENT_LESSONS, keep=False)
             self._window.banner.tell(problem)
             return
-        self._data_files = ()
+        self._data_files, self._tables_found = (), []
         self.show_words(lesson, path, 0)
         self.turn(0)
 
@@ -77,10 +79,10 @@ class LessonPlayer:
         self.show_words(lesson, self.path, self.index + by)
         page, path = lesson.pages[self.index], self.path
         given = [reading.DataSource([file]) for file in self._data_files]
-        recent = recent_paths()
+        recent, found = recent_paths(), list(self._tables_found)
 
         def make(work: Workbench) -> PageBoard:
-            return board_of_page(page, path, OfferedData(given, {}, work.tables(), recent))
+            return board_of_page(page, path, OfferedData(given, {}, [*found, *work.tables()], recent))
 
         def show(made: PageBoard) -> None:
             self._demonstrator.put_on_board("turn to a lesson's page", made.entry, page)
@@ -97,6 +99,7 @@ class LessonPlayer:
                 self.turn(0)
 
         if isinstance(problem, DataLeftOut):
+            self._tables_found += problem.found
             message = (
                 "This page is not set up, because its data were left out of the lesson and were not found. Choose "
                 "their file, or ask the lesson's author for it."

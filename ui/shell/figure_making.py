@@ -26,7 +26,7 @@ from cogsim.ui.widgets import add_action, empty_menu, escape_ampersands
 if TYPE_CHECKING:  # it is slow to import, so it is loaded only when it is needed
     from cogsim.ui.figures.editor import FigureEditor
 
-OTHER_SOURCES = "For another model or moment, go there in the main window first"
+OTHER_SOURCES = "For another model or moment, go there in the main window and press Ctrl+Shift+E"
 
 
 class FigureOrigin(Protocol):

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 from cogsim.board.panel import BRANCH, Factor, Panel
 from cogsim.data import reading
 from cogsim.data.reading import DataSource
+from cogsim.data.table import Table
 from cogsim.engine.run import Run
 from cogsim.engine.storage.project import ProjectEntry, entry_of
 from cogsim.errors import InputError
@@ -69,11 +70,11 @@ class FigureReopener:
         self._rerun_action = rerun_action
         self._last_figure: tuple[ProjectEntry, str] | None = None  # its run, and the name of its first view
 
-    def open_figure(self, path: Path, files: Sequence[Path] = ()) -> None:
+    def open_figure(self, path: Path, files: Sequence[Path] = (), found: Sequence[Table] = ()) -> None:
         """Repeat the work that made the figure at `path`, and show the result.
 
         A figure may have been exported without its data. If they cannot be found, the banner asks the user for them,
-        and this method is called again with the `files` that were chosen.
+        and this method is called again with the `files` that were chosen, and any tables that were `found` before.
         """
         from cogsim.session.study_files import last_study_file
         from cogsim.studies.rebuilding.rebuild import rebuild
@@ -83,24 +84,29 @@ class FigureReopener:
         recent = [*recent_paths(), last_study_file()]
 
         def make_again(work: Workbench) -> "RebuildResult":
+            at_hand = [*found, *work.tables()]
             if len(files) > 1:  # they may hold one table between them; if not, each is tried as a table of its own
                 with suppress(DataLeftOut):
-                    return rebuild(path, {}, OfferedData([DataSource(files)], {}, work.tables(), recent))
-            return rebuild(path, {}, OfferedData([DataSource([file]) for file in files], {}, work.tables(), recent))
+                    return rebuild(path, {}, OfferedData([DataSource(files)], {}, at_hand, recent))
+            return rebuild(path, {}, OfferedData([DataSource([file]) for file in files], {}, at_hand, recent))
 
-        def choose_files() -> None:
+        def choose_files(so_far: Sequence[Table]) -> None:
             if chosen := ask_what_to_open(
                 self._dialog_parent, "Open the figure's data", [*reading.SUFFIXES, PROJECT_SUFFIX]
             ):
-                self.open_figure(path, chosen)
+                self.open_figure(path, chosen, so_far)
 
-        def choose_folder() -> None:
+        def choose_folder(so_far: Sequence[Table]) -> None:
             if folder := ask_for_folder(self._dialog_parent, "Open the folder of the figure's data"):
-                self.open_figure(path, [folder])
+                self.open_figure(path, [folder], so_far)
 
         def show_problem(problem: InputError) -> None:
-            remedies = {"Choose the data…": choose_files, "Choose a folder…": choose_folder}
-            window.banner.tell(problem, remedies if isinstance(problem, DataLeftOut) else {})
+            remedies: dict[str, Callable[[], None]] = {}
+            if isinstance(problem, DataLeftOut):
+                so_far = [*found, *problem.found]
+                remedies["Choose the data…"] = lambda: choose_files(so_far)
+                remedies["Choose a folder…"] = lambda: choose_folder(so_far)
+            window.banner.tell(problem, remedies)
 
         window.transport.play(False)
         window.worker.submit(make_again, done=lambda rebuilt: self._show_rebuilt(path, rebuilt), failed=show_problem)

@@ -1,6 +1,7 @@
 """Choosing the ticks of an exported figure's axis, and writing their numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from cogsim.figures.tick_labels import TickLabels, fit_x_labels, fit_y_labels
 SIZES_OF_NAMES = (1, 0.9, 0.8, 0.68, 0.56)  # to try in turn, as multiples of the figure's font size
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 MAX_INTERVALS = 7
+MAX_DECADES_WITH_MINOR_TICKS = 6
 
 
 class AxisTicks(NamedTuple):
@@ -24,6 +26,7 @@ class AxisTicks(NamedTuple):
     overhangs: tuple[float, float] = (0, 0)  # how far labels reach past the axis's first and second limits
     stride: int = 1  # above 1 if there is room for only every so-manyth name
     are_shortened: bool = False
+    minor: Sequence[float] = ()  # the places of the small ticks that show a scale to be logarithmic
 
 
 def fitted_ticks(
@@ -61,7 +64,15 @@ def fitted_ticks(
         (float(overhangs[0]), float(overhangs[1])),
         stride_between(ticks, labels.ticks) if axis.has_names and not axis.is_log else 1,
         any("…" in text and text not in whole_texts for _, text in labels.ticks),
+        minor_ticks(*sorted(axis.limits)) if axis.is_log and not are_chosen else (),
     )
+
+
+def minor_ticks(low: float, high: float) -> list[float]:
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
+    if len(powers) > MAX_DECADES_WITH_MINOR_TICKS:
+        return []
+    return [at for power in powers for multiple in range(1, 10) if low <= (at := multiple * 10.0**power) <= high]
 
 
 def stride_between(every: Ticks, kept: Ticks) -> int:

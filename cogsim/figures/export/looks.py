@@ -16,6 +16,7 @@ from cogsim.figures.plots import Plot
 MIN_LINE_WIDTH = 0.5  # printer's points; some journals allow no thinner
 MIN_LIGHTNESS_GAP = 9  # series that are closer than this in grey also differ in pattern
 MAX_UNOUTLINED_LIGHTNESS = 75  # a paler marker or line of a series gets a darker edge, or it would be lost on white
+WIDTH_FOR_FULL_MARKERS = 85  # millimetres
 LINE_PATTERNS = ("solid", "dash-dot", "dotted")
 HATCHES = ("", "/////", "....", "xxxx")
 
@@ -47,10 +48,14 @@ class LegendEntry(NamedTuple):
 
 
 class Looks:
-    """The looks of one panel's marks. `scale` magnifies the lines and markers whose sizes the user has not set."""
+    """The looks of one panel's marks. `scale` magnifies the lines and markers whose sizes the user has not set.
 
-    def __init__(self, plot: Plot, palette: Palette, scale: float) -> None:
+    Markers are smaller in a narrow panel. Its `width` is in millimetres.
+    """
+
+    def __init__(self, plot: Plot, palette: Palette, scale: float, width: float) -> None:
         self._plot, self._scale = plot, scale
+        self._marker_scale = 0.8 * scale * min(max(width / (WIDTH_FOR_FULL_MARKERS * scale), 0.7), 1)
         self._layers = Layers(plot.unedited)
         self._is_grey = palette.grey
         shades = [self._chosen_colour([self._layers.of_tone(tone)]) or each for tone, each in enumerate(palette.shades)]
@@ -94,7 +99,7 @@ class Looks:
             usual = (
                 SYMBOLS[tone % len(SYMBOLS)] if has_axes and isinstance(tone, int) else self._basic_palette.symbol(tone)
             )
-            size = chosen.get("size", 0.8 * mark.size * self._scale)
+            size = chosen.get("size", mark.size * self._marker_scale)
             return Look(colour, marker=chosen.get("marker", usual), size=size, is_hollow=mark.hollow)
         if isinstance(mark, Line):
             is_series = not mark.layer or bool(mark.label) or mark.width > 1

@@ -39,7 +39,7 @@ def draw_marks(figure: Figure, axes: Axes, looks: Looks, image_pixels: tuple[flo
         if mark.empty:
             continue
         if isinstance(mark, Points):
-            for tone, x, y in mark.by_tone():
+            for tone, x, y in sorted(mark.by_tone(), key=lambda group: -len(group[1])):  # small clusters lie on top
                 seen = figure.x.contains(x) & figure.y.contains(y)
                 # Clipping is off so that a point on the edge of the axes is drawn whole.
                 style = line_style(looks.of(mark, tone))
@@ -59,7 +59,7 @@ def draw_marks(figure: Figure, axes: Axes, looks: Looks, image_pixels: tuple[flo
             if index and np.isnan(mark.values).any():  # blank cells must not hide what lies under them
                 image.set_clip_path(outline_of_filled_cells(mark), axes.transData)
             if mark.scale == "ids" and mark.extent is None and figure.x.is_drawn:
-                draw_rules(axes, *mark.values.shape, depth)
+                draw_rules(axes, len(mark.values), mark.values.shape[1], depth)
 
 
 def draw_rules(axes: Axes, rows: int, columns: int, depth: float) -> None:

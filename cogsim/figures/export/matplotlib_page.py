@@ -11,17 +11,18 @@ from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure as MatplotlibFigure
 from matplotlib.text import Text as MatplotlibText
-from matplotlib.ticker import FixedFormatter, FixedLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, NullFormatter
 
 from cogsim.figures.export import panel_labels as lengths
 from cogsim.figures.export.axis_ticks import AxisTicks
 from cogsim.figures.export.inner_texts import placed_texts
 from cogsim.figures.export.looks import Looks
-from cogsim.figures.export.matplotlib_marks import draw_image, draw_marks, enlarged, legend_handle
+from cogsim.figures.export.matplotlib_marks import LINE_PATTERNS, draw_image, draw_marks, enlarged, legend_handle
 from cogsim.figures.export.page_layout import PageLayout, PanelLayout
 from cogsim.figures.export.panel_labels import Legend, is_binary, key_axis, key_length
 from cogsim.figures.export.typesetting import Block, Box, Typesetter, without_control_characters
 from cogsim.figures.marks import Matrix
+from cogsim.figures.palette import grey_of
 from cogsim.figures.plots import Plot
 from cogsim.figures.style import Annotation
 
@@ -112,7 +113,7 @@ class MatplotlibPage:
             if text.mark.has_background:
                 artist.set_bbox({"facecolor": "white", "alpha": 0.7, "edgecolor": "none", "pad": 1})
         for number, annotation in enumerate(plot.style.annotations):
-            self._draw_annotation(axes, annotation, index, number)
+            self._draw_annotation(axes, annotation, looks, index, number)
 
     def _draw_ticks(self, axis: MatplotlibAxis, ticks: AxisTicks, panel: int) -> None:
         positions, texts = [at for at, _ in ticks.labels.ticks], [text for _, text in ticks.labels.ticks]
@@ -120,7 +121,8 @@ class MatplotlibPage:
             axis.set_tick_params(labelsize=ticks.labels.size, labelrotation=90 if ticks.labels.rotated else 0)
         axis.set_major_locator(FixedLocator(positions))
         axis.set_major_formatter(FixedFormatter(texts))
-        axis.set_minor_locator(NullLocator())
+        axis.set_minor_locator(FixedLocator(list(ticks.minor)))
+        axis.set_minor_formatter(NullFormatter())
         for tick, text in zip(axis.get_major_ticks(len(positions)), texts, strict=True):
             if text:
                 self.parts.append(Part(tick.label1 if tick.label1.get_visible() else tick.label2, panel))
@@ -196,10 +198,13 @@ class MatplotlibPage:
         key.yaxis.set_label_coords(*in_axes(x, middle_of_upright(labels.key_label, layout), bar))
         self._write(key.yaxis.label, labels.key_label, index, "keylabel")
 
-    def _draw_annotation(self, axes: Axes, annotation: Annotation, panel: int, number: int) -> None:
+    def _draw_annotation(self, axes: Axes, annotation: Annotation, looks: Looks, panel: int, number: int) -> None:
         scale, text, point = self._type.scale, without_control_characters(annotation.text), (annotation.x, annotation.y)
-        stroke: dict[str, Any] = {"color": "black", "linewidth": max(0.6 * scale, 0.5)}
-        options: dict[str, Any] = {"zorder": 4, "annotation_clip": False}
+        colour = annotation.colour or "#000000"
+        colour = grey_of(colour) if looks.palette.grey else colour
+        pattern = LINE_PATTERNS[annotation.line or ("solid" if annotation.kind == "arrow" else "dotted")]
+        stroke: dict[str, Any] = {"color": colour, "linewidth": max(0.7 * scale, 0.5), "linestyle": pattern}
+        options: dict[str, Any] = {"color": colour, "zorder": 4, "annotation_clip": False}
         if annotation.kind in ("note", "arrow"):
             if annotation.kind == "arrow":
                 options["arrowprops"] = stroke | {"arrowstyle": "-|>", "shrinkB": 1, "mutation_scale": self._type.size}
@@ -207,11 +212,11 @@ class MatplotlibPage:
             label = axes.annotate(text, end, point, ha="center", va="center", **options)
             line: Artist | None = label.arrow_patch
         elif annotation.kind == "horizontal line":
-            line = axes.axhline(annotation.y, linestyle="--", zorder=3, **stroke)
+            line = axes.axhline(annotation.y, zorder=3, **stroke)
             options |= {"ha": "right", "va": "bottom", "textcoords": "offset points"}
             label = axes.annotate(text, (1, annotation.y), (0, scale), axes.get_yaxis_transform(), **options)
         else:
-            line = axes.axvline(annotation.x, linestyle="--", zorder=3, **stroke)
+            line = axes.axvline(annotation.x, zorder=3, **stroke)
             is_leftward = self.layout.panels[panel].parts.figure.x.share_along(annotation.x) > 0.6
             options |= {"ha": "right" if is_leftward else "left", "va": "top", "textcoords": "offset points"}
             offset = (-2.5 if is_leftward else 2.5) * scale, 0

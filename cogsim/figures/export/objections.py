@@ -1,5 +1,6 @@
 """What a journal would object to in a figure, as sentences that say how to put each thing right."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ MIN_DPI = 300
 MAX_PAGE_SIZE = (190, 250)  # millimetres
 MIN_FONT_SIZE_OF_SLIDES = 12  # a figure with larger text is taken to be for a talk, and may be of any size
 MAX_TEXTS_COMPARED = 1500
+LATEX = re.compile(r"\\[a-zA-Z]{2}|[_^]\{|\$[^$]*[_^][^$]*\$")
 
 
 def objections_to_page(page: PageSettings, file_format: str, used: fonts.Fonts) -> Iterator[str]:
@@ -97,6 +99,8 @@ def about_texts(texts: Sequence[tuple[MatplotlibText, Box]], page_size: tuple[fl
             f"Text such as '{words_of(smallest)}' is only {smallest.get_fontsize():.1f} pt, and journals ask for "
             f"{MIN_FONT_SIZE:g}. Enlarge the panel or the font, or hide it."
         )
+    if marked_up := [words_of(artist) for artist, _ in texts if LATEX.search(artist.get_text())]:
+        yield f"'{marked_up[0]}' looks like LaTeX, and is printed as typed. Type the characters themselves."
     page = Box(0, 0, *page_size)
     cut = [
         words_of(artist)

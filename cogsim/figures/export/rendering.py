@@ -95,13 +95,19 @@ def typeset(composition: Composition, is_vector: bool) -> Iterator[Typeset]:
         line_width = max(0.6 * type_.scale, MIN_LINE_WIDTH)
         ticks = {"width": line_width, "size": lengths.TICK_LENGTH * type_.size, "pad": lengths.TICK_GAP * type_.size}
         settings: dict[Any, Any] = {f"{side}tick.major.{name}": value for side in "xy" for name, value in ticks.items()}
+        settings |= {f"{side}tick.minor.width": MIN_LINE_WIDTH for side in "xy"}
+        settings |= {f"{side}tick.minor.size": 0.55 * ticks["size"] for side in "xy"}
         settings |= {
             "font.family": [*used.families, "sans-serif"],
             "font.size": type_.size,
             "axes.linewidth": line_width,
         }
         matplotlib.rcParams.update(settings)
-        looks = [Looks(plot, GREY if page.grey else PRINT, type_.scale) for plot in plots]
+        widths = [page.width * len(place.columns) / composition.column_count for place in composition.places]
+        looks = [
+            Looks(plot, GREY if page.grey else PRINT, type_.scale, width)
+            for plot, width in zip(plots, widths, strict=True)
+        ]
         layout = laid_out(composition, plots, looks, page, type_)
         yield Typeset(
             page, plots, looks, used, MatplotlibPage(layout, plots, looks, type_, page.dpi if is_vector else 0)

@@ -1,10 +1,10 @@
 """Finding the tables that were withheld from a saved figure, usually for privacy, by their digests (hashes)."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,14 @@ BYTES_PER_CELL = 10  # for estimating the original's size, if the recipe does no
 
 
 class DataLeftOut(InputError):
-    """Raised when the data needed to rebuild a figure were withheld from its file, and cannot be found."""
+    """Raised when the data needed to rebuild a figure were withheld from its file, and cannot be found.
+
+    `found` has those of its tables that were found, so that the user need not offer them again.
+    """
+
+    def __init__(self, message: str, found: Iterable[Table] = ()) -> None:
+        super().__init__(message)
+        self.found = list(found)
 
 
 @dataclass(frozen=True)
@@ -223,7 +230,10 @@ class DataSearch:
         wanted = list({each.written["digest"]: each for each in wanted}.values())
         found: dict[str, Table] = {}
         for source in self._offered.given:
-            matches, problem = self._matches(source, wanted)
+            matches, refusal = self._matches(source, wanted)
+            problem = str(refusal or "")
+            if not matches and len(source.paths) == 1 and source.paths[0].is_dir():
+                matches, problem = self._matches_within(source.paths[0], wanted), "Nothing in that folder has them."
             if not matches:
                 why = problem or f"'{source.name}' is not the same in every cell, heading and row name."
                 raise DataLeftOut(f"The data were left out of this figure. {why} It needs {describe_tables(wanted)}.")
@@ -232,11 +242,19 @@ class DataSearch:
             if each.written["digest"] not in found and (table := self._search_for(each)) is not None:
                 found[each.written["digest"]] = table
         if lacking := [each for each in wanted if each.written["digest"] not in found]:
-            raise DataLeftOut(
-                "The data were left out of this figure, and are not beside it or among the recent files. "
-                f"Whoever made it has them. It needs {describe_tables(lacking)}."
-            )
+            message = "The data were left out of this figure, and are not beside it or among the recent files."
+            if found:
+                message = (
+                    f"The data were left out of this figure, and {len(found)} of its {len(wanted)} tables can be found."
+                )
+            needs = f"It {'still ' if found else ''}needs {describe_tables(lacking)}."
+            raise DataLeftOut(f"{message} Whoever made it has them. {needs}", found.values())
         return found
+
+    def _matches_within(self, folder: Path, wanted: Sequence[WithheldTable]) -> dict[str, Table]:
+        """Return the withheld tables that a folder's projects and files hold, keyed by their hashes."""
+        found = {each.written["digest"]: self._first_match(each, sources_in(folder, each, ())) for each in wanted}
+        return {digest: table for digest, table in found.items() if table is not None}
 
     def _matches(
         self, source: DataSource, wanted: Sequence[WithheldTable]
@@ -265,7 +283,14 @@ class DataSearch:
         """Look for a withheld table in places that the user did not name, and note where it is. Return it, or None."""
         if (open_table := wanted.find_among(self._offered.open_tables)) is not None:
             return open_table
-        for source in self._candidate_sources(wanted):
+        recent = recent_data()
+        files = [paths for paths in recent if holds_data(DataSource(paths))]
+        others = [*(paths[0] for paths in recent if paths not in files), *self._offered.recent]
+        nearby = sources_in(self._figure.parent, wanted, files)
+        return self._first_match(wanted, chain(nearby, (DataSource([path]) for path in dict.fromkeys(others))))
+
+    def _first_match(self, wanted: WithheldTable, sources: Iterable[DataSource]) -> Table | None:
+        for source in sources:
             progress.report("Looking for the data")
             with suppress(InputError), progress.watching(progress.hiding_subtasks()):
                 if (table := self._find(wanted, source, {})) is not None:
@@ -275,24 +300,20 @@ class DataSearch:
                     return table
         return None
 
-    def _candidate_sources(self, wanted: WithheldTable) -> Iterator[DataSource]:
-        """Yield the files that might hold a withheld table, in the order in which to try them."""
-        folder = self._figure.parent
-        beside: list[Path] = []
-        with suppress(OSError):
-            beside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        yield from (DataSource([path]) for path in beside if path.suffix.lower() == PROJECT_SUFFIX)
-        files = [path for path in beside if path.suffix.lower() in reading.SUFFIXES or path.is_dir()]
-        if not wanted.is_format_1 and wanted.origin.file_count <= 1:
-            files = [path for path in files if not path.is_dir()]
-        elif not wanted.is_format_1:
-            files.append(folder)
-        recent = recent_data()
-        data_files = [*([path] for path in files), *(paths for paths in recent if holds_data(DataSource(paths)))]
-        yield from map(DataSource, wanted.likeliest_candidates(data_files))
-        studies = [path for path in beside if path.suffix.lower() == STUDY_SUFFIX]
-        others = [paths[0] for paths in recent if not holds_data(DataSource(paths))]
-        yield from (DataSource([path]) for path in dict.fromkeys([*studies, *others, *self._offered.recent]))
+
+def sources_in(folder: Path, wanted: WithheldTable, further_files: Iterable[Sequence[Path]]) -> Iterator[DataSource]:
+    """Yield what might hold a withheld table, in a folder or among further files, in the order in which to try it."""
+    inside: list[Path] = []
+    with suppress(OSError):
+        inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    yield from (DataSource([path]) for path in inside if path.suffix.lower() == PROJECT_SUFFIX)
+    files = [path for path in inside if path.suffix.lower() in reading.SUFFIXES or path.is_dir()]
+    if not wanted.is_format_1 and wanted.origin.file_count <= 1:
+        files = [path for path in files if not path.is_dir()]
+    elif not wanted.is_format_1:
+        files.append(folder)
+    yield from map(DataSource, wanted.likeliest_candidates([*([path] for path in files), *further_files]))
+    yield from (DataSource([path]) for path in inside if path.suffix.lower() == STUDY_SUFFIX)
 
 
 def describe_tables(wanted: Sequence[WithheldTable]) -> str:
