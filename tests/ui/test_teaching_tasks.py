@@ -89,7 +89,7 @@ def test_a_replication_is_shown_exported_and_stepped(user, qtbot, tmp_path):
     user.focus_figures()
     user.save_figure(tmp_path / "people.pdf")
     user.leave_figures()
-    text = PdfReader(tmp_path / "people.pdf").pages[0].extract_text()
+    text = " ".join(PdfReader(tmp_path / "people.pdf").pages[0].extract_text().split())
     assert all(words in text for words in ("rating toward A", "Local MAP", "Psychological Review"))
     user.click(gallery.open)
     user.refocus()

@@ -1,10 +1,11 @@
 """The figure editor's link to the worker thread, which keeps the figures and draws them."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from cogsim import progress
 from cogsim.errors import InputError
@@ -124,6 +125,8 @@ class FigureLink(QObject):
             self.refresh()
         self.shown = shown
         self.changed.emit()
+        # Each preview leaves a matplotlib figure as garbage, and collecting many at once would hold up a later edit.
+        QTimer.singleShot(10, self, lambda: gc.collect(0))
 
     def _show_problem(self, problem: InputError) -> None:
         self._show(None)

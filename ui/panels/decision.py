@@ -83,11 +83,18 @@ class DecisionPanel(QFrame):
         self.as_table = small_button("Table", "Show all the numbers in a table, in place of the bars", self._refresh)
         self.as_table.setCheckable(True)
         self._lay_out()
+        theme.changed.connect(self._write_things_to_try)
         self.bars.clicked.connect(self._force)
         self.table.cellClicked.connect(self._force)
         for options in (self.bars, self.table):
             options.pointed_at.connect(self._point_at)
         self._show_text("", "")
+
+    def _write_things_to_try(self) -> None:
+        self.things_to_try.clear()  # its links keep the colours that they were written in
+        if self._model:
+            paragraphs = f"\n{things_to_try(self._model)}".split("\n- ")  # a list's indent would waste the width
+            self.things_to_try.setText("\n\n".join(["**Things to try**", *paragraphs]) if any(paragraphs) else "")
 
     def _lay_out(self) -> None:
         page = QWidget()
@@ -125,8 +132,7 @@ class DecisionPanel(QFrame):
         run = snapshot.run
         if snapshot.setup.model is not self._model:
             self._model = snapshot.setup.model
-            paragraphs = f"\n{things_to_try(self._model)}".split("\n- ")  # a list's indent would waste the width
-            self.things_to_try.setText("\n\n".join(["**Things to try**", *paragraphs]) if any(paragraphs) else "")
+            self._write_things_to_try()
         is_idle = run is None or run.is_as_opened or (run.decision is None and snapshot.playing)
         self.things_to_try.setVisible(is_idle and self.offers_things_to_try)
         self._forcing = selected is None
