@@ -29,7 +29,7 @@ class PanelForm(FigureForm):
     def __init__(self, link: FigureLink) -> None:
         super().__init__(link)
         self.view, self.arrangement = DropDown("View"), DropDown("Arrangement")
-        self.choices = [DropDown("Choice") for _ in range(MAX_CHOICES)]
+        self.choices = [DropDown("Option of the view") for _ in range(MAX_CHOICES)]
         self.words = {role: WordsField(name, partial(self._rewrite, role)) for role, name in WORDS.items()}
         self.limits = {side: TextField(f"Limits of {side}") for side in "xy"}
         self.ticks = {side: TextField(f"Ticks of {side}", "automatic") for side in "xy"}
