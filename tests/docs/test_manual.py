@@ -30,6 +30,8 @@ sys.exit(main(sys.argv[1:]))
 def run_command(words, site):
     if words[0] in ("pytest", ".ci/run"):  # they are what runs this test
         return
+    if words[0] == "NUMBA_DISABLE_JIT=1":  # it needs a debugger's commands, which test_first_start.py gives it
+        return
     if words[:3] == ["python", "-m", "tests.benchmarks"]:  # timing is no test, so only the parts' names are tried
         subprocess.run([sys.executable, *words[1:], "--list"], cwd=ROOT, check=True)
     elif words[0] == "cogsim" and not {*words} & COMMANDS.keys():

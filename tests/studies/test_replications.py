@@ -11,6 +11,7 @@ from cogsim.studies.replications import GALLERY
 from cogsim.studies.replications.functions import TRUE_FUNCTIONS, error_against_people, predicted_function
 from cogsim.studies.replications.learning import dot_errors
 from cogsim.studies.replications.replication import above, all_near, below, finished_run, near, ordered
+from cogsim.ui.studies.replications import MAX_FIGURES
 from tests.harness.cases import long_except
 from tests.harness.figures import rendered
 
@@ -34,7 +35,7 @@ def test_a_replication_holds_and_says_where_its_numbers_come_from(name):
     assert checks and [check for check in checks if not check.holds] == []
     assert replication.citation and replication.parameters()
     assert any(word in replication.source for word in ("published", "digitised", "computed"))
-    assert 1 <= len(figures) <= 3 and rendered(figures[-1], "svg", PageSettings())
+    assert 1 <= len(figures) <= MAX_FIGURES and rendered(figures[-1], "svg", PageSettings())
 
 
 def assert_no_nudge_fits_better(misfit, values, bounds=None):

@@ -145,7 +145,7 @@ def wholes_and_parts(user):
     author = begin_with_replication(user, next(name for name, each in GALLERY.items() if "9.4" in each.title))
     author.type(author.editor.page_form.columns.lineEdit(), "3")
     middles = [author.editor.page_view.rect_of(box).center().toPoint() for box in author.shown.preview.axes]
-    user.drag(author.editor.page_view, middles[2], (middles[1] + middles[2]) / 2, middles[1])
+    user.drag(author.editor.page_view, middles[3], (middles[1] + middles[3]) / 2, middles[1])
     for panel in (0, 2):
         author.select(panel)
         author.type(author.tab(author.editor.panel_form).spans[0].lineEdit(), "2")

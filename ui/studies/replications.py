@@ -17,7 +17,7 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import FigureCard
 from cogsim.ui.widgets import STRETCH, DropDown, column, label, row, show_window, splitter
 
-MAX_FIGURES = 3
+MAX_FIGURES = 4
 
 
 class ReplicationsWindow(QWidget):

@@ -70,12 +70,10 @@ def wholes_and_parts(runs: Runs) -> Findings:
         unseen[name] = summary["log_predictive"]
     test = runs[SETS[0]].inputs["test"]
     names = [f"object {number + 1}" for number in range(len(test))]
-    halves = [PictureRow("", test.values[half], labels=names[half]) for half in (slice(2), slice(2, None))]
-    figures.append(picture_rows_figure("Unseen objects", test, halves, "New combinations of the parts"))
     costs = {f"{name} set": -logs for name, logs in unseen.items()}
     figures.append(
         grouped_bar_chart(
-            "Surprise at them",
+            "Surprise at unseen objects",
             "unseen object",
             names,
             "surprise (−log P)",
@@ -84,6 +82,8 @@ def wholes_and_parts(runs: Runs) -> Findings:
             first_is_reference=False,
         )
     )
+    halves = [PictureRow("", test.values[half], labels=names[half]) for half in (slice(2), slice(2, None))]
+    figures.append(picture_rows_figure("Unseen objects", test, halves, "New combinations of the parts"))
     gain = np.min(unseen["independent"] - unseen["correlated"])
     checks.append(above("Each unseen object is likelier after the independent set: the least gain in log P", gain, 0))
     return Findings(figures, checks)
