@@ -9,7 +9,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import cogsim
@@ -56,11 +56,14 @@ def first_number(setup):
 
 
 def straight(setup, changes, decisions):
-    """Return the same run, made directly, without going back or passing through a file."""
+    """Return the same run, made directly, without going back or passing through a file.
+
+    Each change is a dict of parameters or a table of edited stimuli, with the number of decisions before it.
+    """
     run = Run(setup)
     for place, change in changes:
         run.chains.forward(place - run.position.decisions)
-        run.set(**change)
+        run.set(**change) if isinstance(change, dict) else run.edit(change)
     run.chains.forward(decisions - run.position.decisions)
     return run
 
@@ -73,6 +76,9 @@ def test_many_sequences_of_actions(path, case, actions):
 
 
 @settings(max_examples=20)
+@example(
+    case="hdp-blends-false-learn-gaps", actions=[("step", 2), ("edit", 1), ("save", 0), ("step", 3), ("reopen", 0)]
+)
 @given(
     st.sampled_from([name for name, setup in CASES.items() if setup.model.name in ("mixture", "gp")]),
     st.lists(ACTIONS, min_size=4, max_size=14),
@@ -96,9 +102,12 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             changes.append((run.position.decisions, {first_number(setup): amount / 4}))
             bench.set(changes[-1][1])
         elif action == "edit" and setup.model.stimuli not in ("none", "pairs"):
-            data = setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])
+            data = bench.setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])
+            changes.append((run.position.decisions, data))
             bench.edit(data)
-            setup, changes = bench.setup, []
+            bench.start()
+            if run.algorithm.one_pass or not bench.active_run.position.decisions:  # its history was replaced
+                setup, changes = bench.setup, []
         elif action == "save":
             project.write(path, project.Project(bench.entries()[-1:]))
             saved = setup, list(changes), fingerprint(run, records)
