@@ -169,4 +169,4 @@ def test_real_data_run_from_the_window(user, dialog, real_data, name, model):
     user.wait(lambda: user.data.source == (real_data / name).name and user.snapshot.run)
     user.play_until(lambda: user.snapshot.run.timeline.now > 5)
     assert user.snapshot.setup.model.name == model
-    assert all(pane.figure or pane.editors for pane in user.window.board.panes)
+    assert all(pane.figure for pane in user.window.board.panes if pane.shows_view)

@@ -13,6 +13,7 @@ import cogsim
 from cogsim import progress
 from cogsim.engine.examples import notes_page
 from cogsim.engine.run import Run
+from cogsim.silencing import ignoring_warnings
 from cogsim.ui.editors import CELL_EDITOR_KEY
 from cogsim.ui.shell import system_libraries
 from tests.harness.runs import run_with_two_modes
@@ -27,9 +28,9 @@ def drop(user, *paths):
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     details = Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    try:
-        entering = QDragEnterEvent(QPointF(450, 200), *details)
-    except TypeError:  # Qt 6.9 takes only whole pixels, which Qt 6.12 warns against
+    # Qt 6.9 takes only whole pixels, which Qt 6.12 warns against. Trying both is not safe, since PySide aborts if it
+    # has to describe a wrong argument while another thread is importing.
+    with ignoring_warnings():
         entering = QDragEnterEvent(QPoint(450, 200), *details)
     QApplication.sendEvent(user.window.windowHandle(), entering)
     QApplication.sendEvent(user.window.windowHandle(), QDropEvent(QPointF(450, 200), *details))
