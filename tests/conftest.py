@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.harness import REAL_DATA
 
@@ -12,6 +13,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already have a
 os.environ.setdefault("COGSIM_WAIT_FOR_COMPILER", "1")  # the tests of interpreting turn this off
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants in whichever modules are imported, which would make a test's examples depend on
+# the tests that ran before it in the same process.
+providers.is_local_module_file = lambda path: False
 
 
 def pytest_sessionstart():

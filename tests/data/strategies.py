@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from cogsim.data.cells import FORMATTED_NUMBER, is_word
 from cogsim.data.columns import Column
+from cogsim.data.headings import normalised_heading
+from cogsim.data.io.summary_rows import SUMMARY_NAMES
 from cogsim.data.table import Table
 
 AWKWARD = ["$x$", "<b>é</b>", "=1+1", "'=A1", "@a", "-x", 'say "no"', "a,b", "a;b", "a\tb", "a\nb", "猫", "قط", "../up"]
@@ -16,7 +18,7 @@ TEXTS = st.one_of(st.sampled_from(AWKWARD), st.text(LETTERS, min_size=1, max_siz
 )
 WORDS = TEXTS.filter(
     lambda text: is_word(text) and not FORMATTED_NUMBER.fullmatch(text) and any(map(str.isalpha, text))
-)
+).filter(lambda text: normalised_heading(text) not in SUMMARY_NAMES)  # a row with one may be taken for a summary
 NUMBERS = st.one_of(st.floats(allow_infinity=False), st.integers(-3, 3).map(float))
 
 

@@ -72,6 +72,11 @@ def test_any_text_is_a_table_or_a_refusal(folder, text, options):
         assert "a.csv" in str(error)
 
 
+def test_a_last_row_whose_name_has_a_line_break_is_not_taken_for_a_note(folder):
+    (folder / "a.csv").write_text('name,colour\nant,red\ncow,brown\n"big\nbee",\n')
+    assert cogsim.read(folder / "a.csv").names == ("ant", "cow", "big\nbee")
+
+
 def workbook(path):
     book = openpyxl.Workbook()
     book.active.append([1.5, 2.5])

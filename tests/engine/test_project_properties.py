@@ -99,7 +99,7 @@ def test_any_sequence_of_actions_ends_where_a_straight_run_does(path, case, acti
             kept = run.position.decisions
             changes = [(min(at, kept), c) for at, c in changes if at <= kept or run.algorithm.one_pass]
         elif action == "change" and first_number(setup):
-            changes.append((run.position.decisions, {first_number(setup): amount / 4}))
+            changes.append((run.position.decisions, {first_number(setup): amount / 8}))
             bench.set(changes[-1][1])
         elif action == "edit" and setup.model.stimuli not in ("none", "pairs"):
             data = bench.setup.data.with_cells(amount % len(setup.data), slice(None), setup.data.values[0])

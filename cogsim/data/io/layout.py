@@ -20,6 +20,11 @@ class SourceLine(NamedTuple):
 
     number: int  # counted from 1
     cells: list[str]  # without surrounding white space
+    line_breaks: int = 0  # inside its quoted cells, in a text file. Its number is then that of its last line
+
+    def is_set_apart_from(self, earlier: "SourceLine") -> bool:
+        """Return whether any line, such as an empty one, lies between an earlier line and this."""
+        return self.number - self.line_breaks > earlier.number + 1
 
     @property
     def filled(self) -> list[str]:
@@ -44,7 +49,7 @@ def grid_of_lines(lines: Sequence[SourceLine], report: ReadReport) -> CellGrid:
     cells = as_rectangle(table, report.source, report.options.footer or 0)
     header_rows = count_header_rows(cells, report) if report.options.header is None else report.options.header
     report.found["header"] = header_rows
-    if titles and not header_rows and table[0].number == titles[-1].number + 1 and len(titles[-1].cells) > 1:
+    if titles and not header_rows and not table[0].is_set_apart_from(titles[-1]) and len(titles[-1].cells) > 1:
         report.doubts.append(f"Line {titles[-1].number} was skipped as a title, but could be an item (option skip).")
     report.above = [*([" ".join(line.filled)] for line in above), *cells[:header_rows].tolist()]
     last_heading = table[:header_rows][-1].number if header_rows else table[0].number
@@ -89,14 +94,14 @@ def without_comments(lines: list[SourceLine]) -> list[SourceLine]:
     first = lines[count]
     if all(len(line.cells) == len(first.cells) and line.cells[0][1:2] not in ("", " ") for line in lines[:count]):
         return lines  # these are not comments, but rows that begin with a cell such as #1 or #N/A
-    number, cells = lines[count - 1]
+    cells = lines[count - 1].cells
     if cells[0] == "#" and len(cells) > len(first.cells):
         cells = cells[1:]
     else:
         cells = [cells[0].removeprefix("# "), *cells[1:]]
     is_header = len(cells) == len(first.cells) and (cells[0] == "#" or any(map(is_number, first.cells)))
     if is_header:
-        return [SourceLine(number, cells), *lines[count:]]
+        return [lines[count - 1]._replace(cells=cells), *lines[count:]]
     return lines[count:]
 
 
@@ -118,7 +123,7 @@ def follows_titles(lines: Sequence[SourceLine], index: int) -> bool:
     before, line, after = lines[:index], lines[index], lines[index + 1]
     if any(map(is_number, line.filled)) or not all(is_word(title.filled[0]) for title in before):
         return False
-    gap = line.number > before[-1].number + 1
+    gap = line.is_set_apart_from(before[-1])
     above_numbers = any(is_word(a) and is_number(b) for a, b in zip(line.cells, after.cells, strict=False))
     narrower = all(len(title.filled) < len(line.filled) for title in before)
     # A line with blanks between its cells holds headings that span several columns, and so is not a title.
@@ -137,7 +142,7 @@ def is_lone_phrase(line: SourceLine, following: Sequence[SourceLine]) -> bool:
         return False
     below = following[0]
     if len(below.filled) == 2 and not all(map(is_word, below.filled)):
-        return bool(line.cells[0]) and (len(line.cells) > 1 or below.number > line.number + 1)
+        return bool(line.cells[0]) and (len(line.cells) > 1 or below.is_set_apart_from(line))
     return True
 
 
@@ -152,7 +157,7 @@ def without_closing_lines(lines: Sequence[SourceLine], report: ReadReport) -> Se
     if len(lines[start - 1].filled) == 1:
         return lines
     for index in range(start, len(lines)):
-        if lines[index].number > lines[index - 1].number + 1 or cannot_be_an_item(lines[index], lines[1:start]):
+        if lines[index].is_set_apart_from(lines[index - 1]) or cannot_be_an_item(lines[index], lines[1:start]):
             report.leave_out("below the table", [line.number for line in lines[index:]])
             return lines[:index]
     return lines
@@ -186,7 +191,7 @@ def as_rectangle(lines: Sequence[SourceLine], source: str, footer: int) -> np.nd
     used = max(index for index, cell in enumerate(first) if cell) + 1  # the width without any empty cells at the end
     limits.check_cells(source, len(lines) - 1, used - 1)
     rows = [first]
-    for number, cells in rest:
+    for number, cells, _ in rest:
         if (len(cells) < used and number < first_of_footer) or any(cells[width:]):
             raise InputError(
                 f"Line {number} of {source} has {plural(len(cells), 'cell')}, but line {lines[0].number} has {width}. "

@@ -185,7 +185,7 @@ def without_hidden(lines: list[SourceLine], left: int, marks: SheetMetadata, rep
     if columns:
         report.leave_out_part("hidden", f"column {quoted_list(list(columns.values()), len(columns))}")
     shown = (line for line in lines if line.number - 1 not in marks.hidden_rows)
-    return [SourceLine(number, [cell for at, cell in enumerate(cells) if at not in columns]) for number, cells in shown]
+    return [line._replace(cells=[cell for at, cell in enumerate(line.cells) if at not in columns]) for line in shown]
 
 
 def is_prose(rows: list[list[Any]]) -> bool:
