@@ -181,14 +181,12 @@ def styled_panel(panel: FigurePanel, changes: Mapping[str, Any]) -> FigurePanel:
     for name in of_style.keys() & {"legend", "layers"}:
         of_style[name] = dict(getattr(panel.style, name)) | dict(mapping_given(name, of_style[name]))
     span = changes.get("span", panel.span)
-    cells = [checked_integer("span", each) for each in (span if isinstance(span, Iterable) else (span, 1))]
-    if len(cells) != 2:
-        raise InputError(f"span must be a number of columns and a number of rows, such as (2, 1), not {span}.")
+    cells: Any = tuple(checked_integer("span", each) for each in (span if isinstance(span, Iterable) else (span, 1)))
     return replace(
         panel,
         options=options,
         style=panel.style.changed(**of_style),
-        span=(cells[0], cells[1]),
+        span=cells,  # the panel checks that there are two
         row_in_view=checked_integer("row_in_view", changes.get("row_in_view", panel.row_in_view)),
     )
 
@@ -200,7 +198,7 @@ def mapping_given(keyword: str, value: Any) -> Mapping[str, Any]:
 
 
 def names_given(value: Any) -> list[str]:
-    """Return the names of layers, given as one name, a list of them, or None for none."""
+    """Return the names of layers or views, given as one name, a list of them, or None for none."""
     if isinstance(value, Iterable) and not isinstance(value, str):
         return list(map(str, value))
     return [str(value)] if value else []

@@ -4,11 +4,11 @@ The same value is changed by the figure editor and by Python's `styled`, kept in
 """
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from string import ascii_uppercase
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from cogsim.data.table import Table
 from cogsim.errors import InputError
@@ -65,6 +65,16 @@ class FigurePanel:
     @property
     def is_edited(self) -> bool:
         return self != FigurePanel(self.shown, self.arrangement, self.plot, row_in_view=self.row_in_view)
+
+    def with_layers_renamed(self, names: Mapping[str, str | None]) -> Self:
+        """Return it with new names for the layers that it hides, restyles or relabels. None drops those choices."""
+
+        def renamed(choices: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+            return {new: choice for name, choice in choices if (new := names.get(name, name)) is not None}
+
+        hidden = tuple(sorted(renamed(dict.fromkeys(self.options.hidden).items())))
+        style = self.style.changed(legend=renamed(self.style.legend), layers=renamed(self.style.layers))
+        return replace(self, options=replace(self.options, hidden=hidden), style=style)
 
 
 class Place(NamedTuple):

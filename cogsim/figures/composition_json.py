@@ -1,6 +1,6 @@
 """A composed figure as JSON, for a recipe or a project. docs/saved-files.md describes the fields."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -27,7 +27,7 @@ def composition_to_json(composition: Composition, sources: Sequence[Source], wri
         return texts | {"table": write_table(observed.table, partial(plotted_part, observed))}
 
     def panel_to_json(panel: FigurePanel) -> Json:
-        panel = with_layers_renamed(panel, stand_ins_for_series(panel))
+        panel = panel.with_layers_renamed(stand_ins_for_series(panel))
         return {
             "shown": [each._asdict() | {"source": sources.index(each.source)} for each in panel.shown],
             "arrangement": panel.arrangement,
@@ -50,17 +50,6 @@ def stand_ins_for_series(panel: FigurePanel) -> dict[str, str]:
         for table, observed in enumerate(panel.observations)
         for series, label in enumerate(observed.series_labels)
     }
-
-
-def with_layers_renamed(panel: FigurePanel, names: Mapping[str, str]) -> FigurePanel:
-    """Return the panel with these new names for layers, wherever it hides, restyles or relabels one."""
-
-    def renamed(pairs: Iterable[tuple[str, Any]]) -> Json:
-        return {names.get(name, name): value for name, value in pairs}
-
-    hidden = tuple(sorted(names.get(name, name) for name in panel.options.hidden))
-    style = panel.style.changed(legend=renamed(panel.style.legend), layers=renamed(panel.style.layers))
-    return replace(panel, options=replace(panel.options, hidden=hidden), style=style)
 
 
 def plotted_part(observed: Observations) -> Table:
@@ -92,7 +81,7 @@ def composition_from_json(
             tuple(panel["span"]),
             int(panel["near"]),
         )
-        return with_layers_renamed(as_saved, {name: label for label, name in stand_ins_for_series(as_saved).items()})
+        return as_saved.with_layers_renamed({name: label for label, name in stand_ins_for_series(as_saved).items()})
 
     settings = {name: saved[name] for name in SETTINGS}
     return Composition(tuple(map(panel_from_json, saved["panels"])), page=page, **settings)

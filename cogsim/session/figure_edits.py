@@ -82,12 +82,7 @@ def without_observations(panel: FigurePanel, index: int) -> FigurePanel:
     """Return the panel without one table of people's data, or the choices for its series, which may name people."""
     kept = (*panel.observations[:index], *panel.observations[index + 1 :])
     gone = {*panel.observations[index].series_labels}.difference(*(each.series_labels for each in kept))
-    choices = {
-        field: {name: each for name, each in getattr(panel.style, field) if name not in gone}
-        for field in ("layers", "legend")
-    }
-    options = replace(panel.options, hidden=tuple(name for name in panel.options.hidden if name not in gone))
-    return replace(panel, observations=kept, options=options, style=panel.style.changed(**choices))
+    return replace(panel, observations=kept).with_layers_renamed(dict.fromkeys(gone))
 
 
 def with_style_for_all(figure: Composition, index: int) -> Composition:

@@ -69,7 +69,10 @@ class Looks:
 
     def _chosen_colour(self, layers: Sequence[str]) -> str:
         colours = (self._plot.style.of_layer(name).colour for name in reversed(layers))
-        colour = next(filter(None, colours), "")
+        return self.as_printed(next(filter(None, colours), ""))
+
+    def as_printed(self, colour: str) -> str:
+        """Return a colour that the user has chosen or, if the figure is grey, its shade of grey."""
         return grey_of(colour) if colour and self._is_grey else colour
 
     def _colour(self, mark: Mark, tone: Tone) -> str:

@@ -22,7 +22,6 @@ from cogsim.figures.export.page_layout import PageLayout, PanelLayout
 from cogsim.figures.export.panel_labels import Legend, is_binary, key_axis, key_length
 from cogsim.figures.export.typesetting import Block, Box, Typesetter, without_control_characters
 from cogsim.figures.marks import Matrix
-from cogsim.figures.palette import grey_of
 from cogsim.figures.plots import Plot
 from cogsim.figures.style import Annotation
 
@@ -200,8 +199,7 @@ class MatplotlibPage:
 
     def _draw_annotation(self, axes: Axes, annotation: Annotation, looks: Looks, panel: int, number: int) -> None:
         scale, text, point = self._type.scale, without_control_characters(annotation.text), (annotation.x, annotation.y)
-        colour = annotation.colour or "#000000"
-        colour = grey_of(colour) if looks.palette.grey else colour
+        colour = looks.as_printed(annotation.colour) or "black"
         pattern = LINE_PATTERNS[annotation.line or ("solid" if annotation.kind == "arrow" else "dotted")]
         stroke: dict[str, Any] = {"color": colour, "linewidth": max(0.7 * scale, 0.5), "linestyle": pattern}
         options: dict[str, Any] = {"color": colour, "zorder": 4, "annotation_clip": False}
