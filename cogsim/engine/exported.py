@@ -198,7 +198,7 @@ def mapping_given(keyword: str, value: Any) -> Mapping[str, Any]:
 
 
 def names_given(value: Any) -> list[str]:
-    """Return the names of layers or views, given as one name, a list of them, or None for none."""
+    """Return the names of layers, given as one name, a list of them, or None for none."""
     if isinstance(value, Iterable) and not isinstance(value, str):
         return list(map(str, value))
     return [str(value)] if value else []

@@ -11,7 +11,7 @@ from cogsim.engine import convergence, edits, events, interventions, playback, p
 from cogsim.engine.chain import Chain
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.decision import Decision
-from cogsim.engine.exported import exported, names_given
+from cogsim.engine.exported import exported
 from cogsim.engine.following import Follower
 from cogsim.engine.given_data import inputs_from, stimuli_from
 from cogsim.engine.history import Position, Segment
@@ -162,7 +162,7 @@ class Run:
         `burn` is the number of sweeps to discard, as in `summary`. `columns` is how many panels stand side by side, and
         0 leaves that to cogsim. `chain`, from 0, draws that chain alone, and 'all' pools even those that disagree.
         """
-        views = names_given(name)
+        views = list(map(str, name)) if isinstance(name, Iterable) and not isinstance(name, str) else [str(name)]
         moment = RunMoment(self.chains, None if burn is None else checked_integer("burn", burn))
         columns = checked_integer("columns", columns)
         if chain is None:
