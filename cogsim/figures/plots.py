@@ -29,11 +29,13 @@ class Plot:
     drawings: Sequence[Drawing]  # of the runs that it shows
     has_legend: bool
     arrangements: tuple[Arrangement, ...]  # those that are possible, if it compares runs
+    has_chosen_limits: bool  # some views are computed out to those, so that even `unedited` has them
 
     @property
     def has_other_limits(self) -> bool:
         """Whether its limits are not the view's own."""
-        return (self.figure.x.limits, self.figure.y.limits) != (self.unedited.x.limits, self.unedited.y.limits)
+        limits, own = ((each.x.limits, each.y.limits) for each in (self.figure, self.unedited))
+        return self.has_chosen_limits or limits != own
 
     @property
     def legend_texts(self) -> dict[str, str]:
@@ -91,7 +93,9 @@ def plot_of(panel: FigurePanel, arranged: Arranged, drawings: Sequence[Drawing])
     for observed in panel.observations:
         unedited = observed.laid_over(unedited)
     figure = panel.style.applied_to(panel.options.applied_to(unedited))
-    return Plot(figure, unedited, panel.style, drawings, LEGEND not in panel.options.hidden, arranged.possible)
+    has_legend = LEGEND not in panel.options.hidden
+    has_chosen_limits = bool(panel.options.x_limits or panel.options.y_limits)
+    return Plot(figure, unedited, panel.style, drawings, has_legend, arranged.possible, has_chosen_limits)
 
 
 def is_of_pairs(mark: Mark) -> bool:

@@ -145,10 +145,10 @@ def with_page_to_suit(before: Composition, after: Composition) -> Composition:
 
     page = page_of(after)
     is_same_grid = (grid(before.panels), before.column_count) == (grid(after.panels), after.column_count)
-    if is_same_grid or page != before.page or page.height == PRESETS["Slide"].height:
+    if is_same_grid or page != before.page:
         return after
     if page.height != (suited_before := suitable_height(before, page.width)):
-        if after.shape[0] == before.shape[0]:
+        if after.shape[0] == before.shape[0] or page.height == PRESETS["Slide"].height:
             return after
         height = round(page.height * suitable_height(after, page.width) / suited_before)
         return replace(after, page=replace(page, height=min(max(height, SIZE_LIMITS_MM[0]), SIZE_LIMITS_MM[1])))

@@ -262,6 +262,11 @@ def test_limits_that_are_set_for_one_shared_axis_hold_for_all():
     assert any("The limits leave out" in each for each in plate.objections())
 
 
+def test_points_beyond_the_limits_are_objected_to_in_a_view_that_is_computed_out_to_them():
+    figure = swept("gp", "wave").figure("function").styled(xlim=(100, 200))
+    assert any("The limits leave out 13 points" in each for each in figure.objections())
+
+
 def test_participants_numbers_stay_out_of_the_recipe_when_their_series_are_renamed_or_hidden(tmp_path):
     (tmp_path / "ids.csv").write_text("mrn,x,y\n447123,2,5\n447123,2,6\n902345,3,4\n902345,3,5\n902345,3,7\n")
     figure = swept("gp", "wave").figure("function").with_observations(tmp_path / "ids.csv", "x", "y", group="mrn")

@@ -13,7 +13,6 @@ from cogsim.figures.export.looks import MIN_LINE_WIDTH, Looks
 from cogsim.figures.export.matplotlib_page import MatplotlibPage
 from cogsim.figures.export.page_layout import MIN_AXES_LENGTH, PanelLayout
 from cogsim.figures.export.typesetting import Box
-from cogsim.figures.figure import Figure
 from cogsim.figures.marks import Points
 from cogsim.figures.page import PageSettings
 from cogsim.figures.plots import Plot
@@ -67,11 +66,10 @@ def about_marks(plot: Plot, looks: Looks) -> Iterator[str]:
     lost = sum(np.count_nonzero(figure.x.is_log & (each.x <= 0) | figure.y.is_log & (each.y <= 0)) for each in points)
     if lost:
         yield f"A log scale cannot show the {plural(int(lost), 'point')} at or below 0."
-
-    def count_in_sight(within: Figure) -> int:
-        return sum(int(np.count_nonzero(within.x.contains(each.x) & within.y.contains(each.y))) for each in points)
-
-    if (cut := count_in_sight(plot.unedited) - count_in_sight(figure) - int(lost)) > 0:
+    unseen = (
+        np.isfinite(each.x + each.y) & ~(figure.x.contains(each.x) & figure.y.contains(each.y)) for each in points
+    )
+    if plot.has_other_limits and (cut := int(sum(map(np.count_nonzero, unseen)) - lost)) > 0:
         yield f"The limits leave out {plural(cut, 'point')}. Widen them, or say so in the caption."
 
 
