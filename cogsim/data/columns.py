@@ -9,6 +9,7 @@ from cogsim.errors import InputError, quoted_list, unknown_name_error
 
 Kind = Literal["identifier", "categorical", "count", "continuous", "time", "text"]
 Role = Literal["", "name", "participant", "condition", "item", "stimulus", "label", "outcome", "response", "ignore"]
+ModelledKind = Literal["categorical", "count", "continuous", "time"]  # what a model that clusters rows tells apart
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)[1:]
 NUMERIC_KINDS = ("count", "continuous")
@@ -51,6 +52,15 @@ class Column:
     def is_categorical(self) -> bool:
         """Whether a model that is given this column takes its values as unordered levels."""
         return self.kind in ("categorical", "identifier") or bool(self.levels)
+
+    @property
+    def modelled_as(self) -> ModelledKind:
+        """The kind that decides this column's likelihood. A time has none, unless it is also declared a stimulus."""
+        if self.kind == "time" and not self.role:
+            return "time"
+        if self.is_categorical:
+            return "categorical"
+        return "count" if self.kind == "count" else "continuous"
 
     @property
     def role_or_kind(self) -> str:

@@ -31,8 +31,11 @@ Scale = Annotated[float, Field(ge=1e-3, le=1e3)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Numbers = Annotated[tuple[float, ...], BeforeValidator(_parse_list)]
 PositiveNumbers = Annotated[tuple[Positive, ...], BeforeValidator(_parse_list)]
-# What a parameter does: choose the algorithm, count particles, repeat the rows in blocks, or seed their random order.
-Purpose = Literal["chooses algorithm", "counts particles", "counts blocks", "seeds order"]
+Weights = Annotated[tuple[Weight, ...], BeforeValidator(_parse_list)]
+# What a parameter does: choose one of the model's parts, count particles, repeat the rows, or seed their random order.
+Purpose = Literal[
+    "chooses prior", "chooses likelihoods", "chooses algorithm", "counts particles", "counts blocks", "seeds order"
+]
 
 BOUND_PHRASES = {"exclusiveMinimum": "above", "minimum": "at least", "exclusiveMaximum": "below", "maximum": "at most"}
 
@@ -51,8 +54,8 @@ class Control:
     sampled_under: bool = True  # whether the draws depend on it; if not, those so far still count after a change
     # Says whether the parameter has any effect, given the model's parameters and the data.
     when: Callable[[Any, Table], bool] = lambda params, data: True
-    # restates a value in other terms, such as α as a coupling probability.
-    in_other_terms: Callable[[float], str] | None = None
+    # Restates a value in other terms, such as α as a coupling probability, given all the parameters.
+    in_other_terms: Callable[[float, Any], str] | None = None
     suggestions: tuple[str, ...] = ()
     purpose: Purpose | None = None  # lets studies and the window find the parameter without knowing its name
 
@@ -121,9 +124,9 @@ class Params(BaseModel):
             return cls(**plain)
         except ValidationError as error:
             fault = error.errors()[0]
-            name = str(fault["loc"][0])
             if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
-                raise InputError(str(cause), name) from None
+                raise InputError(str(cause), cause.parameter or str(fault["loc"][0])) from None
+            name = str(fault["loc"][0])
             raise InputError(f"{name} must be {specs[name].expected}, not '{values[name]}'.", name) from None
 
     @classmethod

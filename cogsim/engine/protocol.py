@@ -38,6 +38,7 @@ from cogsim.data.domains.relations import Schema
 from cogsim.data.domains.stimuli import stimuli_in
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
+from cogsim.engine.model_parts import ModelParts
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
@@ -382,7 +383,9 @@ class Model:
     title: str
     family: str  # the heading that it is listed under
     about: str  # a short description of what it does
-    assumes: str  # its priors and likelihood in words, for a paper's methods section
+    # Its priors and likelihood in words, for a paper's methods section. For a model that is built from parts, this is
+    # what holds whatever they are, and `parts` describes those that were chosen.
+    assumes: str
     citation: str
     stimuli: Stimuli  # the kind of stimuli that it takes, which decides the window's editor
     params: type[Params]
@@ -400,7 +403,14 @@ class Model:
     handover: Handover | None = None
     # For a model of relations: how it reads its stimuli and further inputs as relations, given its parameters.
     schema_of: Callable[[Table, Inputs, Any], Schema] | None = None
+    parts: ModelParts | None = None  # if the user can choose its prior over partitions and its likelihoods
+    # For a model that can be given the time of each row: whether it reads that, given its parameters.
+    uses_time: Callable[[Any], bool] | None = None
     folder: Path = FOLDER
+
+    def assumptions(self, setup: SetupLike) -> str:
+        """Return the model's priors and likelihood in words, as they are in this set-up."""
+        return f"{self.parts.in_words(setup.params, setup.data)} {self.assumes}".strip() if self.parts else self.assumes
 
     @property
     def takes_text(self) -> bool:
@@ -415,7 +425,7 @@ class Model:
 
     def stimuli_in(self, data: Table) -> Table:
         """Return the table as the model takes it, without columns that describe no stimulus (a participant's id)."""
-        return stimuli_in(data, self.kind_of(data), self.training_range is not None)
+        return stimuli_in(data, self.kind_of(data), self.training_range is not None, self.uses_time is not None)
 
     def role_of(self, key: str) -> str:
         """Return what the extra input table with this key is for, such as 'test'.

@@ -1,389 +1,27 @@
-"""The likelihood of each kind of column, as a model that clusters rows declares it.
+"""The likelihoods of all of a table's columns, joined in the form that the compiled samplers take.
 
-The arithmetic that a sampler repeats is in compiled/likelihoods/. The classes here prepare its data and its
-hyperparameters, and do what is done once: replicating data, and predicting missing cells.
-
-To add a kind, write its compiled class (compiled/likelihoods/column.py says how), give `Clusters` a field for it, and
-add a `ColumnKind` here.
+The arithmetic that a sampler repeats is in compiled/likelihoods/. Each kind of column has a `ColumnKind` here,
+which prepares its data and its hyperparameters, and does what is done once: replicating data, and predicting missing
+cells. To add a kind, write those two classes, and give it a place in `Clusters` and in `AllColumns`.
 """
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from cogsim import compiled
-from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
-from cogsim.engine.params import per_column, scalar_or_tuple
-from cogsim.errors import InputError, quoted_list
-from cogsim.parts.gaussian_prior_scores import USUAL_KAPPA0, USUAL_NU0, GaussianPrior
-from cogsim.parts.gaussian_prior_search import MAX_CORRELATED_COLUMNS, PriorEstimator
-from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
+from cogsim.errors import InputError
+from cogsim.parts.categorical_columns import CategoricalColumns
+from cogsim.parts.column_priors import ColumnKind, ColumnPriors
+from cogsim.parts.count_columns import CountColumns
+from cogsim.parts.gaussian_columns import GaussianColumns
+from cogsim.parts.gaussian_prior_search import PriorEstimator
+from cogsim.parts.hyperparameters import HyperparameterValues
 
 if TYPE_CHECKING:
     from cogsim.compiled.likelihoods.clusters import Clusters
     from cogsim.compiled.likelihoods.normal_inv_wishart import NormalInvWishart
-
-MAX_CORRELATED = 500  # columns; each decision costs their cube
-MAX_SCALE_RATIO = 1e60  # of a prior's scale to its column's; beyond it, squares overflow
-
-# Given a number for each row, it gives draws × missing cells: their sum over the observed rows of each cell's cluster.
-SumInCluster = Callable[[np.ndarray], np.ndarray]
-Moments = tuple[np.ndarray, np.ndarray]  # a mean and a standard deviation for each row
-
-
-class ColumnPriors(NamedTuple):
-    """The parameters of the priors on the columns. docs/models/categories.md describes each, under `mixture`."""
-
-    beta: float | str = 1.0
-    beta_label: float | str = "auto"
-    sigma0: float | tuple[float, ...] | str = "auto"
-    nu0: float | str = "auto"
-    mu0: float | tuple[float, ...] | str = "auto"
-    kappa0: float | str = "auto"
-    covariance: str = "diagonal"
-
-    @classmethod
-    def among(cls, params: object) -> "ColumnPriors":
-        """Collect the column priors' parameters from a model's `params`, with the defaults for any that it lacks."""
-        return cls(**{name: getattr(params, name) for name in cls._fields if hasattr(params, name)})
-
-
-class ColumnKind(Protocol):
-    """The likelihood of all of a table's columns of one kind: the categorical ones, or the continuous ones."""
-
-    columns: list[int]  # their indices in the table
-    hyperparameters: tuple[Hyperparameter, ...]
-
-    def replicate(
-        self,
-        cells: np.ndarray,
-        members: np.ndarray,
-        given: np.ndarray,
-        values: Mapping[str, Any],
-        rng: np.random.Generator,
-    ) -> None:
-        """Simulate new data for one cluster, and write them in its rows of `cells`, which are `members`.
-
-        The cluster's parameters are first drawn given the hyperparameters `values` and the data's rows `given`. Those
-        are its members for a posterior predictive check, and none for a draw from the prior.
-        """
-
-    def imputed_headings(self, column: int) -> list[str]:
-        """The headings of the estimates that `impute` returns for this column: its name, or one for each level."""
-
-    def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
-        """Estimate a column's missing cells. Return each row's posterior mean and SD, for each of `imputed_headings`.
-
-        An observed cell keeps its value. `summed` adds up a number per row over the observed rows of each missing
-        cell's cluster, in each draw, and `draws` has the hyperparameters.
-        """
-
-    def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
-        """Return, by name, the numbers actually used for the priors' parameters that the user left as 'auto'."""
-
-    def notes(self) -> list[str]:
-        """Sentences for the user about how these columns were treated, such as that a constant one was left out."""
-
-
-class CategoricalColumns:
-    """P(level | cluster) = (the level's count + β) / (the cluster's count + levels · β), as in Anderson (1991).
-
-    `priors.beta` is β, the prior count of each level. `priors.beta_label` may give the label column a β of its own.
-    """
-
-    def __init__(self, data: Table, priors: ColumnPriors) -> None:
-        self.data, self.priors = data, priors
-        self.columns = [index for index, column in enumerate(data.columns) if column.is_categorical]
-        self.hyperparameters: tuple[Hyperparameter, ...] = (Hyperparameter("beta", "β", priors.beta, 1.0),)
-        self._label_multiple = 1.0  # of β
-        if isinstance(priors.beta_label, float) and data.label is not None:
-            if priors.beta == "learn":
-                raise InputError(
-                    "beta cannot be learnt while beta_label is held. Make that 'auto', or hold both.", "beta"
-                )
-            self._label_multiple = priors.beta_label / float(priors.beta)
-
-    def _multiple_of_beta(self, column: int) -> float:
-        return self._label_multiple if self.data.columns[column].role == "label" else 1.0
-
-    def with_a_value(self, table: Table) -> list[int]:
-        """The indices of the categorical columns that have at least one observed cell in `table`."""
-        is_empty = np.isnan(table.values).all(0)
-        return [column for column in self.columns if not is_empty[column]]
-
-    def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
-        """Code the categorical cells as `DirichletCategorical` takes them, and return its `codes` and `prior_counts`.
-
-        A code is an index for a cell's column and level, and its prior count is a multiple of β. `table` has the data,
-        followed by any rows to be predicted.
-        """
-        columns = self.with_a_value(table)
-        coded = [table.codes(column) for column in columns]
-        level_counts = [count for _, count in coded]
-        first_codes = np.cumsum([0, *level_counts])
-        codes = np.empty((len(columns), len(table)), dtype=np.uint32)
-        for index, (levels, _) in enumerate(coded):
-            codes[index] = np.where(levels < 0, first_codes[-1] + index, first_codes[index] + levels)
-        multiples = list(map(self._multiple_of_beta, columns))
-        prior_counts = np.concatenate([np.repeat(multiples, level_counts), np.multiply(multiples, level_counts)])
-        return np.array(codes.T, order="C"), prior_counts
-
-    def store(self, table: Table) -> "compiled.likelihoods.dirichlet_categorical.CategoricalStore":
-        columns = self.with_a_value(table)
-        levels, level_counts = np.empty((len(columns), len(table)), dtype=np.uint32), np.empty(len(columns), np.int64)
-        for index, column in enumerate(columns):
-            codes, level_counts[index] = table.codes(column)
-            levels[index] = np.where(codes < 0, level_counts[index], codes)
-        store = compiled.likelihoods.dirichlet_categorical.CategoricalStore
-        return store(indices_among(columns, table), level_counts, levels)
-
-    def replicate(
-        self,
-        cells: np.ndarray,
-        members: np.ndarray,
-        given: np.ndarray,
-        values: Mapping[str, Any],
-        rng: np.random.Generator,
-    ) -> None:
-        for column in self.columns:
-            if levels := self.data.levels(column):
-                counts = (self.data.values[given, column, None] == levels).sum(0)
-                probabilities = rng.dirichlet(values["beta"] * self._multiple_of_beta(column) + counts)
-                cells[members, column] = rng.choice(levels, len(members), p=probabilities)
-
-    def _imputed_levels(self, column: int) -> list[float]:
-        """The levels whose probability is reported for a missing cell: all, or only 1 for a column of 0 and 1."""
-        levels = self.data.levels(column)
-        return levels if self.data.columns[column].levels or levels != [0, 1] else levels[1:]
-
-    def imputed_headings(self, column: int) -> list[str]:
-        described, levels = self.data.columns[column], self._imputed_levels(column)
-        if levels != self.data.levels(column):
-            return [described.name]
-        return [f"{described.name} = {described.text(level)}" for level in levels]
-
-    def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
-        cells, beta, moments = self.data.values[:, column], draws["beta"][:, None], []
-        denominators = summed(np.ones(len(cells))) + len(self.data.levels(column)) * beta
-        for level in self._imputed_levels(column):
-            probability = (cells == level).astype(float)
-            probability[np.isnan(cells)] = ((summed(probability) + beta) / denominators).mean(0)
-            moments.append((probability, np.sqrt(probability * (1 - probability))))
-        return moments
-
-    def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
-        if self.data.label is not None and self.priors.beta_label == "auto" and self.priors.beta != "learn":
-            return {"beta_label": self.priors.beta}
-        return {}
-
-    def notes(self) -> list[str]:
-        is_constant = constant_columns(self.data)
-        constant = [column for column in self.columns if is_constant[column] and self.data.codes(column)[1] > 1]
-        if not constant:
-            return []
-        names = quoted_list([self.data.columns[column].name for column in constant])
-        return [f"Only 0 or only 1, which as a binary column favours fewer clusters: {names}."]
-
-
-class GaussianColumns:
-    """Within a cluster a column is Gaussian, with variance σ² ~ Inv-χ²(ν₀, σ₀²) and mean ~ Normal(μ₀, σ² / κ₀).
-
-    That is Anderson's (1991) prior. Unless the covariance is 'diagonal', a normal-inverse-Wishart takes its place. The
-    columns are standardised, and μ₀ and σ₀ with them, so that no answer depends on their units. `estimator` gives the
-    values of any parameters that are set to 'estimate'.
-    """
-
-    def __init__(self, data: Table, priors: ColumnPriors, estimator: PriorEstimator) -> None:
-        self.data, self.priors = data, priors
-        self.columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
-        self.centre, self.unit = centre_and_spread(data.values[:, self.columns])
-        self.x = (data.values[:, self.columns] - self.centre) / self.unit
-        # `observed`, `left_out`, `used` and `varies` each mark some of `columns`.
-        # A constant column has no spread to set σ₀ from.
-        self.observed = ~np.isnan(self.x).all(0)
-        is_constant = constant_columns(data)[self.columns]
-        self.left_out = is_constant & isinstance(priors.sigma0, str)
-        self.used = self.observed & ~self.left_out
-        varies = ~is_constant & (np.fmax.reduce(self.x) > np.fmin.reduce(self.x))
-        self.mu0 = self._standardised("mu0", priors.mu0, self.centre, 0.0)
-        sigma0 = self._standardised("sigma0", priors.sigma0, 0.0, 1.0)
-        self.estimated = self._estimate(estimator, varies)
-        if priors.sigma0 == "estimate":
-            sigma0[varies] = self.estimated.sigma0
-        self.covariance = self.estimated.covariance
-        # One factor scales every column's σ₀. It is what is learnt, and learning goes on from where it was held.
-        factor = float(np.exp(np.log(sigma0).mean())) if len(sigma0) else 1.0
-        self.sigma0 = sigma0 / factor
-        self.correlated = bool(self.covariance != "diagonal" and self.used.sum() > 1)
-        self.correlations = self._expected_correlations(varies)
-        # This looks at all observed columns, used or not, so that a change of σ₀ keeps the shape of the latent state.
-        has_missing_cells = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
-        self.samples_missing_cells = self.covariance != "diagonal" and bool(has_missing_cells)
-        self.sigma0_factor = Hyperparameter(
-            "sigma0_factor", "σ₀ ÷ auto", "learn" if priors.sigma0 == "learn" else factor, 1.0
-        )
-        self.hyperparameters: tuple[Hyperparameter, ...] = (
-            Hyperparameter("kappa0", "κ₀", self._setting("kappa0", USUAL_KAPPA0), USUAL_KAPPA0),
-            Hyperparameter("nu0", "ν₀", self._setting("nu0", USUAL_NU0), USUAL_NU0),
-            self.sigma0_factor,
-        )
-
-    @property
-    def estimated_names(self) -> list[str]:
-        """The parameters whose values are estimated from the data."""
-        names = [name for name in ("sigma0", "covariance") if getattr(self.priors, name) == "estimate"]
-        if "sigma0" in names:  # the estimates of ν₀ and κ₀ suit only the estimate of σ₀
-            names += [name for name in ("nu0", "kappa0") if getattr(self.priors, name) == "auto"]
-        return names
-
-    def _estimate(self, estimator: PriorEstimator, varies: np.ndarray) -> GaussianPrior:
-        """Estimate the prior from the columns that vary. If there are none, or no need, return the usual prior."""
-        covariance = self.priors.covariance
-        if varies.any() and (self.estimated_names or covariance == "similar"):
-            return estimator(self.x[:, varies], covariance)
-        return GaussianPrior(np.ones(varies.sum()), covariance="diagonal" if covariance == "estimate" else covariance)
-
-    def _setting(self, name: str, usual: float) -> Any:
-        """Return the setting of ν₀ or κ₀, with its estimate or else its `usual` value in place of 'auto'."""
-        if name in self.estimated_names:
-            return getattr(self.estimated, name)
-        setting = getattr(self.priors, name)
-        return usual if setting == "auto" else setting
-
-    def _expected_correlations(self, varies: np.ndarray) -> np.ndarray:
-        """Return the correlations that the prior expects among the columns that are used, or none if independent."""
-        if not self.correlated:
-            return np.eye(0)
-        limit = MAX_CORRELATED_COLUMNS if self.covariance == "similar" else MAX_CORRELATED
-        count = varies.sum() if self.covariance == "similar" else self.used.sum()
-        if count > limit:
-            raise InputError(
-                f"covariance={self.covariance} takes up to {limit} columns, not {count:,}. Use diagonal.", "covariance"
-            )
-        correlations = np.eye(len(self.columns))
-        if self.estimated.correlations is not None:
-            correlations[np.ix_(varies, varies)] = self.estimated.correlations
-        return correlations[np.ix_(self.used, self.used)]
-
-    def _standardised(self, name: str, setting: Any, origin: np.ndarray | float, automatic: float) -> np.ndarray:
-        """Convert a parameter of the prior from the data's units to each column's standardised units.
-
-        `origin` is subtracted first. If `setting` is a word, such as 'auto', every column gets the value `automatic`.
-        """
-        if isinstance(setting, str):
-            return np.full(len(self.columns), automatic)
-        with np.errstate(over="ignore"):
-            scaled = (per_column(name, setting, len(self.columns)) - origin) / self.unit
-        if (np.abs(scaled) > MAX_SCALE_RATIO).any() or (automatic and (scaled < 1 / MAX_SCALE_RATIO).any()):
-            raise InputError(f"{name} is out of all scale with the data. Give it in the data's units, or 'auto'.", name)
-        return scaled
-
-    def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
-        """Return the modelled continuous columns, standardised, and each row's log Jacobian for that change of units.
-
-        `table` has the data, followed by any rows to be predicted.
-        """
-        further = (table.values[len(self.x) :, self.columns] - self.centre) / self.unit
-        x = np.array(np.vstack([self.x, further])[:, self.used], order="C")
-        # Imputed cells stay in standardised units, since no result is a density of them.
-        return x, -(~np.isnan(x) * np.log(self.unit[self.used])).sum(1)
-
-    def store(self, table: Table) -> "compiled.likelihoods.normal_inv_chi_squared.ContinuousStore":
-        return compiled.likelihoods.normal_inv_chi_squared.ContinuousStore(
-            indices_among(np.compress(self.used, self.columns).tolist(), table),
-            np.array(self.encode(table)[0].T, order="C"),
-            self.mu0[self.used],
-            self.sigma0[self.used],
-            -np.log(self.unit[self.used]),
-        )
-
-    def with_imputed(self, sampled: np.ndarray | None = None) -> np.ndarray:
-        """Return the standardised continuous columns, with missing cells filled from `sampled` or else with the mean.
-
-        `sampled` is a sampler's copy of the cells, and is used only under full covariance. Wholly missing columns are
-        dropped.
-        """
-        cells = np.nan_to_num(self.x)
-        if sampled is not None and self.correlated:
-            cells[:, self.used] = sampled
-        return cells[:, self.observed]
-
-    def replicate(
-        self,
-        cells: np.ndarray,
-        members: np.ndarray,
-        given: np.ndarray,
-        values: Mapping[str, Any],
-        rng: np.random.Generator,
-    ) -> None:
-        used = np.flatnonzero(self.used)
-        for together in [used] if self.correlated else used[:, None]:
-            x, sigma0 = self.x[np.ix_(given, together)], values["sigma0_factor"] * self.sigma0[together]
-            expected = np.outer(sigma0, sigma0) * (self.correlations if self.correlated else 1.0)
-            drawn = replicate_gaussian(
-                x, len(members), self.mu0[together], values["kappa0"], values["nu0"], expected, rng
-            )
-            columns = np.take(self.columns, together)
-            cells[np.ix_(members, columns)] = self.centre[together] + self.unit[together] * drawn
-
-    def imputed_headings(self, column: int) -> list[str]:
-        return [self.data.columns[column].name]
-
-    def impute(self, column: int, summed: SumInCluster, draws: Mapping[str, np.ndarray]) -> list[Moments]:
-        """Return each row's posterior mean and standard deviation in this column, to estimate its missing cells.
-
-        A missing cell is a mixture of Student's t, one for each draw. With ν ≤ 2 degrees of freedom its variance is
-        infinite.
-        """
-        kappa0, nu0, factor = (draws[each.name][:, None] for each in self.hyperparameters)
-        index = self.columns.index(column)
-        x = self.x[:, index] - self.mu0[index]
-        sizes, sums, squares = summed(np.ones(len(x))), summed(x), summed(x**2)
-        kappa, nu_less_two = kappa0 + sizes, nu0 + sizes - 2
-        scatter = nu0 * (factor * self.sigma0[index]) ** 2 + np.maximum(squares - sums**2 / kappa, 0)
-        infinite = np.full(nu_less_two.shape, np.inf)
-        within_draws = np.divide(scatter * (1 + 1 / kappa), nu_less_two, out=infinite, where=nu_less_two > 0)
-        variance = np.where(self.used[index], within_draws.mean(0) + (sums / kappa).var(0), 0)
-        means, deviations = self.data.values[:, column].copy(), np.zeros(len(x))
-        means[np.isnan(x)] = self.centre[index] + self.unit[index] * (self.mu0[index] + (sums / kappa).mean(0))
-        deviations[np.isnan(x)] = self.unit[index] * np.sqrt(variance)
-        return [(means, deviations)]
-
-    def resolved(self, values: Mapping[str, float]) -> dict[str, Any]:
-        found: dict[str, Any] = {
-            name: values[name] for name in ("nu0", "kappa0") if getattr(self.priors, name) == "auto"
-        }
-        if self.priors.covariance == "estimate":
-            found["covariance"] = self.covariance
-        if self.columns and isinstance(self.priors.mu0, str):
-            found["mu0"] = scalar_or_tuple(self.centre)
-        # If a column is left out, σ₀ is not reported, since giving these numbers back would bring that column in.
-        if self.columns and isinstance(self.priors.sigma0, str) and not self.left_out.any():
-            found["sigma0"] = scalar_or_tuple(values["sigma0_factor"] * self.sigma0 * self.unit)
-        return found
-
-    def notes(self) -> list[str]:
-        notes = []
-        automatic = [name for name in ("mu0", "sigma0") if getattr(self.priors, name) in ("auto", "learn")]
-        if self.columns and automatic:
-            notes.append(f"Each column's own mean and spread set its prior ({', '.join(automatic)}).")
-        if self.columns and self.estimated_names:
-            notes.append(
-                f"The prior on the clusters' size and shape ({', '.join(self.estimated_names)}) was estimated from a "
-                "rough clustering of these data, and stays fixed."
-            )
-        if self.estimated.ignores_correlations:
-            notes.append(
-                "The columns are correlated within clusters, which is ignored, so a cluster may be cut into pieces. "
-                "With missing cells, only gibbs with no label and no test rows can allow for it."
-            )
-        if names := [self.data.columns[column].name for column in np.compress(self.left_out, self.columns)]:
-            notes.append(
-                f"Left out, having no spread to set sigma0 from: {quoted_list(names)}. Give sigma0 to keep them."
-            )
-        return notes
 
 
 class EncodedRows(NamedTuple):
@@ -392,19 +30,25 @@ class EncodedRows(NamedTuple):
     codes: np.ndarray  # of the categorical cells
     prior_counts: np.ndarray  # of each code
     x: np.ndarray  # the continuous cells, standardised
-    log_jacobians: np.ndarray
+    counts: np.ndarray
+    log_constants: np.ndarray  # the part of each row's log likelihood that is the same in every cluster
 
     def rows(self, kept: np.ndarray) -> "EncodedRows":
-        return EncodedRows(self.codes.take(kept, 0), self.prior_counts, self.x.take(kept, 0), self.log_jacobians[kept])
+        codes, x, counts = (cells.take(kept, 0) for cells in (self.codes, self.x, self.counts))
+        return EncodedRows(codes, self.prior_counts, x, counts, self.log_constants[kept])
 
 
 class AllColumns:
-    """The likelihoods of a table's categorical and continuous columns, from which it builds the compiled `Clusters`."""
+    """The likelihoods of a table's columns of each kind, from which it builds the compiled `Clusters`."""
 
     def __init__(self, data: Table, priors: ColumnPriors, estimator: PriorEstimator) -> None:
         self.data, self.priors = data, priors
         self.gaussian, self.categorical = GaussianColumns(data, priors, estimator), CategoricalColumns(data, priors)
-        self.kinds: tuple[ColumnKind, ...] = (self.categorical, self.gaussian)
+        self.counts = CountColumns(data, priors)
+        self.kinds: tuple[ColumnKind, ...] = (self.categorical, self.counts, self.gaussian)
+        self.modelled = sorted(column for kind in self.kinds for column in kind.columns)  # all but any time
+        if data.columns and not self.modelled:
+            raise InputError(f"{data.source} has only a column of time. Give the items a column to be clustered by.")
 
     def followed_by(self, queries: np.ndarray | None) -> Table:
         """Return the data's table with `queries`, any further rows whose probability is wanted, added at the end."""
@@ -414,7 +58,8 @@ class AllColumns:
 
     def encode(self, queries: np.ndarray | None = None) -> EncodedRows:
         table = self.followed_by(queries)
-        return EncodedRows(*self.categorical.encode(table), *self.gaussian.encode(table))
+        (x, log_jacobians), (counts, of_counts) = self.gaussian.encode(table), self.counts.encode(table)
+        return EncodedRows(*self.categorical.encode(table), x, counts, log_jacobians + of_counts)
 
     def empty_clusters(
         self, rows: EncodedRows, values: HyperparameterValues, capacity: int, may_correlate: bool = True
@@ -426,6 +71,8 @@ class AllColumns:
         likelihoods, gaussian = compiled.likelihoods, self.gaussian
         of_categorical = values.array_of_one_record(self.categorical.hyperparameters)
         of_gaussian = values.array_of_one_record(gaussian.hyperparameters)
+        values_of_counts = values if self.counts.columns else HyperparameterValues([self.counts.shape])
+        of_counts = values_of_counts.array_of_one_record([self.counts.shape])
         every_column: tuple[np.ndarray, np.ndarray, np.ndarray] = (
             rows.x,
             gaussian.mu0[gaussian.used],
@@ -435,11 +82,12 @@ class AllColumns:
         independent = no_column if gaussian.correlated else every_column
         correlated = every_column if gaussian.correlated else no_column
         return likelihoods.clusters.Clusters(
-            rows.log_jacobians,
+            rows.log_constants,
             np.zeros(capacity, dtype=np.int64),
             likelihoods.dirichlet_categorical.with_empty_clusters(
                 of_categorical, rows.codes, rows.prior_counts, capacity
             ),
+            likelihoods.gamma_poisson.with_empty_clusters(of_counts, rows.counts, self.counts.prior_mean, capacity),
             likelihoods.normal_inv_chi_squared.with_empty_clusters(of_gaussian, *independent, capacity),
             likelihoods.normal_inv_wishart.with_empty_clusters(
                 of_gaussian, *correlated, gaussian.correlations, capacity
@@ -449,49 +97,9 @@ class AllColumns:
         )
 
     def stores(self, queries: np.ndarray | None = None) -> tuple[Any, ...]:
-        """Return the categorical and then the continuous columns, in the form in which CrossCat loads subsets of them.
+        """Return the columns of each kind, in the form in which CrossCat loads subsets of them.
 
         Each is a `ColumnStore` for `ColumnSubsets`. Any `queries`, rows to be predicted, follow the data.
         """
         table = self.followed_by(queries)
-        return self.categorical.store(table), self.gaussian.store(table)
-
-
-def indices_among(columns: list[int], table: Table) -> np.ndarray:
-    """For each column of the table, its index in `columns`, or -1."""
-    indices = np.full(len(table.columns), -1, dtype=np.int64)
-    indices[columns] = np.arange(len(columns))
-    return indices
-
-
-def constant_columns(data: Table) -> np.ndarray:
-    """Return a mask of the columns that repeat one value while others vary. Such a column favours a single cluster."""
-    low, high = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
-    varying = high / 2 - low / 2 > 2 * np.spacing(np.abs(np.nan_to_num(high)))  # by more than rounding
-    return np.asarray(~varying & ((~np.isnan(data.values)).sum(0) > 1) & varying.any())
-
-
-def replicate_gaussian(
-    x: np.ndarray,
-    count: int,
-    mu0: np.ndarray,
-    kappa0: float,
-    nu0: float,
-    expected: np.ndarray,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Return `count` new rows from a Gaussian that is drawn from the posterior given x's complete rows.
-
-    `expected` is the covariance matrix that the prior expects, which is σ₀² for one column.
-    """
-    from scipy.stats import invwishart
-
-    observed, size = x[~np.isnan(x).any(1)] - mu0, len(mu0)
-    kappa, total = kappa0 + len(observed), observed.sum(0)
-    scatter = nu0 * expected + observed.T @ observed - np.outer(total, total) / kappa
-    if size == 1:  # the same distribution, drawn far more quickly
-        root = np.sqrt(scatter / rng.chisquare(nu0 + len(observed)))
-    else:
-        root = np.linalg.cholesky(invwishart.rvs(nu0 + size - 1 + len(observed), scatter, random_state=rng))
-    centre = mu0 + total / kappa + root @ rng.standard_normal(size) / np.sqrt(kappa)
-    return np.asarray(centre + rng.standard_normal((count, size)) @ root.T)
+        return self.categorical.store(table), self.counts.store(table), self.gaussian.store(table)

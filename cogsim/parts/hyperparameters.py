@@ -16,15 +16,20 @@ REACH = 3.5  # standard deviations from a prior's centre. Without it, noiseless 
 
 @dataclass(frozen=True)
 class Hyperparameter:
-    """One hyperparameter. If it is learnt, its prior is Gamma(1, 1), or a normal distribution on its log or logit."""
+    """One hyperparameter. If it is learnt, its prior is Gamma(1, 1), or a normal distribution on its log or logit.
+
+    A "choice" is always learnt. Its value is the index of one of its `options`, which are equally likely beforehand.
+    """
 
     name: str  # in traces, results and saved runs
     symbol: str
     setting: Any  # a number holds it there; 'learn' learns it; anything else holds it at `usual`
     usual: float  # where learning starts, and the centre of a normal prior
-    family: Literal["gamma", "log-normal", "logit-normal"] = "log-normal"
+    family: Literal["gamma", "log-normal", "logit-normal", "choice"] = "log-normal"
     spread: float = 1.0  # the standard deviation of a normal prior
     argument: str = ""  # what its prior or likelihood calls it, if that is not its `name`
+    options: tuple[str, ...] = ()
+    lowest: float = math.ulp(0)  # at which it can be held, unless it is a probability
 
     @property
     def learnt(self) -> bool:
@@ -37,16 +42,22 @@ class Hyperparameter:
     @property
     def centre(self) -> float:
         """The log or logit of its `usual` value, which is the mean of a normal prior on that scale."""
+        if self.options:
+            return 0.0
         return math.log(self.usual / (1 - self.usual) if self.family == "logit-normal" else self.usual)
 
     @property
     def domain(self) -> tuple[float, float]:
         """The lowest and highest values that it can have, whether it is learnt or held."""
-        return (0, 1) if self.family == "logit-normal" else (math.ulp(0), math.inf)
+        if self.options:
+            return 0, len(self.options) - 1
+        return (0, 1) if self.family == "logit-normal" else (self.lowest, math.inf)
 
     @property
     def prior(self) -> str:
         """Its prior in words, for a paper's methods."""
+        if self.options:
+            return f"{self.symbol} ~ Uniform({', '.join(self.options)})"
         if self.family == "gamma":
             return f"{self.symbol} ~ Gamma(1, 1)"
         normal = f"Normal({self.centre:.3g}, {self.spread:g}²), cut off at {REACH} standard deviations"
@@ -54,6 +65,8 @@ class Hyperparameter:
 
     def support(self, share: float = 1.0) -> tuple[float, float]:
         """The range of values that its prior allows or, with a share below 1, the middle part of that range."""
+        if self.options:
+            return self.domain
         if self.family == "gamma":
             return 0.0, math.inf
         low, high = (math.exp(self.centre + side * share * REACH * self.spread) for side in (-1, 1))
@@ -63,6 +76,8 @@ class Hyperparameter:
         """Return a value from its prior if it is learnt, and otherwise the value at which it is held."""
         if not self.learnt:
             return self.first_value
+        if self.options:
+            return float(rng.integers(len(self.options)))
         if self.family == "gamma":
             return float(rng.exponential())
         while abs(deviation := rng.standard_normal()) > REACH:
@@ -74,7 +89,10 @@ class Hyperparameter:
         """Its value when a chain resumes from a saved state: the saved one if it is learnt, or else the fixed one."""
         if not self.learnt:
             return self.first_value
-        return float(np.clip(latent_state.get(self.name, self.usual), *self.support(1 - 1e-9)))
+        saved = latent_state.get(self.name, self.usual)
+        if self.family == "gamma" and saved <= 0:  # a Pitman-Yor process can hold α there
+            return self.usual
+        return float(np.clip(saved, *self.support(1 - 1e-9)))
 
     def warning(self, value: float) -> list[str]:
         """Return a list that has a warning if the learnt `value` is near the edge of its prior, or else is empty."""
@@ -132,6 +150,11 @@ class HyperparameterValues(Mapping[str, float]):
         assert [self.index_of(each) for each in group] == list(range(first, first + len(group)))
         return self.array[first : first + len(group)].view(record_type(*(each.argument or each.name for each in group)))
 
+    def array_of_one_value(self, hyperparameter: Hyperparameter) -> np.ndarray:
+        """Return a view of one hyperparameter's value, which follows any change in it."""
+        index = self.index_of(hyperparameter)
+        return self.array[index : index + 1]
+
     def slice_sampler(
         self, terms: Mapping[int, Sequence[Hyperparameter]]
     ) -> "compiled.moves.slice_sampling.SliceSampler":
@@ -141,7 +164,12 @@ class HyperparameterValues(Mapping[str, float]):
         it depends on. Any that are not listed are taken to belong to the likelihood.
         """
         module, hyperparameters = compiled.moves.slice_sampling, self._hyperparameters
-        families = {"gamma": module.GAMMA, "log-normal": module.LOG_NORMAL, "logit-normal": module.LOGIT_NORMAL}
+        families = {
+            "gamma": module.GAMMA,
+            "log-normal": module.LOG_NORMAL,
+            "logit-normal": module.LOGIT_NORMAL,
+            "choice": module.UNIFORM_CHOICE,
+        }
         term_of = {each.name: term for term, group in terms.items() for each in group}
         likelihood = compiled.runtime.sweep_loop.LIKELIHOOD
         spreads = np.array([each.spread for each in hyperparameters])
@@ -153,5 +181,6 @@ class HyperparameterValues(Mapping[str, float]):
             centre=np.array([each.centre for each in hyperparameters]),
             spread=spreads,
             cut_off=REACH * spreads,
+            option_counts=np.array([len(each.options) for each in hyperparameters], dtype=np.int64),
             interval=np.zeros(4),
         )

@@ -9,7 +9,8 @@ import numpy as np
 from cogsim import compiled, progress
 from cogsim.data.table import Table
 from cogsim.errors import InputError, plural
-from cogsim.parts.column_likelihoods import AllColumns, ColumnKind, ColumnPriors, EncodedRows
+from cogsim.parts.column_likelihoods import AllColumns, EncodedRows
+from cogsim.parts.column_priors import ColumnKind, ColumnPriors
 from cogsim.parts.gaussian_prior_search import PriorEstimator, estimate_prior_without_imputing
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior
@@ -40,12 +41,12 @@ class TableLikelihood(AllColumns):
         """Roughly the steps of arithmetic that it takes to predict one row from one cluster."""
         continuous = int(self.gaussian.used.sum())
         of_continuous = 60 + 5 * continuous**2 + continuous**3 / 20 if self.gaussian.correlated else 12 * continuous
-        return 50 + 1.5 * (len(self.data.columns) - continuous) + of_continuous
+        return 50 + 1.5 * (len(self.modelled) - continuous) + of_continuous + 40 * len(self.counts.columns)
 
     @property
     def has_many_columns(self) -> bool:
         """Whether a row says so much about its cluster that it can seldom move alone, and a chain may get stuck."""
-        return len(self.data.columns) > MAX_COLUMNS_OF_FREE_ROWS
+        return len(self.modelled) > MAX_COLUMNS_OF_FREE_ROWS
 
     def kind_of(self, column: int) -> ColumnKind:
         return next(kind for kind in self.kinds if column in kind.columns)
@@ -60,9 +61,7 @@ class TableLikelihood(AllColumns):
                 f"{algorithm} cannot sum out missing cells under covariance={self.gaussian.covariance}. Use diagonal.",
                 "covariance",
             )
-        for name, value in params:
-            if value == "learn" and name != may_learn:
-                raise InputError(f"{algorithm} cannot learn {name}. Give it a number, or use gibbs.", name)
+        refuse_learning(algorithm, params, self.data, may_learn)
 
     def log_predictive(
         self,
@@ -120,7 +119,15 @@ class TableLikelihood(AllColumns):
     def notes(self) -> list[str]:
         """Sentences for the user about how the data were treated, such as constant columns and missing cells."""
         notes = [note for kind in reversed(self.kinds) for note in kind.notes()]
-        if missing := int(np.isnan(self.data.values).sum()):
+        if missing := int(np.isnan(self.data.values[:, self.modelled]).sum()):
             how = "sampled with the clusters" if self.gaussian.samples_missing_cells else "summed out"
             notes.append(f"{plural(missing, 'missing cell')}: {how}.")
         return notes
+
+
+def refuse_learning(algorithm: str, params: Any, data: Table, may_learn: str = "") -> None:
+    """Raise InputError if a number that has an effect is set to 'learn', which an algorithm with no chain cannot do."""
+    for name, spec in params.specs().items():
+        is_learnt = getattr(params, name) == "learn" and spec.kind != "choice"
+        if is_learnt and name != may_learn and spec.control.when(params, data):
+            raise InputError(f"{algorithm} cannot learn {name}. Give it a number, or use gibbs.", name)

@@ -289,7 +289,7 @@ def panels_without_run(workspace: Workspace, panels: Sequence[Panel], compiling:
 def plot_of_stimuli(setup: Setup) -> Figure | None:
     """Return a plot of the stimuli that the user can draw on, or None if they are not points on a line or a plane."""
     data = setup.data
-    columns = [index for index, column in enumerate(data.columns) if not column.is_categorical]
+    columns = [index for index, column in enumerate(data.columns) if column.modelled_as == "continuous"]
     dimensions = {"values": 1, "points": 2, "categories": 2}.get(setup.model.stimuli)
     if len(columns) != dimensions:
         return None

@@ -93,9 +93,11 @@ def describe_model(study: Study, name: str, setups_by_model: Mapping[str, Sequen
     specs = model.params.specs()
     first_use = next(other for other in setups_by_model if declared.models[other].model == model.name)
     if first_use == name:
-        yield f"The model '{name}' was cogsim's '{model.title}' ({model.citation}). {model.assumes}"
+        yield f"The model '{name}' was cogsim's '{model.title}' ({model.citation}). {assumptions_in(setups)}"
     else:
         yield f"The model '{name}' was the same as '{first_use}', but for what follows."
+        if assumptions_in(setups) != assumptions_in(setups_by_model[first_use]):
+            yield assumptions_in(setups)
     # If an integer is fitted, such as a number of particles, the method differs from fit to fit.
     if all(specs[key].kind == "number" for key in declared.models[name].fit):
         yield " In other cells: ".join(dict.fromkeys(algorithm.method for algorithm in algorithms))
@@ -107,6 +109,11 @@ def describe_model(study: Study, name: str, setups_by_model: Mapping[str, Sequen
         yield f"Each run had {length}, of which the first {dropped} were discarded."
         yield from dict.fromkeys(map(describe_tempering, samplers))
     yield describe_averaging(declared, setups, algorithms)
+
+
+def assumptions_in(setups: Sequence[Setup]) -> str:
+    """Return a model's priors and likelihood in words, for each way in which it is put together in these set-ups."""
+    return " In other cells: ".join(dict.fromkeys(setup.model.assumptions(setup) for setup in setups))
 
 
 def describe_settings(declared: Declaration, name: str, setups: Sequence[Setup]) -> list[str]:

@@ -120,6 +120,18 @@ class Study:
         contents = {"study": as_plain_json(self.declared.model_dump()), "tables": tables}
         return contents | {"first_release_defaults": True} if self.first_release_defaults else contents
 
+    def _may_use_time(self, condition: Condition) -> bool:
+        """Return whether any of the models reads a column of time in this condition, or has its prior varied."""
+        for name, declared_model in self.declared.models.items():
+            model = models.find(declared_model.model)
+            varied = {*params_for_model(model.name, self.declared.vary), *declared_model.vary}
+            prior = model.params.spec_for("chooses prior")
+            if model.uses_time and (
+                (prior and prior.name in varied) or model.uses_time(self.setup(name, condition).params)
+            ):
+                return True
+        return False
+
     def _used_part(self, key: str) -> Table:
         """Return the table that has this key, with only the columns that the study's models use."""
         table = self.tables[key]
@@ -127,7 +139,8 @@ class Study:
         for condition in self.declared.conditions.values():
             if key == condition.data:
                 kinds = {model.kind_of(table) for model in study_models}
-                return used_stimuli(table, kinds, any(model.training_range for model in study_models))
+                learns_functions = any(model.training_range for model in study_models)
+                return used_stimuli(table, kinds, learns_functions, self._may_use_time(condition))
             for role, input_key in condition.inputs.items():
                 if input_key == key:
                     first_model = next(iter(self.declared.models))

@@ -136,8 +136,9 @@ class ParameterField(QWidget):
         self.setLayout(column(*lines, self._aside, self.unused, self.problem, spacing=1))
         self._aside.hide()
 
-    def show_value(self, value: Any, resolved: Any) -> None:
+    def show_value(self, params: Params, resolved: Any) -> None:
         """Show the parameter's value. For "auto" or "learn", show the number in force, `resolved`, in italics."""
+        value = getattr(params, self.spec.name)
         derived = value in self.words
         self._number = resolved if derived else value
         has_one_for_each_column = derived and isinstance(resolved, tuple | list)
@@ -164,7 +165,7 @@ class ParameterField(QWidget):
             numbers = [as_text(number, 3) for number in resolved[:MAX_NUMBERS_LISTED]]
             aside = f"by column: {', '.join(numbers)}{', …' if len(resolved) > len(numbers) else ''}"
         elif self.spec.control.in_other_terms and isinstance(self._number, float):
-            aside = self.spec.control.in_other_terms(self._number)
+            aside = self.spec.control.in_other_terms(self._number, params)
         set_text_or_hide(self._aside, aside)
         if self.slider:
             self.slider.setEnabled(
@@ -271,7 +272,7 @@ class ParameterForm(QScrollArea):
         for name, field in self.fields.items():
             # Text that was refused is left in its field, so that a long expression can be corrected.
             if field is not self._refused or field.spec.kind != "text":
-                field.show_value(getattr(setup.params, name), resolved.get(name))
+                field.show_value(setup.params, resolved.get(name))
 
     def show_compared(self, names: Collection[str]) -> None:
         """Mark the parameters that the main panel is shown across."""

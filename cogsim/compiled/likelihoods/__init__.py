@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         clusters,
         dirichlet_categorical,
         elimination_by_aspects,
+        gamma_poisson,
         label_rule,
         lexicons,
         linear_gaussian,

@@ -6,6 +6,7 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.column import ColumnStore
 from cogsim.compiled.likelihoods.dirichlet_categorical import DirichletCategorical
+from cogsim.compiled.likelihoods.gamma_poisson import GammaPoisson
 from cogsim.compiled.likelihoods.normal_inv_chi_squared import NormalInvChiSquared
 from cogsim.compiled.likelihoods.normal_inv_wishart import NormalInvWishart
 from cogsim.compiled.runtime.jit import entry_point, hot, with_methods
@@ -18,21 +19,26 @@ UNASSIGNED = -1  # in place of the cluster of an item that has none yet
 class Clusters(NamedTuple):
     """The size and sufficient statistics of every cluster. A cluster lives in a numbered slot, `k`.
 
-        p(row | cluster) = p(its categorical cells | cluster) · p(its continuous cells | cluster)
+        p(row | cluster) = the product, over the kinds of column, of p(its cells of that kind | cluster)
 
-    Each of the last three fields is a `ColumnLikelihood`. A kind that the table lacks is there all the same, with no
+    Each of the last four fields is a `ColumnLikelihood`. A kind that the table lacks is there all the same, with no
     columns, so that one compiled sampler serves every table.
     """
 
-    log_jacobians: np.ndarray  # for each item: what turns the log density of standardised cells into the data's units
+    # For each item, the part of its log likelihood that is the same in every cluster: the Jacobian that turns the
+    # density of standardised cells into the data's units, and the factor 1 / x! of each count.
+    log_constants: np.ndarray
     sizes: np.ndarray
     categorical: DirichletCategorical
+    poisson: GammaPoisson
     independent: NormalInvChiSquared  # the continuous columns are all in this, or all in the next
     correlated: NormalInvWishart  # or NoCorrelatedColumns
 
     def empty_cluster(self, k: int) -> None:
         self.sizes[k] = 0
         self.categorical.clear_statistics(k)
+        if self.poisson.column_count:
+            self.poisson.clear_statistics(k)
         self.independent.clear_statistics(k)
         self.correlated.clear_statistics(k)
 
@@ -46,6 +52,8 @@ class Clusters(NamedTuple):
     def copy_statistics(self, k: int, to: int) -> None:
         """Copy cluster k's statistics to cluster `to`, apart from its size and those of any correlated columns."""
         self.categorical.copy_statistics(k, to)
+        if self.poisson.column_count:
+            self.poisson.copy_statistics(k, to)
         self.independent.copy_statistics(k, to)
 
     def copy_cluster(self, k: int, to: int) -> None:
@@ -61,6 +69,8 @@ class Clusters(NamedTuple):
             self.empty_cluster(k)  # which leaves no rounding error behind
             return
         self.categorical.add_or_remove(item, k, sign)
+        if self.poisson.column_count:
+            self.poisson.add_or_remove(item, k, sign)
         self.independent.add_or_remove(item, k, sign)
         if self.correlated.column_count:
             self.correlated.add_or_remove(item, k, sign)
@@ -69,6 +79,8 @@ class Clusters(NamedTuple):
     def refresh_predictive(self, k: int) -> None:
         if self.categorical.column_count:
             self.categorical.refresh_predictive(k)
+        if self.poisson.column_count:
+            self.poisson.refresh_predictive(k)
         if self.independent.column_count:
             self.independent.refresh_predictive(k)
         if self.correlated.column_count:
@@ -77,9 +89,11 @@ class Clusters(NamedTuple):
     @hot
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
         """log p(item | cluster k's items). `with_imputed` includes the values sampled for the item's missing cells."""
-        total = self.log_jacobians[item]
+        total = self.log_constants[item]
         if self.categorical.column_count:
             total += self.categorical.log_predictive(item, k, with_imputed)
+        if self.poisson.column_count:
+            total += self.poisson.log_predictive(item, k, with_imputed)
         if self.independent.column_count:
             total += self.independent.log_predictive(item, k, with_imputed)
         if self.correlated.column_count:
@@ -96,14 +110,16 @@ class Clusters(NamedTuple):
         return self.log_predictive(item, k, False)
 
     def log_marginal(self, k: int) -> float:
-        """The marginal likelihood, log p(cluster k's items), with the continuous columns standardised."""
+        """The marginal likelihood, log p(cluster k's items), without the items' `log_constants`."""
         total = self.categorical.log_marginal(k) + self.independent.log_marginal(k)
+        if self.poisson.column_count:
+            total += self.poisson.log_marginal(k)
         if self.correlated.column_count:
             total += self.correlated.log_marginal(k)
         return total
 
     def log_likelihood(self) -> float:
-        """log p(all the items | their partition), with the continuous columns standardised."""
+        """log p(all the items | their partition), without the items' `log_constants`."""
         total = 0.0
         for k in range(len(self.sizes)):
             if self.sizes[k]:
@@ -111,7 +127,7 @@ class Clusters(NamedTuple):
         return total
 
     def log_likelihood_of(self, partition: np.ndarray) -> float:
-        """log p(all the items | `partition`), which gives each item's cluster, with continuous columns standardised.
+        """log p(all the items | `partition`), which gives each item's cluster, without their `log_constants`.
 
         It overwrites the clusters' statistics with those of that partition. Correlated columns are not counted.
         """
@@ -122,6 +138,9 @@ class Clusters(NamedTuple):
             self.empty_cluster(k)
         if self.categorical.column_count:
             self.categorical.add_all(partition, top)
+        if self.poisson.column_count:
+            for item, k in enumerate(partition):
+                self.poisson.add_or_remove(item, k, 1)
         if self.independent.column_count:
             for item, k in enumerate(partition):
                 self.independent.add_or_remove(item, k, 1)
@@ -129,12 +148,12 @@ class Clusters(NamedTuple):
             total += self.log_marginal(k)
         return total
 
-    def log_jacobian(self) -> float:
-        """The term to add to the log likelihood of the standardised data to get that of the data in their own units."""
+    def total_log_constant(self) -> float:
+        """The sum of the items' `log_constants`, which completes their log likelihood."""
         total = 0.0
-        if self.independent.column_count or self.correlated.column_count:
-            for log_jacobian in self.log_jacobians:
-                total += log_jacobian
+        if self.poisson.column_count or self.independent.column_count or self.correlated.column_count:
+            for log_constant in self.log_constants:
+                total += log_constant
         return total
 
     def forget_cached_terms(self) -> None:
@@ -173,15 +192,17 @@ class ColumnSubsets(NamedTuple):
 
     memory: Clusters  # of all the columns. Every subset reuses its arrays
     categorical: ColumnStore[DirichletCategorical]
+    poisson: ColumnStore[GammaPoisson]
     independent: ColumnStore[NormalInvChiSquared]
 
     def clusters_for(self, columns: np.ndarray) -> Clusters:
         """Return the `Clusters` for these columns, copying no data. They must be the columns last given to `load`."""
         memory = self.memory
         return Clusters(
-            memory.log_jacobians,
+            memory.log_constants,
             memory.sizes,
             self.categorical.arrange(memory.categorical, columns),
+            self.poisson.arrange(memory.poisson, columns),
             self.independent.arrange(memory.independent, columns),
             memory.correlated,
         )
@@ -189,7 +210,8 @@ class ColumnSubsets(NamedTuple):
     def load(self, columns: np.ndarray) -> Clusters:
         """Copy these columns' data into the shared arrays, and return `Clusters` whose statistics are yet to count."""
         clusters = self.clusters_for(columns)
-        clear(clusters.log_jacobians)
-        self.categorical.load_cells(clusters.categorical, columns, clusters.log_jacobians)
-        self.independent.load_cells(clusters.independent, columns, clusters.log_jacobians)
+        clear(clusters.log_constants)
+        self.categorical.load_cells(clusters.categorical, columns, clusters.log_constants)
+        self.poisson.load_cells(clusters.poisson, columns, clusters.log_constants)
+        self.independent.load_cells(clusters.independent, columns, clusters.log_constants)
         return clusters

@@ -38,7 +38,7 @@ Likelihood = TypeVar("Likelihood", bound=ColumnLikelihood)
 
 
 class ColumnStore(Protocol[Likelihood]):
-    """A table's categorical or continuous columns, kept one by one so that CrossCat can cluster rows by any subset."""
+    """A table's columns of one kind, kept one by one so that CrossCat can cluster rows by any subset."""
 
     def arrange(self, memory: Likelihood, columns: np.ndarray) -> Likelihood:
         """Return a likelihood for those of `columns` that this store holds. It reuses the arrays of `memory`.
@@ -46,8 +46,8 @@ class ColumnStore(Protocol[Likelihood]):
         `memory` is a likelihood with room for all the store's columns. `load_cells` then copies the data in.
         """
 
-    def load_cells(self, arranged: Likelihood, columns: np.ndarray, log_jacobians: np.ndarray) -> None:
+    def load_cells(self, arranged: Likelihood, columns: np.ndarray, log_constants: np.ndarray) -> None:
         """Copy these columns' data into `arranged`, the likelihood that `arrange` returned for them.
 
-        If the columns were standardised, add the log Jacobian of that change of units to each row's `log_jacobians`.
+        Add to each row's `log_constants` any part of its log likelihood that is the same in every cluster.
         """

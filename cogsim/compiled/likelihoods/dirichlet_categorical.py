@@ -152,7 +152,7 @@ class CategoricalStore(NamedTuple):
             memory.log_rising_factorials,
         )
 
-    def load_cells(self, arranged: DirichletCategorical, columns: np.ndarray, log_jacobians: np.ndarray) -> None:
+    def load_cells(self, arranged: DirichletCategorical, columns: np.ndarray, log_constants: np.ndarray) -> None:
         first_code, loaded = 0, 0
         for column in columns:
             index = self.index_of[column]

@@ -167,7 +167,7 @@ class ContinuousStore(NamedTuple):
             memory.log_t_constants,
         )
 
-    def load_cells(self, arranged: NormalInvChiSquared, columns: np.ndarray, log_jacobians: np.ndarray) -> None:
+    def load_cells(self, arranged: NormalInvChiSquared, columns: np.ndarray, log_constants: np.ndarray) -> None:
         loaded = 0
         for column in columns:
             index = self.index_of[column]
@@ -175,7 +175,7 @@ class ContinuousStore(NamedTuple):
                 arranged.mu0[loaded], arranged.sigma0[loaded] = self.mu0[index], self.sigma0[index]
                 for item, x in enumerate(self.x[index]):
                     arranged.x[item, loaded] = x
-                    log_jacobians[item] += 0.0 if math.isnan(x) else self.log_jacobian_of[index]
+                    log_constants[item] += 0.0 if math.isnan(x) else self.log_jacobian_of[index]
                 loaded += 1
 
 

@@ -3,6 +3,8 @@
 A hyperparameter is sampled on the log scale or, if it is a probability, on the logit scale. A random level is drawn
 under the posterior density at its present value. Values are then drawn from an interval around that value, which
 shrinks after each miss, until one has a density above the level.
+
+A hyperparameter that is a choice, such as the family of the prior over partitions, is drawn by Gibbs sampling instead.
 """
 
 import math
@@ -15,7 +17,7 @@ from cogsim.compiled.runtime.elementary import exp, log, square
 from cogsim.compiled.runtime.jit import subroutine, with_methods
 from cogsim.compiled.runtime.sweep_loop import LIKELIHOOD
 
-GAMMA, LOG_NORMAL, LOGIT_NORMAL = range(3)  # the families of prior
+GAMMA, LOG_NORMAL, LOGIT_NORMAL, UNIFORM_CHOICE = range(4)  # the families of prior
 FIRST_WIDTH = 4.0  # of the interval, which only ever shrinks
 LEVEL, LOW, HIGH, ORIGIN = range(4)  # the entries of SliceSampler.interval
 
@@ -34,6 +36,7 @@ class SliceSampler(NamedTuple):
     centre: np.ndarray  # this and the next two are on the log or logit scale
     spread: np.ndarray
     cut_off: np.ndarray  # the prior is zero further than this from its centre
+    option_counts: np.ndarray  # of a choice, whose values are 0, 1, 2 and so on
     interval: np.ndarray  # scratch: the level, the interval's ends, and where the value stood
 
     def unconstrained(self, index: int) -> float:
@@ -117,6 +120,13 @@ def resample_hyperparameter(
     record.step.move, record.step.hyperparameter = move, index
     term = sampler.terms[index]
     power = record.likelihood_power if term == LIKELIHOOD else 1.0
+    if sampler.family[index] == UNIFORM_CHOICE:
+        options = sampler.option_counts[index]
+        for option in range(options):
+            sampler.values[index] = option
+            record.offer(option, option, -log(options), power * state.log_joint_term(term))
+        sampler.values[index] = record.choose(options, rng)
+        return
     sampler.begin_slice(index, power * state.log_joint_term(term), record, rng)
     while not sampler.accept_or_shrink(index, power * state.log_joint_term(term), record, rng):
         pass

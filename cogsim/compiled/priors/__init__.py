@@ -9,10 +9,14 @@ if TYPE_CHECKING:
         chinese_restaurant_franchise,
         crp,
         feature_priors,
+        finite_mixtures,
         gp_covariance,
         ibp,
+        ordered_partitions,
         partition,
+        pitman_yor,
         sticky_crp,
+        temporal_crp,
     )
 else:
     __getattr__ = importing_on_first_use(__name__)

@@ -11,8 +11,9 @@ A matrix with the columns z₁, z₂, …, of which Kₕ have the same pattern h
 The priors differ only in P(z | π):
 
 - In the IBP (ibp.py), each item owns the feature with probability π. When m of the N items own it,
-  f = (N − m)! (m − 1)! / N!, and Λ is the harmonic number H_N. `ibp_prior` computes H_N, as `total_intensity`.
-  `log_intensities` applies one α for each of the K features, which makes α^K, and `log_ownership_prior` exp(−α H_N).
+  f = (N − m)! (m − 1)! / N!, and Λ is the harmonic number H_N. `log_intensities` applies one α for each of the K
+  features, which makes α^K, and `log_ownership_prior` exp(−α H_N). The two-parameter IBP has β (1 − π)^(β − 1) dπ / π
+  in place of dπ / π.
 - On a tree (Miller, Griffiths & Jordan 2008), the items are the leaves. The feature is gained along an edge of length t
   with probability 1 − (1 − π)ᵗ, and is never lost.
 - In groups (Thibaux & Jordan 2007), the items are partitioned by a CRP. Each group has its own probability of owning
@@ -51,7 +52,8 @@ class FeaturePrior(NamedTuple):
     """
 
     kind: int  # IBP, TREE or GROUPS
-    total_intensity: float  # Λ. It is 0 for groups, where Λ changes with the partition
+    hyperparameters: np.record  # beta: the concentration of the two-parameter IBP. It is 1 for a tree and for groups
+    total_intensity: float  # Λ of a tree. It is 0 otherwise, since Λ then changes with β or with the groups
     pi_grid: np.ndarray  # the quadrature's values of π, which are symmetric about ½
     log_grid_weights: np.ndarray  # the log of each value's weight in an integral over dπ / π
     # A tree's nodes are numbered with the items first, children before their parents, and the root last.
@@ -77,19 +79,20 @@ class FeaturePrior(NamedTuple):
     def ownership_probability(self, ownership: Ownership, item: int, k: int) -> float:
         """The prior probability that the item owns feature k, given the rest of that column of Z.
 
-        Under the IBP it is m / N, where m of the other items own the feature. At least one of them must.
+        Under the IBP it is m / (N − 1 + β), where m of the other items own the feature. At least one of them must.
         """
         if self.kind == IBP:
-            return float((ownership.owner_counts[k] - ownership.z[item, k]) / len(ownership.z))
+            other_owners = ownership.owner_counts[k] - ownership.z[item, k]
+            return float(other_owners / (len(ownership.z) - 1 + self.hyperparameters.beta))
         return 1 / (
             1 + exp(self.log_column_intensity(ownership, k, item, 0) - self.log_column_intensity(ownership, k, item, 1))
         )
 
     @hot
     def singleton_intensity(self, ownership: Ownership, item: int) -> float:
-        """The prior mean of the number of features that only this item owns, divided by α. In the IBP it is 1 / N."""
+        """The prior mean of the number of features that only this item owns, divided by α."""
         if self.kind == IBP:
-            return 1 / len(ownership.z)
+            return float(self.hyperparameters.beta / (len(ownership.z) - 1 + self.hyperparameters.beta))
         return exp(self.log_column_intensity(ownership, EMPTY_COLUMN, item, 1))
 
     def log_intensities(self, ownership: Ownership, columns: np.ndarray, alpha: float) -> float:
@@ -102,7 +105,8 @@ class FeaturePrior(NamedTuple):
         for k in columns:
             if ownership.owner_counts[k]:
                 if self.kind == IBP:
-                    log_intensity = log_column_factor(ownership.owner_counts[k], len(ownership.z))
+                    beta = self.hyperparameters.beta
+                    log_intensity = log_column_factor(ownership.owner_counts[k], len(ownership.z), beta)
                 else:
                     log_intensity = self.log_column_intensity(ownership, k, NO_ITEM, 0)
                 total += log(alpha) + log_intensity
@@ -114,13 +118,16 @@ class FeaturePrior(NamedTuple):
             log P(Z) = Σₖ log α f(zₖ) − log ∏ₕ Kₕ! − α Λ
 
         In the IBP, f = (N − mₖ)! (mₖ − 1)! / N! when mₖ of the N items own feature k, and Kₕ counts identical columns.
-        Λ is the harmonic number H_N, which `ibp_prior` computes once and stores as `total_intensity`.
+        Λ is the harmonic number H_N. ibp.py has the two-parameter forms.
         """
         features = slots[: ownership.list_features(slots)]
         total = self.log_intensities(ownership, features, alpha)
         for k in features:
             total -= log(ownership.count_copies_up_to(k))
         total_intensity = self.total_intensity
+        if self.kind == IBP:
+            for earlier in range(len(ownership.z)):
+                total_intensity += self.hyperparameters.beta / (self.hyperparameters.beta + earlier)
         if self.kind == GROUPS:  # integrate 1 − P(z = 0 | π)
             self.evaluate_column(ownership, EMPTY_COLUMN, NO_ITEM, 0)
             for point in range(len(self.log_column_given_pi)):
@@ -286,15 +293,13 @@ class FeaturePrior(NamedTuple):
         self.assignment[item] = record.ids[record.choose(options, rng)]
 
 
-def ibp_prior(items: int) -> FeaturePrior:
-    """The Indian buffet process over this many items, N. It computes H_N = 1 + 1/2 + … + 1/N as `total_intensity`.
-
-    The fields that only the priors with a tree or with groups use are left empty.
-    """
+def ibp_prior() -> FeaturePrior:
+    """The Indian buffet process with β = 1. The fields that only a tree or groups need are left empty."""
     no_floats, no_integers, no_matrix = np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0))
     return FeaturePrior(
         kind=IBP,
-        total_intensity=float(np.sum(1 / np.arange(1, items + 1))),
+        hyperparameters=placeholder_record("beta"),
+        total_intensity=0.0,
         pi_grid=no_floats,
         log_grid_weights=no_floats,
         parents=no_integers,
@@ -323,7 +328,7 @@ def ibp_with_grid(items: int) -> FeaturePrior:
     tau = step * np.arange(-int(3.5 / step), int(3.5 / step) + 1)
     pi = 1 / (1 + np.exp(-2 * np.sinh(tau)))
     log_weights = np.log(2 * step * np.cosh(tau) * pi[::-1])  # dπ / π = 2 cosh τ (1 − π) dτ
-    return ibp_prior(items)._replace(pi_grid=pi, log_grid_weights=log_weights, log_column_given_pi=np.zeros(len(tau)))
+    return ibp_prior()._replace(pi_grid=pi, log_grid_weights=log_weights, log_column_given_pi=np.zeros(len(tau)))
 
 
 def tree_prior(items: int, parents: np.ndarray, lengths: np.ndarray) -> FeaturePrior:
@@ -358,7 +363,6 @@ def grouped_prior(
     log_factors = np.log(cohesion * base.pi_grid + np.arange(items)[:, None])
     return base._replace(
         kind=GROUPS,
-        total_intensity=0.0,
         cohesion=cohesion,
         log_rising_factorials=np.vstack([np.zeros(len(base.pi_grid)), log_factors.cumsum(0)]),
         group_prior=group_prior,

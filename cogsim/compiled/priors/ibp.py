@@ -8,6 +8,11 @@ with probability m / n, and then Poisson(α / n) new dishes. If the order of the
 where α is the expected number of features of an item, mₖ is the number of items that own feature k, Kₕ is the number of
 columns that have the same pattern h, and H_N = 1 + 1/2 + … + 1/N. Source: Griffiths & Ghahramani (2011).
 
+The two-parameter IBP (Ghahramani, Griffiths & Sollich 2007) has a concentration β, which is 1 above. Customer n takes a
+dish with probability m / (β + n − 1), and Poisson(α β / (β + n − 1)) new ones. An item still has α features on average,
+but the larger β is, the fewer it shares. Each feature's factor is then β Γ(mₖ) Γ(N − mₖ + β) / Γ(N + β), and H_N
+becomes the sum of β / (β + n − 1).
+
 This module holds Z, and computes each feature's factor (`log_column_factor`) and ∏ₕ Kₕ! (`count_copies_up_to`). The α^K
 and exp(−α H_N) terms are applied in feature_priors.py, where `FeaturePrior.log_ownership_prior` puts the whole formula
 together. The Gibbs step is `resample_cell`, in samplers/feature_gibbs.py.
@@ -17,7 +22,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.runtime.elementary import lgamma
+from cogsim.compiled.runtime.elementary import lgamma, log
 from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 # The moves of a sweep, in order. samplers/feature_gibbs.py describes them.
@@ -28,9 +33,9 @@ GROW_FEATURE, REPLACE_SINGLETON = range(13, 15)
 
 
 @subroutine
-def log_column_factor(owners: int, items: int) -> float:
-    """One feature's factor in the IBP's P(Z), log [(N − m)! (m − 1)! / N!], when m of the N items own it."""
-    return lgamma(items - owners + 1) + lgamma(owners) - lgamma(items + 1)
+def log_column_factor(owners: int, items: int, beta: float) -> float:
+    """The log of one feature's factor in P(Z), when m of N items own it. With β = 1 it is (N − m)! (m − 1)! / N!."""
+    return lgamma(items - owners + beta) + lgamma(owners) - lgamma(items + beta) + log(beta)
 
 
 @with_methods
@@ -123,13 +128,13 @@ def uncounted_ownership(z: np.ndarray) -> Ownership:
     return Ownership(z=z, owner_counts=np.zeros(z.shape[1], dtype=np.int64), top=np.zeros(1, dtype=np.int64))
 
 
-def draw_from_ibp(items: int, alpha: float, rng: np.random.Generator) -> np.ndarray:
+def draw_from_ibp(items: int, alpha: float, rng: np.random.Generator, beta: float = 1.0) -> np.ndarray:
     """Draw a matrix Z, of items × features, from the IBP.
 
-    Customer n is the first to take Poisson(α / n) dishes. Each such dish gets a probability from Beta(1, n), with which
-    each later customer takes it. This is equivalent to serving the customers one by one.
+    Customer n is the first to take Poisson(α β / (β + n − 1)) dishes. Each such dish gets a probability from
+    Beta(1, β + n − 1), with which each later customer takes it. This is equivalent to serving the customers one by one.
     """
-    first_owner = np.repeat(np.arange(items), rng.poisson(alpha / np.arange(1, items + 1)))
+    first_owner = np.repeat(np.arange(items), rng.poisson(alpha * beta / (beta + np.arange(items))))
     customers = np.arange(items)[:, None]
-    follows = rng.random((items, len(first_owner))) < rng.beta(1, first_owner + 1)
+    follows = rng.random((items, len(first_owner))) < rng.beta(1, first_owner + beta)
     return ((customers == first_owner) | ((customers > first_owner) & follows)).astype(np.uint8)

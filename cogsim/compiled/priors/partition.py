@@ -5,7 +5,7 @@ A prior places the items one at a time. When n items are in K clusters, the next
     cluster k       with probability   weight_of_old_cluster / total_weight,
     a new cluster   with probability   weight_of_new_cluster / total_weight.
 
-Every weight must be above 0. Each prior is a NamedTuple with the methods of `PartitionPrior` or `ExchangeablePrior`,
+Every weight must be above 0. Each prior is a NamedTuple with the methods of `ExchangeablePrior` or `OrderedPrior`,
 in a file of its own in this folder. parts/partition_priors.py lists the priors and gives them their parameters.
 """
 
@@ -27,24 +27,35 @@ class PartitionPrior(Protocol):
         earlier items' clusters from `assignment[:item]`. Dividing by `total_weight` gives the probability.
         """
 
-    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
+    def weight_of_new_cluster(self, items: int, clusters: int) -> float:
         """The unnormalised prior probability that the next item opens a new cluster.
 
-        So far, this many items are in this many clusters. In the CRP it is α. Uncompiled callers may pass arrays.
+        So far, this many items are in this many clusters. In the CRP it is α.
         """
 
-    def total_weight(self, items: Any, clusters: Any) -> Any:
+    def total_weight(self, items: int, clusters: int) -> float:
         """The normaliser of the prior on the next item's cluster, when this many items are in this many clusters.
 
         It is the sum of the weights of the existing clusters and a new one. In the CRP it is `items` + α.
         """
 
 
+class OrderedPrior(PartitionPrior, Protocol):
+    """A prior under which a cluster's weight is the sum of the new item's links to the earlier items in it.
+
+    A new cluster has the constant weight α. This is the sequential distance-dependent CRP (Blei & Frazier 2011). It is
+    not exchangeable, and ordered_partitions.py has what Gibbs sampling and the exact sum then need.
+    """
+
+    def link_weight(self, earlier: int, later: int) -> float:
+        """What an item adds to its cluster's weight for a later item. It must not grow with their distance."""
+
+
 class ExchangeablePrior(PartitionPrior, Protocol):
     """A prior under which the order of the items makes no difference, so that any item can be treated as the last.
 
     The probability of a partition of N items into K clusters, of sizes n₁, n₂, …, is then  V(K, N) · ∏ₖ W(nₖ).
-    The weights must agree with it, so that `weight_of_old_cluster(n)` is W(n + 1) / W(n).
+    W(1) is 1, and the weights must agree with it, so that `weight_of_old_cluster(n)` is W(n + 1) / W(n).
     """
 
     def weight_of_old_cluster(self, size: Any) -> Any:
@@ -107,59 +118,101 @@ def draw_partition(prior: ExchangeablePrior, assignment: np.ndarray, rng: np.ran
     prior.draw(assignment, rng)
 
 
+@entry_point
+def fill_chances_of_new_cluster(prior: PartitionPrior, items: int, out: np.ndarray) -> None:
+    """Set out[K] to the probability that the next item opens a cluster, if this many items are in K clusters."""
+    for clusters in range(min(items, 1), min(items + 1, len(out))):
+        out[clusters] = prior.weight_of_new_cluster(items, clusters) / prior.total_weight(items, clusters)
+
+
+@subroutine
+def draw_by_size(prior: ExchangeablePrior, assignment: np.ndarray, rng: np.random.Generator) -> None:
+    """Fill `assignment` with a draw from a prior under which each item after a cluster's first adds 1 to its weight.
+
+    An item joins the cluster of a random item that is not a first, or joins a random cluster, or opens a new one. Until
+    the end, the first item of cluster k is marked by −1 − k.
+    """
+    clusters, of_first_item = 0, prior.weight_of_old_cluster(1)
+    for item in range(len(assignment)):
+        uniform = rng.random() * prior.total_weight(item, clusters) - (item - clusters)
+        if uniform < 0:
+            assignment[item] = -1
+            while assignment[item] < 0:
+                assignment[item] = assignment[int(rng.random() * item)]
+        elif uniform < clusters * of_first_item:
+            assignment[item] = min(int(uniform / of_first_item), clusters - 1)
+        else:
+            assignment[item] = -1 - clusters
+            clusters += 1
+    for item in range(len(assignment)):
+        if assignment[item] < 0:
+            assignment[item] = -1 - assignment[item]
+
+
+class AnyPrior(ExchangeablePrior, OrderedPrior, Protocol):
+    """Tells the type checker that `EitherPrior` can stand for a prior of either kind."""
+
+
 @with_methods
 class EitherPrior(NamedTuple):
-    """A prior over partitions that holds two priors, and passes every call to the one that `uses_first` selects.
+    """A prior over partitions that holds two priors, and passes every call to the one that is selected.
 
     The second may be an `EitherPrior` in its turn. numba compiles a sampler again for each type of its state. With
     every prior inside one type, it compiles once.
     """
 
-    uses_first: bool
-    first: ExchangeablePrior  # an algorithm that takes the items in order may be given any PartitionPrior here
-    second: ExchangeablePrior
+    selected: np.ndarray  # one value: the number of the prior in use. It changes if the family of prior is learnt
+    number_of_first: int
+    first: AnyPrior  # these two need only the methods that the algorithm calls
+    second: AnyPrior
+
+    @hot
+    def link_weight(self, earlier: int, later: int) -> float:
+        if self.selected[0] == self.number_of_first:
+            return self.first.link_weight(earlier, later)
+        return self.second.link_weight(earlier, later)
 
     @hot
     def weight_in_order(self, size: int, cluster: int, assignment: np.ndarray, item: int) -> float:
-        if self.uses_first:
+        if self.selected[0] == self.number_of_first:
             return self.first.weight_in_order(size, cluster, assignment, item)
         return self.second.weight_in_order(size, cluster, assignment, item)
 
     @hot
     def weight_of_old_cluster(self, size: Any) -> Any:
-        if self.uses_first:
+        if self.selected[0] == self.number_of_first:
             return self.first.weight_of_old_cluster(size)
         return self.second.weight_of_old_cluster(size)
 
     @hot
-    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
-        if self.uses_first:
+    def weight_of_new_cluster(self, items: int, clusters: int) -> float:
+        if self.selected[0] == self.number_of_first:
             return self.first.weight_of_new_cluster(items, clusters)
         return self.second.weight_of_new_cluster(items, clusters)
 
     @hot
-    def total_weight(self, items: Any, clusters: Any) -> Any:
-        if self.uses_first:
+    def total_weight(self, items: int, clusters: int) -> float:
+        if self.selected[0] == self.number_of_first:
             return self.first.total_weight(items, clusters)
         return self.second.total_weight(items, clusters)
 
     def log_size_factor(self, size: int) -> float:
-        if self.uses_first:
+        if self.selected[0] == self.number_of_first:
             return self.first.log_size_factor(size)
         return self.second.log_size_factor(size)
 
     def log_count_factor(self, clusters: int, items: int) -> float:
-        if self.uses_first:
+        if self.selected[0] == self.number_of_first:
             return self.first.log_count_factor(clusters, items)
         return self.second.log_count_factor(clusters, items)
 
     def log_split_odds(self, first: int, second: int, items: int, clusters: int) -> float:
-        if self.uses_first:
+        if self.selected[0] == self.number_of_first:
             return self.first.log_split_odds(first, second, items, clusters)
         return self.second.log_split_odds(first, second, items, clusters)
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
-        if self.uses_first:
+        if self.selected[0] == self.number_of_first:
             self.first.draw(assignment, rng)
         else:
             self.second.draw(assignment, rng)

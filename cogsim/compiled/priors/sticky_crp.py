@@ -1,6 +1,6 @@
 """A Chinese restaurant process that favours the cluster of the previous item."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,15 @@ from cogsim.compiled.runtime.jit import hot, with_methods
 class StickyCRP(NamedTuple):
     """After n items, a cluster of size nₖ has the weight nₖ, plus s if it holds the last item. A new one has α.
 
-    The weights add up to n + α + s. The order of the items matters, so this is a `PartitionPrior` but is not
-    exchangeable. `hyperparameters` has `alpha`, which is α, and `stickiness`, which is s.
+    The weights add up to n + α + s. The order of the items matters, so this is an `OrderedPrior`.
+    `hyperparameters` has `alpha`, which is α, and `stickiness`, which is s.
     """
 
     hyperparameters: np.record
+
+    @hot
+    def link_weight(self, earlier: int, later: int) -> float:
+        return float(1 + self.hyperparameters.stickiness) if later == earlier + 1 else 1.0
 
     @hot
     def weight_in_order(self, size: int, cluster: int, assignment: np.ndarray, item: int) -> float:
@@ -24,10 +28,10 @@ class StickyCRP(NamedTuple):
         return float(size)
 
     @hot
-    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
-        return self.hyperparameters.alpha
+    def weight_of_new_cluster(self, items: int, clusters: int) -> float:
+        return float(self.hyperparameters.alpha)
 
     @hot
-    def total_weight(self, items: Any, clusters: Any) -> Any:
+    def total_weight(self, items: int, clusters: int) -> float:
         stickiness = self.hyperparameters.stickiness if items else 0.0
-        return items + self.hyperparameters.alpha + stickiness
+        return float(items + self.hyperparameters.alpha + stickiness)

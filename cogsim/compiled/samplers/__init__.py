@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cogsim.compiled.samplers import (  # noqa: F401
         category_hierarchy,
         crosscat,
+        family_beliefs,
         feature_gibbs,
         hdp,
         irm,

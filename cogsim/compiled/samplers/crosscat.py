@@ -29,6 +29,7 @@ from cogsim.compiled.moves.split_merge import (
     record_proposal,
 )
 from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.ordered_partitions import OrderedPartition
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import Cursor, DecisionRecord, shuffle
 from cogsim.compiled.runtime.elementary import exp, log
@@ -75,7 +76,8 @@ class CrossCatState(NamedTuple):
     proposals_per_view: int  # how many splits or merges of clusters a sweep proposes in each view
     loaded_view: np.ndarray  # one value: the view whose statistics are in the shared arrays, or NO_VIEW
     affinity: np.ndarray  # columns × columns: how strongly two are related. It only guides proposals to split a view
-    top: np.ndarray  # this and the next four are the fields of the loaded view's MixtureState
+    order: OrderedPartition  # always `NoOrder`. This and the next five are fields of the loaded view's MixtureState
+    top: np.ndarray
     log_priors: np.ndarray
     cached_for: np.ndarray
     members: np.ndarray
@@ -146,7 +148,7 @@ class CrossCatState(NamedTuple):
             else:
                 column_count = self.list_columns(view)
                 clusters = self.column_subsets.load(self.column_lists[ALL_COLUMNS][:column_count])
-                total += clusters.log_likelihood_of(self.row_partitions[view]) + clusters.log_jacobian()
+                total += clusters.log_likelihood_of(self.row_partitions[view]) + clusters.total_log_constant()
         return total
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray, np.ndarray], sweep: int) -> None:
@@ -200,6 +202,7 @@ def move_within_view(
     mixture = MixtureState(
         assignment=state.row_partitions[view],
         prior=state.row_prior,
+        order=state.order,
         clusters=clusters,
         slice_sampler=state.slice_sampler,
         cursor=state.cursor,
@@ -240,7 +243,7 @@ def move_column(state: CrossCatState, column: int, record: DecisionRecord, rng: 
         state.row_prior.draw(state.row_partitions[empty_view], rng)
     state.column_lists[ALL_COLUMNS, 0] = column
     clusters = state.column_subsets.load(state.column_lists[ALL_COLUMNS][:1])
-    log_jacobian = clusters.log_jacobian()
+    log_constant = clusters.total_log_constant()
     views_in_use = count_clusters(view_sizes)
     other_columns = len(state.column_views) - 1
     options = 0
@@ -249,7 +252,7 @@ def move_column(state: CrossCatState, column: int, record: DecisionRecord, rng: 
         view = empty_view if is_new else slot
         if view_sizes[view] or is_new:
             log_prior = partition.log_predictive(state.column_prior, view_sizes[view], other_columns, views_in_use)
-            log_fit = clusters.log_likelihood_of(state.row_partitions[view]) + log_jacobian
+            log_fit = clusters.log_likelihood_of(state.row_partitions[view]) + log_constant
             record.offer(options, view, log_prior, record.likelihood_power * log_fit)
             options += 1
     new = record.ids[record.choose(options, rng)]
@@ -381,7 +384,9 @@ def log_fit_of_two_views(
         log_evidence = allocate_rows(state, clusters, assignment, view_exists, power, rng)
         log_fit += -log_evidence if which == ALL_COLUMNS else log_evidence
         if not reallocate_both:
-            log_fit -= power * (clusters.log_likelihood_of(state.row_partitions[first_view]) + clusters.log_jacobian())
+            log_fit -= power * (
+                clusters.log_likelihood_of(state.row_partitions[first_view]) + clusters.total_log_constant()
+            )
     return log_fit
 
 

@@ -3,10 +3,10 @@
 A subset is a bit mask, with item i as bit i. A block is a subset that forms one cluster. Z(S) is the sum, over the
 partitions of the subset S, of the product of their blocks' weights:
 
-    Z(S) = Σ w(B) Z(S ∖ B), over the blocks B that hold S's first item,   w(B) = W(|B|) p(the items in B)
+    Z(S) = Σ w(B) Z(S ∖ B), over the blocks B that hold S's first item,   w(B) = W(B) p(the items in B)
 
-W is the prior's factor for a cluster's size, which is Γ(|B|) under the CRP. Z is also broken down by the number of
-blocks, so the prior's other factor, which holds α, can be applied afterwards. models/clusters/exact.py does that.
+W is the prior's factor for a cluster, which is Γ(|B|) under the CRP. Z is also broken down by the number of blocks, so
+the prior's other factor, which holds α, can be applied afterwards. models/clusters/exact_posterior.py does that.
 
 In each loop below, `others` is S without its first item, and `rest = (rest - 1) & others` steps through the subsets of
 `others`. `rest` is then S ∖ B, and `subset ^ rest` is the block B.
@@ -15,25 +15,60 @@ In each loop below, `others` is S without its first item, and `rest = (rest - 1)
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
-from cogsim.compiled.priors.partition import ExchangeablePrior
+from cogsim.compiled.priors.ordered_partitions import alpha_of, log_block_factor, log_normaliser
+from cogsim.compiled.priors.partition import ExchangeablePrior, OrderedPrior
 from cogsim.compiled.runtime.elementary import exp, log
 from cogsim.compiled.runtime.jit import entry_point
 
 
 @entry_point
-def weigh_blocks(prior: ExchangeablePrior, clusters: Clusters, log_w: np.ndarray, start: int, stop: int) -> None:
+def weigh_blocks(
+    prior: ExchangeablePrior,
+    ordered_prior: OrderedPrior,
+    is_ordered: bool,
+    clusters: Clusters,
+    log_w: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
     """Fill `log_w` with the log weight of each subset as one cluster, for the bit masks from `start` up to `stop`.
 
-    The weight is the prior's factor for a cluster of that size, times the marginal likelihood of its items.
+    The weight is the prior's factor for that cluster, times the marginal likelihood of its items. `is_ordered` says
+    which of the two priors is in use.
     """
     for block in range(start, stop):
         clusters.empty_cluster(0)
-        log_jacobian = 0.0
-        for item in range(len(clusters.log_jacobians)):
+        log_constant = 0.0
+        for item in range(len(clusters.log_constants)):
             if block >> item & 1:
                 clusters.add_or_remove(item, 0, 1)
-                log_jacobian += clusters.log_jacobians[item]
-        log_w[block] = prior.log_size_factor(clusters.sizes[0]) + clusters.log_marginal(0) + log_jacobian
+                log_constant += clusters.log_constants[item]
+        log_factor = log_block_factor(ordered_prior, block) if is_ordered else prior.log_size_factor(clusters.sizes[0])
+        log_w[block] = log_factor + clusters.log_marginal(0) + log_constant
+
+
+@entry_point
+def fill_log_count_factors(
+    prior: ExchangeablePrior,
+    ordered_prior: OrderedPrior,
+    is_ordered: bool,
+    alpha: np.ndarray,
+    alphas: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Set out[a, K] to log V(K, N), the factor of a partition's prior that is not any one cluster's, for K = 1 … N.
+
+    Row a has it for α = `alphas[a]`. That is written into the one value of `alpha`, from which the priors read α.
+    """
+    items = out.shape[1] - 1
+    for row in range(len(out)):
+        alpha[0] = alphas[row]
+        log_denominators = log_normaliser(ordered_prior, items) if is_ordered else 0.0
+        for clusters in range(1, items + 1):
+            if is_ordered:
+                out[row, clusters] = clusters * log(alpha_of(ordered_prior)) - log_denominators
+            else:
+                out[row, clusters] = prior.log_count_factor(clusters, items)
 
 
 @entry_point

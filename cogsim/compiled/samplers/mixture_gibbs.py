@@ -12,6 +12,7 @@ from cogsim.compiled.likelihoods.clusters import UNASSIGNED, Clusters
 from cogsim.compiled.moves.slice_sampling import SliceSampler, resample_hyperparameter
 from cogsim.compiled.moves.split_merge import AT_RANDOM, allocate_item, free_slot, list_members, record_proposal
 from cogsim.compiled.priors import partition
+from cogsim.compiled.priors.ordered_partitions import OrderedPartition
 from cogsim.compiled.priors.partition import ExchangeablePrior, count_clusters
 from cogsim.compiled.runtime.decision_record import NEGLIGIBLE, Cursor, DecisionRecord, shuffle
 from cogsim.compiled.runtime.elementary import log
@@ -35,7 +36,8 @@ class MixtureState(NamedTuple):
     """A partition of the items, with its prior and its clusters' statistics."""
 
     assignment: np.ndarray  # each item's cluster. A cluster's id is its slot: the lowest that was free at its birth
-    prior: ExchangeablePrior
+    prior: ExchangeablePrior  # if `order` is in use, this is the CRP, and only guides split-merge proposals
+    order: OrderedPartition  # the prior, if it is not exchangeable
     clusters: Clusters
     slice_sampler: SliceSampler
     cursor: Cursor
@@ -64,9 +66,11 @@ class MixtureState(NamedTuple):
         return 1
 
     def log_joint_term(self, term: int) -> float:
-        if term == PARTITION_PRIOR:
-            return partition.log_probability(self.prior, self.clusters.sizes)
-        return self.clusters.log_likelihood()
+        if term != PARTITION_PRIOR:
+            return self.clusters.log_likelihood()
+        if self.order.is_in_use:
+            return self.order.log_prior_of_partition(self.assignment)
+        return partition.log_probability(self.prior, self.clusters.sizes)
 
     def close_sweep(self, trace: np.ndarray, draws: tuple[np.ndarray], sweep: int) -> None:
         rebuild(self)
@@ -85,7 +89,8 @@ def reassign(state: MixtureState, item: int, record: DecisionRecord, rng: np.ran
 
         P(zᵢ = k | z₋ᵢ, x) ∝ P(zᵢ = k | z₋ᵢ) · p(xᵢ | the other items in cluster k)
 
-    Under the CRP, the first factor is in proportion to the cluster's size, or to α for a new cluster.
+    Under the CRP, the first factor is in proportion to the cluster's size, or to α for a new cluster. If the prior is
+    not exchangeable, it also depends on how the choice changes the probabilities of the later items' clusters.
     """
     clusters, old, top = state.clusters, state.assignment[item], state.top[0]
     backup = top + 1  # most items stay where they are, and to copy their cluster back is quicker than to add them again
@@ -94,10 +99,15 @@ def reassign(state: MixtureState, item: int, record: DecisionRecord, rng: np.ran
         clusters.add_or_remove(item, old, -1)
         clusters.refresh_predictive(old)
     in_use, others, options = count_clusters(clusters.sizes[:top]), len(state.assignment) - 1, 0
+    is_ordered = state.order.is_in_use
+    if is_ordered:
+        state.order.weigh_clusters(state.assignment, item, clusters.sizes[: top + 1])
     for k in range(top + 1):  # the last is empty, and stands for a new cluster
         size = clusters.sizes[k]
         if size or k == top:
-            if state.cached_for[size] != in_use + 1:
+            if is_ordered:
+                state.log_priors[size] = state.order.log_cluster_priors[k]
+            elif state.cached_for[size] != in_use + 1:
                 state.log_priors[size] = partition.log_predictive(state.prior, size, others, in_use)
                 state.cached_for[size] = in_use + 1
             log_fit = record.likelihood_power * clusters.log_predictive(item, k, False)
@@ -107,6 +117,8 @@ def reassign(state: MixtureState, item: int, record: DecisionRecord, rng: np.ran
     record.ids[options - 1] = old if was_alone else free_slot(clusters.sizes)
     new = record.ids[record.choose(options, rng)]
     record.step.move, record.step.item, record.step.previous = REASSIGN, item, old
+    if is_ordered:
+        state.order.join_cluster(state.assignment, item, new)
     if clusters.correlated.column_count:
         clusters.correlated.impute(item, new, rng)
     elif new == old:
@@ -139,12 +151,15 @@ def split_or_merge(state: MixtureState, record: DecisionRecord, rng: np.random.G
     else:
         clusters_if_merged -= 1
         left, right, both = first, second, spare + 2
-        for item in members[:count]:
+        for index, item in enumerate(members[:count]):
             clusters.add_or_remove(item, both, 1)
+            state.sides[index] = assignment[item] == second
     # These two are of the split against the merge, whichever is proposed.
-    log_prior = state.prior.log_split_odds(
-        clusters.sizes[left], clusters.sizes[right], len(assignment), clusters_if_merged
-    )
+    if state.order.is_in_use:
+        log_prior = state.order.log_odds_of_sides(members[:count], state.sides)
+    else:
+        left_size, right_size = clusters.sizes[left], clusters.sizes[right]
+        log_prior = state.prior.log_split_odds(left_size, right_size, len(assignment), clusters_if_merged)
     log_fit = clusters.log_marginal(left) + clusters.log_marginal(right) - clusters.log_marginal(both)
     log_fit *= record.likelihood_power
     larger_side = int(clusters.sizes[right] > clusters.sizes[left])  # it keeps its id
@@ -203,16 +218,18 @@ def rebuild(state: MixtureState) -> None:
     """Recount the clusters' statistics from each item's cluster, and clear the cached priors and constants."""
     clear(state.cached_for)
     state.top[0] = state.clusters.rebuild(state.assignment)
+    if state.order.is_in_use:
+        state.order.recount_links(state.assignment)
 
 
 @subroutine
 def record_sweep(state: MixtureState, trace: np.ndarray, draw: np.ndarray) -> None:
     """Copy the assignment into `draw`, and the number of clusters, log joint and hyperparameters into `trace`."""
     clusters = state.clusters
-    log_joint = partition.log_probability(state.prior, clusters.sizes) + clusters.log_likelihood()
+    log_joint = state.log_joint_term(PARTITION_PRIOR) + clusters.log_likelihood()
     for item in range(len(draw)):
         draw[item] = state.assignment[item]
-        log_joint += clusters.log_jacobians[item]
+        log_joint += clusters.log_constants[item]
     trace[COUNT_TRACE] = count_clusters(clusters.sizes)
     trace[LOG_JOINT_TRACE] = log_joint
     state.slice_sampler.write_values(trace[FIRST_HYPERPARAMETER_TRACE:])

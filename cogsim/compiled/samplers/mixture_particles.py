@@ -7,6 +7,9 @@ A particle is one partition of the items so far. For each new item xₙ, the par
 2. It resamples the particles in proportion to their weights (moves/resampling.py).
 3. It lets each particle draw the item's cluster, in proportion to the terms of that sum (`choose_cluster`).
 
+If the family of the prior is unknown, it is summed out: a particle weighs each family by how well that explains its
+partition so far.
+
 Local MAP (Anderson 1991) has a single particle, which takes the most probable cluster instead of drawing one.
 models/clusters/sequential.py builds the state and explains each decision.
 """
@@ -18,11 +21,12 @@ import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
 from cogsim.compiled.moves.resampling import resample_systematically
-from cogsim.compiled.priors.partition import PartitionPrior
+from cogsim.compiled.priors.partition import EitherPrior
 from cogsim.compiled.runtime.decision_record import DECISIONS, LOG_WEIGHT, DecisionRecord
 from cogsim.compiled.runtime.elementary import exp, log
 from cogsim.compiled.runtime.fast_logs import log_add, quick_log
 from cogsim.compiled.runtime.jit import entry_point, inlined, subroutine
+from cogsim.compiled.runtime.linear_algebra import copy
 
 TIE_TOLERANCE = 1e-9  # of clusters whose log probabilities differ by less than this, local MAP takes the oldest
 NO_LABEL = -1  # in place of the level of an item's label, if it has none
@@ -35,7 +39,7 @@ class Particles(NamedTuple):
     particle has the same number of slots in it, and particle p's cluster k is in slot p · slots + k.
     """
 
-    prior: PartitionPrior
+    prior: EitherPrior
     is_local_map: bool  # whether the most probable cluster is taken, instead of a random one
     assignment: np.ndarray  # particles × items; clusters are numbered by first appearance
     weights: np.ndarray  # each particle's normalised weight at the last item, before resampling
@@ -44,7 +48,9 @@ class Particles(NamedTuple):
     # items × levels: log p(the item's features, with that label | the items before it).
     log_predictives_by_label: np.ndarray
     item_labels: np.ndarray  # each item's label, as the index of a level, or NO_LABEL
-    cluster_counts: np.ndarray  # how many clusters each particle has. This and the next two are caches
+    cluster_counts: np.ndarray  # how many clusters each particle has. This and the next three are caches
+    # particles × families: P(the family of prior | the particle's partition). It has no columns if the family is known.
+    family_probabilities: np.ndarray
     last_log_fits: np.ndarray  # particles × slots: log p(the last item | that cluster's earlier items)
     clusters: Clusters
 
@@ -57,7 +63,7 @@ def filter_items(
 
     For each item it weights the particles, resamples them, and assigns the item to a cluster in each. It returns early,
     between items, if a particle needs more slots. The record is left with the last particle's choice, and with the mean
-    number of clusters after each item as its trace.
+    number of clusters after each item as its first trace. Any further traces are the families' mean probabilities.
     """
     particle_count, slots = particles.last_log_fits.shape
     if caches_are_blank:
@@ -76,8 +82,11 @@ def filter_items(
                 copy_ancestor(particles, particle, item)
         for particle in range(particle_count):
             assign_item(particles, particle, item, choose_cluster(particles, particle, item, record, rng))
-        for cluster_count in particles.cluster_counts:
-            record.traces[record.made[DECISIONS], 0] += cluster_count / particle_count
+        traces = record.traces[record.made[DECISIONS]]
+        for particle in range(particle_count):
+            traces[0] += particles.cluster_counts[particle] / particle_count
+            for family, probability in enumerate(particles.family_probabilities[particle]):
+                traces[1 + family] += probability / particle_count
         record.made[DECISIONS] += 1
 
 
@@ -90,13 +99,40 @@ def log_prior_of_cluster(particles: Particles, particle: int, item: int, k: int)
     """
     if item == 0:
         return 0.0
+    if particles.family_probabilities.shape[1]:
+        return log(prior_over_families(particles, particle, item, k, False))
+    return quick_log(prior_of_cluster(particles, particle, item, k))
+
+
+@subroutine
+def prior_over_families(particles: Particles, particle: int, item: int, k: int, has_joined: bool) -> float:
+    """Return Σ P(family | the particle's partition) · P(the item joins cluster k | family), over the families of prior.
+
+    If the item `has_joined` that cluster, the families' probabilities are also updated by Bayes' rule.
+    """
+    probabilities, total = particles.family_probabilities[particle], 0.0
+    for family in range(len(probabilities)):
+        particles.prior.selected[0] = family
+        term = probabilities[family] * prior_of_cluster(particles, particle, item, k)
+        total += term
+        if has_joined:
+            probabilities[family] = term
+    if has_joined:
+        for family in range(len(probabilities)):
+            probabilities[family] = max(probabilities[family] / total, 1e-200)  # so that later items can revive it
+    return float(total)
+
+
+@inlined
+def prior_of_cluster(particles: Particles, particle: int, item: int, k: int) -> float:
+    """Return P(the item joins cluster k | this particle's partition), under the family of prior that is selected."""
     size = particles.clusters.sizes[particle * particles.last_log_fits.shape[1] + k]
     cluster_count = particles.cluster_counts[particle]
     if size:
         weight = particles.prior.weight_in_order(size, k, particles.assignment[particle], item)
     else:
         weight = particles.prior.weight_of_new_cluster(item, cluster_count)
-    return quick_log(weight / particles.prior.total_weight(item, cluster_count))
+    return weight / particles.prior.total_weight(item, cluster_count)
 
 
 @inlined
@@ -148,6 +184,7 @@ def copy_ancestor(particles: Particles, particle: int, item: int) -> None:
     for k in range(particles.cluster_counts[ancestor] + 1):
         particles.clusters.copy_cluster(ancestor * slots + k, particle * slots + k)
         particles.last_log_fits[particle, k] = particles.last_log_fits[ancestor, k]
+    copy(particles.family_probabilities[particle], particles.family_probabilities[ancestor])
     for earlier in range(item):
         particles.assignment[particle, earlier] = particles.assignment[ancestor, earlier]
 
@@ -180,6 +217,8 @@ def choose_cluster(
 def assign_item(particles: Particles, particle: int, item: int, k: int) -> None:
     """Add the item to this particle's cluster k. If k is new, the next cluster is emptied to stand for a new one."""
     slot = particle * particles.last_log_fits.shape[1] + k
+    if particles.family_probabilities.shape[1]:
+        prior_over_families(particles, particle, item, k, True)
     particles.assignment[particle, item] = k
     particles.clusters.add_item(item, slot)
     if k == particles.cluster_counts[particle]:

@@ -117,7 +117,7 @@ NOTATIONS = {
     ),
     "trials": Notation(
         "Type a design",
-        "Write one line for each group, such as  ABA: 5 A+ in X; 5 (A-, B+) in Y; test A",
+        "Write one line for each group, such as  ABA: 5 A+ in X; 5 (A-, B+) in Y; wait 24; test A",
         "renewal: 20 A+ in X; 50 A- in Y; test A in X",
         design_notation.parse,
         design_notation.write,

@@ -15,11 +15,12 @@ KINDS_USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "docume
 
 
 @lru_cache(maxsize=4)
-def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
+def stimuli_in(table: Table, kind: str, learns_functions: bool, keeps_time: bool = False) -> Table:
     """Return the table without the columns that describe no stimulus, such as a participant's number.
 
     `kind` is the kind of stimuli that the model takes. For a model that learns functions, the response serves as the
-    outcome if there is none. If nothing needs to change, the same object is returned.
+    outcome if there is none. `keeps_time` is for a model that can use a column of time. If nothing needs to change, the
+    same object is returned.
     """
     if kind == "relations" and table.image_shape and "stacked_along" in table.reading:
         return relations.tuples_of_stack(table)
@@ -34,7 +35,9 @@ def stimuli_in(table: Table, kind: str, learns_functions: bool) -> Table:
     unused = [
         index
         for index, column in enumerate(table.columns)
-        if column.role not in SHOWN_ROLES and (column.role or column.kind in UNUSED_KINDS)
+        if column.role not in SHOWN_ROLES
+        and (column.role or column.kind in UNUSED_KINDS)
+        and not (keeps_time and column.modelled_as == "time")
     ]
     if not unused or (kind == "cells" and similarities.is_pair_list(table)):
         return table

@@ -16,22 +16,22 @@ from cogsim.errors import InputError
 KEPT_READING_KEYS = ("lines", "row_names", "taken_as", "stacked_along", "axis_names")
 
 
-def used_stimuli(table: Table, kinds: Collection[str], learns_functions: bool) -> Table:
+def used_stimuli(table: Table, kinds: Collection[str], learns_functions: bool, uses_time: bool) -> Table:
     """Return the table of stimuli with only the columns that its models use.
 
     `kinds` holds the kind of stimuli that each of those models takes, such as "trials". If they cannot read the table,
-    every column is kept.
+    every column is kept. `uses_time` says whether any of them, as it is set up, reads a column of time.
     """
+    times = [column.name for column in table.columns if uses_time and column.kind == "time"]
     with suppress(InputError):  # a model that refuses the table has not run on it
         if set(kinds) == {"trials"}:
             # Fix the roles now, because they might be inferred differently from fewer columns.
             trials = Trials(table).data
             used = [each.name for each in trials.columns if each.role not in ("ignore", "response", "name", "item")]
             phases = [heading for heading in trials.column_names if normalised_heading(heading) == PHASE]
-            return with_only_columns(replace(trials, names=(), reading={}), [*used, *phases])
-        return with_only_columns(
-            table, {name for kind in kinds for name in headings_used(table, kind, learns_functions)}
-        )
+            return with_only_columns(replace(trials, names=(), reading={}), [*used, *phases, *times])
+        headings = {name for kind in kinds for name in headings_used(table, kind, learns_functions)}
+        return with_only_columns(table, {*headings, *times})
     return with_only_columns(table, table.column_names)
 
 

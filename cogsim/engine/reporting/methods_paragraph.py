@@ -39,7 +39,8 @@ def methods(run: Run) -> str:
 
 def model_in_words(setup: Setup) -> str:
     model = setup.model
-    return f"We used the model '{model.title}' of cogsim {version('cogsim')} ({model.citation}). {model.assumes}"
+    used = f"We used the model '{model.title}' of cogsim {version('cogsim')} ({model.citation})."
+    return f"{used} {model.assumptions(setup)}"
 
 
 def data_in_words(setup: Setup) -> str:

@@ -113,9 +113,12 @@ def contents_of(
     It holds the run's first set-up, the calls and edits that repeat it, and a few sums of each result.
     """
     setup = entry.first_setup
+    model = setup.model
+    all_params = [setup.params, *(segment.params for segment in entry.segments)]
+    uses_time = model.uses_time is not None and any(map(model.uses_time, all_params))
 
     def written_stimuli(data: Table, inputs: Inputs) -> Json:
-        used = partial(used_stimuli, data, [setup.model.kind_of(data)], bool(setup.model.training_range))
+        used = partial(used_stimuli, data, [model.kind_of(data)], bool(model.training_range), uses_time)
         further = {role: write_table(each, partial(used_input, each, role, data)) for role, each in inputs.items()}
         return {"data": write_table(data, used), "inputs": further}
 

@@ -128,6 +128,14 @@ def reason_for_verdict(record: "DecisionRecord") -> str:
 
 def explain_slice_sampling(record: "DecisionRecord", hyperparameter: Hyperparameter) -> Decision:
     """Explain the slice sampling of a hyperparameter, with its value, log prior and log likelihood before and after."""
+    if options := hyperparameter.options:  # a choice is drawn by Gibbs sampling
+        return explain_gibbs_step(
+            record,
+            f"Learn the {hyperparameter.symbol}",
+            options,
+            f"It is now {options[step_info(record).chosen]}.",
+            "Prior: all are equally likely. Likelihood: the probability that each gives to the present partition.",
+        )
     log_prior, log_fit, value, _ = record.table[:2].T
     table = np.column_stack([value, log_prior, log_fit])
     return Decision(

@@ -9,7 +9,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -146,8 +146,9 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         return compiled.runtime.decision_record.Cursor(at=position, plan=np.array(plan, dtype=np.int64))
 
     def learnt_values(self, state: SamplerState[Compiled]) -> dict[str, float]:
-        """Return, by name, the present value of each hyperparameter that is being learnt."""
-        return {each.name: self.values(state)[each.name] for each in self.hyperparameters if each.learnt}
+        """Return, by name, the present value of each numeric hyperparameter that is being learnt."""
+        values = self.values(state)
+        return {each.name: values[each.name] for each in self.hyperparameters if each.learnt and not each.options}
 
     def resolved_params(self, state: SamplerState[Compiled]) -> dict[str, Any]:
         return self.learnt_values(state)
@@ -265,12 +266,25 @@ class Sampler(Algorithm[SamplerState[Compiled]]):
         state.capacity *= 2
 
     def learnt_means(self, sample: Sample) -> dict[str, Result]:
-        """Return a result for each hyperparameter that is learnt, under its own name, that gives its posterior mean."""
+        """Return a result for each hyperparameter that is learnt, under its own name, that gives its posterior mean.
 
-        def mean_of(name: str) -> Result:
-            return Result(lambda: float(sample.traces[name].mean()))
+        A choice, such as "prior", gives each option's posterior probability instead, under "prior_posterior".
+        """
 
-        return {each.name: mean_of(each.name) for each in self.hyperparameters if each.learnt}
+        def mean_of(name: str) -> float:
+            return float(sample.traces[name].mean())
+
+        def probabilities_of(choice: Hyperparameter) -> dict[str, float]:
+            drawn = sample.traces[choice.name]
+            return {option: float((drawn == index).mean()) for index, option in enumerate(choice.options)}
+
+        results = {}
+        for each in self.hyperparameters:
+            if each.options:
+                results[f"{each.name}_posterior"] = Result(partial(probabilities_of, each))
+            elif each.learnt:
+                results[each.name] = Result(partial(mean_of, each.name))
+        return results
 
 
 @contextmanager

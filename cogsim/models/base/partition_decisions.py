@@ -8,22 +8,26 @@ import numpy as np
 from cogsim import compiled
 from cogsim.engine.decision import TIE_TOLERANCE, Decision
 from cogsim.models.base import decisions
+from cogsim.parts.partition_priors import DeclaredPrior
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
 
-REASSIGNMENT_LEGEND = (
-    "Prior: in proportion to a cluster's number of other items, and to α for a new one. "
-    "Likelihood: how well its items predict this one."
-)
+
+def reassignment_legend(prior: DeclaredPrior, likelihood: str = "how well its items predict this one") -> str:
+    """Return the sentences that say where the prior and the likelihood of a Gibbs step come from."""
+    of_later_items = (
+        "" if prior.exchangeable else " The choice also changes the later items' weights, which are included."
+    )
+    return f"{prior.legend()}{of_later_items} Likelihood: {likelihood}."
 
 
 def explain_reassignment(
     record: "DecisionRecord",
     name: str,
+    legend: str,
     noun: str = "cluster",
     where: str = "",
-    legend: str = REASSIGNMENT_LEGEND,
     coloured: bool = True,
     **details: Any,
 ) -> Decision:

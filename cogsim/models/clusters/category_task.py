@@ -14,6 +14,7 @@ from cogsim.engine.summary import Result
 from cogsim.errors import InputError, quoted_list
 from cogsim.models.base.presentation import present_in_blocks
 from cogsim.models.base.query_rows import match_test_columns
+from cogsim.parts.column_kinds import reason_against_kind
 
 MAX_PATTERN_COLUMNS = 8  # a test row with at most this many columns may be named after its cells, as in "1011"
 
@@ -48,7 +49,9 @@ class CategoryTask:
             notes.append(
                 f"Of the labels {quoted_list(labels)}, only the first is predicted. The rest help to predict it."
             )
-        self.features = [index for index in range(len(data.columns)) if index != self.label]  # the other columns
+        self.features = [  # the other columns, apart from any time
+            index for index, column in enumerate(data.columns) if index != self.label and column.modelled_as != "time"
+        ]
         self.levels = [] if self.label is None else data.levels(self.label)  # the label's value for each category
         self.names = [data.columns[self.label or 0].text(level) for level in self.levels]  # each category's name
         self.test, self.test_names = self._test_rows(inputs.get("test"), data, notes)
@@ -62,7 +65,7 @@ class CategoryTask:
         """
         if not self.levels or blocks != 1:
             return len(data)
-        distinct = len(np.unique(np.nan_to_num(data.values), axis=0))
+        distinct = len(np.unique(np.nan_to_num(data.values[:, [*self.features, self.label or 0]]), axis=0))
         if distinct <= len(data) / 2:
             return distinct
         return math.ceil(len(data) / 10)
@@ -81,6 +84,10 @@ class CategoryTask:
                     if text := test.text(row, test_column):  # a missing cell has no text, and is allowed
                         cell = test.cell_name(row, test_column)
                         raise InputError(f"{cell} holds {text}, but the data have no such level.")
+            elif reason := data.columns[data_column].kind == "count" and reason_against_kind(
+                test, test_column, "count"
+            ):
+                raise InputError(reason)
         rows = np.full((len(test), len(data.columns)), np.nan)
         rows[:, self.features] = test.values
         return rows, test.names or pattern_names(test)

@@ -17,15 +17,20 @@ from functools import partial
 
 import numpy as np
 
+from cogsim.data.table import Table
 from cogsim.engine.protocol import Model, ModelView, Scene
 from cogsim.figures import Figure, Mark
 from cogsim.models.clusters import bias_variance
 from cogsim.models.clusters.density_estimates import DensityEstimates, DensityParams, silverman_bandwidth
 from cogsim.models.clusters.views import partitions, stimuli
 from cogsim.models.clusters.views.densities import LABELS, TONES, estimates, kernels
+from cogsim.models.clusters.views.families import FAMILY_BELIEFS
 from cogsim.models.clusters.views.prior_predictive import PRIOR_PREDICTIVE
 from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
-from cogsim.models.drawing.shared_views import curve, height_axis, log_axis
+from cogsim.models.drawing.shared_views import curve, diagram_view, height_axis, log_axis
+from cogsim.parts.descriptions import GAUSSIAN, POISSON, Likelihoods, PartitionParts
+from cogsim.parts.partition_prior_params import AnyPriorParams
+from cogsim.parts.partition_priors import uses_time
 
 
 def draw_error_term(term: str, scene: Scene[DensityEstimates, object]) -> Figure:
@@ -36,7 +41,8 @@ def draw_error_term(term: str, scene: Scene[DensityEstimates, object]) -> Figure
     """
     algorithm = scene.algorithm
     sizes = bias_variance.SIZES
-    params = DensityParams(alpha=algorithm.density_params.alpha, sigma0="learn", truth=algorithm.density_params.truth)
+    kept = {name: getattr(algorithm.density_params, name) for name in (*AnyPriorParams.model_fields, "truth")}
+    params = DensityParams(sigma0="learn", **kept)
     bandwidth_factor = algorithm.bandwidth / silverman_bandwidth(algorithm.points)
     both_terms = np.array([bias_variance.bias_and_variance(DENSITY, params, size, bandwidth_factor) for size in sizes])
     heights = both_terms[:, :, bias_variance.ERROR_TERMS.index(term)]  # sizes × estimators
@@ -48,13 +54,18 @@ def draw_error_term(term: str, scene: Scene[DensityEstimates, object]) -> Figure
     return Figure(term.capitalize(), x, y, marks, caption)
 
 
+def likelihood_of_values(params: DensityParams, data: Table) -> Likelihoods:
+    columns = [column for column in data.columns if column.modelled_as != "time"][:1]
+    return [(POISSON if column.kind == "count" else GAUSSIAN, [column.name]) for column in columns]
+
+
+PARTS = PartitionParts(likelihoods=likelihood_of_values, partitioned="The mixture's partition")
 DENSITY = Model(
     name="density",
     title="Density estimates",
     family="Categories",
     about="One Gaussian, a kernel estimate and the mixture on the same points, with their bias and variance.",
-    assumes="The mixture had a Chinese restaurant process prior, and Gaussian clusters under a normal-inverse-χ² "
-    "prior.",
+    assumes="",
     citation="Austerweil, Gershman, Tenenbaum & Griffiths (2015), Fig. 9.1 and Box 1",
     stimuli="values",
     params=DensityParams,
@@ -71,7 +82,11 @@ DENSITY = Model(
         ModelView("kernels", "A kernel on each point", kernels),
         ModelView("count", "Number of clusters", partitions.cluster_count),
         PRIOR_PREDICTIVE,
+        FAMILY_BELIEFS,
         *MARKOV_CHAIN_VIEWS,
+        diagram_view(PARTS),
     ),
     inputs={"test": "values to give the densities at; without it, the data's own"},
+    parts=PARTS,
+    uses_time=uses_time,
 )

@@ -9,20 +9,21 @@ import numpy as np
 
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
-from cogsim.engine.params import Auto, Control, Params, Positive, Temperatures
+from cogsim.engine.params import Auto, Control, Positive, Temperatures
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.summary import Result, Sample
 from cogsim.errors import InputError
 from cogsim.models.clusters.gibbs import GibbsMixture, GibbsMixtureState
-from cogsim.models.clusters.params import ClusterWidth, Concentration, MixtureParams
+from cogsim.models.clusters.params import ClusterWidth, CountMean, CountShape, MixtureParams
 from cogsim.parts.gaussian_prior_scores import GaussianPrior
+from cogsim.parts.partition_prior_params import AnyPriorParams
 
 # The most pairs of a point and a Gaussian that are evaluated together, which limits the memory used.
 CELLS_PER_BATCH = 2**22
 
 
-class DensityParams(Params):
-    """The kernel's bandwidth, two parameters of the mixture, and the true density for simulating bias and variance."""
+class DensityParams(AnyPriorParams):
+    """The mixture's prior, the kernel's bandwidth, and the true density for simulating bias and variance."""
 
     bandwidth: Annotated[
         Positive | Auto,
@@ -34,7 +35,8 @@ class DensityParams(Params):
             sampled_under=False,
         ),
     ] = "auto"
-    alpha: Concentration = 1.0
+    count_shape: CountShape = 1.0
+    count_mean: CountMean = "auto"
     sigma0: ClusterWidth = "estimate"
     truth: Annotated[
         Literal["two-bumps", "one-bump"],
@@ -84,16 +86,24 @@ class DensityEstimates(GibbsMixture):
     """
 
     def __init__(self, data: Table, inputs: Inputs, params: DensityParams, prior: GaussianPrior | None = None) -> None:
-        if len(data.columns) != 1:
-            raise InputError(f"density takes one column, and {data.source} has {len(data.columns)}. Ignore the others.")
-        cells = data.numbers("density")
+        columns = [index for index, column in enumerate(data.columns) if column.modelled_as != "time"]
+        if len(columns) != 1:
+            raise InputError(f"density takes one column, and {data.source} has {len(columns)}. Ignore the others.")
+        (self.column,) = columns
+        cells = data.with_columns(columns).numbers("density")
         self.points = cells[~np.isnan(cells)]
         self.density_params = params  # `self.params` are those of the mixture
         if len(np.unique(self.points)) < 2:
             raise InputError("density needs at least two different values.")
-        continuous = data.with_column(0, replace(data.columns[0], kind="continuous", role=""))
-        shared = {name: getattr(params, name) for name in ("alpha", "sigma0", "temperatures")}
-        super().__init__(continuous, inputs, MixtureParams(covariance="diagonal", split_merge=1, **shared), prior)
+        self.has_counts = data.columns[self.column].kind == "count"
+        numeric = replace(data.columns[self.column], kind="count" if self.has_counts else "continuous", role="")
+        shared = {name: value for name, value in params if name in MixtureParams.model_fields}
+        super().__init__(
+            data.with_column(self.column, numeric),
+            inputs,
+            MixtureParams(covariance="diagonal", split_merge=1, **shared),
+            prior,
+        )
         self.mean, self.sd = (float(each[0]) for each in centre_and_spread(cells))
         self.bandwidth = silverman_bandwidth(self.points) if params.bandwidth == "auto" else float(params.bandwidth)
 
@@ -109,8 +119,16 @@ class DensityEstimates(GibbsMixture):
         return gaussian_mixture_density(x, self.points, self.bandwidth)
 
     def mixture_density(self, sample: Sample, x: np.ndarray) -> np.ndarray:
-        """Return the CRP mixture's posterior predictive density at each x, averaged over the sampled partitions."""
-        return np.where(np.isnan(x), np.nan, np.exp(self.predict(sample, x[:, None])))
+        """Return the mixture's posterior predictive density at each x, averaged over the sampled partitions.
+
+        The probability of a count is spread evenly over the numbers that round to it.
+        """
+        queries = np.full((len(x), len(self.data.columns)), np.nan)
+        queries[:, self.column] = np.round(x).clip(0) if self.has_counts else x
+        densities = np.exp(self.predict(sample, queries))
+        if self.has_counts:
+            densities[x < -0.5] = 0.0
+        return np.where(np.isnan(x), np.nan, densities)
 
     def resolved_params(self, state: GibbsMixtureState) -> dict[str, Any]:
         of_mixture = {
@@ -121,9 +139,9 @@ class DensityEstimates(GibbsMixture):
     def summarise(self, state: GibbsMixtureState, sample: Sample) -> Mapping[str, Result]:
         """Return the three densities at any test values, or else at the data, and some of the mixture's results."""
         if len(self.task.test):
-            x, names = self.task.test[:, 0], self.task.test_names
+            x, names = self.task.test[:, self.column], self.task.test_names
         else:
-            x, names = self.data.values[:, 0], self.data.row_names
+            x, names = self.data.values[:, self.column], self.data.row_names
         estimates: dict[str, Callable[[np.ndarray], np.ndarray]] = {
             "gaussian": self.gaussian_density,
             "kernel": self.kernel_density,

@@ -27,10 +27,10 @@ from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
+from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin, prior_for_task
+from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.gaussian_prior_scores import GaussianPrior
 from cogsim.parts.gaussian_prior_search import estimate_prior, estimate_prior_without_imputing
-from cogsim.parts.partition_priors import prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 MAX_ITEMS_WITHOUT_PILOT = 2000  # with more items than this, a chain starts from a pilot run instead of from the prior
 # With `split_merge="auto"`. One item at a time, two large clusters that overlap take very long to change their sizes.
 ITEMS_PER_PROPOSAL, MAX_AUTOMATIC_PROPOSALS = 100, 30
+MAX_AUTOMATIC_PROPOSALS_IF_ORDERED = 3  # under a prior that is not exchangeable, each looks at every pair of items
 PILOT_ITEMS = 1000
 PILOT_SWEEPS = 12
 PILOT_PROPOSALS = 10  # split-merge proposals in each sweep of the pilot run
@@ -68,6 +69,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
 
     def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: GaussianPrior | None = None) -> None:
         """`prior` is one that was estimated already: from all the items for a pilot run, or before an edit."""
+        data = as_modelled(data, params)
         super().__init__(data, inputs, params)
         self.params = params
         self.task = CategoryTask(data, inputs, params, self.notes)
@@ -94,11 +96,13 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
                 "temperatures",
             )
         self.is_prone_to_sticking = self.likelihood.has_many_columns and not is_imputing
-        automatic_proposals = min(max(len(self.data) // ITEMS_PER_PROPOSAL, 1), MAX_AUTOMATIC_PROPOSALS)
+        self.prior = prior_for_task(self.task, params, self.notes)
+        most_proposals = MAX_AUTOMATIC_PROPOSALS if self.prior.exchangeable else MAX_AUTOMATIC_PROPOSALS_IF_ORDERED
+        automatic_proposals = min(max(len(self.data) // ITEMS_PER_PROPOSAL, 1), most_proposals)
         self.split_merge_proposals = automatic_proposals if params.split_merge == "auto" else params.split_merge
         self.sweep_work = len(self.data) * (9 + self.split_merge_proposals / 4) * self.likelihood.work_per_prediction
+        self.sweep_work += self.prior.work_per_pair * len(self.data) ** 2
         self.notes += self.likelihood.notes()
-        self.prior = prior_of(params)
         self.declare_traces("clusters", (*self.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.dimensions = {"assignment": ("item",)}
         self.draw_bytes = 4 * len(self.data)
@@ -121,6 +125,11 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
 
     def _start_from_pilot_run(self, rng: np.random.Generator) -> Arrays:
         """Return a start for large data, by clustering a random subset of the items and then assigning the rest."""
+        if not self.prior.exchangeable:  # such a prior needs every item to have a cluster
+            under_crp = GibbsMixture(
+                self.data, {}, self.params.changed({"prior": "crp"}), self.likelihood.gaussian.estimated
+            )
+            return self.initial_cursor_and_values() | under_crp.start(rng)
         subset = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})
         pilot = GibbsMixture(self.data.with_rows(subset), {}, params, self.likelihood.gaussian.estimated)
@@ -162,6 +171,9 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         return module.MixtureState(
             assignment=latent_state["assignment"].astype(np.int64),
             prior=self.prior.compiled(values),
+            order=compiled.priors.ordered_partitions.with_empty_caches(
+                self.prior.compiled_if_ordered(values), not self.prior.exchangeable, item_count, capacity
+            ),
             clusters=clusters,
             slice_sampler=slice_sampler,
             cursor=self.restore_cursor(latent_state, item_count, split_merge_proposals, len(slice_sampler.learnt)),
@@ -248,13 +260,16 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
         compiled_state = scene.state.compiled
         imputed = compiled_state.clusters.correlated.x if self.likelihood.gaussian.samples_missing_cells else None
         values = self.values(scene.state)
-        return Partition(compiled_state.assignment.copy(), scene.caption, self.prior.compiled(values), values, imputed)
+        return Partition(compiled_state.assignment.copy(), scene.caption, self.prior, values, values, imputed)
 
     def explain(self, record: "DecisionRecord") -> Decision:
         module = compiled.samplers.mixture_gibbs
         step = decisions.step_info(record)
         if step.move == module.REASSIGN:
-            return partition_decisions.explain_reassignment(record, self.data.item(step.item), items=(step.item,))
+            legend = partition_decisions.reassignment_legend(self.prior)
+            return partition_decisions.explain_reassignment(
+                record, self.data.item(step.item), legend, items=(step.item,)
+            )
         if step.move == module.SPLIT_MERGE:
             return partition_decisions.explain_split_merge(
                 record, may_skip_allocation=True, items=(step.item, step.second_item)

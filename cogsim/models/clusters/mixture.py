@@ -6,8 +6,9 @@ process (CRP). If mₖ of the earlier items are in cluster k, then for item n,
 
     P(zₙ = k | earlier z) = mₖ / (n − 1 + α),   P(zₙ is new | earlier z) = α / (n − 1 + α)
 
-Anderson wrote this with a coupling probability, c = 1 / (1 + α). The likelihood of an item in a cluster is a product
-over its columns, with the cluster's parameters summed out. The category label y of an item x is predicted by
+Anderson wrote this with a coupling probability, c = 1 / (1 + α). The parameter `prior` chooses another of the priors in
+parts/partition_priors.py. The likelihood of an item in a cluster is a product over its columns, with the cluster's
+parameters summed out. The category label y of an item x is predicted by
 
     P(y | x) ∝ P(x, y) = Σₖ P(x, y | z = k) P(z = k)
 
@@ -16,9 +17,10 @@ Sources: Anderson (1991); Neal (2000); Sanborn, Griffiths & Navarro (2010).
 Each equation is computed here, where compiled/ and parts/ are in cogsim/:
 
     the CRP                           compiled/priors/crp.py                           `CRP`
-    the coupling probability          params.py                                        `coupling_probability`
+    the coupling probability          parts/partition_prior_params.py                  `coupling_probability`
     the likelihood of an item         compiled/likelihoods/clusters.py                 `Clusters.log_predictive`
       in its categorical columns      compiled/likelihoods/dirichlet_categorical.py    `DirichletCategorical`
+      in its counts                   compiled/likelihoods/gamma_poisson.py            `GammaPoisson`
       in its continuous columns       compiled/likelihoods/normal_inv_chi_squared.py   `NormalInvChiSquared`
       or with full covariance         compiled/likelihoods/normal_inv_wishart.py       `NormalInvWishart`
     the estimate of their prior       parts/gaussian_prior_search.py                   `estimate_prior`
@@ -41,9 +43,14 @@ from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.sequential import SequentialMixture
 from cogsim.models.clusters.views import approximations, categories, category_map, partitions, stimuli
+from cogsim.models.clusters.views.families import FAMILY_BELIEFS
 from cogsim.models.clusters.views.prior_predictive import PRIOR_PREDICTIVE
 from cogsim.models.clusters.views.restaurant import restaurant
 from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
+from cogsim.models.drawing.shared_views import diagram_view
+from cogsim.parts.column_kinds import MODELLED_KINDS
+from cogsim.parts.descriptions import PartitionParts
+from cogsim.parts.partition_priors import uses_time
 
 
 def build_algorithm(data: Table, inputs: Inputs, params: MixtureParams) -> Algorithm[Any]:
@@ -55,15 +62,13 @@ def build_algorithm(data: Table, inputs: Inputs, params: MixtureParams) -> Algor
     return GibbsMixture(data, inputs, params)
 
 
+PARTS = PartitionParts(MODELLED_KINDS)
 MIXTURE = Model(
     name="mixture",
     title="Mixture (CRP)",
     family="Categories",
     about="Groups items into as many clusters as they need: the Dirichlet-process mixture.",
-    assumes="The partition had a Chinese restaurant process prior. Within a cluster, any categorical column had a "
-    "symmetric Dirichlet(β) prior, and any continuous one was Gaussian under a normal-inverse-χ² prior or, "
-    "with full or similar covariance, a normal-inverse-Wishart. Any prior that was estimated, with the "
-    "correlations that 'similar' expects, came from a preliminary clustering by Ward's method.",
+    assumes="",
     citation="Anderson (1991), Psychological Review 98, 409-429; Neal (2000); Sanborn, Griffiths & Navarro (2010)",
     stimuli="points",
     params=MixtureParams,
@@ -76,6 +81,7 @@ MIXTURE = Model(
         categories.LEARNING_CURVE,
         approximations.PARTICLES,
         approximations.BESIDE_EXACT,
+        FAMILY_BELIEFS,
         ModelView("coassignment", "Co-assignment", partitions.coassignment),
         ModelView("restaurant", "Restaurant", restaurant),
         ModelView("count", "Number of clusters", partitions.cluster_count),
@@ -83,7 +89,10 @@ MIXTURE = Model(
         ModelView("estimate", "Best partition", stimuli.best_partition),
         PRIOR_PREDICTIVE,
         *MARKOV_CHAIN_VIEWS,
+        diagram_view(PARTS),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
     canvas_params={"sigma0": 1.0},
+    parts=PARTS,
+    uses_time=uses_time,
 )

@@ -17,47 +17,35 @@ from cogsim.engine.params import (
     PositiveNumbers,
     Temperatures,
     Weight,
+    Weights,
     runs_markov_chains,
 )
 from cogsim.models.base.presentation import Blocks, Shuffle
+from cogsim.parts.column_kinds import ColumnKinds, modelled_kinds
+from cogsim.parts.partition_prior_params import AnyPriorParams
 
 
-def coupling_probability(alpha: float) -> float:
-    """Return Anderson's (1991) coupling probability, c = 1 / (1 + α), for the CRP with concentration α.
-
-    It is the prior probability that any two items are in the same cluster. In its terms, after n items the next one
-    joins a cluster of size nₖ with probability c nₖ / (1 − c + c n), or a new one with (1 − c) / (1 − c + c n).
-    """
-    return 1 / (1 + alpha)
-
-
-# The next four functions each say whether a parameter has any effect, and so whether the window shows it.
+# The next five functions each say whether a parameter has any effect, and so whether the window shows it.
 def uses_particles(params: "MixtureParams", data: Table) -> bool:
     return params.algorithm == "particle"
 
 
 def has_continuous(params: Params, data: Table) -> bool:
-    return not all(column.is_categorical for column in data.columns)
+    return "continuous" in modelled_kinds(data, params)
+
+
+def has_counts(params: Params, data: Table) -> bool:
+    return "count" in modelled_kinds(data, params)
 
 
 def has_categorical(params: Params, data: Table) -> bool:
-    return any(column.is_categorical for column in data.columns)
+    return "categorical" in modelled_kinds(data, params)
 
 
 def has_label_column(params: Params, data: Table) -> bool:
     return data.label is not None
 
 
-Concentration = Annotated[
-    Weight | Learn,
-    Control(
-        "concentration",
-        "How readily an item opens a new cluster. If learnt, its prior is Gamma(1, 1).",
-        "α",
-        slider=(0.01, 100),
-        in_other_terms=lambda alpha: f"coupling c = {coupling_probability(alpha):.3g}",
-    ),
-]
 ClusterWidth = Annotated[
     Positive | PositiveNumbers | Estimate | Auto | Learn,
     Control(
@@ -103,6 +91,26 @@ TrustInCentre = Annotated[
         when=has_continuous,
     ),
 ]
+CountShape = Annotated[
+    Annotated[float, Field(ge=1e-6, le=1e6)] | Learn,
+    Control(
+        "shape of rates",
+        "The shape of the Gamma prior on a cluster's rate, in a column of counts. Small values let clusters differ.",
+        "a",
+        slider=(0.05, 50),
+        when=has_counts,
+    ),
+]
+CountMean = Annotated[
+    Weight | Weights | Auto,
+    Control(
+        "expected count",
+        "The mean of that prior. 'auto' is each column's own mean.",
+        "m",
+        slider="around",
+        when=has_counts,
+    ),
+]
 MixtureAlgorithmName = Annotated[
     Literal["gibbs", "exact", "local-map", "particle"],
     Control(
@@ -135,12 +143,17 @@ class ColumnPriorParams(Params):
         return super().as_in_first_release(held | dict(saved), data)
 
 
-class MixtureParams(ColumnPriorParams):
-    """The mixture's parameters: its algorithm, the CRP's α, the priors on the columns, and how the rows are shown."""
+class AlgorithmParams(Params):
+    """The choice of the mixture's algorithm. As the last base of a class, its fields come first."""
 
     algorithm: MixtureAlgorithmName = "gibbs"
     particles: ParticleCount = 100
-    alpha: Concentration = 1.0
+
+
+class MixtureParams(ColumnPriorParams, AnyPriorParams, AlgorithmParams):
+    """The mixture's parameters: its algorithm, its prior over partitions, its columns, and how the rows are shown."""
+
+    column_kinds: ColumnKinds = ""
     beta: LevelWeight = 1.0
     beta_label: Annotated[
         Weight | Auto,
@@ -152,6 +165,8 @@ class MixtureParams(ColumnPriorParams):
             when=has_label_column,
         ),
     ] = "auto"
+    count_shape: CountShape = 1.0
+    count_mean: CountMean = "auto"
     sigma0: ClusterWidth = "estimate"
     nu0: TrustInWidth = "auto"
     mu0: ClusterCentre = "auto"

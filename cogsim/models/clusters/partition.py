@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from cogsim.analysis import partitions
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Scene
+from cogsim.errors import InputError, quoted_list
+from cogsim.models.clusters.category_task import CategoryTask
+from cogsim.models.clusters.params import MixtureParams
 from cogsim.parts.hyperparameters import HyperparameterValues
-
-if TYPE_CHECKING:
-    from cogsim.compiled.priors.partition import PartitionPrior
+from cogsim.parts.partition_priors import DeclaredPrior, kind_of_prior, notes_on_prior, prior_of
 
 # The most draws × items from which the co-assignment view works out its order of the items.
 MAX_ASSIGNMENTS_FOR_SORTING = 16_000
@@ -24,11 +25,21 @@ class Partition:
 
     assignment: np.ndarray  # each item's cluster
     caption: str
-    prior: "PartitionPrior | None" = None  # for a view of which cluster the next item would join
-    values: HyperparameterValues | None = None  # the hyperparameters, for a view of what each cluster predicts
+    prior: DeclaredPrior | None = None  # for a view of which cluster the next item would join
+    prior_values: HyperparameterValues | None = None  # its hyperparameters, if they are not at their first values
+    values: HyperparameterValues | None = None  # the likelihood's, for a view of what each cluster predicts
     imputed: np.ndarray | None = None  # the continuous cells, if the sampler has imputed those that are missing
     # P(the next item joins each cluster), if there is no `prior` to give it.
     joining_probabilities: np.ndarray | None = None
+
+    def weights_of_joining(self, clusters: np.ndarray) -> np.ndarray | None:
+        """Return the prior's weight for one more item in each of these clusters and, last, in a new one.
+
+        It is None if no one rule gives them, as when the family of the prior is unknown.
+        """
+        if self.prior is None or len(self.prior.families) > 1:
+            return None
+        return self._weights_and_total(self.prior, clusters)[0]
 
     def probability_of_joining(self, clusters: np.ndarray) -> np.ndarray:
         """Return the prior probability that one more item joins each of these clusters and, last, a new one."""
@@ -37,12 +48,37 @@ class Partition:
             of_new_cluster = max(1 - self.joining_probabilities[np.flatnonzero(sizes)].sum(), 0)
             return np.asarray(np.r_[self.joining_probabilities[clusters], of_new_cluster])
         assert self.prior is not None
-        items, in_use = len(self.assignment), np.count_nonzero(sizes)
-        of_old_clusters = [
-            self.prior.weight_in_order(int(sizes[k]), k, self.assignment, items) for k in map(int, clusters)
-        ]
-        weights = np.array([*of_old_clusters, self.prior.weight_of_new_cluster(items, in_use)])
-        return np.asarray(weights / self.prior.total_weight(items, in_use))
+        by_family = [np.divide(*self._weights_and_total(family, clusters)) for family in self.prior.families]
+        return np.asarray(self.prior.family_probabilities(sizes, self.prior_values) @ by_family)
+
+    def _weights_and_total(self, family: DeclaredPrior, clusters: np.ndarray) -> tuple[np.ndarray, float]:
+        prior, sizes = family.compiled_for_items_in_order(self.prior_values), np.bincount(self.assignment)
+        items, in_use = len(self.assignment), int(np.count_nonzero(sizes))
+        if family.exchangeable:
+            weights = prior.weight_of_old_cluster(sizes.astype(float))
+        else:
+            links = [prior.link_weight(earlier, items) for earlier in range(items)]
+            weights = np.bincount(self.assignment, links)
+        weights, of_new_cluster = np.where(sizes, weights, 0), prior.weight_of_new_cluster(items, in_use)
+        return np.r_[weights[clusters], of_new_cluster], weights.sum() + of_new_cluster
+
+
+def prior_for_task(task: CategoryTask, params: MixtureParams, notes: list[str]) -> DeclaredPrior:
+    """Return the prior over the partitions of a task's trials. Remarks for the user are added to `notes`."""
+    times = [column.name for column in task.trials.columns if column.modelled_as == "time"]
+    if times and kind_of_prior(params).uses_time:
+        if task.is_reordered:
+            raise InputError(
+                f"The rows have their times in '{times[0]}', so under prior=temporal they cannot be repeated or "
+                "shuffled. Set blocks=1 and shuffle=0.",
+                "prior",
+            )
+        if len(task.test):
+            notes.append("Each test row is taken to come next, after the median time between rows.")
+    elif times:
+        notes.append(f"Only prior=temporal uses a column of time, so this is not modelled: {quoted_list(times)}.")
+    notes += notes_on_prior(params)
+    return prior_of(params, task.trials)
 
 
 class ShowsPartition(Protocol):

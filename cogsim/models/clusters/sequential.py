@@ -25,12 +25,12 @@ from cogsim.models.base.markov_chain import checked_array, overflow_as_input_err
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, coassignment_in_draws
+from cogsim.models.clusters.partition import Partition, coassignment_in_draws, prior_for_task
+from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.column_likelihoods import EncodedRows
 from cogsim.parts.gaussian_prior_scores import GaussianPrior
 from cogsim.parts.gaussian_prior_search import estimate_prior_without_imputing
 from cogsim.parts.hyperparameters import HyperparameterValues
-from cogsim.parts.partition_priors import DeclaredPrior, prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
@@ -79,17 +79,18 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
 
     With `params.algorithm` "local-map" it keeps one partition, and takes the most probable k (Anderson 1991). With
     "particle" it keeps several, resamples them by how well they predict xₙ, and draws k for each (Sanborn, Griffiths &
-    Navarro 2010). `prior`, if it is given, replaces the prior over partitions that `params` call for.
+    Navarro 2010).
     """
 
     component_noun = "cluster"
     source_rows: np.ndarray
 
-    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams, prior: DeclaredPrior | None = None) -> None:
+    def __init__(self, data: Table, inputs: Inputs, params: MixtureParams) -> None:
+        data = as_modelled(data, params)
         super().__init__(data, inputs, params)
         self.params = params
         self.task = CategoryTask(data, inputs, params, self.notes)
-        self.prior = prior or prior_of(params)
+        self.prior = prior_for_task(self.task, params, self.notes)
         self.data = self.task.trials
         self.source_rows = self.task.presented
         unshuffled = params.model_copy(update={"shuffle": 0})
@@ -107,7 +108,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             self.method = PARTICLE_FILTER_METHOD.format(self.state_label)
         self.events = ("birth",) if self.particle_count == 1 else ()
         self.notes += self._stimuli.notes
-        self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence"}
+        self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence", **self.prior.family_traces}
         self.dimensions = {"assignment": ("item",)}
         self._check_memory(SPARE_SLOTS)
 
@@ -171,6 +172,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             log_predictives_by_label=log_by_label,
             item_labels=self._stimuli.item_labels[self.source_rows],
             cluster_counts=np.zeros(count, dtype=np.int64),
+            family_probabilities=np.full((count, len(self.prior.family_traces)), 1 / len(self.prior.families)),
             last_log_fits=np.zeros((count, slots)),
             clusters=self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * slots),
         )
@@ -195,7 +197,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
 
     def observe_rows(self, state: SequentialMixtureState, first: int, rng: np.random.Generator) -> TracesAndDecision:
         done = first
-        mean_cluster_counts = []
+        recorded = []  # the mean number of clusters, and the mean probability of any families of prior
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + ASSIGNMENTS_PER_CALL // self.particle_count)
@@ -208,7 +210,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
                 sweeps=wanted,
                 forced=state.forced_option,
                 options=state.particles.last_log_fits.shape[1],
-                traces=1,
+                traces=1 + len(self.prior.family_traces),
             )
             with overflow_as_input_error():
                 compiled.samplers.mixture_particles.filter_items(
@@ -216,7 +218,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
                 )
             made = int(record.made[compiled.runtime.decision_record.DECISIONS])
             done += made
-            mean_cluster_counts.append(record.traces[:made, 0])
+            recorded.append(record.traces[:made])
             state.caches_are_blank = False
             if made < wanted:
                 # A particle has run out of slots. The statistics will be rebuilt in the order that they were first
@@ -225,10 +227,8 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
                 state.particles = self.restore(self._latent_state_at(state.particles, done)).particles
 
         particles = state.particles
-        traces = {
-            "clusters": np.concatenate(mean_cluster_counts),
-            "log_evidence": particles.log_predictives[:done].cumsum()[first:],
-        }
+        traces = dict(zip(["clusters", *self.prior.family_traces], np.concatenate(recorded).T.copy(), strict=True))
+        traces["log_evidence"] = particles.log_predictives[:done].cumsum()[first:]
         last = done - 1
         log_by_label = particles.log_predictives_by_label[last].copy()
         if self.particle_count == 1:
@@ -271,8 +271,8 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             table,
             chosen,
             outcome + response,
-            legend=f"Prior: in proportion to a {self.component_noun}'s size, and to α for a new one. Likelihood: how "
-            "well its items predict this one. The choice is never revised.",
+            legend=f"{self.prior.legend(self.component_noun)} Likelihood: how well its items predict this one. The "
+            "choice is never revised.",
             log_probabilities=log_weight,
             groups=(*range(options - 1), None),
             items=(item,),
@@ -331,13 +331,25 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         }
         if not self.is_local_map:
             results["log_evidence"] = Result(lambda: float(latent_state["log_predictives"].sum()))
+        results |= self.prior.family_results(partial(self._family_probabilities, sample, state.seen))
         results |= self.task.test_results(partial(self.predict, draws))
         return results | self.task.trial_results(lambda: responses)
+
+    def _family_probabilities(self, sample: Sample, seen: int) -> np.ndarray:
+        """Return the probability of each family of prior after this many items, averaged over the particles."""
+        names = self.prior.family_traces
+        return np.array([sample.traces[name][0, -1] if seen else 1 / len(names) for name in names])
 
     def predict(self, draws: np.ndarray, queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the items so far) for each further row, averaged over the partitions in `draws`."""
         distinct, copies = np.unique(draws, axis=0, return_counts=True)
         values = {name: np.full(len(distinct), value) for name, value in self.values.items()}
+        if len(self.prior.families) > 1:  # each partition is taken once with each family, by that one's probability
+            beliefs = [self.prior.family_probabilities(np.bincount(each)) for each in distinct]
+            families = len(self.prior.families)
+            values = {name: np.repeat(each, families) for name, each in values.items()}
+            values["prior"] = np.tile(np.arange(families, dtype=float), len(distinct))
+            distinct, copies = np.repeat(distinct, families, axis=0), (copies[:, None] * beliefs).ravel().clip(1e-300)
         return self.likelihood.log_predictive(queries, self.prior, distinct, values, copies)
 
     def predict_in_scene(self, scene: Scene[object, SequentialMixtureState], queries: np.ndarray) -> np.ndarray:
@@ -358,7 +370,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         """Return the first particle's partition, for a view to draw."""
         caption = scene.caption if self.particle_count == 1 else f"The first of {scene.caption}"
         assignment = self.partitions(scene)[0].astype(np.int64)
-        return Partition(assignment, caption, self.prior.compiled_for_items_in_order(self.values), self.values)
+        return Partition(assignment, caption, self.prior, None, self.values)
 
     def coassignment_of(
         self, scene: Scene[object, SequentialMixtureState], items: np.ndarray

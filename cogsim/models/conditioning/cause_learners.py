@@ -15,7 +15,7 @@ from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
 from cogsim.errors import InputError, plural
-from cogsim.models.clusters.exact import MAX_EXACT_ITEMS, ExactMixture, SubsetSums
+from cogsim.models.clusters.exact import MAX_EXACT_ITEMS, ExactMixture, ExactState
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.sequential import SequentialMixture, SequentialMixtureState
 from cogsim.models.conditioning.experiment import ConditioningLearner, LearnerState
@@ -23,7 +23,6 @@ from cogsim.models.conditioning.params import LatentCauseParams, MultipleCausePa
 from cogsim.models.conditioning.per_trial_mcmc import Case, PerTrialMCMC, PerTrialMCMCState
 from cogsim.models.features.gibbs import GibbsFeatures
 from cogsim.models.features.params import FeatureParams
-from cogsim.parts.partition_priors import prior_of
 
 MAX_DRAWS = 1000  # how many partitions are averaged for the figure of causes
 OUTCOME_NAMES = ["no outcome", "outcome"]  # what the outcome's values 0 and 1 are called on screen
@@ -43,8 +42,6 @@ def build_latent_cause_learner(data: Table, params: LatentCauseParams) -> CauseL
     """Return a latent-cause learner for one group's trials, using the algorithm that the parameters name."""
     if params.algorithm in ("local-map", "particle"):
         return SequentialLatentCauseLearner(data, params)
-    if not prior_of(params).works_with(params.algorithm):
-        raise InputError("With stickiness the order of trials matters, so use local-map or particle.", "stickiness")
     if params.algorithm == "gibbs":
         return GibbsLatentCauseLearner(data, params)
     if len(data) > MAX_EXACT_ITEMS:
@@ -69,7 +66,7 @@ class SequentialLatentCauseLearner(SequentialMixture):
     component_noun = "cause"
 
     def __init__(self, data: Table, params: LatentCauseParams) -> None:
-        super().__init__(data, {}, params.as_mixture(), prior_of(params))
+        super().__init__(data, {}, params.as_mixture())
         self.task.names = OUTCOME_NAMES
 
     def expected_outcomes(self, state: SequentialMixtureState) -> np.ndarray:
@@ -90,11 +87,11 @@ class ExactLatentCauseLearner(ExactMixture):
         super().__init__(data, {}, params.as_mixture())
         self.task.names = OUTCOME_NAMES
 
-    def expected_outcomes(self, state: SubsetSums) -> np.ndarray:
+    def expected_outcomes(self, state: ExactState) -> np.ndarray:
         """Return P(outcome | cues, earlier trials) for each trial so far."""
         return self.responses(state)[:, 1]
 
-    def causes_by_trial(self, state: SubsetSums) -> np.ndarray:
+    def causes_by_trial(self, state: ExactState) -> np.ndarray:
         """Return each cause's probability on each trial so far (causes × trials), estimated from posterior draws."""
         return cause_frequencies(self.posterior(state, state.seen).draws(np.random.default_rng(0), MAX_DRAWS))
 

@@ -16,11 +16,11 @@ def has_test_trials(setup: SetupLike) -> bool:
         return False
 
 
-def conditioning_views(own_view: ModelView) -> tuple[ModelView, ...]:
-    """Return the views that every conditioning model has, with the model's own view placed second."""
+def conditioning_views(*own_views: ModelView) -> tuple[ModelView, ...]:
+    """Return the views that every conditioning model has, with the model's own views placed second."""
     return (
         ModelView("responses", "Response by trial", views.responses_figure),
-        own_view,
+        *own_views,
         ModelView("tests", "Tests", views.tests_figure, Need("a trial with no outcome", has_test_trials)),
         ModelView("design", "Design", views.design_figure),
     )

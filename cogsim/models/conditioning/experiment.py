@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from cogsim.data.columns import Column, categorical_if
-from cogsim.data.domains.trials.conditioning import OUTCOME, Trials
+from cogsim.data.domains.trials.conditioning import OUTCOME, TIME, Trials
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
@@ -61,7 +61,8 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
     """The algorithm of every conditioning model. It gives each trial to its group's learner, and gathers the results.
 
     `learner` builds one group's learner from that group's trials and the parameters. `binary` is for a model in which
-    each cue and the outcome is either present (1) or absent (0), and cannot have any other strength.
+    each cue and the outcome is either present (1) or absent (0), and cannot have any other strength. If the
+    learners `uses_time`, and the design gives it, their data begin with a column of time.
     """
 
     noun = unit = "trial"
@@ -75,10 +76,13 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         *,
         learner: Callable[[Table, LearnerParams], Learner],
         binary: bool = False,
+        uses_time: bool = False,
     ) -> None:
         super().__init__(data, inputs, params)
         self.trials = Trials(data)
-        all_trials = table_for_learners(self.trials, binary, data.source)
+        self.params = params
+        self.times = self.trials.times if uses_time else None
+        all_trials = table_for_learners(self.trials, binary, self.times, data.source)
         self.data = replace(data, names=all_trials.names)
         self.learners = [learner(all_trials.with_rows(rows), params) for rows in self.trials.rows]
         self.traces = {"prediction": "expected outcome"}
@@ -86,6 +90,8 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         self.slow_steps = self.learners[0].slow_steps
         self.method = self.learners[0].method
         self.notes += notes_on_design(self.trials, binary)
+        if self.trials.time_columns and not uses_time:
+            self.notes.append("As it is set, this model takes no account of the time between trials.")
         self.reason_to_refuse = unstable_rate_error(
             [each for each in self.learners if isinstance(each, RescorlaWagner)]
         )
@@ -167,8 +173,8 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         return course[:seen]
 
 
-def table_for_learners(trials: Trials, binary: bool, source: str) -> Table:
-    """Return the trials as a table with a column for each cue and then one for the outcome.
+def table_for_learners(trials: Trials, binary: bool, times: np.ndarray | None, source: str) -> Table:
+    """Return the trials as a table with a column for any `times`, one for each cue, and then one for the outcome.
 
     If `binary`, any value but 0 and 1 is refused. Otherwise a missing cue is refused. `source` says where the data came
     from, for error messages.
@@ -182,6 +188,8 @@ def table_for_learners(trials: Trials, binary: bool, source: str) -> Table:
         *(Column(cue, categorical_if(binary)) for cue in trials.cues),
         Column(OUTCOME, categorical_if(binary), "label" if binary else ""),
     )
+    if times is not None:
+        cells, columns = np.column_stack([times, cells]), (Column(TIME, "time"), *columns)
     return Table(cells, columns, tuple(trials.names), source=source)
 
 

@@ -1,13 +1,23 @@
 """The parameters of the models of conditioning."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from cogsim.data.table import Table
-from cogsim.engine.params import Control, Params, Positive, Probability, Weight
-from cogsim.models.clusters.params import MixtureAlgorithmName, MixtureParams, ParticleCount
+from cogsim.engine.params import Control, Learn, Params, Positive, Probability, Weight
+from cogsim.models.clusters.params import AlgorithmParams, MixtureAlgorithmName, MixtureParams, ParticleCount
+from cogsim.parts.partition_prior_params import (
+    ABOUT_EXCHANGEABLE,
+    ABOUT_ORDERED,
+    STICKINESS,
+    AnyPriorParams,
+    Decay,
+    Stickiness,
+    prior_control,
+)
 
 
 class RescorlaWagnerParams(Params):
@@ -40,28 +50,59 @@ def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: Tr
     return Control("samples a trial", "How many sweeps of Gibbs sampling each trial's prediction rests on.", when=when)
 
 
-class LatentCauseParams(Params):
+class LatentCauseParams(AnyPriorParams, AlgorithmParams):
     """The parameters of the latent-cause model: its algorithm, and its priors on causes and on what they produce."""
 
     algorithm: MixtureAlgorithmName = "particle"
     particles: ParticleCount = 1000
     samples: Annotated[int, Field(ge=1, le=10**6), samples_control(lambda params, _: params.algorithm == "gibbs")] = 400
-    alpha: Annotated[Weight, Control("concentration", "How readily a new cause is invoked.", "α", (0.01, 100))] = 1.0
+    prior: Annotated[  # type: ignore[assignment]
+        Literal["crp", "pitman-yor", "finite", "sticky", "temporal"],
+        prior_control(f"{ABOUT_EXCHANGEABLE} {ABOUT_ORDERED} With no stickiness, 'sticky' is the CRP."),
+    ] = "sticky"
     beta: Annotated[
         Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
     ] = 1.0
     stickiness: Annotated[
-        float,
-        Field(ge=0, le=1e9),
-        Control(
-            "stickiness", "How much the last trial's cause is favoured, in imagined trials.", "", (0, 10), log=False
-        ),
+        Stickiness | Learn,
+        replace(STICKINESS, help="How much the last trial's cause is favoured, in imagined trials.", slider=(0, 10)),
     ] = 0.0
 
     def as_mixture(self) -> MixtureParams:
-        """Return the parameters of the equivalent mixture model. Stickiness is not among them."""
-        shared = {name: getattr(self, name) for name in ("algorithm", "particles", "alpha", "beta")}
-        return MixtureParams(split_merge=1, **shared)
+        """Return the parameters of the equivalent mixture model."""
+        return MixtureParams(split_merge=1, **{name: value for name, value in self if name != "samples"})
+
+
+class MemoryModificationParams(Params):
+    """The parameters of the memory-modification model. The defaults are those of the paper's simulations."""
+
+    alpha: Annotated[Weight, Control("concentration", "How readily a new cause is invoked.", "α", (0.01, 10))] = 0.1
+    decay: Annotated[Decay, Control("decay", "An earlier trial counts for (the time since it)^−g.", "g", (0, 4))] = 1.0
+    rate: Annotated[
+        float,
+        Field(ge=0, le=2),
+        Control("learning rate", "The share of the error that a sure cause takes up at each update.", "η", (0.01, 1)),
+    ] = 0.3
+    iterations: Annotated[
+        int,
+        Field(ge=1, le=1000),
+        Control("most updates", "After a trial there is one update for each unit of time, up to this many."),
+    ] = 3
+    outcome_variance: Annotated[
+        Weight, Control("outcome variance", "How far an outcome strays from its cause's prediction.", "", (0.01, 10))
+    ] = 0.4
+    cue_variance: Annotated[
+        Weight, Control("cue variance", "How far a cue strays from its cause's mean.", "", (0.01, 10))
+    ] = 1.0
+    threshold: Annotated[
+        float, Control("threshold", "The expected outcome at which the response is one half.", "θ", (0, 0.5))
+    ] = 0.02
+    threshold_sd: Annotated[
+        Weight, Control("threshold's sd", "How gradually the response rises about the threshold.", "λ", (0.001, 1))
+    ] = 0.01
+    causes: Annotated[
+        int, Field(ge=1, le=1000), Control("most causes", "Once there are this many, no new one is invoked.")
+    ] = 15
 
 
 class MultipleCauseParams(Params):

@@ -16,6 +16,7 @@ from cogsim.models.drawing.shared_views import MAX_DOTTED, counting_axis, line_s
 
 MAX_CAUSES_SHOWN = 12
 MAX_CUES_IN_KEY = 12
+MAX_WAITS_SHOWN = 24
 MIN_CAUSE_PROBABILITY = 0.02  # causes are shown as far as the last one that reaches this probability on some trial
 
 AnyExperimentScene = Scene[ConditioningExperiment[ConditioningLearner[Any]], ExperimentState]
@@ -27,14 +28,18 @@ def overlapping_line_width(index: int, count: int) -> float:
 
 
 def responses_figure(scene: AnyExperimentScene) -> Figure:
-    """Draw each group's learning curves, which show the outcome that was expected on each trial.
+    """Draw each group's learning curves, which show the outcome that was expected on each trial."""
+    return curves_figure(scene, "Response by trial", "expected outcome", scene.algorithm.predictions(scene.state))
+
+
+def curves_figure(scene: AnyExperimentScene, title: str, label: str, expected: np.ndarray) -> Figure:
+    """Draw each group's curve of a quantity that has a value, in `expected`, for each trial so far.
 
     A line joins those of a group's trials that are in the same phase and have the same cues. Tests are hollow points.
     """
     trials = scene.algorithm.trials
-    expected = scene.algorithm.predictions(scene.state)
     x_axis = counting_axis("trial", max(map(len, trials.rows)))
-    y_axis = Axis("expected outcome", padded_limits(np.r_[expected, 0, 1], 0.06))
+    y_axis = Axis(label, padded_limits(np.r_[expected, 0, 1], 0.06))
     phase_ends: set[float] = set()
     for rows in trials.rows:
         phase_ends.update((np.flatnonzero(np.diff(trials.phase[rows])) + 1.5).tolist())
@@ -43,7 +48,7 @@ def responses_figure(scene: AnyExperimentScene) -> Figure:
         marks += learning_curves(trials, group, expected, scene.items)
     if np.isnan(trials.y).any():
         marks.append(Points(np.empty(0), np.empty(0), size=8, hollow=True, label="test"))
-    return Figure("Response by trial", x_axis, y_axis, marks, scene.caption, names=trials.names)
+    return Figure(title, x_axis, y_axis, marks, scene.caption, names=trials.names)
 
 
 def learning_curves(trials: Trials, group: int, expected: np.ndarray, highlighted_rows: np.ndarray) -> list[Mark]:
@@ -212,9 +217,25 @@ def design_figure(scene: AnyExperimentScene) -> Figure:
             current + 1.0, np.full(len(current), -0.6), size=4, tone="focus", label="this trial" if len(current) else ""
         ),
     ]
-    return Figure(
-        "Design", x_axis, y_axis, marks, "A cell is filled where the cue or outcome is present", names=trials.names
-    )
+    caption = "A cell is filled where the cue or outcome is present"
+    if waits := marks_of_waits(scene.algorithm.times, trials, y_axis.limits):
+        caption += ". Numbers are waits"
+    return Figure("Design", x_axis, y_axis, marks + waits, caption, names=trials.names)
+
+
+def marks_of_waits(times: np.ndarray | None, trials: Trials, y_limits: tuple[float, float]) -> list[Mark]:
+    """Return a line and a number at each gap between trials that is not the usual one, unless there are very many."""
+    if times is None or len(trials.y) == len(trials.groups):
+        return []
+    gaps = np.concatenate([np.r_[np.nan, np.diff(times[rows])] for rows in trials.rows])
+    unusual = np.flatnonzero(~np.isnan(gaps) & ~np.isclose(gaps, np.nanmedian(gaps)))
+    if not 0 < len(unusual) <= MAX_WAITS_SHOWN:
+        return []
+    x, heights = unusual + 0.5, np.interp(0.15 + 0.25 * (np.arange(len(unusual)) % 3), (0, 1), y_limits)
+    return [
+        Line(*line_segments(x, y_limits[0], x, y_limits[1]), dashed=True, tone="alert", layer="waits"),
+        Text(x, heights, [f"{gap:.4g}" for gap in gaps[unusual]], has_background=True, tone="alert", layer="waits"),
+    ]
 
 
 def rings_on_tests(trials: Trials, marked: np.ndarray, label: str) -> list[Mark]:

@@ -1,6 +1,7 @@
 """Views that every model with Markov chains has: a hyperparameter's prior and posterior, and all the chains at once."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from cogsim.engine.params import runs_markov_chains
 from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, padded_limits
 from cogsim.models.base.markov_chain import Sampler
-from cogsim.models.drawing.shared_views import counting_axis, summary_caption
+from cogsim.models.drawing.shared_views import counting_axis, named_axis, reference_line, summary_caption
 from cogsim.parts.hyperparameters import REACH, Hyperparameter
 
 BINS = 30
@@ -48,6 +49,18 @@ def hyperparameter_axis(hyperparameter: Hyperparameter, low: float, high: float)
     return Axis(f"{hyperparameter.symbol} ({scale} scale)", (low, high), ticks)
 
 
+def choice_figure(scene: Scene[Sampler[Any], Any], choice: Hyperparameter) -> Figure:
+    """Draw the prior and posterior probability of each option of a choice, such as each family of prior."""
+    x, prior = named_axis(choice.symbol, choice.options), 1 / len(choice.options)
+    marks: list[Mark] = [reference_line(x.limits, (prior, prior), "ink", "prior")]
+    if scene.summary:
+        posterior = np.array(list(scene.summary[f"{choice.name}_posterior"].values()))
+        marks.insert(0, Bars(np.arange(len(posterior)), posterior, tone="accent", label="posterior"))
+    return Figure(
+        f"Prior and posterior of the {choice.symbol}", x, Axis("probability", (0, 1)), marks, summary_caption(scene)
+    )
+
+
 def hyperparameter_figure(scene: Scene[Sampler[Any], Any]) -> Figure:
     """Draw the prior of one hyperparameter that is being learnt, and a histogram of its draws from the posterior."""
     learnt = {each.symbol: each for each in scene.algorithm.hyperparameters if each.learnt}
@@ -55,6 +68,9 @@ def hyperparameter_figure(scene: Scene[Sampler[Any], Any]) -> Figure:
         caption = "No hyperparameter that has an effect here is being learnt. Press 'learn' beside one"
         return Figure("Prior and posterior", Axis("hyperparameter", (0, 1), []), Axis("density", (0, 1)), [], caption)
     hyperparameter = learnt[scene.options.chosen(HYPERPARAMETER, learnt)]
+    choices = {HYPERPARAMETER: tuple(learnt)} if len(learnt) > 1 else {}
+    if hyperparameter.options:
+        return replace(choice_figure(scene, hyperparameter), choices=choices)
     shown = on_its_scale(hyperparameter, GAMMA_RANGE if hyperparameter.family == "gamma" else hyperparameter.support())
     marks: list[Mark] = []
     top = 0.0
@@ -68,7 +84,6 @@ def hyperparameter_figure(scene: Scene[Sampler[Any], Any]) -> Figure:
     density = prior_density(hyperparameter, x)
     marks.append(Line(x, density, 1.0, dashed=True, label="prior"))
     y = Axis("density", (0, 1.08 * max(top, density.max())))
-    choices = {HYPERPARAMETER: tuple(learnt)} if len(learnt) > 1 else {}
     title = f"Prior and posterior of {hyperparameter.symbol}"
     return Figure(
         title, hyperparameter_axis(hyperparameter, low, high), y, marks, summary_caption(scene), choices=choices
@@ -87,6 +102,9 @@ def chains_figure(scene: Scene[Sampler[Any], Any]) -> Figure:
             marks.append(Line(sweeps + sample.offset, traces[names[label]], tone=chain, label=f"chain {chain + 1}"))
         x = counting_axis("sweep", sample.offset + sample.last, sample.offset + sample.first)
         y = Axis(label, padded_limits(sample.traces[names[label]].ravel()))
+    for each in scene.algorithm.hyperparameters:
+        if each.options and each.name == names[label]:
+            y = named_axis(label, each.options)
     return Figure("All chains", x, y, marks, summary_caption(scene), choices={TRACE: tuple(names)})
 
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cogsim.engine.protocol import Algorithm, Scene
+from cogsim.engine.model_parts import ModelParts
+from cogsim.engine.protocol import Algorithm, ModelView, Scene
 from cogsim.figures import (
     Axis,
     Bars,
@@ -55,6 +56,13 @@ def count_figure(scene: Scene[Algorithm[Any], object], noun: str, current: int |
         )
     x = counting_axis(f"number of {noun}", max(shown) + 2, max(0, min(shown) - 2))
     return Figure(f"Number of {noun}", x, Axis("probability", (0, top)), marks, summary_caption(scene))
+
+
+def diagram_view(parts: ModelParts) -> ModelView:
+    """Return the view of the plate diagram of a model that is built from these parts."""
+    return ModelView(
+        "diagram", "Plate diagram", lambda scene: parts.diagram(scene.algorithm.params, scene.algorithm.data)
+    )
 
 
 def grouped_bars(series: Mapping[str, Any], tones: Sequence[Tone] = ()) -> list[Mark]:

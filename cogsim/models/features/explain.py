@@ -24,10 +24,11 @@ class ExplainedSampler(Protocol):
     data: Table
     noun: str  # for an item, such as "image"
     component_noun: str  # for a feature, such as "aspect"
-    grouped: bool
     hyperparameters: Sequence[Hyperparameter]
 
     def cell_legend(self, others: str) -> str: ...
+
+    def rate_of_new_features(self) -> str: ...
 
 
 def explain(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
@@ -79,7 +80,7 @@ def explain_cell(record: "DecisionRecord", sampler: ExplainedSampler) -> Decisio
 def explain_singletons(record: "DecisionRecord", sampler: ExplainedSampler) -> Decision:
     """Explain the Gibbs step that drew how many features an item owns that no other item does."""
     step = decisions.step_info(record)
-    rate = "a rate that is less in a large category" if sampler.grouped else "α ÷ N"
+    rate = sampler.rate_of_new_features()
     return decisions.explain_gibbs_step(
         record,
         f"New features for {sampler.data.item(step.item, sampler.noun)}",

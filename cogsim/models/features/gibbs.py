@@ -101,7 +101,9 @@ class GibbsFeatures(FeatureSampler["compiled.likelihoods.multimodal.MultimodalLi
 
     def _start_from_prior(self, rng: np.random.Generator) -> Arrays:
         """Draw Z from the Indian buffet process, and each pixel of any binary feature images from Bernoulli(φ)."""
-        ownership = compiled.priors.ibp.draw_from_ibp(len(self.data), self.alpha.first_value, rng)
+        ownership = compiled.priors.ibp.draw_from_ibp(
+            len(self.data), self.alpha.first_value, rng, self.beta.first_value
+        )
         densities = [
             each.phi.first_value for each in self.modalities.of_kind(NoisyOrModality) for _ in each.data.columns
         ]

@@ -1,6 +1,7 @@
 """The parameters of the models of latent features, with the control that the window shows for each."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
@@ -50,6 +51,8 @@ Alpha = Annotated[
         "features per item", "How many features it expects an item to have. Learnt under Gamma(1, 1).", "α", (0.05, 20)
     ),
 ]
+BUFFET_HELP = "The second parameter of the Indian buffet process. Above 1, items share fewer of their features."
+BUFFET_CONCENTRATION = Control("concentration", BUFFET_HELP, "β", (0.05, 20))
 Noise = Annotated[Positive | Auto | Learn, scale_control("pixel noise", "The noise's standard deviation.", "σx")]
 Strength = Annotated[
     Positive | Auto | Learn, scale_control("feature strength", "The standard deviation of a feature's pixels.", "σy")
@@ -128,8 +131,11 @@ class BaseFeatureParams(Params):
 
 
 class FeatureParams(BaseFeatureParams):
-    """The parameters of the latent feature model, which adds an Ising prior, a particle filter and more modalities."""
+    """The parameters of the latent feature model, which adds β, an Ising prior, particles and more modalities."""
 
+    beta: Annotated[Weight | Learn, replace(BUFFET_CONCENTRATION, help=f"{BUFFET_HELP} Learnt under Gamma(1, 1).")] = (
+        1.0
+    )
     proximity: Annotated[
         float,
         Field(ge=0, le=10),

@@ -4,7 +4,7 @@ A particle is a feature matrix Z for the rows so far and, under noisy-OR, the fe
 particle makes several proposals from the Indian buffet process of which old features the row owns, and pairs each with
 every number of new features. Its weight is
 
-    the mean over its proposals z of   Σₛ Poisson(s; α / n) · p(the row | z, s new features),
+    the mean over its proposals z of   Σₛ Poisson(s; α β / (β + n − 1)) · p(the row | z, s new features),
 
 and it keeps one pair (z, s), with a probability in proportion to its term. The particles are resampled after every row.
 """
@@ -71,7 +71,7 @@ class FeatureParticleFilter(OnePass[FeatureParticles]):
             raise InputError("The particle filter has no Ising prior. Set proximity to 0, or use gibbs.", "proximity")
         if learnt := [each.name for each in self.gibbs.hyperparameters if each.learnt]:
             self.notes.append(f"Learnt by a short Gibbs run on all the rows, then held: {quoted_list(learnt)}.")
-        expected_features = int(self.gibbs.alpha.first_value * (1 + np.log(len(data)))) + 1
+        expected_features = int(self.gibbs.expected_features) + 1
         self._check_memory(expected_features)
 
     def _check_memory(self, features: int) -> None:
@@ -130,7 +130,8 @@ class FeatureParticleFilter(OnePass[FeatureParticles]):
         Returns each particle's log weight, which of its old features it gives the row, and how many new ones.
         """
         count, row, slots = draws["ownership"].shape
-        prior_probabilities = draws["ownership"].sum(1)[:, None] / (row + 1)
+        beta = draws["beta"][0] if "beta" in draws else 1.0
+        prior_probabilities = draws["ownership"].sum(1)[:, None] / (row + beta)
         proposals = rng.random((count, PROPOSALS if slots else 1, slots)) < prior_probabilities
 
         def log_likelihoods(new_counts: np.ndarray) -> np.ndarray:
@@ -140,7 +141,8 @@ class FeatureParticleFilter(OnePass[FeatureParticles]):
             ]
             return np.sum(by_modality, axis=0)
 
-        log_terms = weigh_new_features(log_likelihoods, draws["alpha"][0] / (row + 1))  # particles × proposals × counts
+        rate = draws["alpha"][0] * beta / (row + beta)
+        log_terms = weigh_new_features(log_likelihoods, rate)  # particles × proposals × counts
         log_totals = log_sum_exp(log_terms.reshape(count, -1), 1)
         cumulative = np.exp(log_terms.reshape(count, -1) - log_totals[:, None]).cumsum(1)
         chosen = (cumulative[:, :-1] <= rng.random((count, 1)) * cumulative[:, -1:]).sum(1)

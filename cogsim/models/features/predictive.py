@@ -1,6 +1,6 @@
 """The posterior predictive probability of one more row x, under the Indian buffet process.
 
-    p(x | a draw) = Σ over z and n of  P(z) · Poisson(n; α / (N + 1)) · p(x | z, n)
+    p(x | a draw) = Σ over z and n of  P(z) · Poisson(n; α β / (N + β)) · p(x | z, n)
 
 Here z says which of the draw's features the row owns, and n is how many new features it has. A feature that m of the N
 earlier rows own is in z with probability m / (N + 1).
@@ -47,9 +47,10 @@ def log_predictive_of_row(
     The sum is a beam search. Features are decided one at a time, the commonest first, and when the choices grow too
     many only the best are kept. The result is then a lower bound.
     """
-    customers = len(draw["ownership"]) + 1
+    beta = float(draw.get("beta", 1.0))
+    customers = len(draw["ownership"]) + beta
     probabilities = draw["ownership"].sum(0) / customers
-    rate = float(draw["alpha"]) / customers
+    rate = float(draw["alpha"]) * beta / customers
     beam_width = max(MIN_BEAM_WIDTH, BEAM_SIZE // (ways + 1))
     choices = np.zeros((1, len(probabilities)), int)
     log_priors = np.zeros(1)

@@ -25,6 +25,7 @@ from cogsim.models.base.markov_chain import Sampler, SamplerState, checked_array
 from cogsim.models.base.structures import coassignment_in, shared_features_in
 from cogsim.models.features.draws import slots_needed
 from cogsim.models.features.explain import explain
+from cogsim.models.features.params import FeatureParams
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 
 if TYPE_CHECKING:
@@ -79,17 +80,22 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         self.params = params
         self.noun = "image" if data.picture_shape else "item"
         self.alpha = Hyperparameter("alpha", "α", getattr(params, "alpha", 1.0), 1.0, "gamma")
+        self.beta = Hyperparameter("beta", "β", params.beta if isinstance(params, FeatureParams) else 1.0, 1.0, "gamma")
+        # Those of the prior over Z. With β at 1 it is the one-parameter IBP, whose runs have no record of β.
+        self.of_prior = (self.alpha,) if self.beta.setting == 1 else (self.alpha, self.beta)
 
     def declare_variables(
         self, hyperparameters: tuple[Hyperparameter, ...], feature_parameters: dict[str, FeatureParameter]
     ) -> None:
-        """Declare the model's hyperparameters other than α, and the parameters that each feature has, by name.
+        """Declare the hyperparameters other than the prior's, and the parameters that each feature has, by name.
 
         This sets which quantities the chain records for trace plots, and the shapes and ranges of its draws.
         """
-        self.declare_traces(f"{self.component_noun}s", (self.alpha, *hyperparameters))
+        self.declare_traces(f"{self.component_noun}s", (*self.of_prior, *hyperparameters))
         self.feature_parameters = feature_parameters
-        expected_features = self.alpha.first_value * (1 + np.log(len(self.data)))
+        beta = self.beta.first_value
+        expected_features = self.alpha.first_value * (1 + beta * np.log1p((len(self.data) - 1) / beta))
+        self.expected_features = expected_features  # roughly
         if expected_features > MAX_FEATURES / 2:
             raise InputError(
                 f"alpha implies about {expected_features:,.0f} {self.component_noun}s, too many to sample. Lower it.",
@@ -122,7 +128,7 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
 
     def feature_prior(self, latent_state: Arrays) -> "compiled.priors.feature_priors.FeaturePrior":
         """Build the compiled prior over Z for a chain in this latent state. By default it is the plain IBP."""
-        return compiled.priors.feature_priors.ibp_prior(len(self.data))
+        return compiled.priors.feature_priors.ibp_prior()
 
     def sweep_plan(self, learnt: int) -> tuple[int, ...]:
         """Return how many times a sweep makes each of its seven moves, when `learnt` hyperparameters are sampled.
@@ -189,8 +195,8 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         values = self.values_in_latent_state(latent_state)
         slice_sampler = values.slice_sampler(
             {
-                compiled.samplers.feature_gibbs.FEATURE_PRIOR: [self.alpha],
-                compiled.samplers.feature_gibbs.PARAMETERS_AND_DATA: self.hyperparameters[1:],
+                compiled.samplers.feature_gibbs.FEATURE_PRIOR: self.of_prior,
+                compiled.samplers.feature_gibbs.PARAMETERS_AND_DATA: self.hyperparameters[len(self.of_prior) :],
             }
         )
 
@@ -205,10 +211,13 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
         pending_features = np.zeros(capacity, dtype=np.int64)
         pending_features[: len(pending)] = pending
         pending_count = len(pending) if latent_state["row_open"] else compiled.samplers.feature_gibbs.NO_OPEN_ROW
+        feature_prior = self.feature_prior(latent_state)
+        if self.beta in self.of_prior:
+            feature_prior = feature_prior._replace(hyperparameters=values.record_of([self.beta]))
         return compiled.samplers.feature_gibbs.FeatureState(
             ownership=compiled.priors.ibp.uncounted_ownership(z),
             hyperparameters=values.record_of([self.alpha]),
-            feature_prior=self.feature_prior(latent_state),
+            feature_prior=feature_prior,
             likelihood=likelihood,
             slice_sampler=slice_sampler,
             cursor=self.restore_cursor(latent_state, *self.sweep_plan(len(slice_sampler.learnt))),
@@ -299,7 +308,14 @@ class FeatureSampler(Sampler["FeatureState[Likelihood]"], Generic[Likelihood, Mo
 
         It says what the table's prior and fit (likelihood) are. `others` is a phrase such as '3 other owners'.
         """
-        return f"Prior: {others} ÷ {len(self.data):,}. Likelihood: how well its features predict it."
+        denominator = f"({len(self.data) - 1:,} + β)" if self.beta in self.of_prior else f"{len(self.data):,}"
+        return f"Prior: {others} ÷ {denominator}. Likelihood: how well its features predict it."
+
+    def rate_of_new_features(self) -> str:
+        """Return the prior mean of the number of features that only one item owns, as it is written for the user."""
+        if self.grouped:
+            return "a rate that is less in a large category"
+        return "α β ÷ (N − 1 + β)" if self.beta in self.of_prior else "α ÷ N"
 
     def describe_next_decision(self, state: "SamplerState[FeatureState[Likelihood]]") -> str:
         _, move, index = state.compiled.cursor.at

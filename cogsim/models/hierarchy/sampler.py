@@ -357,9 +357,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
             "Prior: the object's other parts in the topic, plus α₁ times its category's weight on it. "
             "Likelihood: the chance of this part in the topic."
         )
-        return partition_decisions.explain_reassignment(
-            record, name, "topic", legend=legend, coloured=False, items=(item,)
-        )
+        return partition_decisions.explain_reassignment(record, name, legend, "topic", coloured=False, items=(item,))
 
     def _explain_superclass(self, record: "DecisionRecord", category: int, tables: int) -> Decision:
         """Explain to the user the Gibbs step that chose a superclass for one category.
@@ -372,9 +370,7 @@ class CategoryHierarchySampler(Sampler["CategoryHierarchyState"]):
         )
         first_object = int(np.flatnonzero(self.objects.categories == category)[0])
         name = f"'{self.objects.names[category]}'"
-        return partition_decisions.explain_reassignment(
-            record, name, "superclass", legend=legend, items=(first_object,)
-        )
+        return partition_decisions.explain_reassignment(record, name, legend, "superclass", items=(first_object,))
 
     def summarise(self, state: ChainState, sample: Sample) -> Mapping[str, Result]:
         objects = self.objects

@@ -4,9 +4,11 @@ Items are customers and features are dishes. In the IBP, customer n
 
     takes each dish that m earlier customers took with probability m / n,   and then takes Poisson(α / n) new dishes.
 
-The finite model has K features, each owned with a probability drawn from Beta(α/K, 1). As K grows it tends to the IBP.
+With a second parameter β, those become m / (β + n − 1) and Poisson(α β / (β + n − 1)). The finite model has K features,
+each owned with a probability drawn from Beta(α β / K, β). As K grows it tends to the IBP.
 
-Source: Griffiths & Ghahramani (2011). The two rules are `indian_buffet_rule` and `finite_buffet_rule`, below.
+Sources: Griffiths & Ghahramani (2011); Ghahramani, Griffiths & Sollich (2007). The two rules are `indian_buffet_rule`
+and `finite_buffet_rule`, below.
 prior_simulation.py runs them for many draws at once and plots the number of features. The other views are in
 models/features/views/ownership.py.
 """
@@ -25,6 +27,7 @@ from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
 from cogsim.errors import plural
 from cogsim.models.base.markov_chain import checked_array
+from cogsim.models.features.params import BUFFET_CONCENTRATION
 from cogsim.models.features.views import ownership
 from cogsim.models.priors import prior_simulation
 from cogsim.models.priors.prior_simulation import Customers, Draws, PriorSimulation, PriorSimulationState, pad_columns
@@ -35,14 +38,19 @@ class FeaturePriorParams(Params):
 
     process: Annotated[
         Literal["ibp", "finite"],
-        Control("process", "'finite' has K features, each owned at a Beta(α/K, 1) rate.", live=False),
+        Control("process", "'finite' has K features, each owned at a Beta(αβ/K, β) rate.", live=False),
     ] = "ibp"
     alpha: Annotated[
         float,
         Field(ge=1e-6, le=50),
         Control("features per item", "How many features an item has on average, as K grows.", "α", (0.05, 20)),
     ] = 2.0
-    components: Annotated[int, Field(ge=1, le=1024), prior_simulation.components_control("finite")] = 8
+    beta: Annotated[float, Field(ge=1e-3, le=20), BUFFET_CONCENTRATION] = 1.0
+    components: Annotated[
+        int,
+        Field(ge=1, le=1024),
+        Control("components", "The size of the finite model.", "K", when=lambda params, _: params.process == "finite"),
+    ] = 8
     customers: Customers = 8
     draws: Draws = 1000
 
@@ -56,33 +64,34 @@ class BuffetVisit(NamedTuple):
     new: np.ndarray  # for each draw, how many new dishes the customer took
 
 
-def indian_buffet_rule(counts: np.ndarray, n: int, alpha: float, rng: np.random.Generator) -> BuffetVisit:
-    """Draw the dishes of customer n in the Indian buffet process: each old one with probability m / n, and new ones.
+def indian_buffet_rule(counts: np.ndarray, n: int, alpha: float, beta: float, rng: np.random.Generator) -> BuffetVisit:
+    """Draw the dishes of customer n in the Indian buffet process: some old ones, and some new.
 
-    The number of new dishes is Poisson(α / n). Source: Griffiths & Ghahramani (2011). `counts` is draws × dishes, and
-    holds m, the number of earlier customers who took the dish. The first customer has n = 1.
+    It takes each old one with probability m / (β + n − 1), and Poisson(α β / (β + n − 1)) new ones. `counts` is draws ×
+    dishes, and holds m, the number of earlier customers who took the dish. The first customer has n = 1.
     """
-    probabilities = counts / n
+    probabilities = counts / (beta + n - 1)
     taken = rng.random(counts.shape) < probabilities
-    expected_new = alpha / n
+    expected_new = alpha * beta / (beta + n - 1)
     new = rng.poisson(expected_new, len(counts))
     return BuffetVisit(probabilities, taken, np.full(len(counts), expected_new), new)
 
 
 def finite_buffet_rule(
-    counts: np.ndarray, n: int, alpha: float, components: int, rng: np.random.Generator
+    counts: np.ndarray, n: int, alpha: float, beta: float, components: int, rng: np.random.Generator
 ) -> BuffetVisit:
-    """Draw the dishes of customer n from a buffet of K dishes, taking each with probability (m + α/K) / (n + α/K).
+    """Draw the dishes of customer n from K dishes, taking each with probability (m + αβ/K) / (β + n − 1 + αβ/K).
 
-    Source: Griffiths & Ghahramani (2011). K is `components`. `counts` is draws × dishes, and holds m, the number of
+    K is `components`. `counts` is draws × dishes, and holds m, the number of
     earlier customers who took the dish. The dishes with m = 0 are alike, so only how many of them are taken is drawn.
     """
-    prior_count = alpha / components
-    probabilities = np.where(counts > 0, counts + prior_count, 0.0) / (n + prior_count)
+    prior_count = alpha * beta / components
+    total = beta + n - 1 + prior_count
+    probabilities = np.where(counts > 0, counts + prior_count, 0.0) / total
     taken = rng.random(counts.shape) < probabilities
     untasted = components - np.count_nonzero(counts, axis=1)
-    new = rng.binomial(untasted, prior_count / (n + prior_count))
-    return BuffetVisit(probabilities, taken, untasted * prior_count / (n + prior_count), new)
+    new = rng.binomial(untasted, prior_count / total)
+    return BuffetVisit(probabilities, taken, untasted * prior_count / total, new)
 
 
 class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
@@ -105,8 +114,8 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
         return {"seen": np.array(0), "counts": counts, "ownership": np.zeros((len(self.data), 0), dtype=np.uint8)}
 
     def current(self, state: PriorSimulationState) -> Arrays:
-        """Return the state's arrays. The figures read 'ownership', the first simulated matrix of items × features."""
-        return state.arrays
+        """Return what the figures read: 'ownership', the first simulated matrix of items × features, and 'beta'."""
+        return state.arrays | {"beta": np.array(self.params.beta)}
 
     def restore(self, latent_state: Arrays) -> PriorSimulationState:
         seen = self.rows_seen_in(latent_state)
@@ -124,10 +133,11 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
         cannot dictate a customer's choice in this model.
         """
         counts = arrays["counts"]
+        alpha, beta = self.params.alpha, self.params.beta
         if self.components:
-            visit = finite_buffet_rule(counts, earlier_customers + 1, self.params.alpha, self.components, rng)
+            visit = finite_buffet_rule(counts, earlier_customers + 1, alpha, beta, self.components, rng)
         else:
-            visit = indian_buffet_rule(counts, earlier_customers + 1, self.params.alpha, rng)
+            visit = indian_buffet_rule(counts, earlier_customers + 1, alpha, beta, rng)
 
         dishes_before = np.count_nonzero(counts, axis=1)
         dishes_after = dishes_before + visit.new
@@ -146,12 +156,13 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
         old_features = range(len(step) - 1)
         old_taken = int(step[:-1, 2].sum())
         new_taken = step[-1, 2]
+        mass, total = ("α", "n") if self.params.beta == 1 else ("αβ", "(β + n − 1)")
         if self.components:
-            old_rule = "(its takers + α/K) ÷ (n + α/K)"
+            old_rule = f"(its takers + {mass}/K) ÷ ({total} + {mass}/K)"
             new_rule = "binomial"
         else:
-            old_rule = "its takers ÷ n"
-            new_rule = "Poisson, with mean α/n"
+            old_rule = f"its takers ÷ {total}"
+            new_rule = f"Poisson, with mean {mass}/{total}"
         return Decision(
             f"Serve customer {earlier_customers + 1}",
             (*(f"feature {k + 1}" for k in old_features), "new"),
@@ -168,18 +179,18 @@ class FeaturePriorSimulation(PriorSimulation[np.ndarray]):
     def exact_count_distribution(self, customers: int, components: int | None) -> np.ndarray:
         """Return the exact prior probability that N customers take 0, 1, 2… different dishes between them.
 
-        In the Indian buffet process (`components` is None) the number is Poisson, with mean α (1 + 1/2 + … + 1/N). In a
+        In the Indian buffet process (`components` is None) the number is Poisson, with mean α Σ β / (β + n − 1). In a
         finite model it is binomial, since each of the `components` dishes is taken or left independently.
         """
         if not customers:
             return np.ones(1)
-        n = np.arange(1, customers + 1)
+        rates = self.params.alpha * self.params.beta / (self.params.beta + np.arange(customers))
         if not components:
-            mean = self.params.alpha * (1 / n).sum()
+            mean = rates.sum()
             k = np.arange(1 + int(mean + 12 * np.sqrt(mean) + 12))  # the tail beyond this is negligible
             return np.asarray(np.exp(k * np.log(mean) - mean - log_factorials(k)))
         k = np.arange(1 + components)
-        log_unused = -np.log1p(self.params.alpha / components / n).sum()  # log P(no customer takes a given dish)
+        log_unused = -np.log1p(rates / components).sum()  # log P(no customer takes a given dish)
         log_used = np.log(-np.expm1(log_unused))
         log_k_factorial = log_factorials(k)
         log_binomial_coefficient = log_k_factorial[-1] - log_k_factorial - log_k_factorial[::-1]

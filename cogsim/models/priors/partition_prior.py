@@ -7,27 +7,30 @@ table k with a probability that depends on the process:
     stick-breaking                      πₖ = vₖ (1 − v₁) … (1 − vₖ₋₁), where each v is drawn from Beta(1, α)
     finite Dirichlet, with K tables     (nₖ + α/K) / (n + α)
 
-The first two give the same distribution over partitions, and the third tends to it as K grows.
+The first two give the same distribution over partitions, and the third tends to it as K grows. The parameter `prior`
+seats the customers by any other of the priors in parts/partition_priors.py instead.
 
 Sources: Aldous (1985); Sethuraman (1994); Neal (2000). The CRP is in compiled/priors/crp.py, and `stick_breaking` and
-`FiniteDirichlet` are below. prior_simulation.py runs them for many draws at once and plots the number of clusters. The
-view of the restaurant is in models/clusters/views/restaurant.py.
+`finite_dirichlet_probabilities` are below. prior_simulation.py runs them for many draws at once and plots the number of
+clusters. The view of the restaurant is in models/clusters/views/restaurant.py.
 """
 
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from cogsim import progress
+from cogsim import compiled, progress
 from cogsim.analysis.partitions import relabel_by_first_appearance
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision, percent
-from cogsim.engine.params import Control, Params
+from cogsim.engine.params import Control
 from cogsim.engine.protocol import Inputs, Model, ModelView, Need, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result
+from cogsim.errors import InputError
 from cogsim.figures import Figure, Mark, Matrix, Points, Shapes
 from cogsim.figures.marks import boxes
 from cogsim.models.base.markov_chain import checked_array
@@ -36,30 +39,85 @@ from cogsim.models.clusters.views.restaurant import restaurant
 from cogsim.models.drawing.shared_views import counting_axis, height_axis, named_axis
 from cogsim.models.priors import prior_simulation
 from cogsim.models.priors.prior_simulation import Customers, Draws, PriorSimulation, PriorSimulationState, pad_columns
-from cogsim.parts.partition_priors import prior_of
+from cogsim.parts.partition_prior_params import (
+    ABOUT_EXCHANGEABLE,
+    ABOUT_ORDERED,
+    ALPHA,
+    DECAY,
+    DISCOUNT,
+    EVENNESS,
+    STICKINESS,
+    AnyPriorParams,
+    Decay,
+    Discount,
+    Evenness,
+    Stickiness,
+    prior_control,
+)
+from cogsim.parts.partition_priors import notes_on_prior, prior_of
 
 if TYPE_CHECKING:
-    from cogsim.compiled.priors.partition import ExchangeablePrior
+    from cogsim.compiled.priors.partition import EitherPrior
 
 MIN_STICKS_SHOWN = 8
 MAX_STICKS_SHOWN = 30
+NEGLIGIBLE_PROBABILITY = 1e-30  # of a number of clusters, which is then not followed further
 
 
-class PartitionPriorParams(Params):
-    """The parameters of the prior over partitions, and how many customers and draws to simulate."""
+def has_components(params: "PartitionPriorParams", data: Table) -> bool:
+    return params.process == "dirichlet" or params.prior == "finite"
 
+
+class PartitionPriorParams(AnyPriorParams):
+    """The parameters of the prior over partitions, and how many customers and draws to simulate. None is learnt."""
+
+    prior: Annotated[  # type: ignore[assignment]
+        Literal["crp", "pitman-yor", "finite", "sticky", "temporal"],
+        replace(prior_control(f"{ABOUT_EXCHANGEABLE} {ABOUT_ORDERED}"), live=False),
+    ] = "crp"
     process: Annotated[
         Literal["crp", "stick-breaking", "dirichlet"],
         Control(
-            "process", "The first two give the same partitions, and the finite 'dirichlet' tends to them.", live=False
+            "process",
+            "How the CRP is drawn. The first two give the same partitions, and the finite 'dirichlet' tends to them.",
+            live=False,
+            when=lambda params, data: params.prior == "crp" or params.process != "crp",
         ),
     ] = "crp"
     alpha: Annotated[
-        float, Field(ge=1e-6, le=100), Control("concentration", "How readily a new cluster opens.", "α", (0.05, 50))
+        float,
+        Field(gt=-1, le=100),
+        replace(
+            ALPHA, help="How readily a new cluster opens. Under 'pitman-yor' it may go down to −d.", slider=(0.05, 50)
+        ),
     ] = 2.0
-    components: Annotated[int, Field(ge=1, le=1024), prior_simulation.components_control("dirichlet")] = 5
+    discount: Annotated[Discount, DISCOUNT] = 0.5
+    components: Annotated[
+        float,
+        Field(ge=1, le=1024),
+        Control(
+            "components",
+            "The size K of the finite Dirichlet or, under prior=finite, the mean of the geometric prior on that size.",
+            when=has_components,
+        ),
+    ] = 5.0
+    gamma: Annotated[Evenness, EVENNESS] = 1.0
+    stickiness: Annotated[Stickiness, STICKINESS] = 10.0
+    decay: Annotated[Decay, replace(DECAY, help="A customer who came n places earlier counts for n^−g.")] = 1.0
     customers: Customers = 20
     draws: Draws = 1000
+
+    @model_validator(mode="after")
+    def _check_process(self) -> Self:
+        if self.process != "crp" and self.prior != "crp":
+            raise InputError(
+                f"process={self.process} draws only the CRP. Set process=crp to use another prior.", "prior"
+            )
+        if self.process == "dirichlet" and not self.components.is_integer():
+            raise InputError("The finite Dirichlet needs a whole number of components.", "components")
+        if self.prior == "finite" and self.components == 1:
+            raise InputError("Under prior=finite, components must be above 1.", "components")
+        return self
 
 
 def stick_breaking(pieces: np.ndarray, points: np.ndarray, alpha: float, rng: np.random.Generator) -> np.ndarray:
@@ -81,25 +139,16 @@ def stick_breaking(pieces: np.ndarray, points: np.ndarray, alpha: float, rng: np
     return np.column_stack([pieces, *new_pieces])
 
 
-class FiniteDirichlet(NamedTuple):
-    """A mixture of K components whose weights are Dirichlet(α/K, …, α/K). As K grows it tends to the CRP (Neal 2000).
+def finite_dirichlet_probabilities(counts: np.ndarray, alpha: float, components: int) -> np.ndarray:
+    """Return each table's probability under K = `components` weights that are Dirichlet(α/K, …, α/K) (Neal 2000).
 
     The next item joins a cluster of size nₖ with a probability proportional to nₖ + α/K, and the components that are
-    not yet in use share the rest of α. K is `components`. The methods are those of the same names in
-    `ExchangeablePrior`, and take numbers or arrays.
+    not yet in use share the rest of α. `counts` and the result are as for `table_probabilities`.
     """
-
-    alpha: float
-    components: int
-
-    def weight_of_old_cluster(self, size: Any) -> Any:
-        return size + self.alpha / self.components
-
-    def weight_of_new_cluster(self, items: Any, clusters: Any) -> Any:
-        return np.maximum(self.alpha - clusters * (self.alpha / self.components), 0)
-
-    def total_weight(self, items: Any, clusters: Any) -> Any:
-        return items + self.alpha
+    tables = np.count_nonzero(counts, axis=1)
+    weights = pad_columns(np.where(counts > 0, counts + alpha / components, 0.0), counts.shape[1] + 1)
+    weights[np.arange(len(counts)), tables] = np.maximum(alpha - tables * (alpha / components), 0)
+    return np.asarray(weights[:, :components] / (counts[0].sum() + alpha))
 
 
 class TableChoice(NamedTuple):
@@ -120,19 +169,23 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
 
     Besides the tables' sizes in every draw, the state keeps the 'assignment' of customers to tables in the first draw,
     which is the one on screen. With stick-breaking it also keeps the 'sticks', which are the pieces that have been
-    broken off so far in every draw.
+    broken off so far in every draw. A prior that is not exchangeable needs the 'assignments' of every draw.
     """
 
     plural_noun = "clusters"
     infinite_process_name = "Chinese restaurant"
 
     def __init__(self, data: Table, inputs: Inputs, params: PartitionPriorParams) -> None:
-        components = params.components if params.process == "dirichlet" else None
+        components = int(params.components) if params.process == "dirichlet" else None
         super().__init__(inputs, params, customers=params.customers, draws=params.draws, components=components)
         self.params = params
+        self.prior = prior_of(params, self.data)
+        self.notes += [] if components else notes_on_prior(params)
 
     def start(self, rng: np.random.Generator) -> Arrays:
+        of_every_draw = {} if self.prior.exchangeable else {"assignments": np.zeros((self.draw_count, 0), np.int16)}
         return {
+            **of_every_draw,
             "seen": np.array(0),
             "counts": np.zeros((self.draw_count, 0), dtype=np.int32),
             "sticks": np.zeros((self.draw_count, 0)),
@@ -146,7 +199,10 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
         piece_count = table_count if self.params.process == "stick-breaking" else 0
         pieces = checked_array(latent_state, "sticks", (len(counts), piece_count), 0, 1)
         assignment = checked_array(latent_state, "assignment", (seen,), 0, table_count - 1)
-        return PriorSimulationState(seen, {"counts": counts, "sticks": pieces, "assignment": assignment})
+        arrays = {"counts": counts, "sticks": pieces, "assignment": assignment}
+        if not self.prior.exchangeable:
+            arrays["assignments"] = checked_array(latent_state, "assignments", (len(counts), seen), 0, table_count - 1)
+        return PriorSimulationState(seen, arrays)
 
     def add_customer(
         self, arrays: Arrays, earlier_customers: int, forced_option: int | None, rng: np.random.Generator
@@ -159,7 +215,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
             pieces = stick_breaking(pieces, points, self.params.alpha, rng)
             probabilities = pieces
         else:
-            probabilities = self.table_probabilities(counts, earlier_customers)
+            probabilities = self.table_probabilities(arrays, earlier_customers)
         chosen = np.minimum((probabilities.cumsum(1) <= points[:, None]).sum(1), probabilities.shape[1] - 1)
         if forced_option is not None:
             options = np.r_[np.flatnonzero(counts[0]), free_tables(counts[0], probabilities[0])]
@@ -167,26 +223,43 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
         step = TableChoice(counts[0], probabilities[0], int(chosen[0]))
         counts = pad_columns(counts, max(chosen.max() + 1, pieces.shape[1]))
         counts[np.arange(len(chosen)), chosen] += 1
-        return {"counts": counts, "sticks": pieces, "assignment": np.r_[arrays["assignment"], chosen[0]]}, step
+        seated = {"counts": counts, "sticks": pieces, "assignment": np.r_[arrays["assignment"], chosen[0]]}
+        if not self.prior.exchangeable:
+            seated["assignments"] = np.column_stack([arrays["assignments"], chosen.astype(np.int16)])
+        return seated, step
 
     @cached_property
-    def prior(self) -> "FiniteDirichlet | ExchangeablePrior":
-        """The prior that says how likely a customer is to join each table: the finite Dirichlet, or else the CRP."""
-        if self.components:
-            return FiniteDirichlet(self.params.alpha, self.components)
-        return prior_of(self.params).compiled()
+    def compiled_prior(self) -> "EitherPrior":
+        return self.prior.compiled_for_items_in_order()
 
-    def table_probabilities(self, counts: np.ndarray, customers: int) -> np.ndarray:
-        """Return the probability that the next customer joins each table, under the CRP or the finite Dirichlet.
+    def chances_of_new_table(self, customers: int, most_tables: int) -> np.ndarray:
+        """Return the probability that the next customer opens a table, if the others are at 0, 1, … `most_tables`."""
+        chances = np.zeros(most_tables + 1)
+        prior = self.prior.compiled_for_items_in_order()  # with caches of its own, since chains share this object
+        compiled.priors.partition.fill_chances_of_new_cluster(prior, customers, chances)
+        return chances
 
-        `counts` holds the tables' sizes after this many customers. Both it and the result are draws × tables. In each
-        draw, the first empty table is given the whole probability of opening a new one.
+    def table_probabilities(self, arrays: Arrays, customers: int) -> np.ndarray:
+        """Return the probability that the next customer joins each table, as draws × tables.
+
+        `arrays["counts"]` holds the tables' sizes after this many customers. In each draw, the first empty table is
+        given the whole probability of opening a new one.
         """
-        tables = np.count_nonzero(counts, axis=1)
-        weights = np.where(counts > 0, self.prior.weight_of_old_cluster(counts), 0.0)
-        weights = pad_columns(weights, counts.shape[1] + 1)
-        weights[np.arange(len(counts)), tables] = self.prior.weight_of_new_cluster(customers, tables)
-        return np.asarray(weights[:, : self.components] / self.prior.total_weight(customers, tables[:, None]))
+        counts = arrays["counts"]
+        if self.components:
+            return finite_dirichlet_probabilities(counts, self.params.alpha, self.components)
+        draws, tables = np.arange(len(counts)), np.count_nonzero(counts, axis=1)
+        if self.prior.exchangeable:
+            weights = np.where(counts > 0, self.compiled_prior.weight_of_old_cluster(counts), 0.0)
+        else:
+            links = [self.compiled_prior.link_weight(earlier, customers) for earlier in range(customers)]
+            cells = arrays["assignments"] + counts.shape[1] * draws[:, None]
+            weights = np.bincount(cells.ravel(), np.tile(links, len(counts)), counts.size).reshape(counts.shape)
+        of_new_table = self.chances_of_new_table(customers, counts.shape[1])[tables]
+        of_old_tables = weights * ((1 - of_new_table) / (weights.sum(1) if customers else 1))[:, None]
+        probabilities = pad_columns(of_old_tables, counts.shape[1] + 1)
+        probabilities[draws, tables] = of_new_table
+        return probabilities
 
     def explain(self, earlier_customers: int, step: TableChoice) -> Decision:
         occupied = np.flatnonzero(step.sizes).tolist()
@@ -209,7 +282,7 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
             option,
             f"It {verb} cluster {step.chosen + 1}. That had a chance of {percent(probabilities[option])}.",
             bars=("customers", "chance"),
-            legend=LEGENDS[self.params.process],
+            legend=LEGENDS.get(self.params.process, f"A table weighs {self.prior.weights}. Its chance is its share."),
             log_probabilities=np.where(is_possible, np.log(probabilities.clip(1e-300)), -np.inf),
             groups=(*occupied, None),
             items=(earlier_customers,),
@@ -219,15 +292,16 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
         """Return the exact prior probability that this many customers occupy 0, 1, 2… tables.
 
         It is built up one customer at a time, since each either opens a table or leaves their number unchanged.
-        `components` is the size K of a finite Dirichlet, or None for the Chinese restaurant process.
+        `components` is the size K of a finite Dirichlet, or None for the prior that is chosen.
         """
-        crp = prior_of(self.params).compiled()
         probabilities = np.ones(1)
         for seated in range(customers):
             tables = np.arange(len(probabilities))
             # A finite model opens a table less often than its limit does, by the share of its components that is free.
             free = np.maximum(1 - tables / components, 0) if components else 1.0
-            opened = probabilities * free * crp.weight_of_new_cluster(seated, tables) / crp.total_weight(seated, tables)
+            most_tables = int(np.flatnonzero(probabilities > NEGLIGIBLE_PROBABILITY).max())
+            chances = np.pad(self.chances_of_new_table(seated, most_tables), (0, seated - most_tables))
+            opened = probabilities * free * chances
             probabilities = np.r_[probabilities - opened, 0] + np.r_[0, opened]
         return probabilities
 
@@ -239,14 +313,15 @@ class PartitionPriorSimulation(PriorSimulation[TableChoice]):
         arrays = scene.state.arrays
         if self.params.process == "stick-breaking":
             probabilities = arrays["sticks"][0]
+        elif self.components:
+            probabilities = finite_dirichlet_probabilities(arrays["counts"][:1], self.params.alpha, self.components)[0]
         else:
-            probabilities = self.table_probabilities(arrays["counts"][:1], scene.state.seen)[0]
+            return Partition(arrays["assignment"], scene.caption, self.prior)
         return Partition(arrays["assignment"], scene.caption, joining_probabilities=probabilities)
 
 
-# For each process, the sentences that tell the user where a table's probability comes from.
+# For the other two processes, the sentences that tell the user where a table's probability comes from.
 LEGENDS = {
-    "crp": "A table's chance is its customers ÷ (all customers + α). A new one has α's share.",
     "dirichlet": "A table's chance is (its customers + α/K) ÷ (all customers + α). The empty ones share the rest.",
     "stick-breaking": "A table's chance is its piece of the stick, whoever sits there. Each piece is a Beta(1, α) "
     "share of what was left.",
@@ -284,11 +359,12 @@ def sticks_figure(scene: Scene[PartitionPriorSimulation, PriorSimulationState]) 
 
 
 NEEDS_STICK_BREAKING = Need("process=stick-breaking", lambda setup: setup.params.process == "stick-breaking")
+NEEDS_CRP = Need("prior=crp", lambda setup: setup.params.prior == "crp")
 PARTITION_PRIOR = Model(
     name="partition-prior",
     title="Partitions",
     family="Priors alone",
-    about="Draws partitions from the Chinese restaurant process, by stick-breaking, or from a finite Dirichlet.",
+    about="Draws partitions from the Chinese restaurant process, or from its rivals.",
     assumes="Partitions were drawn from the prior alone.",
     citation="Aldous (1985); Sethuraman (1994); Neal (2000)",
     stimuli="none",
@@ -299,6 +375,6 @@ PARTITION_PRIOR = Model(
         ModelView("sticks", "Stick-breaking", sticks_figure, NEEDS_STICK_BREAKING),
         ModelView("assignments", "Assignments", assignments_figure),
         ModelView("count", "Number of clusters", prior_simulation.count_distribution_figure),
-        ModelView("limit", "As K grows", prior_simulation.infinite_limit_figure),
+        ModelView("limit", "As K grows", prior_simulation.infinite_limit_figure, NEEDS_CRP),
     ),
 )

@@ -34,11 +34,6 @@ FINITE_MODEL_SIZES = 2 ** np.arange(11)  # the values of K at which a finite mod
 StepRecord = TypeVar("StepRecord")  # what the newest customer did in the first draw, kept in order to explain it
 
 
-def components_control(process: str) -> Control:
-    """Return the control for the size K of a finite model, which applies only when this process is chosen."""
-    return Control("components", "The size of the finite model.", "K", when=lambda params, _: params.process == process)
-
-
 @dataclass
 class PriorSimulationState(OnePassState):
     """The state of all the simulated draws from a prior, after `seen` customers.

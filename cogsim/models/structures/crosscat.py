@@ -16,11 +16,13 @@ compiled/samplers/crosscat.py. crosscat_imputation.py predicts missing cells, an
 from cogsim.engine.protocol import Model, ModelView, Need, SetupLike
 from cogsim.models.clusters.views import categories
 from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
+from cogsim.models.drawing.shared_views import diagram_view
 from cogsim.models.structures import params
 from cogsim.models.structures.crosscat_imputation import partly_missing_columns
-from cogsim.models.structures.crosscat_sampler import CrossCatSampler
+from cogsim.models.structures.crosscat_sampler import COLUMN_KINDS, CrossCatSampler
 from cogsim.models.structures.family import FAMILY
 from cogsim.models.structures.views import crosscat
+from cogsim.parts.descriptions import PartitionParts
 
 
 def has_cells_to_impute(setup: SetupLike) -> bool:
@@ -28,13 +30,13 @@ def has_cells_to_impute(setup: SetupLike) -> bool:
     return bool(partly_missing_columns(setup.data))
 
 
+PARTS = PartitionParts(COLUMN_KINDS, partitioned="Within each view, the partition of the rows", has_views=True)
 CROSSCAT = Model(
     name="crosscat",
     title="Cross-cutting (CrossCat)",
     family=FAMILY,
     about="Finds several systems of categories for the same items, each accounting for some of the columns.",
-    assumes="A Chinese restaurant process grouped the columns into views, and another the rows within each view. "
-    "Categorical columns had a symmetric Dirichlet(β) prior, and continuous ones a normal-inverse-χ² prior.",
+    assumes="A Chinese restaurant process grouped the columns into views.",
     citation="Shafto, Kemp, Mansinghka & Tenenbaum (2011), Cognition 120, 1-25",
     stimuli="cells",
     params=params.CrossCatParams,
@@ -46,6 +48,8 @@ CROSSCAT = Model(
         categories.PREDICTIONS,
         ModelView("count", "Number of views", crosscat.number_of_views),
         *MARKOV_CHAIN_VIEWS,
+        diagram_view(PARTS),
     ),
     inputs={"test": "rows to predict the label of or, without a label column, the density of"},
+    parts=PARTS,
 )

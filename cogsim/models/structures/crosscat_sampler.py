@@ -6,7 +6,7 @@ crosscat.py states the model, and compiled/samplers/crosscat.py makes the moves.
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cogsim.analysis import partitions
 from cogsim.analysis.dependence import column_affinities
 from cogsim.analysis.log_weights import log_sum_exp
 from cogsim.analysis.relabelling import matching_cluster_ids, moved_to, relabel_to_match
+from cogsim.data.columns import ModelledKind
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.protocol import Coordinates, Inputs, Structure
@@ -29,17 +30,20 @@ from cogsim.models.base.structures import coassignment_in, pairs_of
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.structures.crosscat_imputation import CrossCatImputer
 from cogsim.models.structures.params import CrossCatParams
+from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.column_likelihoods import EncodedRows
 from cogsim.parts.gaussian_prior_search import estimate_prior_column_by_column
-from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration, prior_of
+from cogsim.parts.partition_priors import ChineseRestaurantProcess, concentration, notes_on_prior, prior_of
 from cogsim.parts.table_likelihood import TableLikelihood
 
 if TYPE_CHECKING:
+    from cogsim.compiled.priors.ordered_partitions import OrderedPartition
     from cogsim.compiled.runtime.decision_record import DecisionRecord
     from cogsim.compiled.samplers.crosscat import CrossCatState
 
 ChainState = SamplerState["CrossCatState"]
 
+COLUMN_KINDS: tuple[ModelledKind, ...] = ("categorical", "count", "continuous")
 MAX_COLUMNS = 5000
 MAX_ROWS_TIMES_LEVELS = 10**8  # the limit on rows × levels, where the levels are summed over all the columns
 MAX_ROWS_WITHOUT_PILOT = 100  # a table with more rows than this starts from a pilot run on some of its rows
@@ -78,12 +82,13 @@ class CrossCatSampler(Sampler["CrossCatState"]):
     )
 
     def __init__(self, data: Table, inputs: Inputs, params: CrossCatParams) -> None:
+        data = as_modelled(data, params, COLUMN_KINDS)
         super().__init__(data, inputs, params)
         check_size(data)
         self.params = params
         self.task = CategoryTask(data, inputs, None, self.notes)
         self.likelihood = TableLikelihood(data, params, estimate_prior_column_by_column)
-        self.notes += self.likelihood.notes()
+        self.notes += self.likelihood.notes() + notes_on_prior(params)
         self.row_prior = prior_of(params)
         self.column_prior = ChineseRestaurantProcess(concentration("alpha_views", "αᵥ", params.alpha_views))
         prior_hyperparameters = *self.row_prior.hyperparameters, *self.column_prior.hyperparameters
@@ -203,6 +208,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
             proposals_per_view=self.params.split_merge if items > 1 else 0,
             loaded_view=np.full(1, compiled.samplers.crosscat.NO_VIEW),
             affinity=self.affinity,
+            order=cast("OrderedPartition", compiled.priors.ordered_partitions.NoOrder(False, np.zeros(0))),
             top=integer_zeros(1),
             log_priors=np.zeros(items + 1),
             cached_for=integer_zeros(items + 1),
@@ -344,8 +350,9 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         first, second = step.item, step.second_item
         where = f" in view {step.within + 1}"
         if step.move == compiled.samplers.mixture_gibbs.REASSIGN:
+            legend = partition_decisions.reassignment_legend(self.row_prior)
             return partition_decisions.explain_reassignment(
-                record, self.data.item(first), where=where, items=(first,), within=step.within
+                record, self.data.item(first), legend, where=where, items=(first,), within=step.within
             )
         if step.move == compiled.samplers.mixture_gibbs.SPLIT_MERGE:
             return partition_decisions.explain_split_merge(
@@ -354,7 +361,7 @@ class CrossCatSampler(Sampler["CrossCatState"]):
         if step.move == compiled.samplers.crosscat.MOVE_COLUMN:
             name = f"the column '{self.data.columns[first].name}'"
             return partition_decisions.explain_reassignment(
-                record, name, "view", legend=COLUMN_LEGEND, coloured=False, features=(first,)
+                record, name, COLUMN_LEGEND, "view", coloured=False, features=(first,)
             )
         if step.move == compiled.samplers.crosscat.SPLIT_MERGE_VIEWS:
             decision = partition_decisions.explain_split_merge(record, "view", features=(first, second))

@@ -272,7 +272,7 @@ class HDPSampler(Sampler["HDPState"]):
                 "Likelihood: how well its customers, in every group, predict this one."
             )
             decision = partition_decisions.explain_reassignment(
-                record, name, noun, legend=legend, items=(row,), features=(step.item,)
+                record, name, legend, noun, items=(row,), features=(step.item,)
             )
             verb = "opened" if step.opened_table else "joined"
             return replace(decision, outcome=f"{decision.outcome} It {verb} a table.")
@@ -280,7 +280,7 @@ class HDPSampler(Sampler["HDPState"]):
             f"Prior: the {noun}'s share of the other tables, or γ's. Likelihood: how well it predicts the whole table."
         )
         decision = partition_decisions.explain_reassignment(
-            record, f"the table of {name}", noun, legend=legend, items=(row,), features=(step.item,)
+            record, f"the table of {name}", legend, noun, items=(row,), features=(step.item,)
         )
         return replace(decision, subject=f"A dish for the table of {name} ({plural(step.count, 'customer')})")
 
@@ -319,7 +319,7 @@ class HDPClusterSampler(HDPSampler, SampledPartitionsMixin):
     def empty_dishes(self, values: HyperparameterValues, capacity: int) -> tuple["Clusters", float]:
         rows = self.likelihood.encoded
         clusters = self.likelihood.empty_clusters(rows, values, capacity, may_correlate=False)
-        return clusters, float(rows.log_jacobians.sum())
+        return clusters, float(rows.log_constants.sum())
 
     def describe_customer(self, index: int) -> tuple[str, int]:
         return self.data.item(index), index
@@ -386,7 +386,7 @@ class HDPClusterSampler(HDPSampler, SampledPartitionsMixin):
     def partition_to_draw(self, scene: Scene[Self, ChainState]) -> Partition:
         values = self.values(scene.state)
         assignment = scene.state.compiled.assignment.copy()
-        return Partition(assignment, scene.caption, self.dish_prior.compiled(values), values)
+        return Partition(assignment, scene.caption, self.dish_prior, values, values)
 
 
 class HDPTopicSampler(HDPSampler):

@@ -15,19 +15,44 @@ views/irm.py and views/irm_graph.py.
 
 from cogsim.engine.protocol import Model, ModelView, Need
 from cogsim.models.drawing.markov_chain_views import MARKOV_CHAIN_VIEWS
+from cogsim.models.drawing.shared_views import diagram_view
 from cogsim.models.structures import params
 from cogsim.models.structures.family import COASSIGNMENT, FAMILY
 from cogsim.models.structures.irm_sampler import IRMSampler, schema_of
 from cogsim.models.structures.views import irm, irm_graph
+from cogsim.parts.descriptions import Likelihood, PartitionParts
 
+LINKS = Likelihood(
+    "Links",
+    "",
+    (r"\theta_{kl} \sim \mathrm{Beta}(\beta, \beta)", r"R_{ij} \sim \mathrm{Bernoulli}(\theta_{z_i z_j})"),
+    "Rᵢⱼ",
+    "θₖₗ",
+    {"beta": "β"},
+    "links",
+)
+COUNTS = Likelihood(
+    "Counts",
+    "",
+    (r"\lambda_{kl} \sim \mathrm{Gamma}(\mathrm{shape,\ mean})", r"R_{ij} \sim \mathrm{Poisson}(\lambda_{z_i z_j})"),
+    "Rᵢⱼ",
+    "λₖₗ",
+    {"shape": "shape"},
+    "counts",
+)
+PARTS = PartitionParts(
+    likelihoods=lambda settings, data: [(COUNTS if params.relation_has_counts(settings, data) else LINKS, ())],
+    partitioned="Each type's partition",
+    item="thing",
+)
 NEEDS_FURTHER_RELATION = Need("a further relation", lambda setup: bool(setup.inputs))
 IRM = Model(
     name="irm",
     title="Relations (IRM)",
     family=FAMILY,
     about="Groups things by how they relate to others: the infinite relational model.",
-    assumes="Each type had a Chinese restaurant process prior on its partition. The cells of a block shared a "
-    "Beta(β, β) probability of a link or, for counts, a Poisson rate under a gamma prior.",
+    assumes="The cells of a block shared a Beta(β, β) probability of a link or, for counts, a Poisson rate under a "
+    "gamma prior.",
     citation="Kemp, Tenenbaum, Griffiths, Yamada & Ueda (2006), AAAI",
     stimuli="relations",
     params=params.IRMParams,
@@ -40,7 +65,9 @@ IRM = Model(
         ModelView("links", "Predicted links", irm.predicted_links),
         COASSIGNMENT,
         *MARKOV_CHAIN_VIEWS,
+        diagram_view(PARTS),
     ),
     inputs={"relation": "a further matrix or list of tuples, about some of the same things"},
     repeatable=("relation",),
+    parts=PARTS,
 )

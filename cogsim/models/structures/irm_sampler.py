@@ -34,7 +34,7 @@ from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin
 from cogsim.models.structures.params import IRMParams
 from cogsim.parts.hyperparameters import Hyperparameter
-from cogsim.parts.partition_priors import prior_of
+from cogsim.parts.partition_priors import notes_on_prior, prior_of
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
@@ -53,7 +53,6 @@ PILOT_SWEEPS = 6
 PILOT_PROPOSALS = 60  # split-merge proposals for each type in each sweep
 PILOT_BETA = 0.1
 MAX_PILOT_CLUSTERS = 50  # the limit on the clusters that each type begins with
-LEGEND = "Prior: the cluster's share of the others, or α's. Likelihood: how well its blocks predict this one's cells."
 
 
 def schema_of(data: Table, inputs: Inputs, params: IRMParams) -> relations.Schema:
@@ -103,7 +102,7 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         self._check_size()
         self.prior_means = np.array([self._prior_mean_of(relation) for relation in self.schema.relations])
         self.requested_slices = {name.strip().casefold() for name in params.slices.split(",")} - {""}
-        self.notes += self._notes_on_relations()
+        self.notes += self._notes_on_relations() + notes_on_prior(params)
 
         self.prior = prior_of(params)
         self.beta = Hyperparameter("beta", "β", params.beta, 0.3, spread=1.5)
@@ -471,9 +470,7 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         return results | self.learnt_means(sample)
 
     def partition_to_draw(self, scene: Scene[Self, ChainState]) -> Partition:
-        return Partition(
-            self.current_partitions(scene.state)[0], scene.caption, self.prior.compiled(self.values(scene.state))
-        )
+        return Partition(self.current_partitions(scene.state)[0], scene.caption, self.prior, self.values(scene.state))
 
     def explain(self, record: "DecisionRecord") -> Decision:
         """Describe the sampler's last step for the user, such as reassigning an entity or splitting a cluster.
@@ -504,7 +501,7 @@ class IRMSampler(Sampler["IRMState"], SampledPartitionsMixin):
         return partition_decisions.explain_reassignment(
             record,
             name,
-            legend=LEGEND,
+            partition_decisions.reassignment_legend(self.prior, "how well its blocks predict this one's cells"),
             coloured=type_index == self.coloured_type,
             items=items,
             features=entities,

@@ -16,13 +16,17 @@ from cogsim.models.clusters.params import (
     ClusterCentre,
     ClusterWidth,
     ColumnPriorParams,
-    Concentration,
+    CountMean,
+    CountShape,
     LevelWeight,
     TrustInCentre,
     TrustInWidth,
     has_categorical,
     has_continuous,
+    has_counts,
 )
+from cogsim.parts.column_kinds import ColumnKinds
+from cogsim.parts.partition_prior_params import ExchangeablePriorParams
 
 WIDE_SLIDER_RANGE = (0.01, 100)  # the range of the slider for a concentration or a prior weight
 ProposalCount = Annotated[int, Field(ge=0, le=1000)]  # how many split-merge proposals a sweep makes
@@ -49,14 +53,13 @@ def when_relation_is(wanted: Callable[[relations.Relation], bool]) -> Callable[[
     return when
 
 
-has_counts = when_relation_is(lambda relation: not relation.binary)
+relation_has_counts = when_relation_is(lambda relation: not relation.binary)
 has_slices = when_relation_is(lambda relation: relation.cells.ndim > 2)
 
 
-class IRMParams(Params):
+class IRMParams(ExchangeablePriorParams):
     """The parameters of the infinite relational model (irm.py)."""
 
-    alpha: Concentration = 1.0
     beta: Annotated[
         Weight | Learn,
         Control(
@@ -91,7 +94,7 @@ class IRMParams(Params):
             "The prior mean of a cell, in a relation of counts. 'auto' is that relation's own mean.",
             "",
             "around",
-            when=has_counts,
+            when=relation_has_counts,
         ),
     ] = "auto"
     shape: Annotated[
@@ -101,7 +104,7 @@ class IRMParams(Params):
             "The shape of the gamma prior on a block's rate. Small values let blocks differ.",
             "",
             WIDE_SLIDER_RANGE,
-            when=has_counts,
+            when=relation_has_counts,
         ),
     ] = 1.0
     split_merge: Annotated[
@@ -128,8 +131,8 @@ class IRMParams(Params):
         return super().as_in_first_release(saved, data)
 
 
-class CrossCatParams(ColumnPriorParams):
-    """The parameters of CrossCat (crosscat.py). Its columns have the same priors as those of the mixture model."""
+class CrossCatParams(ColumnPriorParams, ExchangeablePriorParams):
+    """The parameters of CrossCat (crosscat.py). `prior` is that of each view's rows. Columns are as in the mixture."""
 
     alpha_views: Annotated[
         Weight | Learn,
@@ -140,8 +143,10 @@ class CrossCatParams(ColumnPriorParams):
             WIDE_SLIDER_RANGE,
         ),
     ] = 1.0
-    alpha: Concentration = 1.0
+    column_kinds: ColumnKinds = ""
     beta: LevelWeight = 1.0
+    count_shape: CountShape = 1.0
+    count_mean: CountMean = "auto"
     sigma0: ClusterWidth = "estimate"
     nu0: TrustInWidth = "auto"
     mu0: ClusterCentre = "auto"
@@ -287,6 +292,8 @@ class HDPParams(ColumnPriorParams):
     ] = 0.1
     tidy: TidyWords = True
     beta: shown_only_for_items(LevelWeight, has_categorical) = 1.0  # type: ignore[valid-type]
+    count_shape: shown_only_for_items(CountShape, has_counts) = 1.0  # type: ignore[valid-type]
+    count_mean: shown_only_for_items(CountMean, has_counts) = "auto"  # type: ignore[valid-type]
     sigma0: shown_only_for_items(ClusterWidth, has_continuous) = "estimate"  # type: ignore[valid-type]
     nu0: shown_only_for_items(TrustInWidth, has_continuous) = "auto"  # type: ignore[valid-type]
     mu0: shown_only_for_items(ClusterCentre, has_continuous) = "auto"  # type: ignore[valid-type]

@@ -190,9 +190,14 @@ def tables_in(file: Path) -> list[Table]:
 def converted_forms(table: Table) -> Iterator[Table]:
     """Yield a table, and then each form that a model or a fit may have converted it to before it was hashed."""
     yield table
-    for kind, learns_functions in (("points", False), ("points", True), ("relations", False)):
+    for kind, learns_functions, keeps_time in (
+        ("points", False, False),
+        ("points", False, True),
+        ("points", True, False),
+        ("relations", False, False),
+    ):
         with suppress(InputError):
-            if (taken := stimuli_in(table, kind, learns_functions)) is not table:
+            if (taken := stimuli_in(table, kind, learns_functions, keeps_time)) is not table:
                 yield taken
     if table.columns_with("response"):
         yield with_explicit_cues(table)

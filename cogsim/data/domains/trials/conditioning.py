@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from cogsim.data.cells import with_numbers_as_levels
+from cogsim.data.domains.times import check_increasing, only_time_column, times_in
 from cogsim.data.domains.trials.columns import LEARNER_ROLES
 from cogsim.data.domains.trials.cues import (
     CONTEXT_PREFIX,
@@ -20,7 +21,7 @@ from cogsim.data.headings import CUE_HEADINGS, normalised_heading
 from cogsim.data.table import Table
 from cogsim.errors import InputError, quoted_list
 
-GROUP, PHASE, OUTCOME = "group", "phase", "outcome"  # the headings of these columns in a design
+GROUP, PHASE, TIME, OUTCOME = "group", "phase", "time", "outcome"  # the headings of these columns in a design
 
 
 def is_design(data: Table) -> bool:
@@ -68,6 +69,7 @@ class Trials:
             index for index in data.columns_with("ignore") if normalised_heading(data.column_names[index]) == PHASE
         ]
         self.phase, _ = self._number_combinations(phase_columns)
+        self.time_columns = [index for index in data.columns_with("ignore") if data.columns[index].kind == "time"]
         by_column = {index: self._cues_of(index) for index in data.columns_with("stimulus")}
         self.cues = [cue for cues in by_column.values() for cue in cues]
         self.cue_columns = [index for index, cues in by_column.items() for _ in cues]  # each cue's column in the table
@@ -148,6 +150,17 @@ class Trials:
     def rows(self) -> list[np.ndarray]:
         """For each group, the indices of its trials' rows in the table."""
         return [np.flatnonzero(self.group == number) for number in range(len(self.groups))]
+
+    @cached_property
+    def times(self) -> np.ndarray | None:
+        """Each trial's time, which must increase within each group, or None if no column is declared a time."""
+        column = only_time_column(self.data, self.time_columns)
+        if column is None:
+            return None
+        times = times_in(self.data, column)
+        for rows in self.rows:
+            check_increasing(times[rows], self.data, column, rows)
+        return times
 
     @cached_property
     def trial_types(self) -> list[str]:

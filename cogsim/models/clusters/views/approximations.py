@@ -15,7 +15,8 @@ from cogsim.engine.summary import cached_on_summary
 from cogsim.errors import InputError
 from cogsim.figures import Axis, Bars, Figure, Line, Mark, Matrix, Shapes, Text
 from cogsim.figures.marks import boxes
-from cogsim.models.clusters.exact import ExactMixture, PartitionPosterior, SubsetSums
+from cogsim.models.clusters.exact import ExactMixture, ExactState
+from cogsim.models.clusters.exact_posterior import PartitionPosterior
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.sequential import SequentialMixture, SequentialMixtureState
 from cogsim.models.drawing.pictures import message_figure
@@ -72,7 +73,7 @@ def particles(scene: Scene[SequentialMixture, SequentialMixtureState]) -> Figure
 
 
 @lru_cache(maxsize=2)
-def exact_counterpart(algorithm: ApproximateMixture) -> tuple[ExactMixture, SubsetSums]:
+def exact_counterpart(algorithm: ApproximateMixture) -> tuple[ExactMixture, ExactState]:
     """Return the exact algorithm for the same trials and parameters as this one, and a state that caches its sums."""
     covariance = algorithm.likelihood.gaussian.covariance
     params = algorithm.params.changed({"algorithm": "exact", "covariance": covariance, "blocks": 1, "shuffle": 0})

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.log_weights import normalise_log_weights
+from cogsim.data.columns import NUMERIC_KINDS
 from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
 from cogsim.engine.summary import cached_on_summary
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded_limits
@@ -16,7 +17,8 @@ from cogsim.models.clusters.views.categories import category_tones
 from cogsim.models.clusters.views.scatter_positions import ScatterLayout, scatter_layout
 from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import named_axis, named_points, summary_caption
-from cogsim.parts.column_likelihoods import ColumnPriors
+from cogsim.parts.column_kinds import modelled_kinds
+from cogsim.parts.column_priors import ColumnPriors
 from cogsim.parts.table_likelihood import TableLikelihood
 
 GRID_SIZE = 40  # the map's cells along each side
@@ -33,7 +35,7 @@ def layout_of_task(task: CategoryTask) -> ScatterLayout:
     """
     data = task.trials
     label = task.label or 0
-    continuous = [index for index, column in enumerate(data.columns) if not column.is_categorical]
+    continuous = [index for index, column in enumerate(data.columns) if column.modelled_as in NUMERIC_KINDS]
     if len(continuous) != 1:
         unlabelled = data.with_cells(slice(None), label, np.nan)
         return scatter_layout(TableLikelihood(unlabelled, ColumnPriors()))
@@ -115,7 +117,7 @@ def mixture_categories(scene: Scene[GenerativeCategoryLearner, Any]) -> Figure:
 
 def has_label_and_two_dimensions(setup: SetupLike) -> bool:
     """Return whether the data have a label and exactly two continuous columns, which the map of categories needs."""
-    continuous = [column for column in setup.data.columns if not column.is_categorical]
+    continuous = [kind for kind in modelled_kinds(setup.data, setup.params) if kind in NUMERIC_KINDS]
     return setup.data.label is not None and len(continuous) == 2
 
 

@@ -16,7 +16,8 @@ MAX_KERNELS = 100  # with more points than this, their separate kernels are not 
 
 def plotting_grid(scene: Scene[DensityEstimates, object]) -> np.ndarray:
     """Return the evenly spaced values of x at which the densities are drawn, which reach a little beyond the data."""
-    return np.linspace(*padded_limits(scene.algorithm.points, 0.12, scene.algorithm.data.columns[0].span), 200)
+    algorithm = scene.algorithm
+    return np.linspace(*padded_limits(algorithm.points, 0.12, algorithm.data.columns[algorithm.column].span), 200)
 
 
 def estimates(scene: Scene[DensityEstimates, object]) -> Figure:
@@ -53,13 +54,14 @@ def density_figure(
     scene: Scene[DensityEstimates, object], title: str, lines: list[Mark], peak: float, caption: str
 ) -> Figure:
     """Return a figure of these density curves, whose greatest height is `peak`, with the data in a strip below them."""
-    data = scene.algorithm.data
-    values = data.values[:, 0]
+    data, column = scene.algorithm.data, scene.algorithm.column
+    values = data.values[:, column]
     top = 1.1 * peak or 1.0
     heights = stimuli.strip_heights(top, len(values))
     points = [
         Points(values, heights, items=np.arange(len(values)), size=stimuli.point_size(len(values)) - 1, tone="muted"),
         *focus_rings(scene, values, heights),
     ]
-    x = Axis(data.columns[0].name, tuple(plotting_grid(scene)[[0, -1]]))
-    return Figure(title, x, stimuli.density_axis(top), lines + points, caption, names=data.row_names, canvas=(0, None))
+    x = Axis(data.columns[column].name, tuple(plotting_grid(scene)[[0, -1]]))
+    canvas = None if scene.algorithm.has_counts else (column, None)
+    return Figure(title, x, stimuli.density_axis(top), lines + points, caption, names=data.row_names, canvas=canvas)

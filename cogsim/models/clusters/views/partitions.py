@@ -95,7 +95,7 @@ def data_by_cluster(scene: MixtureScene) -> Figure:
 
     Any items that a learner has not yet seen come last, in their own order, and are pale.
     """
-    data = scene.algorithm.data
+    data = scene.algorithm.data.with_columns(scene.algorithm.likelihood.modelled)
     partition = scene.algorithm.partition_to_draw(scene)
     seen, width = len(partition.assignment), len(data.columns)
     order = sorted_rows(scene, np.arange(seen), partition.assignment)

@@ -5,7 +5,7 @@ import numpy as np
 from cogsim.engine.protocol import ModelView
 from cogsim.figures import Axis, Figure, Mark, Matrix, Points, padded_limits
 from cogsim.models.clusters.views.partitions import rescale_columns
-from cogsim.models.clusters.views.scatter_positions import chosen_layout
+from cogsim.models.clusters.views.scatter_positions import chosen_layout, numeric_columns, standardised
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.clusters.views.stimuli import point_size
 from cogsim.models.drawing.shared_views import id_strip, named_axis
@@ -33,7 +33,7 @@ def simulated_from_prior(scene: MixtureScene, seed: int) -> tuple[np.ndarray, np
 def prior_predictive(scene: MixtureScene) -> Figure:
     """Draw as many simulated items as there are stimuli, coloured by their clusters, over the stimuli themselves."""
     likelihood, data = scene.algorithm.likelihood, scene.algorithm.data
-    gaussian = likelihood.gaussian
+    gaussian, numeric = likelihood.gaussian, numeric_columns(likelihood)
     number = scene.options.chosen(SIMULATION, SIMULATIONS)
     assignment, cells = simulated_from_prior(scene, int(number))
     caption = f"Simulated from the prior: data set {number}, with {len(np.unique(assignment))} clusters"
@@ -41,22 +41,24 @@ def prior_predictive(scene: MixtureScene) -> Figure:
         caption += ". That prior was estimated from the stimuli"
     choices = {SIMULATION: SIMULATIONS}
     marks: list[Mark]
-    if not gaussian.columns:
+    if not numeric:
+        cells = cells[:, likelihood.modelled]
+        headings = [data.column_names[column] for column in likelihood.modelled]
         order = np.argsort(assignment, kind="stable")
         shades, key = rescale_columns(cells[order])
-        width = 0.05 * len(data.columns)
+        width = 0.05 * len(headings)
         marks = [Matrix(shades, hover_values=cells[order], label=key), id_strip(assignment[order], width)]
         y = Axis("simulated item, by cluster", (len(order) - 0.5, -0.5), [])
-        return Figure(TITLE, named_axis("column", data.column_names, before=width), y, marks, caption, choices=choices)
-    if len(gaussian.columns) == 1:
-        (column,) = gaussian.columns
+        return Figure(TITLE, named_axis("column", headings, before=width), y, marks, caption, choices=choices)
+    if len(numeric) == 1:
+        (column,) = numeric
         simulated = cells[:, column], np.unique(assignment, return_inverse=True)[1] + 1.0
         observed = data.values[:, column], np.zeros(len(data))
         labels = data.column_names[column], "cluster"
     else:
         layout, axis_choices = chosen_layout(likelihood, scene.options)
-        standardised = np.nan_to_num((cells[:, gaussian.columns] - gaussian.centre) / gaussian.unit)
-        simulated, observed = tuple((layout.origin + standardised @ layout.matrix).T), (layout.x, layout.y)
+        positions = layout.origin + np.nan_to_num(standardised(likelihood, cells)) @ layout.matrix
+        simulated, observed = tuple(positions.T), (layout.x, layout.y)
         labels = layout.axes[0].label, layout.axes[1].label
         choices |= axis_choices
     size = point_size(len(data))
@@ -65,7 +67,7 @@ def prior_predictive(scene: MixtureScene) -> Figure:
         Points(simulated[0], simulated[1], assignment, size=size),
     ]
     x, y = (Axis(labels[each], padded_limits(np.r_[simulated[each], observed[each]])) for each in (0, 1))
-    if len(gaussian.columns) == 1:
+    if len(numeric) == 1:
         y = Axis(y.label, y.limits, [(row, str(row)) for row in range(1, int(simulated[1].max()) + 1)])
     return Figure(TITLE, x, y, marks, caption, choices=choices)
 

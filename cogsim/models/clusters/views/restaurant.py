@@ -16,6 +16,7 @@ from cogsim.figures.marks import discs
 from cogsim.models.clusters.partition import Partition, ShowsPartition
 from cogsim.models.clusters.views.scenes import as_algorithm_scene
 from cogsim.models.drawing.shared_views import best_grid, focus_rings
+from cogsim.parts.partition_priors import ChineseRestaurantProcess
 
 MAX_NAMED = 16  # customers' names are shown only if there are at most this many customers
 MAX_NAMED_AT_A_TABLE = 12
@@ -25,6 +26,7 @@ MAX_CUSTOMERS = 200  # at one table. More than this could not be told apart
 TABLE_RADIUS = 0.22
 SEAT_RADIUS = 0.31
 LETTER_WIDTH = 0.09  # the width of one letter of a customer's name
+LINE_HEIGHT = 0.18  # of the texts under a table
 GOLDEN_ANGLE = 2.399963  # in radians
 
 
@@ -49,7 +51,10 @@ def restaurant(scene: Scene[ShowsPartition, object]) -> Figure:
     clusters = np.sort(indices_of_largest(sizes, MAX_TABLES))  # those that are drawn
     letters = max(map(len, names[:MAX_NAMED]))
     shows_names = len(names) <= MAX_NAMED and letters <= MAX_NAME_LENGTH
-    grid = arrange_tables(len(clusters) + 1, letters if shows_names else None)
+    # Under the CRP a table's weight is its number of customers, which is shown already.
+    weights = None if isinstance(partition.prior, ChineseRestaurantProcess) else partition.weights_of_joining(clusters)
+    further_height = 0.0 if weights is None else LINE_HEIGHT
+    grid = arrange_tables(len(clusters) + 1, letters if shows_names else None, further_height)
 
     x, y, angles = np.full((3, len(names)), np.nan)  # of each customer. They stay NaN for one who is not drawn
     marks: list[Mark] = []
@@ -68,7 +73,7 @@ def restaurant(scene: Scene[ShowsPartition, object]) -> Figure:
     marks += [
         Line(np.r_[outline[:, 0], outline[0, 0]], np.r_[outline[:, 1], outline[0, 1]], dashed=True, tone="muted"),
         Points(x[shown], y[shown], partition.assignment[shown], shown, dot_size),
-        *table_captions(partition, clusters, grid),
+        *table_captions(partition, clusters, grid, weights),
     ]
 
     rings, *focus_names = focus_rings(as_algorithm_scene(scene), x, y, dot_size + 5, leftward=np.sin(angles) < -1e-9)
@@ -85,23 +90,28 @@ def restaurant(scene: Scene[ShowsPartition, object]) -> Figure:
     hidden = np.count_nonzero(sizes) - len(clusters)
     caption = f"{partition.caption}; {hidden} smaller tables not shown" if hidden else partition.caption
     x_axis = Axis("", (-grid.cell_width / 2 - 0.05, grid.cell_width * (grid.column_count - 0.5) + 0.05))
-    y_axis = Axis("", (grid.y[-1] - grid.reach - 0.37, grid.reach + 0.02))
+    y_axis = Axis("", (grid.y[-1] - grid.reach - 0.37 - further_height, grid.reach + 0.02))
     return Figure("Restaurant", x_axis, y_axis, marks, caption, square=True, names=names, draggable=True)
 
 
-def arrange_tables(count: int, name_letters: int | None) -> TableGrid:
-    """Lay out this many tables in a grid, with room for customers' names of this length, or for none if it is None."""
+def arrange_tables(count: int, name_letters: int | None, further_height: float) -> TableGrid:
+    """Lay out this many tables in a grid, with room for customers' names of this length, or for none if it is None.
+
+    `further_height` is any more room that is needed under each table.
+    """
     if name_letters is None:
         width, reach = 1.0, 0.46
     else:
         width, reach = 1.05 + 2 * LETTER_WIDTH * name_letters, 0.63
-    height = 2 * reach + 0.4
+    height = 2 * reach + 0.4 + further_height
     column, row, column_count, row_count = best_grid(count, width / height, 1.8)
     return TableGrid(width * column, -height * row, width, height, reach, column_count, row_count)
 
 
-def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) -> list[Mark]:
-    """Return the texts of these clusters' tables and the empty one: number, size, and P(the next customer joins)."""
+def table_captions(
+    partition: Partition, clusters: np.ndarray, grid: TableGrid, weights: np.ndarray | None
+) -> list[Mark]:
+    """Return the texts of these clusters' tables and the empty one: number, size, any weight, and P(the next joins)."""
     sizes = np.bincount(partition.assignment)[clusters]
     numbers = [*map(str, clusters + 1), ""]
     titles = [*(plural(size, "customer") for size in sizes.tolist()), "a new table"]
@@ -110,10 +120,18 @@ def table_captions(partition: Partition, clusters: np.ndarray, grid: TableGrid) 
         f"P(join) {probability:.2f}" if probability >= 0.01 else f"P(join) {probability:.1g}"
         for probability in partition.probability_of_joining(clusters)
     ]
+    lines = [probabilities]
+    if partition.prior and weights is not None:
+        lines.insert(0, [f"weight {weight:.3g}" for weight in weights])
+        meaning += f" A table weighs {partition.prior.weights}."
+    room = (0.98 * grid.cell_width, 0.17)
     return [
         Text(grid.x, grid.y, numbers, max_size=(0.4, 0.3), meaning=meaning),
         Text(grid.x, grid.y - grid.reach - 0.06, titles, max_size=(0.98 * grid.cell_width, 0.19)),
-        Text(grid.x, grid.y - grid.reach - 0.24, probabilities, max_size=(0.98 * grid.cell_width, 0.17), tone="muted"),
+        *(
+            Text(grid.x, grid.y - grid.reach - 0.24 - LINE_HEIGHT * index, texts, max_size=room, tone="muted")
+            for index, texts in enumerate(lines)
+        ),
     ]
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cogsim import compiled
-from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, padded_limits
+from cogsim.data.scaling import centre_and_spread
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Tone, integer_ticks, padded_limits
 from cogsim.figures.figure import round_step
 from cogsim.models.clusters.partition import Partition
-from cogsim.models.clusters.views.scatter_positions import chosen_layout
+from cogsim.models.clusters.views.scatter_positions import JITTER_STEPS, chosen_layout, jitter, numeric_columns
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import NO_DRAWS, named_points
 from cogsim.parts.table_likelihood import TableLikelihood
@@ -72,14 +73,15 @@ def match_cluster_ids(partition: np.ndarray, reference: np.ndarray) -> np.ndarra
 def draw_partition(scene: MixtureScene, partition: Partition) -> Figure:
     """Draw the stimuli coloured by this partition, as a scatter plot with contours or, for one column, as densities."""
     likelihood = scene.algorithm.likelihood
-    if len(likelihood.gaussian.columns) == 1:
+    if len(numeric_columns(likelihood)) == 1:
         return draw_one_column(scene, partition, likelihood)
     layout, choices = chosen_layout(likelihood, scene.options)
     marks = item_marks(partition, layout.x, layout.y, layout.incomplete)
     marks += named_points(scene, layout.x, layout.y, layout.axes)
-    has_contours = bool(likelihood.gaussian.columns)
+    projection, of_counts = np.split(layout.matrix, [len(likelihood.gaussian.columns)])
+    has_contours = bool(likelihood.gaussian.columns) and not of_counts.any()
     distributions = cluster_predictives(partition, likelihood) if has_contours and not scene.is_fleeting else {}
-    outlines = {k: layout.origin + contours(predictive, layout.matrix) for k, predictive in distributions.items()}
+    outlines = {k: layout.origin + contours(predictive, projection) for k, predictive in distributions.items()}
     if outlines:
         if len(layout.x) <= MANY_ITEMS:  # under the points, each in its cluster's colour
             marks[:0] = [line for k, outline in outlines.items() for line in contour_lines(outline, tone=k)]
@@ -144,28 +146,56 @@ def item_marks(partition: Partition, x: np.ndarray, y: np.ndarray, incomplete: n
 
 
 def draw_one_column(scene: MixtureScene, partition: Partition, likelihood: TableLikelihood) -> Figure:
-    """Draw data with one continuous column: each cluster's weighted density and their sum, above the items."""
-    gaussian = likelihood.gaussian
-    index, centre, unit = gaussian.columns[0], gaussian.centre[0], gaussian.unit[0]
-    column = likelihood.data.columns[index]
-    values = likelihood.data.values[:, index]
+    """Draw data with one numeric column: each cluster's weighted prediction and their sum, above the items."""
+    (index,) = numeric_columns(likelihood)
+    column, values = likelihood.data.columns[index], likelihood.data.values[:, index]
+    is_count = bool(likelihood.counts.columns)
     limits = padded_limits(values, 0.12, column.span)
-    grid = np.linspace(*limits, 400)
+    x = np.where(np.isnan(values), centre_and_spread(values[:, None])[0], values)
+    if is_count:
+        limits, x = (max(limits[0], 0) - 0.6, limits[1] + 0.6), x + jitter(len(x), JITTER_STEPS[0])
+    grid, by_cluster = (count_probabilities if is_count else densities)(partition, likelihood, limits)
     new_cluster = len(np.bincount(partition.assignment))  # the id that stands for one
     weights = partition.probability_of_joining(np.arange(new_cluster))
     marks: list[Mark] = []
     total = np.zeros(len(grid))
-    for k, predictive in cluster_predictives(partition, likelihood, all_clusters=True).items():
-        density = weights[k] * student_t_density(predictive, (grid - centre) / unit) / unit
-        total += density
+    for k, heights in by_cluster.items():
+        total += weights[k] * heights
         if k < new_cluster and len(marks) < MAX_CLUSTERS_DRAWN:
-            marks.append(Line(grid, density, tone=k, layer="each cluster's density"))
-    marks.append(Line(grid, total, width=1.6, label="density of the next item"))
+            marks.append(Line(grid, weights[k] * heights, tone=k, layer="each cluster's density"))
+    quantity = "probability" if is_count else "density"
+    marks.append(Line(grid, total, width=1.6, label=f"{quantity} of the next item"))
     top = 1.1 * total.max() or 1.0
-    x, y = np.where(np.isnan(values), centre, values), strip_heights(top, len(values))
-    axes = Axis(column.name, limits), density_axis(top)
+    y = strip_heights(top, len(values))
+    ticks = integer_ticks(math.ceil(limits[0]), math.floor(limits[1])) if is_count else None
+    axes = Axis(column.name, limits, ticks), replace(density_axis(top), label=quantity)
     marks += item_marks(partition, x, y, np.isnan(values)) + named_points(scene, x, y, axes)
-    return Figure(TITLE, *axes, marks, partition.caption, names=likelihood.data.row_names, canvas=(index, None))
+    canvas = None if is_count else (index, None)
+    return Figure(TITLE, *axes, marks, partition.caption, names=likelihood.data.row_names, canvas=canvas)
+
+
+def densities(
+    partition: Partition, likelihood: TableLikelihood, limits: tuple[float, float]
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Return a grid over the one continuous column, and the predictive density on it of each cluster and a new one."""
+    grid, (centre,), (unit,) = np.linspace(*limits, 400), likelihood.gaussian.centre, likelihood.gaussian.unit
+    predictives = cluster_predictives(partition, likelihood, all_clusters=True)
+    return grid, {k: student_t_density(each, (grid - centre) / unit) / unit for k, each in predictives.items()}
+
+
+def count_probabilities(
+    partition: Partition, likelihood: TableLikelihood, limits: tuple[float, float]
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Return the corners of a step for each count, and its probability in each cluster and in a new one."""
+    assert partition.values is not None
+    counts = np.unique(np.linspace(max(math.ceil(limits[0]), 0), math.floor(limits[1]), 400).round())
+    edges = np.r_[counts[0] - 0.5, (counts[1:] + counts[:-1]) / 2, counts[-1] + 0.5]
+    sizes, (column,) = np.bincount(partition.assignment), likelihood.counts.columns
+    by_cluster = {}
+    for k in [*(k for k in np.argsort(-sizes, kind="stable").tolist() if sizes[k]), len(sizes)]:
+        members = np.flatnonzero(partition.assignment == k)
+        by_cluster[k] = np.repeat(likelihood.counts.predictive(column, members, partition.values, counts), 2)
+    return np.repeat(edges, 2)[1:-1], by_cluster
 
 
 def student_t_density(predictive: ClusterPredictive, x: np.ndarray) -> np.ndarray:

@@ -107,13 +107,16 @@ def buffet(scene: Scene[HasOwnership[State], State]) -> Figure:
     earlier_takers = (np.cumsum(z, 0) - z)[rows]
     line, dish = np.nonzero(earlier_takers)
     taken = z[rows][line, dish]
-    fractions = np.array([f"{earlier_takers[i, k]}/{rows[i] + 1}" for i, k in zip(line, dish, strict=True)])
+    beta = float(scene.algorithm.current(scene.state).get("beta", 1.0))
+    denominators = [f"{row + round(beta, 1):g}" for row in rows.tolist()]
+    fractions = np.array([f"{earlier_takers[i, k]}/{denominators[i]}" for i, k in zip(line, dish, strict=True)])
+    key = f"taken; {'m/n' if beta == 1 else 'm/(β + n − 1)'} is the prior chance of taking it"
     new_line, new_dish = np.nonzero(z[rows] & (earlier_takers == 0))
     marks += [
         Text(dish[taken], line[taken], fractions[taken].tolist(), max_size=TEXT_SIZE),
         Text(dish[~taken], line[~taken], fractions[~taken].tolist(), max_size=TEXT_SIZE, tone="muted"),
         Text(new_dish, new_line, ["new"] * len(new_dish), max_size=TEXT_SIZE),
-        Shapes(np.empty((0, 3, 2)), opacity=0.35, tone="muted", label="taken; m/n is the prior chance of taking it"),
+        Shapes(np.empty((0, 3, 2)), opacity=0.35, tone="muted", label=key),
         item_areas(rows, -0.5, np.arange(len(rows)) - 0.5, width - 0.5, np.arange(len(rows)) + 0.5),
     ]
     in_focus = np.flatnonzero(np.isin(rows, scene.items))
