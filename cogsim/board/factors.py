@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from cogsim import models
-from cogsim.board.panel import BRANCH, CHAIN, MAX_RUNS, MODEL, Condition, Factor
+from cogsim.board.panel import BRANCH, CHAIN, COMPOSITION, MAX_RUNS, MODEL, Condition, Factor
+from cogsim.engine.named_models import NamedModel
 from cogsim.engine.params import ParameterSpec, as_text
 from cogsim.engine.setup import Setup
 from cogsim.engine.variations import SEED, split_further_settings, under_another_model, varied
-from cogsim.errors import InputError
+from cogsim.errors import InputError, unknown_name_error
 
 SUGGESTED_SEEDS = 4
 MAX_SUGGESTED_TEXTS = 4
@@ -28,7 +29,8 @@ def factor_title(name: str, setup: Setup) -> str:
         if spec.control.purpose == "chooses algorithm":
             return "algorithms"
         return spec.control.symbol or spec.control.label
-    return {SEED: "seeds", CHAIN: "chains", MODEL: "models", BRANCH: "branches"}.get(name, name)
+    plurals = {SEED: "seeds", CHAIN: "chains", MODEL: "models", BRANCH: "branches", COMPOSITION: "compositions"}
+    return plurals.get(name, name)
 
 
 def condition_label(condition: Condition, setup: Setup) -> str:
@@ -38,6 +40,8 @@ def condition_label(condition: Condition, setup: Setup) -> str:
     for name, value in condition:
         if name == MODEL:
             phrases.append(models.REGISTRY[value].title if value in models.REGISTRY else str(value))
+        elif name == COMPOSITION:
+            phrases.append(NamedModel(*value).name)
         elif name == CHAIN:
             phrases.append(f"chain {value + 1}")
         elif name == SEED:
@@ -54,13 +58,15 @@ def setup_in(condition: Condition, factors: Sequence[Factor], setup: Setup) -> S
     values = {factor.name: factor.values for factor in factors}
     algorithm = setup.params.spec_for("chooses algorithm")
 
-    def order(pair: tuple[str, Any]) -> tuple[bool, bool]:
-        """The model comes first, as it decides which parameters there are, and the algorithm last."""
-        return pair[0] != MODEL, algorithm is not None and pair[0] == algorithm.name
+    def order(pair: tuple[str, Any]) -> tuple[bool, bool, bool]:
+        """A composition sets every parameter, and a model decides which there are. The algorithm comes last."""
+        return pair[0] != COMPOSITION, pair[0] != MODEL, algorithm is not None and pair[0] == algorithm.name
 
     for name, value in sorted(condition, key=order):
         if name == MODEL:
             setup = under_another_model(setup, models.find(value))
+        elif name == COMPOSITION:
+            setup = NamedModel(*value).applied_to(setup)
         elif name not in (CHAIN, BRANCH):
             setup = varied(setup, name, value, values[name])
     return setup
@@ -80,6 +86,8 @@ def suggested(name: str, setup: Setup, resolved: Mapping[str, Any]) -> Factor:
     if spec.control.purpose == "chooses algorithm":
         return Factor(name, accepted(Factor(name, algorithms_of(spec, setup)), setup))
     values: Sequence[Any]
+    if spec.control.purpose == "chooses prior":
+        return Factor(name, accepted(Factor(name, spec.words), setup) or (present,))
     if spec.kind == "choice":
         values = spec.words
     elif spec.kind == "text":
@@ -146,11 +154,16 @@ def rounded(number: Any, digits: int = 2) -> Any:
 
 
 def values_as_text(factor: Factor) -> str:
+    if factor.name == COMPOSITION:
+        return ", ".join(NamedModel(*value).name for value in factor.values)
     return ", ".join(as_text(value, 10) for value in factor.values)
 
 
-def with_typed_values(factor: Factor, text: str, setup: Setup) -> Factor:
-    """Return the factor with the values in text such as '0.1, 1, 10'. Raises InputError if any is not valid."""
+def with_typed_values(factor: Factor, text: str, setup: Setup, compositions: Sequence[NamedModel] = ()) -> Factor:
+    """Return the factor with the values in text such as '0.1, 1, 10'. Raises InputError if any is not valid.
+
+    `compositions` are those of the model that the user has named.
+    """
     words = [word.strip() for word in SEPARATOR.split(text) if word.strip()]
     if not 0 < len(words) <= MAX_RUNS:
         raise InputError(f"Give from 1 to {MAX_RUNS} values, with commas between them.")
@@ -158,6 +171,11 @@ def with_typed_values(factor: Factor, text: str, setup: Setup) -> Factor:
     for word in words:
         if factor.name == MODEL:
             values.append(models.find(word).name)
+        elif factor.name == COMPOSITION:
+            by_name = {value[0]: value for value in (*factor.values, *compositions)}
+            if word not in by_name:
+                raise unknown_name_error("composition", word, by_name)
+            values.append(by_name[word])
         elif factor.name == SEED:
             values.append(varied(setup, SEED, int(word) if word.isdecimal() else word, ()).seed)
         elif setup.params.specs()[factor.name].control.purpose == "chooses algorithm":

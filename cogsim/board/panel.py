@@ -10,7 +10,7 @@ from cogsim.figures.arranging import Arrangement
 from cogsim.figures.view_options import ViewOptions
 
 # What runs can differ in, besides a parameter and the seed.
-CHAIN, MODEL, BRANCH = "chain", "model", "branch"
+CHAIN, MODEL, BRANCH, COMPOSITION = "chain", "model", "branch", "composition"
 MAX_FACTORS = 2
 MAX_RUNS = 16  # in one panel
 MAX_PANELS = 12  # on one board

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from pydantic import AfterValidator
@@ -35,7 +35,7 @@ def kinds_in(text: str) -> dict[str, ModelledKind]:
                 raise InputError(f"{NAME} should read like 'errors=count, when=time', not '{text}'.", NAME)
             if kind not in MODELLED_KINDS:
                 raise InputError(str(unknown_name_error("kind of column", kind, MODELLED_KINDS)), NAME)
-            kinds[heading] = cast(ModelledKind, kind)
+            kinds[heading] = kind
     return kinds
 
 

@@ -131,9 +131,9 @@ class ExchangeablePriorParams(Params):
 class AnyPriorParams(ExchangeablePriorParams):
     """The choice among all the priors over partitions, for a model whose items come in an order."""
 
-    prior: Annotated[  # type: ignore[assignment]
+    prior: Annotated[
         Literal["crp", "pitman-yor", "finite", "sticky", "temporal", "learn"],
         prior_control(f"{ABOUT_EXCHANGEABLE} {ABOUT_ORDERED} {ABOUT_LEARNING}"),
-    ] = "crp"
+    ] = "crp"  # type: ignore[assignment]
     stickiness: Annotated[Stickiness | Learn, STICKINESS] = 10.0
     decay: Annotated[Decay | Learn, DECAY] = 1.0

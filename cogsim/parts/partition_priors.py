@@ -283,7 +283,7 @@ class LearntFamily(DeclaredPrior):
         return values.array_of_one_value(self.family)
 
 
-BY_NAME = {each.name: each for each in (*PRIORS, LearntFamily)}
+BY_NAME = {each.name: each for each in PRIORS} | {LearntFamily.name: LearntFamily}
 
 
 def kind_of_prior(params: Any) -> type[DeclaredPrior]:

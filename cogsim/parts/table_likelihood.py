@@ -15,6 +15,7 @@ from cogsim.parts.gaussian_prior_search import PriorEstimator, estimate_prior_wi
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior
 
+NO_PLACES = np.empty(0, dtype=np.int64)
 MAX_COLUMNS_OF_FREE_ROWS = 10
 ROWS_PER_CALL = 10**6  # of compiled code, between chances to cancel
 
@@ -70,11 +71,12 @@ class TableLikelihood(AllColumns):
         partitions: np.ndarray,
         draws: Mapping[str, np.ndarray],
         copies: np.ndarray | None = None,
+        places: np.ndarray = NO_PLACES,
     ) -> np.ndarray:
         """The log posterior predictive probability of each row of `queries`, averaged over these `partitions`.
 
         The partitions may cover only the data's first rows. `draws` has each hyperparameter's value for each partition.
-        `copies` says how often each partition was drawn.
+        `copies` says how often each partition was drawn. Any `places` are the empty rows that the queries stand for.
         """
         hyperparameters = (*self.hyperparameters, *prior.hyperparameters)
         values = HyperparameterValues(hyperparameters)
@@ -94,6 +96,7 @@ class TableLikelihood(AllColumns):
                 np.array(drawn_values[batch], order="C"),
                 log_weights[batch],
                 len(self.data),
+                places.astype(np.int64),
                 total,
             )
         return total

@@ -5,7 +5,7 @@ Here a declaration is a plain nested dict, `fields`, with the same keys as the f
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,13 @@ import tomli_w
 from platformdirs import user_state_path
 
 from cogsim.data.io.formats.inline_tables import to_inline_table
+from cogsim.engine.named_models import NamedModel
+from cogsim.engine.protocol import Model
 from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.files import ensure_folder, replacing
+from cogsim.session.shelf import unused_name
 
 NUMBER_LIST = re.compile(r"\[\n((?: *[-+.\w]+,\n)+) *\]")  # a list of numbers, which tomli-w writes one to a line
 
@@ -85,3 +88,12 @@ def study_of(setup: Setup) -> dict[str, Any]:
     learner = {"model": setup.model.name, "params": as_plain_json(setup.params.differences(setup.model.params()))}
     conditions = {setup.data.source: condition_of(setup)} if len(setup.data) else {}
     return {"models": {setup.model.name: learner}, "conditions": conditions}
+
+
+def learners_of(compositions: Mapping[Model, Sequence[NamedModel]]) -> dict[str, dict[str, Any]]:
+    """Return the user's named compositions as the `models` section of a study."""
+    learners: dict[str, dict[str, Any]] = {}
+    for model, of_model in compositions.items():
+        for name, settings in of_model:
+            learners[unused_name(name, learners)] = {"model": model.name, "params": as_plain_json(dict(settings))}
+    return learners

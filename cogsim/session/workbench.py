@@ -17,7 +17,9 @@ from cogsim.board.runs import BoardRuns, MainRun, branch_named
 from cogsim.board.storage import board_from_json, board_to_json
 from cogsim.data.matching import is_same_table
 from cogsim.data.table import Table
+from cogsim.engine import named_models
 from cogsim.engine.examples import first_example
+from cogsim.engine.named_models import NamedModel
 from cogsim.engine.protocol import Algorithm, Inputs, Model, Scene
 from cogsim.engine.replay import is_same_history
 from cogsim.engine.scenes import scene_of
@@ -50,6 +52,7 @@ class Workbench:
         self.workspaces: dict[Model, Workspace] = {}  # the stimuli that each model has open, with their runs
         self.put_aside: dict[Model, tuple[Workspace, ...]] = {}  # the other stimuli that it has had; these never change
         self.boards: dict[Model, Board] = {}  # of the models whose panels the user has changed
+        self.compositions: dict[Model, tuple[NamedModel, ...]] = {}  # the sets of parts that the user has named
         self._lent_boards: dict[Model, LentBoard] = {}
         self._lent_stimuli: dict[Model, tuple[str, Table]] = {}  # the name and the table of those that a page last gave
         self.board_runs = BoardRuns()
@@ -117,6 +120,16 @@ class Workbench:
         else:
             entry = replace(entry_of(run.chains), stimuli_name=self.workspace.stimuli_name)
             self.add_run(entry if run.alone is None else replace(entry, shown=run.alone))
+
+    def name_composition(self, name: str) -> None:
+        """Keep the current model's parts and parameters under this name, in place of any that had it."""
+        named = NamedModel.of(name, self.workspace.setup.params)
+        by_name = {each.name: each for each in (*self.compositions.get(self.model, ()), named)}
+        self.compositions[self.model] = tuple(by_name.values())
+
+    def forget_composition(self, name: str) -> None:
+        kept = tuple(each for each in self.compositions.get(self.model, ()) if each.name != name)
+        self.compositions[self.model] = kept
 
     def stimulus_sets(self) -> list[StimulusSet]:
         """Return the user's own sets of stimuli, whichever models they were used with."""
@@ -310,13 +323,17 @@ class Workbench:
         entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
         active = max(index for index, entry in enumerate(entries) if entry.setup.model is shown.setup.model)
         boards = {model.name: board_to_json(board) for model, board in self._boards_to_save().items()}
-        return Project(entries, active, boards, figures_to_json(self.figures.kept))
+        compositions = {model.name: named_models.to_json(named) for model, named in self.compositions.items() if named}
+        return Project(entries, active, boards, figures_to_json(self.figures.kept), compositions)
 
     def open(self, project: Project, file: Path) -> None:
         """Replace all the work with that of a project, which was read from `file`."""
         with naming_file_in_errors(file), treating_errors_as_damage():
             boards = {models.find(name): board_from_json(board) for name, board in project.boards.items()}
+            saved = {models.find(name): named for name, named in project.compositions.items()}
+            compositions = {model: named_models.from_json(named, model.params) for model, named in saved.items()}
             self.boards, self.figures = boards, Figures(figures_from_json(project.figures))
+        self.compositions = compositions
         self._lent_boards, self._lent_stimuli = {}, {}
         active = project.entries[project.active]
         runs_by_stimuli: dict[tuple[Model, str], list[ProjectEntry]] = {}

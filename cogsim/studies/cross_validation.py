@@ -13,6 +13,8 @@ from cogsim.engine.protocol import TEXT_STIMULI
 from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
+from cogsim.parts.column_kinds import modelled_kinds
+from cogsim.parts.partition_priors import kind_of_prior
 
 
 @dataclass(frozen=True)
@@ -87,10 +89,16 @@ def label_column(setup: Setup) -> int | None:
 def with_rows_held_out(setup: Setup, rows: np.ndarray) -> Setup:
     """Return the set-up with these rows moved from its training data to its table of test items.
 
-    The rows keep their names, by which the data of any other modality are matched with them.
+    The rows keep their names, by which the data of any other modality are matched with them. If the prior depends on
+    the items' order, the rows stay where they are with their cells emptied, and are predicted in those places.
     """
     data = setup.data.with_row_names
-    return replace(setup, data=data.without_rows(rows), inputs={**setup.inputs, "test": data.with_rows(rows)})
+    training = data.without_rows(rows)
+    if setup.model.parts and not kind_of_prior(setup.params).exchangeable:
+        data = replace(data, names=tuple(f"row {row + 1}" for row in range(len(data))))  # no two may be alike
+        modelled = [index for index, kind in enumerate(modelled_kinds(data, setup.params)) if kind != "time"]
+        training = data.with_cells(*np.ix_(rows, modelled), np.nan)
+    return replace(setup, data=training, inputs={**setup.inputs, "test": data.with_rows(rows)})
 
 
 def score_pairs(setup: Setup, pairs: np.ndarray, summarise: Summarise) -> np.ndarray:

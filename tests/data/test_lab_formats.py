@@ -189,7 +189,8 @@ def test_kinds_and_roles_are_declared_and_only_stimuli_reach_a_model(tmp_path):
     table = read(tmp_path, text, columns={"errors": "count", "when": "time", "said": ["text", "response"]})
     assert [column.kind for column in table.columns] == ["continuous", "identifier", "count", "time", "text"]
     given = cogsim.start("mixture", table).setup.data
-    assert (given.names, given.column_names) == (("p", "q", "r"), ("x", "errors"))
+    assert (given.names, given.column_names) == (("p", "q", "r"), ("x", "errors", "when"))
+    assert cogsim.start("crosscat", table).setup.data.column_names == ("x", "errors")  # it has no use for time
     assert not given.columns[1].is_categorical and "subject (identifier)" in given.doubts()[-1]
     for declared, cause in (
         ("count", "a count is a whole number"),

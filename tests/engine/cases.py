@@ -8,6 +8,7 @@ import numpy as np
 from cogsim.engine.examples import examples
 from cogsim.errors import InputError
 from cogsim.models import REGISTRY
+from tests.parts import compositions
 
 MAX_ROWS = 12
 MAX_PARAM_VALUES = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
@@ -23,6 +24,8 @@ def variants(setup):
     specs = setup.params.specs().values()
     choices = {s.name: s.words for s in specs if s.kind == "choice" and not s.control.live}
     learning = {s.name: "learn" for s in specs if "learn" in s.words}
+    if dict(setup.params).get("prior") in ("sticky", "temporal"):  # the example keeps its own prior
+        learning.pop("prior", None)
     data = setup.data.with_rows(np.unique(np.linspace(0, len(setup.data) - 1, MAX_ROWS).astype(int))[: len(setup.data)])
     incomplete = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
     if setup.model.stimuli == "pairs":
@@ -34,7 +37,10 @@ def variants(setup):
     if fewer.get("blocks") == 2:
         data, incomplete = data.without_rows([6, 7]), incomplete.without_rows([6, 7])
     for words in product(*choices.values()):
-        params = setup.params.changed(fewer | dict(zip(choices, words, strict=True)))
+        try:
+            params = setup.params.changed(fewer | dict(zip(choices, words, strict=True)))
+        except InputError:  # these choices cannot be combined
+            continue
         yield "-".join([*words, "plain"]), replace(setup, params=params.changed(heated), data=data, chains=2)
         yield (
             "-".join([*words, "learn-gaps"]),
@@ -56,7 +62,7 @@ CASES = {
     for example in examples(model).values()
     for name, setup in variants(example.setup())
     if accepted(setup)
-}
+} | compositions.SETUPS
 
 
 def first_of_each_kind():

@@ -94,7 +94,7 @@ def test_the_quadrature_gives_a_stars_columns_their_closed_form(items):
     own = compiled.priors.ibp.uncounted_ownership(np.triu(np.ones((items, items), dtype=np.uint8)))
     for k in {0, items // 2, items - 1}:
         assert star.log_column_intensity(own, k, -1, 0) == pytest.approx(
-            compiled.priors.ibp.log_column_factor(k + 1, items), abs=1e-8
+            compiled.priors.ibp.log_column_factor(k + 1, items, 1.0), abs=1e-8
         )
     assert star.total_intensity == pytest.approx(compiled.priors.feature_priors.ibp_prior(items).total_intensity)
 

@@ -6,11 +6,12 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import betaln, logsumexp, softmax
 
 import cogsim
 from tests.harness.cases import long_except
 from tests.harness.enumeration import assert_samples_from
+from tests.harness.runs import finished
 from tests.models.reference.mixture import by_quadrature
 
 GREY = np.array([[1.4, 1.1, np.nan, 0.1], [0.2, 2.3, 1.9, np.nan], [-0.3, 1.2, 1.6, 0.2]])
@@ -20,11 +21,11 @@ NOISY_OR = {"alpha": 0.6, "likelihood": "noisy-or", "efficacy": 0.8, "leak": 0.1
 HISTORIES = list(product((0, 1), repeat=3))[1:]
 
 
-def log_ibp(columns, alpha):
+def log_ibp(columns, alpha, beta=1.0):
     """The IBP's log P(Z), for a Z of three rows that is given as a tuple of its columns."""
-    total = len(columns) * math.log(alpha) - alpha * (1 + 1 / 2 + 1 / 3)
+    total = len(columns) * math.log(alpha * beta) - alpha * sum(beta / (beta + earlier) for earlier in range(3))
     total -= sum(math.lgamma(copies + 1) for copies in Counter(columns).values())
-    return total + sum(math.log(math.factorial(3 - sum(c)) * math.factorial(sum(c) - 1) / 6) for c in columns)
+    return total + sum(betaln(sum(c), 3 - sum(c) + beta) for c in columns)
 
 
 def log_gaussian(z, x, sigma_x, sigma_y):
@@ -42,11 +43,11 @@ def log_noisy_or(z, x, efficacy, leak, phi, likelihood):
     return np.log(np.where(patterns, phi, 1 - phi).prod(1) @ fits).sum()
 
 
-def log_joints(x, alpha, max_features=8, **params):
+def log_joints(x, alpha, max_features=8, beta=1.0, **params):
     """The log joint of every Z that has three rows and up to `max_features` features. More are negligible here."""
     log_fit = log_noisy_or if "likelihood" in params else log_gaussian
     return {
-        columns: log_ibp(columns, alpha) + log_fit(np.reshape(columns, (-1, 3)).T, x, **params)
+        columns: log_ibp(columns, alpha, beta) + log_fit(np.reshape(columns, (-1, 3)).T, x, **params)
         for count in range(max_features + 1)
         for columns in combinations_with_replacement(HISTORIES, count)
     }
@@ -65,6 +66,29 @@ def sampled(x, sweeps=25_000, chains=2, **params):
 @pytest.mark.parametrize(("x", "params"), [(GREY, GAUSSIAN), (BINARY, NOISY_OR)], ids=["linear-gaussian", "noisy-or"])
 def test_gibbs_samples_the_enumerated_posterior(x, params, split_merge):
     assert_samples_from(sampled(x, split_merge=split_merge, residual_moves=0, **params)[0], log_joints(x, **params))
+
+
+@pytest.mark.parametrize("params", long_except({"grey": GAUSSIAN, "binary": NOISY_OR}, "grey"))
+def test_the_two_parameter_ibp_is_right_under_both_algorithms(params):
+    x = GREY if params is GAUSSIAN else BINARY
+    exact = log_joints(x, beta=4.0, **params)
+    chains, summary = sampled(x, beta=4.0, **params)
+    assert_samples_from(chains, exact)
+    if params is GAUSSIAN:  # under noisy-OR, the log joint has the features' images in it too
+        assert summary.sample.traces["log_joint"][0, -1] == pytest.approx(exact[chains[0][-1]])
+    filtered = finished("features", x, algorithm="particle", particles=4000, beta=4.0, **params).summary()
+    of_one_parameter = logsumexp(list(log_joints(x, **params).values()))
+    assert filtered["log_evidence"] == pytest.approx(logsumexp(list(exact.values())), abs=0.06)
+    assert filtered["log_evidence"] != pytest.approx(of_one_parameter, abs=0.12)
+
+
+@pytest.mark.long
+def test_the_ibps_concentration_is_learnt():
+    logs = np.linspace(-7, 3, 21)
+    exact, mean = by_quadrature(lambda beta: log_joints(GREY, beta=beta, **GAUSSIAN), np.exp(logs), logs - np.exp(logs))
+    chains, summary = sampled(GREY, beta="learn", **GAUSSIAN)
+    assert_samples_from(chains, exact)
+    assert summary["beta"] == pytest.approx(mean, rel=0.04)
 
 
 def test_moves_from_residuals_keep_the_enumerated_posterior():

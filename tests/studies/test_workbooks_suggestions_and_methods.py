@@ -101,7 +101,15 @@ def test_responses_are_told_from_stimuli():
     ("table", "free"),
     [
         (categorisers(1, blocks=3), {"mixture": "alpha", "prototype": "sensitivity", "exemplar": "sensitivity"}),
-        (ratings(0.2), {"rescorla-wagner": "rate", "kalman": "prior_variance", "latent-cause": "alpha"}),
+        (
+            ratings(0.2),
+            {
+                "rescorla-wagner": "rate",
+                "kalman": "prior_variance",
+                "latent-cause": "alpha",
+                "memory-modification": "alpha",
+            },
+        ),
     ],
 )
 def test_the_models_that_are_suggested_can_be_fitted_as_they_stand(table, free):

@@ -14,7 +14,7 @@ from tests.studies.test_workbooks_suggestions_and_methods import categorisers
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 RENEWAL = "renewal: 4 A+ in X; 4 A- in Y; test A in X\ncontrol: 4 A+ in X; 4 A- in X; test A in X"
-LEARNERS = ["rescorla-wagner", "kalman", "latent-cause", "multiple-causes"]
+LEARNERS = ["rescorla-wagner", "kalman", "latent-cause", "memory-modification", "multiple-causes"]
 
 
 def results_of(user, studies):
@@ -67,7 +67,7 @@ def test_a_workbook_of_responses_is_fitted_compared_and_exported(user, tmp_path)
     assert_journal_pdf(folder / "bic.pdf", 120, 90, "Compared by BIC", "exemplar")
 
 
-def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user, monkeypatch):
+def test_a_renewal_design_is_given_to_five_models_and_alpha_is_swept(user, monkeypatch):
     monkeypatch.setattr("cogsim.ui.studies.window.FEW_LEARNERS", 1)
     user.choose_model("rescorla-wagner")
     type_design(user, RENEWAL)
@@ -79,14 +79,14 @@ def test_a_renewal_design_is_given_to_four_models_and_alpha_is_swept(user, monke
     assert [name for _, name in tests.x.ticks] == LEARNERS
     renewal, control = tests.legend
     assert (renewal.label, control.label) == ("renewal", "control")
-    assert renewal.y.tolist() == [results.run(cell).summary()["predictions"][8] for cell in range(1, 5)]
+    assert renewal.y.tolist() == [results.run(cell).summary()["predictions"][8] for cell in range(1, 6)]
     assert (renewal.y > control.y)[:3].all()
     assert RENEWAL.replace("\n", " / ") in results.methods
-    user.choose(studies.outcome.figures, "Predictions (all 4)")
+    user.choose(studies.outcome.figures, "Predictions (all 5)")
     assert [figure.title for figure in on_show(studies)] == [f"Predictions ({name})" for name in LEARNERS]
     assert len({(figure.y.limits, *((m.label, m.tone) for m in figure.legend)) for figure in on_show(studies)}) == 1
 
-    tabs.setCurrentIndex(3)
+    tabs.setCurrentIndex(4)
     user.click(tabs.remove)
     table = tabs.tables["latent-cause"]
     table.setCurrentCell([table.cell(row, 0).text() for row in range(table.rowCount())].index("alpha (α)"), 0)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from cogsim.board.drawing import DrawnRun
 from cogsim.board.factors import condition_label, suggested, with_typed_values
-from cogsim.board.panel import BRANCH, MAX_RUNS, MODEL, Condition, Factor, Panel, conditions_of
+from cogsim.board.panel import BRANCH, COMPOSITION, MAX_RUNS, MODEL, Condition, Factor, Panel, conditions_of
 from cogsim.engine.variations import SEED
 from cogsim.errors import InputError
 from cogsim.session.snapshot import Snapshot
@@ -104,6 +104,8 @@ class Comparisons(QObject):
         def suggest(work: Workbench) -> Factor:
             if not pin:
                 work.workspace.finish_if_as_opened()
+            if name == COMPOSITION:
+                return Factor(name, work.compositions[work.model])
             run = work.workspace.run
             resolved = run.chains.resolved_params() if run else {}
             return suggested(name, pin.entry.setup if pin else work.workspace.setup, resolved)
@@ -137,7 +139,7 @@ class Comparisons(QObject):
     def _use_typed_values(self, pane: Pane, factor: Factor, text: str) -> None:
         if snapshot := self._view.snapshot:
             try:
-                self._use_factor(pane, with_typed_values(factor, text, snapshot.setup))
+                self._use_factor(pane, with_typed_values(factor, text, snapshot.setup, snapshot.compositions))
             except InputError as problem:
                 pane.across_bar.refuse(str(problem))
 

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from PySide6.QtWidgets import QMenu
 
-from cogsim.board.panel import BRANCH, CHAIN, MAX_PANELS, MODEL, Board, Panel
+from cogsim.board.panel import BRANCH, CHAIN, COMPOSITION, MAX_PANELS, MODEL, Board, Panel
 from cogsim.engine.variations import SEED
 from cogsim.figures import Figure
 from cogsim.figures.view_options import ViewOptions
@@ -45,6 +45,8 @@ def add_factors(menu: QMenu, panel: Panel, snapshot: Snapshot, toggle: Callable[
     algorithm = setup.params.spec_for("chooses algorithm")
     titles = {algorithm.name: "Algorithms"} if algorithm and len(algorithm.words) > 1 else {}
     titles[MODEL] = "Models of this family"
+    if len(snapshot.compositions) > 1:
+        titles[COMPOSITION] = "Compositions"
     if run is None or run.random:
         titles[SEED] = "Seeds"
     if run and run.chains > 1:
@@ -54,7 +56,8 @@ def add_factors(menu: QMenu, panel: Panel, snapshot: Snapshot, toggle: Callable[
     parameters = {
         name: f"{specs[name].control.label.capitalize()}  {specs[name].control.symbol}".strip()
         for name in setup.params_in_effect()
-        if specs[name] is not algorithm and not (specs[name].kind == "choice" and len(specs[name].words) == 1)
+        if specs[name].control.purpose not in ("chooses algorithm", "chooses likelihoods")
+        and not (specs[name].kind == "choice" and len(specs[name].words) == 1)
     }
     across = [factor.name for factor in panel.across]
     for group in (titles, parameters):

@@ -87,6 +87,7 @@ class ParameterField(QWidget):
         self.edit = QLineEdit() if spec.kind != "choice" else None
         self.across = small_button("◫", f"Show across several values of the {control.label}, side by side")
         self.across.setCheckable(True)
+        self.across.setEnabled(control.purpose != "chooses likelihoods")  # compositions are compared instead
         self.across.setProperty("role", "")
         self.across.setStyleSheet("padding: 0; min-width: 0.9em; max-width: 0.9em")
         self.across.setAccessibleName(f"Show across {control.label}")

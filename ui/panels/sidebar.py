@@ -11,6 +11,7 @@ from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs, Model
 from cogsim.errors import plural
 from cogsim.session.snapshot import Snapshot
+from cogsim.ui.composer.composer import Composer
 from cogsim.ui.panels.model_chooser import ExampleChoice
 from cogsim.ui.panels.parameter_form import ParameterForm
 from cogsim.ui.widgets import (
@@ -36,7 +37,9 @@ class Sidebar(QWidget):
     `submenus` and `actions` are the window's, by their names in the table of actions. Several buttons here use them.
     """
 
-    def __init__(self, model_menu: QMenu, submenus: Mapping[str, QMenu], actions: Mapping[str, QAction]) -> None:
+    def __init__(
+        self, model_menu: QMenu, composer: Composer, submenus: Mapping[str, QMenu], actions: Mapping[str, QAction]
+    ) -> None:
         super().__init__()
         start_page, stimuli_menu = actions["start page"], submenus["these stimuli"]
         self.model = QPushButton()
@@ -44,6 +47,11 @@ class Sidebar(QWidget):
         self.stimuli_actions = menu_button("", stimuli_menu.menuAction().toolTip(), stimuli_menu)
         self.stimuli_actions.setText("⋯")
         self.form = ParameterForm()
+        self.composer = composer
+        self.compose = small_button("Compose", actions["compose"].toolTip())
+        self.compose.setCheckable(True)
+        self.compose.toggled.connect(self._show_composer)
+        self._lower_heading = label("PARAMETERS", "heading")
         self.draw = QPushButton("New drawing")
         self.open = QPushButton("Open…")
         self.offer = QPushButton("Use the last model's stimuli")
@@ -71,11 +79,16 @@ class Sidebar(QWidget):
         model = column(row(self.lessons, self.notes, STRETCH, self.browse, spacing=2), self.model, self._about)
         buttons = row(self.draw, self.open), self.offer, self.handover_button, self.compare
         self._upper = QWidget()
-        stimuli = column(
-            label("STIMULI", "heading"), row(self.examples, self.stimuli_actions, spacing=2), self._size, *buttons
+        self._stimuli = QWidget()
+        self._stimuli.setLayout(
+            column(
+                label("STIMULI", "heading"), row(self.examples, self.stimuli_actions, spacing=2), self._size, *buttons
+            )
         )
-        self._upper.setLayout(column(model, stimuli, spacing=12))
-        layout = self._layout = column(self._upper, column(label("PARAMETERS", "heading"), self.form), spacing=12)
+        self._upper.setLayout(column(model, self._stimuli, spacing=12))
+        composer.hide()
+        lower = column(row(self._lower_heading, STRETCH, self.compose), self.form, composer)
+        layout = self._layout = column(self._upper, lower, spacing=12)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setMinimumWidth(215)
@@ -88,11 +101,31 @@ class Sidebar(QWidget):
 
     def show_only_parameters(self, only: bool) -> None:
         self._upper.setVisible(not only)
+        if only:
+            self.compose.setChecked(False)
+
+    def _show_composer(self, is_composing: bool) -> None:
+        """Show the choice of the model's parts in place of its stimuli and parameters, or go back to those."""
+        self._stimuli.setVisible(not is_composing)
+        self.form.setVisible(not is_composing)
+        self.composer.setVisible(is_composing)
+        self._lower_heading.setText("PARTS" if is_composing else "PARAMETERS")
+
+    def refuse(self, name: str, message: str) -> None:
+        """Say why a parameter's new value was refused, in whichever of the composer and the form is on show."""
+        if self.compose.isChecked():
+            self.composer.refuse(message)
+        else:
+            self.form.refuse(name, message)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         setup = snapshot.setup
         offer = snapshot.offered_setup
         self.form.show_setup(setup, snapshot.run.resolved if snapshot.run else {})
+        self.compose.setVisible(setup.model.parts is not None)
+        if setup.model.parts is None:
+            self.compose.setChecked(False)
+        self.composer.show_snapshot(snapshot)
         self.offer.setVisible(offer is not None)
         if offer is not None:
             self.offer.setToolTip(tooltip(f"Bring {offer.data.source} over from {offer.model.title}."))

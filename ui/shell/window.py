@@ -11,7 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QBoxLayout, QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from cogsim import models
-from cogsim.board.panel import Panel
+from cogsim.board.panel import COMPOSITION, Panel
 from cogsim.data import reading
 from cogsim.data.table import Table
 from cogsim.engine.playback import finish_sweep
@@ -31,6 +31,7 @@ from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
 from cogsim.ui.board.board_view import BoardView
 from cogsim.ui.board.default_board import DECISION, NOTES
+from cogsim.ui.composer.composer import Composer
 from cogsim.ui.dialogs.files import ask_what_to_open
 from cogsim.ui.editors import EDITORS, editor_key
 from cogsim.ui.editors.points import PointTools
@@ -61,7 +62,7 @@ from cogsim.ui.shell.shelf_actions import ShelfActions
 from cogsim.ui.shell.start.page import StartPage
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
-from cogsim.ui.widgets import available_screen_size, column, on_wayland, splitter
+from cogsim.ui.widgets import available_screen_size, column, on_wayland, row, splitter
 
 if TYPE_CHECKING:  # these are slow to import, so they are loaded only when they are needed
     from cogsim.ui.studies.replications import ReplicationsWindow
@@ -102,7 +103,8 @@ class Window(QMainWindow):
         self.figures = FigureMaking(self, self)
         self.transport = Transport(self.worker, self.theme, actions)
         self.transport.add_menu("Until", self.menus.submenus["run until"])
-        self.sidebar = Sidebar(self.model_menu, self.menus.submenus, actions)
+        self.composer = Composer(self.worker, self.theme)
+        self.sidebar = Sidebar(self.model_menu, self.composer, self.menus.submenus, actions)
         item_menu = self.menus.submenus["selected item"]
         self.interventions = Interventions(self, self.worker, self.stimuli, self.transport, self.theme, item_menu)
         self.moments = Moments(self, self.worker, self.stimuli, self.transport, self.figures.begin)
@@ -178,7 +180,7 @@ class Window(QMainWindow):
             self.lessons.bar, self._messages, self.board, self.presenter.commentary_label, self.timeline
         )
         self._work_layout.setStretchFactor(self.board, 1)
-        work.setLayout(self._work_layout)
+        work.setLayout(row(self.composer.description, self._work_layout))
         self._outer_splitter = splitter(Qt.Orientation.Horizontal, {self.sidebar: SIDEBAR_WIDTH, work: 1120}, grows=1)
         layout = column(self._outer_splitter)
         self.workbench.setLayout(layout)
@@ -272,6 +274,10 @@ class Window(QMainWindow):
         self.sidebar.offer.clicked.connect(self.opener.use_last_models_stimuli)
         self.sidebar.handover_button.clicked.connect(self.opener.hand_over)
         self.sidebar.form.changed.connect(lambda name, value: self._set_parameters({name: value}))
+        self.composer.parameters_changed.connect(self._set_parameters)
+        self.composer.across_wanted.connect(partial(self.board.comparisons.show_across, COMPOSITION))
+        self.composer.study_wanted.connect(lambda: self.studies.compare_compositions())
+        self.composer.changed.connect(lambda: self.project_file.note_change(own=True))
         self.tools.range_marked.connect(self._set_parameters)
         self.timeline.dragged_to.connect(self.transport.go_to)
         self.timeline.moment_chosen.connect(self.moments.return_to)
@@ -390,9 +396,10 @@ class Window(QMainWindow):
         self.show_workbench()
 
     def _set_parameters(self, changes: dict[str, Any]) -> None:
-        """Send new values of parameters to the worker. If they are refused, the reason appears beside the first one."""
-        name = next(iter(changes))
-        control = self.model.params.specs()[name].control
+        """Send new values of parameters to the worker. If they are refused, the reason appears in the sidebar."""
+        specs = self.model.params.specs()
+        name = next((name for name in changes if not specs[name].control.live), next(iter(changes)))
+        control = specs[name].control
 
         def change(work: Workbench) -> bool:
             """Apply the changes, and return whether that restarted a run that had begun."""
@@ -407,13 +414,13 @@ class Window(QMainWindow):
                 self.status.announce(f"Changing '{control.label}' restarted the run. Ctrl+Z brings it back.")
 
         def refused(error: InputError) -> None:
-            self.sidebar.form.refuse(name, str(error))
+            self.sidebar.refuse(name, str(error))
 
         self.sidebar.form.clear_problem()
         self.project_file.note_change(own=True)
         if not control.live:
             self.stimuli.make_undoable(f"change the {control.label}")
-        self.worker.submit(change, f"set {name}", announce_restart, refused)
+        self.worker.submit(change, f"set {', '.join(changes)}", announce_restart, refused)
 
     def _fit_responses(self, responses: ReadAttempt) -> None:
         """Open a table of people's responses in the window of studies, where models can be fitted to it."""
@@ -463,6 +470,7 @@ class Window(QMainWindow):
         if snapshot.playing or (before and before.playing):
             self.project_file.note_change(playing=snapshot.playing)
         self.notes.show_model(self.model, typeset=bool(snapshot.run or snapshot.compiling or snapshot.problem))
+        self.menus.actions["compose"].setEnabled(self.model.parts is not None)
         for name in ("export figure", "add to figure"):
             self.menus.actions[name].setEnabled(snapshot.run is not None)
         earlier_problem = before.problem if before else None
@@ -528,6 +536,6 @@ class Window(QMainWindow):
             self.worker.stop()
             self.project_file.finish()
             self.leaving.emit()
-            self.notes.finish()
-            self.notes_window.finish()
+            for page in (self.notes.page, self.notes_window.page, self.composer.description.equations):
+                page.finish()
             self.close()

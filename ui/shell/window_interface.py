@@ -13,6 +13,7 @@ from cogsim.ui.editors.stimuli import StimulusDocument
 from cogsim.ui.lessons.making import LessonMaker
 from cogsim.ui.lessons.taking import LessonPlayer
 from cogsim.ui.panels.model_chooser import ModelMenu
+from cogsim.ui.panels.sidebar import Sidebar
 from cogsim.ui.panels.transport import Transport
 from cogsim.ui.shell.figure_making import FigureMaking
 from cogsim.ui.shell.figure_reopening import FigureReopener
@@ -48,6 +49,7 @@ class WindowInterface(Protocol):
     shelf: ShelfActions
     presenter: Presenter
     transport: Transport
+    sidebar: Sidebar
     board: BoardView
     model_menu: ModelMenu
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QTabWidget
 from cogsim import models
 from cogsim.session.shelf import unused_name
 from cogsim.ui.studies.parameters import ParameterTable
-from cogsim.ui.widgets import STRETCH, add_action, escape_ampersands, label, menu_button, row, small_button
+from cogsim.ui.widgets import STRETCH, add_action, empty_menu, escape_ampersands, label, menu_button, row, small_button
 
 
 class ModelTabs(QTabWidget):
@@ -21,6 +21,7 @@ class ModelTabs(QTabWidget):
         self._fitting = False
         # By model name, the suggested fields for fitting the current responses.
         self.suggested_fields: Mapping[str, dict[str, Any]] = {}
+        self.compositions: Mapping[str, dict[str, Any]] = {}  # the fields of those that the user has named
         self.setAccessibleName("Models")
         self.tabBar().setAccessibleName("Models")
         self.setMinimumHeight(120)
@@ -28,6 +29,7 @@ class ModelTabs(QTabWidget):
         self.menu = QMenu(self)
         families = dict[str, QMenu]()
         self.rest = add_action(self.menu, "The rest of this family", self.add_family)
+        self.named = self.menu.addMenu("Your compositions")
         self.menu.addSeparator()
         for model in models.REGISTRY.values():
             if model.family not in families:
@@ -36,6 +38,7 @@ class ModelTabs(QTabWidget):
                 families[model.family], escape_ampersands(model.title), partial(self._add_with_defaults, model.name)
             )
         self.menu.aboutToShow.connect(self._offer_family)
+        self.menu.aboutToShow.connect(self._offer_compositions)
         self.add = menu_button("Add a model", "", self.menu)
         self.remove = small_button("Remove", "Take the model on show out of the study", self._remove)
         self.remove.setAccessibleName("Remove this model")
@@ -93,6 +96,12 @@ class ModelTabs(QTabWidget):
         present = [table.declared for table in self.tables.values()]
         others = [model for model in models.REGISTRY.values() if model not in present]
         return [model.name for model in others if present and model.family == present[0].family]
+
+    def _offer_compositions(self) -> None:
+        empty_menu(self.named)
+        self.named.menuAction().setVisible(bool(self.compositions))
+        for name, fields in self.compositions.items():
+            add_action(self.named, escape_ampersands(name), partial(self.add_model, name, fields))
 
     def _offer_family(self) -> None:
         """Update the menu entry that adds the rest of the family, and hide it if there are none to add."""

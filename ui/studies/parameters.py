@@ -149,7 +149,12 @@ class ParameterTable(QTableWidget):
 
     def _parse_value(self, spec: ParameterSpec, text: str) -> Any:
         """Return the value that `text` gives a parameter, in the form that a study's file stores."""
-        return as_plain_json(getattr(self.declared.params.parse({spec.name: text.strip()}), spec.name))
+        ticked = self.ticked
+        # The other fixed values are given too, since what α may be depends on the prior.
+        others = {
+            each.name: self.cell(row, 1).text().strip() for row, each in enumerate(self._specs) if row not in ticked
+        }
+        return as_plain_json(getattr(self.declared.params.parse(others | {spec.name: text.strip()}), spec.name))
 
     def _parse_range(self, spec: ParameterSpec, text: str) -> Any:
         """Parse a ticked row's text into two bounds when fitting, and otherwise into a grid or a list of values."""

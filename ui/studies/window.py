@@ -31,6 +31,7 @@ from cogsim.session.response_tables import (
 from cogsim.session.study_files import (
     condition_of,
     last_study_file,
+    learners_of,
     map_tables,
     save_as_last_study,
     study_of,
@@ -193,6 +194,21 @@ class StudiesWindow(QWidget):
         self._with_workbench_setup(begin)
         show_window(self)
 
+    def compare_compositions(self) -> None:
+        """Fill the form with the compositions that the main window's model has, on its stimuli."""
+
+        def begin(setup: Setup) -> None:
+            named = {
+                name: each for name, each in self.form.models.compositions.items() if each["model"] == setup.model.name
+            }
+            self._start_from(setup)
+            if not holds_responses(setup.data):
+                kind = "simulate" if setup.kind == "trials" or len(named) < 2 else "compare"
+                self._show_fields(study_of(setup) | {"models": named, "kind": kind, "learners": FEW_LEARNERS}, Path())
+
+        self._with_workbench_setup(begin)
+        show_window(self)
+
     def fit_responses(self, accepted: ReadAttempt) -> None:
         """Set up a fit to a file of responses that has been read, with the models that suit it, and show the window."""
 
@@ -247,11 +263,15 @@ class StudiesWindow(QWidget):
         arrival.
         """
 
-        def take(setup: Setup) -> None:
+        def fetch(work: Workbench) -> tuple[Setup, dict[str, dict[str, Any]]]:
+            return work.workspace.setup, learners_of(work.compositions)
+
+        def take(fetched: tuple[Setup, dict[str, dict[str, Any]]]) -> None:
+            setup, self.form.models.compositions = fetched
             self._last_seen_stimuli = setup.data
             self._run_showing_errors(partial(use, setup))
 
-        self._worker.submit(lambda work: work.workspace.setup, done=take, failed=self.banner.tell, quiet=True)
+        self._worker.submit(fetch, done=take, failed=self.banner.tell, quiet=True)
 
     def _offer_measures(self) -> None:
         """List in the form what a study could record from the main window's model: its traces and its summary results.

@@ -40,6 +40,7 @@ def add_partition_predictions(
     drawn_values: np.ndarray,
     log_weights: np.ndarray,
     first_query: int,
+    places: np.ndarray,
     log_totals: np.ndarray,
 ) -> None:
     """Add each sampled partition's term to the predictive probability of each query, whose log is in `log_totals`.
@@ -47,12 +48,18 @@ def add_partition_predictions(
         term = the partition's weight · Σₖ P(z = k | partition) · p(query | cluster k's items)
 
     `partitions` and `drawn_values` have a row for each draw. `prior` and `clusters` read their hyperparameters from
-    `values`, to which each row of `drawn_values` is copied in turn.
+    `values`, to which each row of `drawn_values` is copied in turn. A query comes after all the items, unless there are
+    `places`. Each query is then the content of that empty row of the data, and belongs to that row's cluster.
     """
     items = partitions.shape[1]
     for draw in range(len(partitions)):
         copy(values, drawn_values[draw])
         top = clusters.rebuild(partitions[draw])
+        if len(places):
+            for query, place in enumerate(places):
+                k, total = partitions[draw, place], log_totals[query : query + 1]
+                add_cluster_predictions(clusters, k, log_weights[draw], first_query + query, total)
+            continue
         in_use = count_clusters(clusters.sizes[:top])
         for k in range(top + 1):  # the last is empty, and stands for a new cluster
             if clusters.sizes[k] or k == top:

@@ -73,6 +73,7 @@ class Project:
     active: int = 0
     boards: Mapping[str, Json] = field(default_factory=dict)  # by the model's name; cogsim/board/storage.py reads them
     figures: Json = field(default_factory=dict)  # cogsim/studies/rebuilding/project_figures.py reads them
+    compositions: Mapping[str, Json] = field(default_factory=dict)  # by the model's name; see engine/named_models.py
 
 
 def entry_of(chains: ChainSet) -> ProjectEntry:
@@ -88,6 +89,8 @@ def write(path: AnyPath, project: Project) -> None:
         contents["boards"] = project.boards
     if project.figures:
         contents["figures"] = project.figures
+    if project.compositions:
+        contents["compositions"] = project.compositions
     with replacing(path) as file:
         PROJECT_ARCHIVE.pack(file, contents, f"Cannot save {path}: unpacked, it")
 
@@ -106,7 +109,7 @@ def read(path: AnyPath, find_model: Callable[[str], Model]) -> Project:
             if entry.future:
                 check_run(entry.setup, entry.future, entry.shown)
         active = range(len(entries)).index(manifest["active"])  # raises unless it is a valid index
-        return Project(entries, active, dict(manifest.get("boards", {})), dict(manifest.get("figures", {})))
+        return Project(entries, active, *(dict(manifest.get(key, {})) for key in ("boards", "figures", "compositions")))
 
 
 def upgrade_format_1(manifest: Json) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -91,6 +91,15 @@ class CategoryTask:
         rows = np.full((len(test), len(data.columns)), np.nan)
         rows[:, self.features] = test.values
         return rows, test.names or pattern_names(test)
+
+    @cached_property
+    def test_places(self) -> np.ndarray:
+        """If each test row bears the name of a trial with only empty cells, those trials' indices. Otherwise none."""
+        modelled = [*self.features, *([] if self.label is None else [self.label])]
+        empty = np.flatnonzero(np.isnan(self.trials.values[:, modelled]).all(1)).tolist()
+        by_name = {self.trials.row_names[trial]: trial for trial in empty}
+        has_all = by_name.keys() >= set(self.test_names)
+        return np.array([by_name[name] for name in self.test_names] if has_all else [], dtype=np.int64)
 
     def with_each_label(self, rows: np.ndarray) -> np.ndarray:
         """Return the rows with each one repeated once for every category, and that category put in its label column."""

@@ -23,7 +23,7 @@ from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.exact_posterior import PartitionPosterior, SubsetSums
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, prior_for_task
+from cogsim.models.clusters.partition import Partition, places_of_queries, prior_for_task
 from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.table_likelihood import TableLikelihood
@@ -63,6 +63,7 @@ class ExactMixture(OnePass[ExactState]):
         self.likelihood = TableLikelihood(trials, params)
         self.likelihood.check_for_algorithm_without_sampling("exact", params, may_learn="alpha")
         self.prior = prior_for_task(self.task, params, self.notes)
+        self.places = places_of_queries(self.task, self.prior, self.likelihood)
         self.values = HyperparameterValues(self.likelihood.hyperparameters)
         self._responses: dict[int, np.ndarray] = {}  # a cache, by trial
         self.notes += self.likelihood.notes()
@@ -83,11 +84,22 @@ class ExactMixture(OnePass[ExactState]):
 
     def predict(self, posterior: PartitionPosterior, queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the items seen) for each new row: the ratio of the evidence with and without it."""
+        return self._predict_in_blocks(posterior.log_joining, queries)
+
+    def predict_in_places(self, posterior: PartitionPosterior, queries: np.ndarray) -> np.ndarray:
+        """Return log p(query | all the items), where each query is the content of the empty row that is its place."""
+        blocks = np.arange(2**posterior.items)
+        log_blocks, log_totals = posterior.log_probability_of_blocks(blocks), np.empty(len(queries))
+        for place in np.unique(self.places):
+            log_joining = np.where(blocks >> place & 1, log_blocks, -np.inf)
+            log_totals[self.places == place] = self._predict_in_blocks(log_joining, queries[self.places == place])
+        return log_totals
+
+    def _predict_in_blocks(self, log_joining: np.ndarray, queries: np.ndarray) -> np.ndarray:
+        """Return each query's log probability, given that of its being with exactly each subset of the items."""
         clusters = self.likelihood.empty_clusters(self.likelihood.encode(queries), self.values, 1)
         log_totals = np.full(len(queries), -np.inf)
-        compiled.samplers.mixture_predictive.add_exact_predictions(
-            clusters, posterior.log_joining, len(self.data), log_totals
-        )
+        compiled.samplers.mixture_predictive.add_exact_predictions(clusters, log_joining, len(self.data), log_totals)
         return log_totals
 
     def response(self, by_family: Sequence[SubsetSums], row: int) -> np.ndarray:
@@ -150,6 +162,10 @@ class ExactMixture(OnePass[ExactState]):
             items=(item,),
         )
 
+    def family_beliefs(self, state: ExactState) -> np.ndarray:
+        """Return the probability of each family of prior after 0, 1, 2… of the items so far."""
+        return np.array([self.posterior(state, items).family_probabilities for items in range(state.seen + 1)])
+
     def resolved_params(self, state: ExactState) -> dict[str, Any]:
         return self.likelihood.resolved(self.values)
 
@@ -165,7 +181,8 @@ class ExactMixture(OnePass[ExactState]):
         if any(each.name == "alpha" and each.learnt for each in self.prior.hyperparameters):
             results["alpha"] = Result(lambda: posterior.mean_alpha)
         results |= self.prior.family_results(lambda: posterior.family_probabilities)
-        results |= self.task.test_results(partial(self.predict, posterior))
+        is_in_places = len(self.places) and state.seen == len(self.data)
+        results |= self.task.test_results(partial(self.predict_in_places if is_in_places else self.predict, posterior))
         state_now = replace(state)  # a copy, since the responses are computed later, when `seen` may have moved on
         return results | self.task.trial_results(partial(self.responses, state_now))
 

@@ -27,11 +27,11 @@ from cogsim.models.base.partition_results import k_posterior
 from cogsim.models.base.structures import coassignment_in
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin, prior_for_task
+from cogsim.models.clusters.partition import Partition, SampledPartitionsMixin, places_of_queries, prior_for_task
 from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.gaussian_prior_scores import GaussianPrior
 from cogsim.parts.gaussian_prior_search import estimate_prior, estimate_prior_without_imputing
-from cogsim.parts.table_likelihood import TableLikelihood
+from cogsim.parts.table_likelihood import NO_PLACES, TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
@@ -97,6 +97,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
             )
         self.is_prone_to_sticking = self.likelihood.has_many_columns and not is_imputing
         self.prior = prior_for_task(self.task, params, self.notes)
+        self.places = places_of_queries(self.task, self.prior, self.likelihood)
         most_proposals = MAX_AUTOMATIC_PROPOSALS if self.prior.exchangeable else MAX_AUTOMATIC_PROPOSALS_IF_ORDERED
         automatic_proposals = min(max(len(self.data) // ITEMS_PER_PROPOSAL, 1), most_proposals)
         self.split_merge_proposals = automatic_proposals if params.split_merge == "auto" else params.split_merge
@@ -243,13 +244,14 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
             **k_posterior(sample, "clusters"),
             "partition": Result(lambda: partitions.point_estimate(draws()), items),
             **self.learnt_means(sample),
-            **self.task.test_results(partial(self.predict, sample)),
+            **self.task.test_results(partial(self.predict, sample, places=self.places)),
             **self.task.order_results(),
         }
 
-    def predict(self, sample: Sample, queries: np.ndarray) -> np.ndarray:
+    def predict(self, sample: Sample, queries: np.ndarray, places: np.ndarray = NO_PLACES) -> np.ndarray:
         """Return log p(query | the data) for each further row in `queries`, averaging over the sampled partitions."""
-        return self.likelihood.log_predictive(queries, self.prior, sample.pooled("assignment"), sample.all_pooled())
+        draws = sample.all_pooled()
+        return self.likelihood.log_predictive(queries, self.prior, draws["assignment"], draws, places=places)
 
     def predict_in_scene(self, scene: Scene[object, GibbsMixtureState], queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the data) for each new row, from the draws kept so far by the run being plotted."""

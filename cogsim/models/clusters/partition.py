@@ -14,6 +14,7 @@ from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior, kind_of_prior, notes_on_prior, prior_of
+from cogsim.parts.table_likelihood import NO_PLACES, TableLikelihood
 
 # The most draws × items from which the co-assignment view works out its order of the items.
 MAX_ASSIGNMENTS_FOR_SORTING = 16_000
@@ -73,12 +74,29 @@ def prior_for_task(task: CategoryTask, params: MixtureParams, notes: list[str]) 
                 "shuffled. Set blocks=1 and shuffle=0.",
                 "prior",
             )
-        if len(task.test):
-            notes.append("Each test row is taken to come next, after the median time between rows.")
     elif times:
         notes.append(f"Only prior=temporal uses a column of time, so this is not modelled: {quoted_list(times)}.")
+    if len(task.test) and not kind_of_prior(params).exchangeable and not len(task.test_places):
+        gap = ", after the median time between rows" if times and kind_of_prior(params).uses_time else ""
+        notes.append(f"Each test row is taken to come next{gap}.")
     notes += notes_on_prior(params)
     return prior_of(params, task.trials)
+
+
+def places_of_queries(task: CategoryTask, prior: DeclaredPrior, likelihood: TableLikelihood) -> np.ndarray:
+    """Return the empty trial that each of the task's queries is predicted in, or none if they are to come next.
+
+    The place makes a difference only if the prior is not exchangeable.
+    """
+    if prior.exchangeable or not len(task.test_places):
+        return NO_PLACES
+    if likelihood.gaussian.estimated.ignores_correlations:
+        raise InputError(
+            f"Under prior={prior.name}, rows can be held out in their places only if columns are independent within a "
+            "cluster, and these seem not to be. Set covariance=diagonal, for any rival too.",
+            "covariance",
+        )
+    return np.repeat(task.test_places, max(len(task.levels), 1))
 
 
 class ShowsPartition(Protocol):

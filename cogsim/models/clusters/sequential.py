@@ -25,13 +25,13 @@ from cogsim.models.base.markov_chain import checked_array, overflow_as_input_err
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
-from cogsim.models.clusters.partition import Partition, coassignment_in_draws, prior_for_task
+from cogsim.models.clusters.partition import Partition, coassignment_in_draws, places_of_queries, prior_for_task
 from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.column_likelihoods import EncodedRows
 from cogsim.parts.gaussian_prior_scores import GaussianPrior
 from cogsim.parts.gaussian_prior_search import estimate_prior_without_imputing
 from cogsim.parts.hyperparameters import HyperparameterValues
-from cogsim.parts.table_likelihood import TableLikelihood
+from cogsim.parts.table_likelihood import NO_PLACES, TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
@@ -50,6 +50,7 @@ class SequentialMixtureState(OnePassState):
     """The state of local MAP or of the particle filter: how many items it has seen, and each particle's partition."""
 
     particles: "Particles"
+    family_beliefs: np.ndarray  # items × families: P(the family of prior | the items up to this), if that is learnt
     caches_are_blank: bool = True  # whether the compiled code has yet to compute the clusters' statistics
 
 
@@ -96,6 +97,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         unshuffled = params.model_copy(update={"shuffle": 0})
         self._stimuli = shared_stimuli(data, unshuffled) if self.task.is_reordered else EncodedStimuli(data, unshuffled)
         self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
+        self.places = places_of_queries(self.task, self.prior, self._stimuli.likelihood)
         self.is_local_map = params.algorithm == "local-map"
         self.random = not self.is_local_map
         if self.is_local_map:
@@ -143,7 +145,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             "parents": np.arange(self.particle_count),
             "log_predictives": np.zeros(0),
             "log_queries": np.zeros((0, len(self.task.levels))),
-        }
+        } | ({"family_beliefs": np.zeros((0, len(self.prior.families)))} if self.prior.family_traces else {})
 
     def restore(self, latent_state: Arrays) -> SequentialMixtureState:
         seen = self.rows_seen_in(latent_state)
@@ -176,17 +178,22 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             last_log_fits=np.zeros((count, slots)),
             clusters=self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * slots),
         )
-        return SequentialMixtureState(seen, particles)
+        beliefs = np.zeros((item_count, len(self.prior.family_traces)))
+        if self.prior.family_traces:
+            beliefs[:seen] = checked_array(latent_state, "family_beliefs", (seen, beliefs.shape[1]), 0, 2)
+        return SequentialMixtureState(seen, particles, beliefs)
 
     def latent_state(self, state: SequentialMixtureState) -> Arrays:
-        return self._latent_state_at(state.particles, state.seen)
+        return self._latent_state_at(state, state.seen)
 
-    def _latent_state_at(self, particles: "Particles", seen: int) -> Arrays:
+    def _latent_state_at(self, state: SequentialMixtureState, seen: int) -> Arrays:
         """Return the latent state of particles that have seen this many items.
 
         Saved runs know the particles' weights as "shares", and their ancestors as "parents".
         """
+        particles = state.particles
         return {
+            **({"family_beliefs": state.family_beliefs[:seen].copy()} if self.prior.family_traces else {}),
             "seen": np.array(seen),
             "assignment": particles.assignment[:, :seen].copy(),
             "shares": particles.weights.copy(),
@@ -197,7 +204,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
 
     def observe_rows(self, state: SequentialMixtureState, first: int, rng: np.random.Generator) -> TracesAndDecision:
         done = first
-        recorded = []  # the mean number of clusters, and the mean probability of any families of prior
+        mean_cluster_counts = []
         while done < state.seen:
             progress.report("Placing items", done, len(self.data))
             wanted = min(state.seen - done, 1 + ASSIGNMENTS_PER_CALL // self.particle_count)
@@ -217,18 +224,22 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
                     state.particles, done, state.caches_are_blank, record, rng
                 )
             made = int(record.made[compiled.runtime.decision_record.DECISIONS])
+            state.family_beliefs[done : done + made] = record.traces[:made, 1:]
             done += made
-            recorded.append(record.traces[:made])
+            mean_cluster_counts.append(record.traces[:made, 0])
             state.caches_are_blank = False
             if made < wanted:
                 # A particle has run out of slots. The statistics will be rebuilt in the order that they were first
                 # counted, so the results do not depend on when this happens.
                 state.caches_are_blank = True
-                state.particles = self.restore(self._latent_state_at(state.particles, done)).particles
+                state.particles = self.restore(self._latent_state_at(state, done)).particles
 
         particles = state.particles
-        traces = dict(zip(["clusters", *self.prior.family_traces], np.concatenate(recorded).T.copy(), strict=True))
-        traces["log_evidence"] = particles.log_predictives[:done].cumsum()[first:]
+        traces = {
+            "clusters": np.concatenate(mean_cluster_counts),
+            "log_evidence": particles.log_predictives[:done].cumsum()[first:],
+            **dict(zip(self.prior.family_traces, state.family_beliefs[first:done].T.copy(), strict=True)),
+        }
         last = done - 1
         log_by_label = particles.log_predictives_by_label[last].copy()
         if self.particle_count == 1:
@@ -331,16 +342,18 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         }
         if not self.is_local_map:
             results["log_evidence"] = Result(lambda: float(latent_state["log_predictives"].sum()))
-        results |= self.prior.family_results(partial(self._family_probabilities, sample, state.seen))
-        results |= self.task.test_results(partial(self.predict, draws))
+        beliefs = self.family_beliefs(state)
+        results |= self.prior.family_results(lambda: beliefs[-1])
+        places = self.places if state.seen == len(self.data) else NO_PLACES
+        results |= self.task.test_results(partial(self.predict, draws, places=places))
         return results | self.task.trial_results(lambda: responses)
 
-    def _family_probabilities(self, sample: Sample, seen: int) -> np.ndarray:
-        """Return the probability of each family of prior after this many items, averaged over the particles."""
-        names = self.prior.family_traces
-        return np.array([sample.traces[name][0, -1] if seen else 1 / len(names) for name in names])
+    def family_beliefs(self, state: SequentialMixtureState) -> np.ndarray:
+        """Return the probability of each family of prior after 0, 1, 2… of the items so far, if the family is learnt."""
+        beforehand = np.full(len(self.prior.family_traces), 1 / len(self.prior.families))
+        return np.vstack([beforehand, state.family_beliefs[: state.seen]])
 
-    def predict(self, draws: np.ndarray, queries: np.ndarray) -> np.ndarray:
+    def predict(self, draws: np.ndarray, queries: np.ndarray, places: np.ndarray = NO_PLACES) -> np.ndarray:
         """Return log p(query | the items so far) for each further row, averaged over the partitions in `draws`."""
         distinct, copies = np.unique(draws, axis=0, return_counts=True)
         values = {name: np.full(len(distinct), value) for name, value in self.values.items()}
@@ -350,7 +363,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             values = {name: np.repeat(each, families) for name, each in values.items()}
             values["prior"] = np.tile(np.arange(families, dtype=float), len(distinct))
             distinct, copies = np.repeat(distinct, families, axis=0), (copies[:, None] * beliefs).ravel().clip(1e-300)
-        return self.likelihood.log_predictive(queries, self.prior, distinct, values, copies)
+        return self.likelihood.log_predictive(queries, self.prior, distinct, values, copies, places)
 
     def predict_in_scene(self, scene: Scene[object, SequentialMixtureState], queries: np.ndarray) -> np.ndarray:
         """Return log p(query | the items so far) for each new row, averaged over the particles being plotted."""

@@ -17,12 +17,14 @@ per_trial_mcmc.py). experiment.py gives each group its own learner, and the view
 from dataclasses import replace
 from functools import partial
 
-from cogsim.models.conditioning import cause_learners, params
+from cogsim.engine.protocol import ModelView
+from cogsim.models.conditioning import cause_learners, params, views
+from cogsim.models.conditioning.declarations import conditioning_views
 from cogsim.models.conditioning.experiment import ConditioningExperiment
-from cogsim.models.conditioning.latent_cause import LATENT_CAUSE
+from cogsim.models.conditioning.rescorla_wagner import RESCORLA_WAGNER
 
 MULTIPLE_CAUSES = replace(
-    LATENT_CAUSE,
+    RESCORLA_WAGNER,
     name="multiple-causes",
     title="Multiple causes",
     about="Explains each trial by several hidden causes at once, each of which brings on some cues or the outcome.",
@@ -30,4 +32,5 @@ MULTIPLE_CAUSES = replace(
     citation="After Courville, Daw & Touretzky (2006), Trends in Cognitive Sciences 10, 294-300",
     params=params.MultipleCauseParams,
     build=partial(ConditioningExperiment, learner=cause_learners.MultipleCauseLearner, binary=True),
+    views=conditioning_views(ModelView("causes", "Causes by trial", views.causes_figure)),
 )

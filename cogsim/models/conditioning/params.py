@@ -56,10 +56,10 @@ class LatentCauseParams(AnyPriorParams, AlgorithmParams):
     algorithm: MixtureAlgorithmName = "particle"
     particles: ParticleCount = 1000
     samples: Annotated[int, Field(ge=1, le=10**6), samples_control(lambda params, _: params.algorithm == "gibbs")] = 400
-    prior: Annotated[  # type: ignore[assignment]
+    prior: Annotated[
         Literal["crp", "pitman-yor", "finite", "sticky", "temporal"],
         prior_control(f"{ABOUT_EXCHANGEABLE} {ABOUT_ORDERED} With no stickiness, 'sticky' is the CRP."),
-    ] = "sticky"
+    ] = "sticky"  # type: ignore[assignment]
     beta: Annotated[
         Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
     ] = 1.0
@@ -95,7 +95,9 @@ class MemoryModificationParams(Params):
         Weight, Control("cue variance", "How far a cue strays from its cause's mean.", "", (0.01, 10))
     ] = 1.0
     threshold: Annotated[
-        float, Control("threshold", "The expected outcome at which the response is one half.", "θ", (0, 0.5))
+        float,
+        Field(ge=0),
+        Control("threshold", "The expected outcome at which the response is one half.", "θ", (0, 0.5)),
     ] = 0.02
     threshold_sd: Annotated[
         Weight, Control("threshold's sd", "How gradually the response rises about the threshold.", "λ", (0.001, 1))

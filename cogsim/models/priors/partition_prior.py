@@ -71,7 +71,7 @@ def has_components(params: "PartitionPriorParams", data: Table) -> bool:
 class PartitionPriorParams(AnyPriorParams):
     """The parameters of the prior over partitions, and how many customers and draws to simulate. None is learnt."""
 
-    prior: Annotated[  # type: ignore[assignment]
+    prior: Annotated[
         Literal["crp", "pitman-yor", "finite", "sticky", "temporal"],
         replace(prior_control(f"{ABOUT_EXCHANGEABLE} {ABOUT_ORDERED}"), live=False),
     ] = "crp"

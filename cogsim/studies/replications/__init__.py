@@ -10,7 +10,9 @@ from cogsim.studies.replications import (
     learning,
     limits,
     parts,
+    priors,
     structure,
+    time_in_conditioning,
 )
 from cogsim.studies.replications.replication import Replication
 
@@ -26,11 +28,14 @@ GALLERY: dict[str, Replication] = {
         learning.SMITH_MINDA,
         learning.DOTS,
         limits.LIMITS,
+        priors.NOVEL_CATEGORIES,
         concepts.RECTANGLES,
         concepts.NUMBER_GAME,
         conditioning.RENEWAL,
         conditioning.PRECONDITIONING,
         conditioning.EFFECTS,
+        time_in_conditioning.REMINDER,
+        time_in_conditioning.GRADUAL_EXTINCTION,
         parts.WHOLES_AND_PARTS,
         parts.TWO_BARS,
         choice.CELEBRITIES,

@@ -6,15 +6,15 @@ import numpy as np
 from scipy import stats
 from scipy.special import gammaln, logsumexp
 
-from cogsim.data.columns import Column, categorical_if
+from cogsim.data.columns import Column
 from cogsim.data.table import Table
 
 
 def table(*columns):
-    """Return a table of these columns, each given as ("categorical" or "continuous", its values)."""
+    """Return a table of these columns, each given as its kind, such as "count", and its values."""
     return Table(
         np.array([values for _, values in columns], float).T,
-        tuple(Column(f"c{i}", categorical_if(kind == "categorical")) for i, (kind, _) in enumerate(columns)),
+        tuple(Column(f"c{i}", kind) for i, (kind, _) in enumerate(columns)),
     )
 
 
@@ -49,14 +49,27 @@ def log_gaussian(x, mu0, kappa0, nu0, sigma0, correlations=None):
     return total
 
 
-def log_block(data, rows, beta=1.0, covariance="diagonal", **prior):
+def log_counts(x, shape, mean):
+    """Return log p(the counts x) under a Gamma-Poisson model, as a product of negative binomial predictions."""
+    total, rate = 0.0, shape / mean
+    for count in x:
+        total += stats.nbinom.logpmf(count, shape, rate / (rate + 1))
+        shape, rate = shape + count, rate + 1
+    return total
+
+
+def log_block(data, rows, beta=1.0, covariance="diagonal", count_shape=1.0, count_mean=1.0, **prior):
     """Return the log marginal likelihood of these rows of the data, if they form one cluster."""
     total = 0.0
     continuous = []
     for index, column in enumerate(data.columns):
         everything = data.values[:, index]
         seen = everything[list(rows)][~np.isnan(everything[list(rows)])]
-        if column.is_categorical:
+        if column.kind == "time":
+            continue
+        if column.kind == "count":
+            total += log_counts(seen, count_shape, count_mean)
+        elif column.is_categorical:
             levels, counts = max(len(np.unique(everything[~np.isnan(everything)])), 2), np.unique_counts(seen).counts
             total += (
                 np.sum(gammaln(counts + beta) - gammaln(beta))

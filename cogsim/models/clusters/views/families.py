@@ -1,22 +1,23 @@
 """Is the domain finite? A view of the belief in each family of prior, as the items arrive."""
 
-from typing import Any
 
 import numpy as np
 
 from cogsim import compiled
 from cogsim.analysis.draws_used import draws_to_average
-from cogsim.engine.protocol import ModelView, Need, Scene
+from cogsim.engine.protocol import ModelView, Need
 from cogsim.engine.summary import Sample, cached_on_summary
 from cogsim.figures import Axis, Figure, Mark
+from cogsim.models.clusters.gibbs import GibbsMixture
+from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import counting_axis, curve, summary_caption
 from cogsim.parts.hyperparameters import HyperparameterValues
-from cogsim.parts.partition_priors import FAMILIES, FAMILY_TRACES, DeclaredPrior
+from cogsim.parts.partition_priors import FAMILIES, DeclaredPrior
 
 TITLE = "Is the domain finite?"
 LABELS = {"crp": "CRP: ever more clusters", "pitman-yor": "Pitman-Yor: many more", "finite": "finite"}
 TONES = {"crp": 0, "pitman-yor": 1, "finite": 2}
-MAX_ASSIGNMENTS, MIN_DRAWS = 40_000, 4  # the most items × draws that a chain's curve is averaged over
+MAX_ASSIGNMENTS, MIN_DRAWS = 200_000, 16  # the most items × draws that a chain's curve is averaged over
 
 
 def beliefs_given_draws(prior: DeclaredPrior, sample: Sample) -> np.ndarray:
@@ -38,7 +39,7 @@ def beliefs_given_draws(prior: DeclaredPrior, sample: Sample) -> np.ndarray:
     return beliefs / len(kept)
 
 
-def families_figure(scene: Scene[Any, Any]) -> Figure:
+def families_figure(scene: MixtureScene) -> Figure:
     """Draw the probability of each family of prior against the number of items that have been taken in.
 
     A learner's curve rests only on the items so far. A Markov chain has seen them all, so its curve takes the clusters
@@ -46,13 +47,13 @@ def families_figure(scene: Scene[Any, Any]) -> Figure:
     """
     algorithm, summary = scene.algorithm, scene.summary
     caption = summary_caption(scene)
-    beliefs = np.empty((0, len(FAMILIES)))
-    if summary and not algorithm.one_pass:
-        beliefs = cached_on_summary(summary, TITLE, lambda: beliefs_given_draws(algorithm.prior, summary.sample))
+    beliefs = np.full((1, len(FAMILIES)), 1 / len(FAMILIES))
+    if not isinstance(algorithm, GibbsMixture):
+        beliefs = algorithm.family_beliefs(scene.state)
+    elif summary:
+        along_draws = cached_on_summary(summary, TITLE, lambda: beliefs_given_draws(algorithm.prior, summary.sample))
+        beliefs = np.vstack([beliefs, along_draws])
         caption += ". The clusters are inferred from all the items"
-    elif summary and scene.state.seen:
-        beliefs = np.column_stack([summary.sample.traces[name][0] for name in FAMILY_TRACES])
-    beliefs = np.vstack([np.full(len(FAMILIES), 1 / len(FAMILIES)), beliefs])
     marks: list[Mark] = []
     for family, probabilities in zip(FAMILIES, beliefs.T, strict=True):
         marks += curve(np.arange(len(beliefs)), probabilities, TONES[family.name], LABELS[family.name])
