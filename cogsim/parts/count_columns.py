@@ -95,5 +95,5 @@ class CountColumns:
 
     def notes(self) -> list[str]:
         if self.columns and self.priors.count_mean == "auto":
-            return ["Each column of counts' own mean sets its prior (count_mean)."]
+            return ["In a column of counts, the column's own mean sets the prior (count_mean)."]
         return []

@@ -209,7 +209,7 @@ class StickyProcess(DeclaredPrior):
     work_per_pair = 8.0
     weights = "its number of earlier items, plus s if it has the last, and a new one weighs α"
     in_methods = "a sticky Chinese restaurant process prior, which adds s to the weight of the previous item's cluster"
-    equations = (r"P(z_i = k) \propto n_k + s\,[z_{i-1} = k], \quad P(z_i\ \mathrm{is\ new}) \propto \alpha",)
+    equations = (r"P(z_i = k) \propto n_k + s\,[z_{i-1} = k]", r"P(z_i\ \mathrm{is\ new}) \propto \alpha")
 
     @staticmethod
     def compile_from(hyperparameters: np.record, times: np.ndarray, is_in_use: bool) -> Any:

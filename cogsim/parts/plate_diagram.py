@@ -13,7 +13,7 @@ from cogsim.figures import Axis, Figure, Line, Mark, Shapes, Text
 from cogsim.figures.marks import boxes, discs
 
 TITLE = "Plate diagram"
-RADIUS, SPACING = 0.36, 1.5  # of a node, and between the likelihoods
+RADIUS, SPACING = 0.38, 2.2  # of a node, and between the likelihoods
 PRIOR_Y, CLUSTER_Y, OBSERVED_Y, PARAMETER_Y, HYPERPARAMETER_Y = 5.3, 3.95, 2.75, 1.1, -0.35
 ARROW_HEAD = 0.15
 
@@ -56,6 +56,10 @@ def arrow(start: Node, end: Node) -> tuple[np.ndarray, np.ndarray]:
     return np.array([tail, base, (np.nan, np.nan)]), np.array([tip, base + across, base - across])
 
 
+def half_width_of_plates(diagram: Diagram) -> float:
+    return SPACING * (len(diagram.branches) - 1) / 2 + 2.3
+
+
 def nodes_and_arrows(diagram: Diagram) -> tuple[list[Node], list[tuple[Node, Node]]]:
     cluster = Node(0, CLUSTER_Y, "zᵢᵥ" if diagram.has_views else "zᵢ")
     places = 0.9 * (np.arange(len(diagram.prior)) - (len(diagram.prior) - 1) / 2)
@@ -68,7 +72,7 @@ def nodes_and_arrows(diagram: Diagram) -> tuple[list[Node], list[tuple[Node, Nod
     if diagram.has_time:
         parents.append(Node(1.25, CLUSTER_Y, "tᵢ", "observed"))
     nodes, arrows = [cluster, *parents], [(parent, cluster) for parent in parents]
-    view = Node(-SPACING * max(len(diagram.branches) + 1, 3) / 2 - 0.5, CLUSTER_Y, "v")
+    view = Node(-half_width_of_plates(diagram) - 0.6, CLUSTER_Y, "v")
     if diagram.has_views:
         nodes.append(view)
     for index, branch in enumerate(diagram.branches):
@@ -85,7 +89,7 @@ def nodes_and_arrows(diagram: Diagram) -> tuple[list[Node], list[tuple[Node, Nod
 def plate_figure(diagram: Diagram) -> Figure:
     """Draw the diagram. Arrows run from what is generated first, and a plate encloses what is repeated."""
     nodes, arrows = nodes_and_arrows(diagram)
-    half_width = max(SPACING * len(diagram.branches) / 2, 1.8)
+    half_width = half_width_of_plates(diagram)
     bottoms, tops = np.array([OBSERVED_Y, PARAMETER_Y]) - 0.8, np.array([CLUSTER_Y, PARAMETER_Y]) + 0.52
     shafts, heads = zip(*(arrow(*each) for each in arrows), strict=True)
     marks: list[Mark] = [
@@ -97,13 +101,15 @@ def plate_figure(diagram: Diagram) -> Figure:
         x, y = np.array([node.x]), np.array([node.y])
         if node.style != "fixed":
             marks.append(Shapes(discs(x, y, RADIUS), 0.22 if node.style == "observed" else 0.0))
-        marks.append(Text(x, y, [node.text], max_size=(1.4 if node.style == "fixed" else 0.95, 0.42)))
+        marks.append(Text(x, y, [node.text], max_size=(2.1 if node.style == "fixed" else 0.95, 0.42)))
     for bottom, words in zip(bottoms, (diagram.items, diagram.clusters), strict=True):
-        corner = np.array([half_width]), np.array([bottom + 0.19])
-        marks.append(Text(*corner, [words], "left", (half_width - 0.05, 0.3), has_background=True, tone="muted"))
+        corner = np.array([half_width]), np.array([bottom + 0.22])
+        marks.append(Text(*corner, [words], "left", (1.85, 0.34), tone="muted"))
     for node, branch in zip((node for node in nodes if node.y == HYPERPARAMETER_Y), diagram.branches, strict=True):
         below = np.array([node.x]), np.array([node.y - 0.6])
-        marks.append(Text(*below, [branch.columns], max_size=(2.0, 0.3), tone="muted"))
+        marks.append(
+            Text(*below, [branch.columns], max_size=(2.3 if len(diagram.branches) > 1 else 4.0, 0.32), tone="muted")
+        )
     left = min(-half_width, *(node.x - RADIUS for node in nodes))
     x_axis, y_axis = Axis("", (left - 0.2, half_width + 0.2)), Axis("", (HYPERPARAMETER_Y - 0.85, PRIOR_Y + 0.45))
     return Figure(TITLE, x_axis, y_axis, marks, "Shaded: observed. No circle: held fixed", square=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from itertools import product
 from statistics import median
 from time import time
 
@@ -94,6 +95,19 @@ def composites():
     ours, theirs = in_turn(("ours.nested_sweep",), ("peers.tomotopy_sweep",))
     trees = (f"{each[0]['agreement']:.2f} with {each[0]['nodes']} nodes" for each in (ours, theirs))
     against("nested CRP sweep, 1,000 documents", ours, "tomotopy", theirs, f"leaves' index {' against '.join(trees)}")
+
+
+def priors():
+    exchangeable = ("crp", "pitman-yor", "finite", "learn")
+    works = {f"`mixture`, 10,000 × {name}": ("ours.mixture_sweep_under", name) for name in MIXTURES}
+    works |= {"`irm`, 500 × 500": ("ours.irm_sweep",), "`crosscat`, 2,000 × 30": ("ours.crosscat_sweep", 1)}
+    for work, measure in works.items():
+        crp, *others = in_turn(*((*measure, prior) for prior in exchangeable))
+        clusters = " ".join(str(each[0].get("clusters", "")) for each in (crp, *others))
+        row(work, duration(middle(crp)), *(f"{middle(each) / middle(crp):.2f}×" for each in others), clusters)
+    for algorithm, prior in product(("gibbs", "particle"), ("crp", "sticky", "temporal")):
+        by_size = in_turn(*(("ours.sweep_in_order", prior, algorithm, items) for items in (250, 1000, 4000)))
+        row(algorithm, prior, *(duration(middle(each)) for each in by_size))
 
 
 def segmentation():
@@ -217,6 +231,7 @@ PARTS = {
         features,
         gp,
         composites,
+        priors,
         segmentation,
         forms,
         engine,

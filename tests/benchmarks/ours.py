@@ -118,18 +118,45 @@ def features_sweep(images=100):
     return repeatedly(lambda: run.sweep(sweeps), found, sweeps)
 
 
-def irm_sweep():
+def mixture_sweep_under(name, prior):
+    """The clusters are found under the CRP. Small values of α and d keep their number the same under each prior."""
+    run, agreement = settled_mixture(name)
+    run.set(prior=prior, alpha=0.01, discount=0.001)
+    run.sweep(10)
+    clusters = len(np.unique(current(run)))
+    return repeatedly(lambda: run.sweep(50), lambda _: agreement() >= FOUND, 50, clusters=clusters)
+
+
+def sweep_in_order(prior, algorithm, items):
+    """One sweep of a chain, or one pass of 100 particles, over 32 binary columns."""
+    data, truth = MIXTURES["32 binary"](items)
+    chain = cogsim.start("mixture", data, chains=1, prior=prior, **workloads.PLAIN_MIXTURE)
+    chain.sweep(20)
+    if algorithm == "gibbs":
+        return repeatedly(lambda: chain.sweep(2), lambda _: adjusted_rand(current(chain), truth) >= 0.8, 2)
+
+    def one_pass():
+        run = cogsim.start("mixture", data, prior=prior, algorithm="particle")
+        run.sweep()
+        return run
+
+    one_pass()
+    return repeatedly(one_pass, lambda run: np.isfinite(run.summary()["log_evidence"]))
+
+
+def irm_sweep(prior="crp"):
     cells, down, _ = workloads.blocks()
     run = cogsim.start("irm", cells, chains=1, temperatures=1)
     run.sweep(30)
+    run.set(prior=prior)
     return repeatedly(lambda: run.sweep(100), lambda _: adjusted_rand(current(run), down) >= FOUND, 100)
 
 
-def crosscat_sweep(split_merge):
+def crosscat_sweep(split_merge, prior="crp"):
     cells, views, _ = workloads.crossed_table()
     run = cogsim.start("crosscat", cells, chains=1, view_moves=1, temperatures=1)
     run.sweep(100)
-    run.set(split_merge=split_merge)
+    run.set(split_merge=split_merge, prior=prior)
     return repeatedly(
         lambda: run.sweep(100), lambda _: adjusted_rand(current(run, "column_views"), views) >= FOUND, 100
     )

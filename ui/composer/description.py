@@ -8,7 +8,7 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import FigureCard
 from cogsim.ui.widgets import column, label
 
-WIDTH = 340  # pixels, which the longest equation needs
+WIDTH = 310  # pixels
 
 
 class ModelDescription(QFrame):

@@ -51,6 +51,7 @@ class Sidebar(QWidget):
         self.compose = small_button("Compose", actions["compose"].toolTip())
         self.compose.setCheckable(True)
         self.compose.toggled.connect(self._show_composer)
+        composer.across_wanted.connect(lambda: self.compose.setChecked(False))  # the runs need the room
         self._lower_heading = label("PARAMETERS", "heading")
         self.draw = QPushButton("New drawing")
         self.open = QPushButton("Open…")

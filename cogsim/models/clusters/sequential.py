@@ -349,7 +349,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         return results | self.task.trial_results(lambda: responses)
 
     def family_beliefs(self, state: SequentialMixtureState) -> np.ndarray:
-        """Return the probability of each family of prior after 0, 1, 2… of the items so far, if the family is learnt."""
+        """Return the probability of each family of prior after 0, 1, 2… of the items so far, if that is learnt."""
         beforehand = np.full(len(self.prior.family_traces), 1 / len(self.prior.families))
         return np.vstack([beforehand, state.family_beliefs[: state.seen]])
 

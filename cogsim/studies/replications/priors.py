@@ -14,6 +14,7 @@ from cogsim.resources import published
 from cogsim.studies.replications.replication import Findings, Replication, Runs, below, near, set_up
 
 EXPERIMENTS = {"Experiment 1": "first", "Experiment 2": "second"}
+MAX_TONE = 6  # the colour of the tables that have more items than any in the first experiment
 PRIORS = {"CRP": "crp", "Pitman-Yor": "pitman-yor"}
 
 
@@ -48,7 +49,8 @@ def scatter_against_people(title: str, people: dict[str, float], ours: np.ndarra
     tables, judged = np.array(list(people)), np.array(list(people.values()))
     items = np.array([sum(sizes_in(table)) for table in people])
     marks: list[Mark] = [reference_line((0, 1), (0, 1), "faint")]
-    for tone, count in enumerate(np.unique(items).tolist()):
+    for count in np.unique(items).tolist():
+        tone = min(count - 1, MAX_TONE)
         shown = items == count
         label = f"{count} seen"
         marks.append(
@@ -92,7 +94,7 @@ def novelty(runs: Runs) -> Findings:
 
 NOVEL_CATEGORIES = Replication(
     "novel-categories",
-    "Are these people's priors?",
+    "People's prior on a new category",
     "People saw how often each category had occurred, and judged the chance that the next item is of a new one. The "
     "CRP heeds only the number of items. People, like the Pitman-Yor process, also heed the number of categories. The "
     "paper's models that infer their parameters, and its Experiments 3 and 4, are left out.",

@@ -112,9 +112,7 @@ def gradual_extinction(runs: Runs) -> Findings:
             recovery_chart(
                 "Rats", "rise in freezing", rats["recovery"], errors, "Computed from the authors' scores, ± 1 s.e."
             ),
-            recovery_chart(
-                "Model", "rise in the expected outcome", ours, None, "It misses the reverse group's recovery"
-            ),
+            recovery_chart("Model", "rise in expectation", ours, None, "It misses the reverse group's recovery"),
             run.figure("responses"),
         ],
         [

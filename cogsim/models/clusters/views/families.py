@@ -1,6 +1,5 @@
 """Is the domain finite? A view of the belief in each family of prior, as the items arrive."""
 
-
 import numpy as np
 
 from cogsim import compiled
