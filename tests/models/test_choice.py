@@ -96,7 +96,7 @@ def test_the_quadrature_gives_a_stars_columns_their_closed_form(items):
         assert star.log_column_intensity(own, k, -1, 0) == pytest.approx(
             compiled.priors.ibp.log_column_factor(k + 1, items, 1.0), abs=1e-8
         )
-    assert star.total_intensity == pytest.approx(compiled.priors.feature_priors.ibp_prior(items).total_intensity)
+    assert star.total_intensity == pytest.approx(np.sum(1 / np.arange(1, items + 1)))
 
 
 def test_a_dollar_decides_within_a_city_and_not_between_which_one_weight_each_cannot_fit():

@@ -95,7 +95,7 @@ def test_a_renewal_design_is_given_to_five_models_and_alpha_is_swept(user, monke
     results_of(user, studies)
     assert all("α" in figure.x.label for figure in on_show(studies))
     slopes = [np.ptp(next(m for m in figure.marks if isinstance(m, Line)).y) > 0 for figure in on_show(studies)]
-    assert slopes == [False, False, True]
+    assert slopes == [False, False, True, False]
 
     studies.hide()
     user.refocus()

@@ -18,13 +18,11 @@ class ChoiceField(QWidget):
 
     chosen = Signal(object)  # the changes to the model's parameters
 
-    def __init__(
-        self,
-    ) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self.choice = Choice("", [])
+        self.choice = Choice(name, [])
         self.title = ElidedLabel()
-        self.options = DropDown("")
+        self.options = DropDown(name)
         self.hint = label(role="muted", wrap=True)
         self._entries = QStandardItemModel(self)
         self.options.setModel(self._entries)
@@ -59,7 +57,7 @@ class PartChoices(QScrollArea):
 
     def __init__(self) -> None:
         super().__init__()
-        self.prior, self.algorithm = ChoiceField(), ChoiceField()
+        self.prior, self.algorithm = ChoiceField("Prior"), ChoiceField("Algorithm")
         self.columns: list[ChoiceField] = []  # spare ones are hidden and kept
         self._heading = label("LIKELIHOOD OF EACH COLUMN", "heading")
         self._left_out = label(role="muted", wrap=True)
@@ -83,7 +81,7 @@ class PartChoices(QScrollArea):
         if offer.algorithm:
             self.algorithm.show_choice(offer.algorithm)
         while len(self.columns) < len(offer.columns):
-            self.columns.append(ChoiceField())
+            self.columns.append(ChoiceField("Likelihood"))
             self.columns[-1].chosen.connect(self.chosen)
             self._column_layout.addWidget(self.columns[-1])
         for index, field in enumerate(self.columns):
