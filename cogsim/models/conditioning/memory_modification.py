@@ -58,6 +58,11 @@ def conditioned_response_figure(scene: Scene[MemoryModification, ExperimentState
     return views.curves_figure(scene, "Conditioned response", "response", scene.algorithm.responses(scene.state))
 
 
+def tests_figure(scene: Scene[MemoryModification, ExperimentState]) -> Figure:
+    """Draw the conditioned response on each test trial."""
+    return views.bars_figure(scene, "conditioned response", scene.algorithm.responses(scene.state))
+
+
 MEMORY_MODIFICATION = replace(
     RESCORLA_WAGNER,
     name="memory-modification",
@@ -72,7 +77,7 @@ MEMORY_MODIFICATION = replace(
     views=(
         ModelView("conditioned", "Conditioned response", conditioned_response_figure),
         ModelView("causes", "Causes by trial", views.causes_figure),
-        *conditioning_views(),
+        *(replace(view, draw=tests_figure) if view.name == "tests" else view for view in conditioning_views()),
     ),
     uses_time=lambda params: True,
 )

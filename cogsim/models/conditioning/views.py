@@ -78,9 +78,13 @@ def learning_curves(trials: Trials, group: int, expected: np.ndarray, highlighte
 
 
 def tests_figure(scene: AnyExperimentScene) -> Figure:
-    """Draw a bar for the expected outcome on each test trial that has been reached, in its group's colour."""
+    """Draw the outcome that was expected on each test trial."""
+    return bars_figure(scene, "expected outcome", scene.algorithm.predictions(scene.state))
+
+
+def bars_figure(scene: AnyExperimentScene, label: str, expected: np.ndarray) -> Figure:
+    """Draw a bar, in its group's colour, for the value in `expected` of each test trial that has been reached."""
     trials = scene.algorithm.trials
-    expected = scene.algorithm.predictions(scene.state)
     rows = np.flatnonzero(np.isnan(trials.y))
     is_reached = rows < len(expected)
     marks: list[Mark] = []
@@ -91,7 +95,7 @@ def tests_figure(scene: AnyExperimentScene) -> Figure:
         marks.append(Text(x, np.maximum(heights, 0), [f"{h:.2f}" for h in heights], "above", max_size=(1.0, 1.0)))
     x_axis = named_axis("test", names_of_tests(trials, rows))
     shown = np.r_[expected[rows[is_reached]], 0, 1]
-    y_axis = Axis("expected outcome", (1.08 * shown.min(), shown.max() + 0.15 * np.ptp(shown)))
+    y_axis = Axis(label, (1.08 * shown.min(), shown.max() + 0.15 * np.ptp(shown)))
     return Figure("Tests", x_axis, y_axis, marks, scene.caption)
 
 

@@ -104,7 +104,7 @@ def arrange_tables(count: int, name_letters: int | None, further_height: float) 
     else:
         width, reach = 1.05 + 2 * LETTER_WIDTH * name_letters, 0.63
     height = 2 * reach + 0.4 + further_height
-    column, row, column_count, row_count = best_grid(count, width / height, 1.8)
+    column, row, column_count, row_count = best_grid(count, width / height, 1.4 if further_height else 1.8)
     return TableGrid(width * column, -height * row, width, height, reach, column_count, row_count)
 
 
@@ -124,10 +124,10 @@ def table_captions(
     if partition.prior and weights is not None:
         lines.insert(0, [f"weight {weight:.3g}" for weight in weights])
         meaning += f" A table weighs {partition.prior.weights}."
-    room = (0.98 * grid.cell_width, 0.17)
+    room = (0.9 * grid.cell_width, 0.17)
     return [
         Text(grid.x, grid.y, numbers, max_size=(0.4, 0.3), meaning=meaning),
-        Text(grid.x, grid.y - grid.reach - 0.06, titles, max_size=(0.98 * grid.cell_width, 0.19)),
+        Text(grid.x, grid.y - grid.reach - 0.06, titles, max_size=(0.9 * grid.cell_width, 0.19)),
         *(
             Text(grid.x, grid.y - grid.reach - 0.24 - LINE_HEIGHT * index, texts, max_size=room, tone="muted")
             for index, texts in enumerate(lines)
