@@ -201,7 +201,7 @@ class FunctionLearner(DisplayLearner[OnePassState], StatelessOnePass):
         def kind(intercept: float, slope: float, kernel: str, **arguments: float) -> FunctionKind:
             process_params = GaussianProcessParams.parse({"kernel": kernel, "noise": noise, "mean": 0, **arguments})
             hyperparameters = KernelHyperparameters(process_params, x, x[:, 0])
-            prior = GaussianProcessPrior(hyperparameters, hyperparameters.initial_values)
+            prior = GaussianProcessPrior.from_vector(hyperparameters, hyperparameters.initial_values)
             return FunctionKind(intercept, slope, prior.condition_on(x[:0], x[:0, 0]))
 
         kinds = (

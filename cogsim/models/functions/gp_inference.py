@@ -59,7 +59,9 @@ class GaussianProcessRegression(FunctionLearningAlgorithm[GaussianProcessState])
 
     def start(self, rng: np.random.Generator) -> Arrays:
         values = hyperparameter_learning.learn_hyperparameters(self.hyperparameters)
-        GaussianProcessPrior(self.hyperparameters, values)  # raises an error at the start if the kernel overflows
+        GaussianProcessPrior.from_vector(
+            self.hyperparameters, values
+        )  # raises an error at the start if the kernel overflows
         return {"seen": np.array(0), "hyperparameters": values}
 
     def restore(self, latent_state: Arrays) -> GaussianProcessState:
@@ -73,7 +75,7 @@ class GaussianProcessRegression(FunctionLearningAlgorithm[GaussianProcessState])
         return GaussianProcessState(
             seen,
             values,
-            GaussianProcessPrior(self.hyperparameters, values),
+            GaussianProcessPrior.from_vector(self.hyperparameters, values),
             np.zeros((point_count, point_count)),
             np.zeros(point_count),
         )

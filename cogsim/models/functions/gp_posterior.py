@@ -10,12 +10,15 @@ computed from the Cholesky factor L, where L Lᵀ = K + σ² I.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.errors import InputError
+from cogsim.models.functions.kernel_expression import KernelFactor
 from cogsim.models.functions.kernel_hyperparameters import KernelHyperparameters
 
 BATCH_CELLS = 2**23  # the most kernel values that are held at once while predicting
@@ -23,27 +26,59 @@ BATCH_CELLS = 2**23  # the most kernel values that are held at once while predic
 MIN_RELATIVE_NOISE_VARIANCE = 1e-13
 
 
+def compiled_factors(factors: Sequence[KernelFactor], input_count: int) -> "compiled.priors.gp_covariance.Factors":
+    """Return the arrays from which the compiled code evaluates a kernel whose factors give all their arguments."""
+    module = compiled.priors.gp_covariance
+    kind_codes = {
+        "rbf": module.RBF,
+        "matern": module.MATERN,
+        "periodic": module.PERIODIC,
+        "rational-quadratic": module.RATIONAL_QUADRATIC,
+    }
+    amplitude, shape, offset = np.ones((3, len(factors)))
+    lengthscale, location = np.ones((2, len(factors), input_count))
+    destinations = {
+        "amplitude": amplitude,
+        "alpha": shape,
+        "nu": shape,
+        "degree": shape,
+        "offset": offset,
+        "lengthscale": lengthscale,
+        "period": location,
+        "centre": location,
+    }
+    for index, factor in enumerate(factors):
+        for name, value in factor.arguments.items():
+            destinations[name][index] = np.asarray(value, dtype=float)
+    kind = np.array([kind_codes.get(factor.name, module.POLYNOMIAL) for factor in factors], dtype=np.int64)
+    ends_term = np.array([factor.ends_term for factor in factors], dtype=bool)
+    return module.Factors(kind, ends_term, amplitude, shape, offset, lengthscale, location)
+
+
 class GaussianProcessPrior:
     """A Gaussian process prior with Gaussian noise: f ~ GP(m, k), and y ~ N(f(x), σ²) (Rasmussen & Williams 2006).
 
-    `hyperparameters` describes the kernel k and the layout of the vector `values`, which holds m, then σ, and then the
-    kernel's own hyperparameters.
+    `factors` make up the kernel k, and give all their arguments. `x` holds the training inputs, which decide how small
+    the noise may be.
     """
 
-    def __init__(self, hyperparameters: KernelHyperparameters, values: np.ndarray) -> None:
-        self.factors = hyperparameters.compiled_factors(values)
-        self.mean = float(values[0])
-        self.noise_sd = float(values[1])
+    def __init__(self, factors: Sequence[KernelFactor], mean: float, noise_sd: float, x: np.ndarray) -> None:
+        self.factors = compiled_factors(factors, x.shape[1])
+        self.mean = mean
+        self.noise_sd = noise_sd
         with np.errstate(over="ignore"):
-            largest = self.kernel_diagonal(hyperparameters.x).max(initial=0)
+            largest = self.kernel_diagonal(x).max(initial=0)
             requested_variance = np.float64(self.noise_sd) ** 2
         if not np.isfinite(largest + requested_variance):
             raise InputError("The kernel overflows on these data. Use smaller values, or 'auto'.", "kernel")
         # The jitter is fixed here, not raised when a factorisation fails, so that stepping and sweeping agree.
-        self.noise_variance = float(
-            max(requested_variance, MIN_RELATIVE_NOISE_VARIANCE * len(hyperparameters.x) * largest, 1e-300)
-        )
+        self.noise_variance = float(max(requested_variance, MIN_RELATIVE_NOISE_VARIANCE * len(x) * largest, 1e-300))
         self.jitter = self.noise_variance - float(requested_variance)
+
+    @classmethod
+    def from_vector(cls, hyperparameters: KernelHyperparameters, values: np.ndarray) -> Self:
+        """Return the prior for a vector that holds m, then σ, and then the rest as `hyperparameters` lays them out."""
+        return cls(hyperparameters.factors_with(values), float(values[0]), float(values[1]), hyperparameters.x)
 
     def kernel_matrix(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
         """Return the kernel (covariance) matrix Kᵢⱼ = k(rows[i], columns[j]), without noise.
@@ -57,6 +92,12 @@ class GaussianProcessPrior:
         others = rows if columns is None else columns
         out = np.empty((len(rows), len(others)))
         compiled.priors.gp_covariance.fill_matrix(self.factors, rows, others, False, out, np.empty((2, len(others))))
+        return out
+
+    def kernel_lower_triangle(self, points: np.ndarray) -> np.ndarray:
+        """Return the kernel matrix of the points with zeros above its diagonal, which takes half as long to compute."""
+        out = np.zeros((len(points), len(points)))
+        compiled.priors.gp_covariance.fill_matrix(self.factors, points, points, True, out, np.empty((2, len(points))))
         return out
 
     def kernel_diagonal(self, points: np.ndarray) -> np.ndarray:

@@ -80,9 +80,9 @@ class HyperparameterObjective:
         """
         progress.report("Learning the hyperparameters")
         x = self.x
-        posterior = GaussianProcessPrior(self.hyperparameters, self.hyperparameters_at(position)).condition_on(
-            x, self.y, self._buffer
-        )
+        posterior = GaussianProcessPrior.from_vector(
+            self.hyperparameters, self.hyperparameters_at(position)
+        ).condition_on(x, self.y, self._buffer)
         gradient = position / PRIOR_SD**2
         loss = position @ gradient / 2 - posterior.log_evidence - self.log_unit
         if not with_gradient:
@@ -98,7 +98,7 @@ class HyperparameterObjective:
                 continue
             step = DIFFERENCE_STEP * np.eye(len(position))[index]
             above, below = (
-                GaussianProcessPrior(self.hyperparameters, self.hyperparameters_at(position + sign * step))
+                GaussianProcessPrior.from_vector(self.hyperparameters, self.hyperparameters_at(position + sign * step))
                 for sign in (1, -1)
             )
             change = (above.noise_variance - below.noise_variance) * (weights @ weights - np.trace(inverse)) / 2
@@ -122,7 +122,7 @@ class HyperparameterObjective:
         progress.report("Learning the hyperparameters")
         is_amplitude, is_noise = self.mask_of("amplitude"), self.mask_of("noise")
         can_scale_kernel = is_amplitude.sum() == self.hyperparameters.mask_of("amplitude").sum()
-        prior = GaussianProcessPrior(self.hyperparameters, self.hyperparameters_at(position))
+        prior = GaussianProcessPrior.from_vector(self.hyperparameters, self.hyperparameters_at(position))
         eigenvalues, eigenvectors = np.linalg.eigh(prior.kernel_matrix(self.x))
         squared_errors = ((self.y - prior.mean) @ eigenvectors) ** 2
         candidates = []

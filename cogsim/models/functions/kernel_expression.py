@@ -1,14 +1,16 @@
-"""Parsing of kernel expressions, such as `rbf(amplitude=2) * periodic(period=1) + linear`.
+"""Reading and writing kernel expressions, such as `rbf(amplitude=2) * periodic(period=1) + linear`.
 
 An expression is a sum of terms, and each term is a product of factors. Python's parser reads the text, but it is never
 evaluated. The kernels' formulas are computed in compiled/priors/gp_covariance.py.
 """
 
 import ast
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from cogsim.engine.params import as_text
 from cogsim.errors import InputError, unknown_name_error
 
 KERNEL_ARGUMENTS = {
@@ -58,6 +60,15 @@ def parse_kernel(expression: str) -> tuple[KernelFactor, ...]:
             defaults = {"amplitude": 1.0} if gives_amplitude or index > 0 else {}
             factors.append(KernelFactor(name, defaults | arguments, index == len(calls) - 1))
     return tuple(factors)
+
+
+def write_kernel(factors: Sequence[KernelFactor], digits: int = 17) -> str:
+    """Return the expression that `parse_kernel` would read as these factors, with numbers rounded to `digits`."""
+    text = ""
+    for factor in factors:
+        arguments = ", ".join(f"{name}={as_text(value, digits)}" for name, value in factor.arguments.items())
+        text += f"{factor.name}({arguments}) {'+' if factor.ends_term else '*'} "
+    return text.removesuffix(" + ")
 
 
 def operands(node: ast.expr, operator: type[ast.operator]) -> list[ast.expr]:

@@ -9,12 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from cogsim import compiled
 from cogsim.data.scaling import centre_and_spread, root_mean_square
-from cogsim.engine.params import as_text, per_column, scalar_or_tuple
+from cogsim.engine.params import per_column, scalar_or_tuple
 from cogsim.errors import InputError
 from cogsim.models.functions.gp_params import GaussianProcessParams
-from cogsim.models.functions.kernel_expression import KERNEL_ARGUMENTS, parse_kernel
+from cogsim.models.functions.kernel_expression import KERNEL_ARGUMENTS, KernelFactor, parse_kernel, write_kernel
 
 ONE_PER_INPUT = ("lengthscale", "period", "centre")  # these have a value for each input column
 NO_FACTOR = -1  # the factor index of the prior mean and the noise, which belong to no factor of the kernel
@@ -107,35 +106,19 @@ class KernelHyperparameters:
         """Return a boolean mask of the vector's entries that hold the hyperparameter `name`, in any kernel factor."""
         return np.concatenate([[slot.name == name] * len(self.initial_values[slot.entries]) for slot in self.slots])
 
-    def compiled_factors(self, values: np.ndarray) -> "compiled.priors.gp_covariance.Factors":
-        """Unpack a vector of hyperparameters into the arrays from which the compiled code evaluates the kernel."""
-        module = compiled.priors.gp_covariance
-        kind_codes = {
-            "rbf": module.RBF,
-            "matern": module.MATERN,
-            "periodic": module.PERIODIC,
-            "rational-quadratic": module.RATIONAL_QUADRATIC,
-        }
-        amplitude, shape, offset = np.ones((3, len(self.factors)))
-        lengthscale, location = np.ones((2, len(self.factors), self.x.shape[1]))
-        destinations = {
-            "amplitude": amplitude[:, None],
-            "alpha": shape[:, None],
-            "offset": offset[:, None],
-            "lengthscale": lengthscale,
-            "period": location,
-            "centre": location,
-        }
+    def factors_with(self, values: np.ndarray) -> list[KernelFactor]:
+        """Return the kernel's factors with every argument filled in, from the vector `values` if it is there."""
+        factors = []
         for index, factor in enumerate(self.factors):
-            for name in KERNEL_ARGUMENTS[factor.name]:
-                if name in ("nu", "degree"):  # these are never learnt, so they are not in the vector
-                    shape[index] = float(factor.arguments.get(name, getattr(self.params, name)))
-        for slot in self.slots:
-            if slot.factor != NO_FACTOR:
-                destinations[slot.name][slot.factor] = values[slot.entries]
-        kind = np.array([kind_codes.get(factor.name, module.POLYNOMIAL) for factor in self.factors], dtype=np.int64)
-        ends_term = np.array([factor.ends_term for factor in self.factors])
-        return module.Factors(kind, ends_term, amplitude, shape, offset, lengthscale, location)
+            from_vector = {
+                slot.name: scalar_or_tuple(values[slot.entries]) for slot in self.slots if slot.factor == index
+            }
+            arguments = {
+                name: from_vector.get(name, factor.arguments.get(name, getattr(self.params, name)))
+                for name in KERNEL_ARGUMENTS[factor.name]
+            }
+            factors.append(KernelFactor(factor.name, arguments, factor.ends_term))
+        return factors
 
     def resolved_parameters(self, values: np.ndarray) -> dict[str, Any]:
         """Return, by name, the number in `values` that stands for each parameter set to 'auto' or 'learn'.
@@ -150,17 +133,7 @@ class KernelHyperparameters:
 
     def full_expression(self, values: np.ndarray, digits: int = 17) -> str:
         """Return the kernel expression with every argument filled in. Typed back in, it gives the same answers."""
-        text = ""
-        for index, factor in enumerate(self.factors):
-            from_vector = {
-                slot.name: scalar_or_tuple(values[slot.entries]) for slot in self.slots if slot.factor == index
-            }
-            arguments = []
-            for name in KERNEL_ARGUMENTS[factor.name]:
-                value = from_vector.get(name, factor.arguments.get(name, getattr(self.params, name)))
-                arguments.append(f"{name}={as_text(value, digits)}")
-            text += f"{factor.name}({', '.join(arguments)}) {'+' if factor.ends_term else '*'} "
-        return text.removesuffix(" + ")
+        return write_kernel(self.factors_with(values), digits)
 
 
 def strongest_period(x: np.ndarray, y: np.ndarray) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Auto, Control
-from cogsim.engine.protocol import Coordinates, Inputs
+from cogsim.engine.protocol import Algorithm, Coordinates, Inputs
 from cogsim.engine.summary import Result
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base import decisions
@@ -32,14 +32,13 @@ TrainFrom = Annotated[float | Auto, Control("train from", "Points at a lower x a
 TrainTo = Annotated[float | Auto, Control("train to", "Points at a higher x are held out. 'auto' is no limit.")]
 
 
-class FunctionLearningAlgorithm(OnePass[State]):
-    """The base of the algorithms that learn a function by taking in one (x, y) point at a time.
+class FunctionAlgorithm(Algorithm[State]):
+    """The base of every algorithm that finds how y depends on x.
 
     `x` (points × inputs) and `y` hold the training points, and `training_rows` says which rows of `data` they are.
     `test` holds the inputs to predict at. `stimuli` is the table as it was given, before any repeating or shuffling.
     """
 
-    noun = "point"
     name: str  # the model's name, for error messages
     source_rows: np.ndarray
     one_input = True  # False if the model accepts several input columns
@@ -118,6 +117,31 @@ class FunctionLearningAlgorithm(OnePass[State]):
         test = match_test_columns(test, self.data, self.input_columns, self.notes)
         return require_inputs(test, np.arange(len(test)), list(range(len(self.input_columns)))), test.row_names
 
+    def points_learnt_from(self, state: State) -> int:
+        """Return how many of the training points, counted from the first, this state has learnt from."""
+        return len(self.y)
+
+    def results_at_test_rows(self, predict: FunctionPredictor) -> dict[str, Result]:
+        """Return the results 'mean' and 'sd', which `predict` computes at the test rows when they are first needed.
+
+        If the trials were repeated or shuffled, the result 'presented' gives the stimulus of each trial.
+        """
+        predicted = cache(lambda: predict(self.test))
+        axis = ("row", self.test_names)
+        results = {"mean": Result(lambda: predicted()[0], axis), "sd": Result(lambda: predicted()[1], axis)}
+        if self.data is not self.stimuli:
+            results["presented"] = Result(self.source_rows.copy, ("trial", 1))
+        return results
+
+
+class FunctionLearningAlgorithm(FunctionAlgorithm[State], OnePass[State]):
+    """The base of the algorithms that learn a function by taking in one (x, y) point at a time."""
+
+    noun = "point"
+
+    def points_learnt_from(self, state: State) -> int:
+        return self.training_points_in(state.seen)
+
     def training_points_in(self, row_count: int) -> int:
         """Return how many of the first `row_count` rows of the data are training points."""
         return int(np.searchsorted(self.training_rows, row_count))
@@ -139,18 +163,6 @@ class FunctionLearningAlgorithm(OnePass[State]):
         return decisions.explain_without_options(
             self.decision_subject(row), f"It {why}, so nothing changes.", items=(row,)
         )
-
-    def results_at_test_rows(self, predict: FunctionPredictor) -> dict[str, Result]:
-        """Return the results 'mean' and 'sd', which `predict` computes at the test rows when they are first needed.
-
-        If the trials were repeated or shuffled, the result 'presented' gives the stimulus of each trial.
-        """
-        predicted = cache(lambda: predict(self.test))
-        axis = ("row", self.test_names)
-        results = {"mean": Result(lambda: predicted()[0], axis), "sd": Result(lambda: predicted()[1], axis)}
-        if self.data is not self.stimuli:
-            results["presented"] = Result(self.source_rows.copy, ("trial", 1))
-        return results
 
     def responses_before_feedback(self, seen: int, predict: SequentialPredictor) -> dict[str, Result]:
         """Return the result 'responses': the mean prediction on each of the first `seen` trials, before feedback."""

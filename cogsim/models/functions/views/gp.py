@@ -114,7 +114,7 @@ def evidence_figure(scene: Scene[GaussianProcessRegression, GaussianProcessState
     for index, power in enumerate(powers):
         progress.report("Weighing the evidence", index, len(powers))
         try:
-            prior = GaussianProcessPrior(hyperparameters, np.where(varied, values * 10**power, values))
+            prior = GaussianProcessPrior.from_vector(hyperparameters, np.where(varied, values * 10**power, values))
             curve[index] = prior.condition_on(process.x[:count], process.y[:count]).log_evidence
         except InputError:  # this value is too extreme to compute, so the curve has a break here
             continue

@@ -13,13 +13,13 @@ from cogsim.figures.marks import Tone
 from cogsim.figures.view_options import limited
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.drawing.shared_views import line_segments
-from cogsim.models.functions.training_points import FunctionLearningAlgorithm, FunctionPredictor
+from cogsim.models.functions.training_points import FunctionAlgorithm, FunctionPredictor
 
 BAND_SDS = 1.959964  # 95% of a Gaussian lies within this many standard deviations of its mean
 HELD_OUT_TONE = 5  # a colour that neither the kinds of function nor POLE's leading lines use
 
 
-def input_axis(learner: FunctionLearningAlgorithm[Any], index: int = 0) -> Axis:
+def input_axis(learner: FunctionAlgorithm[Any], index: int = 0) -> Axis:
     """Return the axis for the learner's input number `index`, wide enough for both the data and the test rows."""
     column = learner.data.columns[learner.input_columns[index]]
     values = np.r_[learner.data.values[:, learner.input_columns[index]], learner.test[:, index]]
@@ -29,7 +29,7 @@ def input_axis(learner: FunctionLearningAlgorithm[Any], index: int = 0) -> Axis:
     )
 
 
-def output_axis(learner: FunctionLearningAlgorithm[Any], heights: np.ndarray) -> Axis:
+def output_axis(learner: FunctionAlgorithm[Any], heights: np.ndarray) -> Axis:
     """Return the axis for y. Its limits follow the data alone, so that it stays still while points are taken in.
 
     The plotted `heights` set the limits only if the data have fewer than two values of y, and no range is fixed.
@@ -40,12 +40,12 @@ def output_axis(learner: FunctionLearningAlgorithm[Any], heights: np.ndarray) ->
     return Axis(column.name, padded_limits(y if np.isfinite(y).sum() > 1 or span else heights, 0.35, span))
 
 
-def input_grid(scene: Scene[FunctionLearningAlgorithm[Any], object], count: int = 200) -> np.ndarray:
+def input_grid(scene: Scene[FunctionAlgorithm[Any], object], count: int = 200) -> np.ndarray:
     """Return `count` evenly spaced values across the axis of the first input, wherever the user has moved that."""
     return np.linspace(*(scene.options.x_limits or input_axis(scene.algorithm).limits), count)
 
 
-def points_with_leading_inputs(learner: FunctionLearningAlgorithm[Any], *leading: np.ndarray) -> np.ndarray:
+def points_with_leading_inputs(learner: FunctionAlgorithm[Any], *leading: np.ndarray) -> np.ndarray:
     """Return points to predict at (points × inputs), which vary only in the first inputs.
 
     Each array in `leading` gives the values of one of those inputs. Any others are held at their training means.
@@ -67,7 +67,7 @@ def credible_band(grid: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> Band:
 
 
 def marks_with_data(
-    scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], y_column: int, background: list[Mark], fit: list[Mark]
+    scene: Scene[FunctionAlgorithm[Any], OnePassState], y_column: int, background: list[Mark], fit: list[Mark]
 ) -> list[Mark]:
     """Return the plot elements of `background` and `fit`, and the data points, in the order in which to draw them.
 
@@ -77,7 +77,7 @@ def marks_with_data(
     learner = scene.algorithm
     x = learner.data.values[:, learner.input_columns[0]]
     y = learner.data.values[:, y_column]
-    seen, waiting = np.split(learner.training_rows, [learner.training_points_in(scene.state.seen)])
+    seen, waiting = np.split(learner.training_rows, [learner.points_learnt_from(scene.state)])
     waiting = waiting[
         ~np.isin(learner.source_rows[waiting], learner.source_rows[seen])
     ]  # omits repeats of seen stimuli
@@ -109,7 +109,7 @@ def marks_with_data(
     return [*background, *points, *halos, *fit, ring]
 
 
-def training_range_marks(learner: FunctionLearningAlgorithm[Any], x: Axis, y: Axis) -> list[Mark]:
+def training_range_marks(learner: FunctionAlgorithm[Any], x: Axis, y: Axis) -> list[Mark]:
     """Return vertical lines at the two ends of the training range, or no marks if the range has no limits."""
     if np.isinf(learner.training_range()).all():
         return []
@@ -118,7 +118,7 @@ def training_range_marks(learner: FunctionLearningAlgorithm[Any], x: Axis, y: Ax
 
 
 def figure_along_first_input(
-    scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], title: str, marks: list[Mark], heights: np.ndarray
+    scene: Scene[FunctionAlgorithm[Any], OnePassState], title: str, marks: list[Mark], heights: np.ndarray
 ) -> Figure:
     """Return a figure of the lines and bands in `marks`, with the first input on one axis and y on the other.
 
@@ -138,7 +138,7 @@ def figure_along_first_input(
 
 
 def mean_and_band_figure(
-    scene: Scene[FunctionLearningAlgorithm[Any], OnePassState], predict: FunctionPredictor, others: Sequence[Mark] = ()
+    scene: Scene[FunctionAlgorithm[Any], OnePassState], predict: FunctionPredictor, others: Sequence[Mark] = ()
 ) -> Figure:
     """Return a figure of the mean and 95% band that `predict` gives along the first input, with any `others` on top."""
     learner = scene.algorithm
