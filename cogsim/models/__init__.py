@@ -33,6 +33,7 @@ from cogsim.models.forms.induction import INDUCTION
 from cogsim.models.functions.alm import ALM
 from cogsim.models.functions.function_learner import FUNCTION_LEARNER
 from cogsim.models.functions.gp import GP
+from cogsim.models.functions.kernel_search import KERNEL_SEARCH
 from cogsim.models.functions.pole import POLE
 from cogsim.models.functions.regression import REGRESSION
 from cogsim.models.grammar.matrix_grammar import MATRIX_GRAMMAR
@@ -51,7 +52,7 @@ BY_QUESTION = {
     "Which cues predict the outcome?": (RESCORLA_WAGNER, KALMAN, LATENT_CAUSE, MEMORY_MODIFICATION, MULTIPLE_CAUSES),
     "What parts are things made of?": (FEATURES, TRANSFORMED_FEATURES, CATEGORY_FEATURES, FEATURE_RULES),
     "What lies behind a choice?": (ASPECTS, LATENT_ASPECTS),
-    "How does y depend on x?": (GP, REGRESSION, FUNCTION_LEARNER, ALM, POLE),
+    "How does y depend on x?": (GP, KERNEL_SEARCH, REGRESSION, FUNCTION_LEARNER, ALM, POLE),
     "What kinds, topics or words are there?": (IRM, CROSSCAT, NESTED_CRP, HDP, SEGMENTATION),
     "What form does knowledge take?": (FORMS, INDUCTION, CATEGORY_HIERARCHY, MATRIX_GRAMMAR),
     "What do the priors expect?": (PARTITION_PRIOR, FEATURE_PRIOR),

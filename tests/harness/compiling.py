@@ -11,7 +11,7 @@ SHARING_CODE = {
     "features": ("multiple-causes", "category-features", "feature-rules"),
     "transformed-features": (),
     "latent-aspects": ("aspects",),
-    "gp": ("regression", "function-learner"),
+    "gp": ("kernel-search", "regression", "function-learner"),
     **dict.fromkeys(("irm", "crosscat", "nested-crp", "hdp", "segmentation", "category-hierarchy"), ()),
 }
 WITH_COMPILED_CODE = [name for first, others in SHARING_CODE.items() for name in (first, *others)]

@@ -115,7 +115,11 @@ class GaussianProcessPrior:
         """
         buffer = np.zeros((len(x), len(x))) if buffer is None else buffer
         compiled.priors.gp_covariance.fill_matrix(self.factors, x, x, True, buffer, np.empty((2, len(x))))
-        cholesky = buffer[: len(x), : len(x)]
+        return self.condition_with_matrix(x, y, buffer[: len(x), : len(x)])
+
+    def condition_with_matrix(self, x: np.ndarray, y: np.ndarray, lower: np.ndarray) -> "GaussianProcessPosterior":
+        """Return the posterior as `condition_on` does, given the lower triangle of K, which is overwritten with L."""
+        cholesky = lower
         cholesky[np.diag_indices(len(x))] += self.noise_variance
         if not compiled.runtime.lapack.factorise_cholesky(cholesky):
             raise InputError("The kernel matrix is singular for these data. Raise noise.", "noise")

@@ -28,8 +28,10 @@ TRAINING_RANGE_PARAMS = ("train_from", "train_to")
 FunctionPredictor = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 # A function of x and counts that returns the predictive mean at each x[i], given the first counts[i] training points.
 SequentialPredictor = Callable[[np.ndarray, np.ndarray], np.ndarray]
-TrainFrom = Annotated[float | Auto, Control("train from", "Points at a lower x are held out. 'auto' is no limit.")]
-TrainTo = Annotated[float | Auto, Control("train to", "Points at a higher x are held out. 'auto' is no limit.")]
+TRAIN_FROM_CONTROL = Control("train from", "Points at a lower x are held out. 'auto' is no limit.")
+TRAIN_TO_CONTROL = Control("train to", "Points at a higher x are held out. 'auto' is no limit.")
+TrainFrom = Annotated[float | Auto, TRAIN_FROM_CONTROL]
+TrainTo = Annotated[float | Auto, TRAIN_TO_CONTROL]
 
 
 class FunctionAlgorithm(Algorithm[State]):

@@ -1,0 +1,121 @@
+"""The views of the kernel search."""
+
+import textwrap
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from cogsim.engine.params import as_text
+from cogsim.engine.protocol import Scene
+from cogsim.figures import Axis, Figure, Line, Mark, Points, Text, padded_limits
+from cogsim.figures.figure import round_step
+from cogsim.figures.view_options import limited
+from cogsim.models.drawing.pictures import message_figure
+from cogsim.models.drawing.shared_views import line_segments
+from cogsim.models.functions.kernel_grammar import Product, formula_of, multiplied_out
+from cogsim.models.functions.kernel_search_algorithm import KernelSearch
+from cogsim.models.functions.kernel_search_state import KernelSearchState
+from cogsim.models.functions.views.shared import credible_band, input_axis, input_grid, mean_and_band_figure
+
+SearchScene = Scene[KernelSearch, KernelSearchState]
+# In the figure of the parts, each part has a row of height 1. Its text is at the top, and its curve fills the rest.
+TEXT_HEIGHT = 0.14  # of one line
+CURVE_HEIGHT = 0.52
+LINE_CHARACTERS = 72
+
+
+def function_figure(scene: SearchScene) -> Figure:
+    """Plot the posterior mean and 95% band under the best kernel so far, within the data and beyond them."""
+    fit = scene.state.best
+    figure = mean_and_band_figure(scene, partial(scene.algorithm.predict, fit))
+    return replace(figure, title="Fit and extrapolation", caption=f"{scene.caption}: {formula_of(fit.kernel)}")
+
+
+def parts_figure(scene: SearchScene) -> Figure:
+    """Plot the posterior mean and 95% band of each additive part, one above another, each under its sentence."""
+    search, fit = scene.algorithm, scene.state.best
+    parts = multiplied_out(fit.kernel)
+    if not parts:
+        words = "Noise alone has no parts." if scene.state.seen else "Step or Play, and the parts are drawn here."
+        return replace(message_figure(words), title="Additive parts", caption=scene.caption)
+    x = limited(input_axis(search), scene.options.x_limits)
+    grid = input_grid(scene, int(np.clip(2 * len(search.y), 300, 1200)))
+    means, sds = search.predict_parts(fit, grid[:, None])
+    left, width = x.limits[0], x.limits[1] - x.limits[0]
+    marks: list[Mark] = []
+    ticks = []
+    lines: list[str] = []
+    heights: list[float] = []
+    for index, (part, sentence) in enumerate(zip(parts, search.describe_parts(fit), strict=True)):
+        bottom = len(parts) - 1 - index + 0.08
+        band = credible_band(grid, means[index], sds[index])
+        low, high = padded_limits(np.r_[band.low, band.high], 0.01)
+        height_of = partial(np.interp, xp=(low, high), fp=(bottom, bottom + CURVE_HEIGHT))
+        is_first = index == 0
+        marks += [
+            replace(
+                band, low=height_of(band.low), high=height_of(band.high), label=band.label * is_first, layer=band.label
+            ),
+            Line(grid, height_of(means[index]), 1.2, tone="accent", label="mean" * is_first, layer="mean"),
+            Line(
+                *line_segments(
+                    [search.x.min(), search.x.max()], bottom, [search.x.min(), search.x.max()], bottom + CURVE_HEIGHT
+                ),
+                dashed=True,
+                tone="muted",
+                label="ends of the data" * is_first,
+                layer="ends of the data",
+            ),
+        ]
+        ticks += [(float(height_of(value)), as_text(value, 6)) for value in two_round_values(low, high)]
+        wrapped = wrapped_in_two(f"{formula_of(Product(part))}: {sentence}")
+        lines += wrapped
+        heights += [bottom + CURVE_HEIGHT + TEXT_HEIGHT * (len(wrapped) - line - 0.3) for line in range(len(wrapped))]
+    starts = np.full(len(lines), left + 0.005 * width)
+    marks.append(Text(starts, np.array(heights), lines, "right", (1.1 * width, 1.2 * TEXT_HEIGHT)))
+    y = Axis(f"part of {search.data.columns[search.output_column].name}", (0, len(parts)), sorted(ticks))
+    return Figure("Additive parts", x, y, marks, f"{scene.caption}; each part has its own scale")
+
+
+def two_round_values(low: float, high: float) -> list[float]:
+    """Return two round numbers that lie well apart between `low` and `high`."""
+    step = round_step((high - low) / 6)
+    return [float(np.ceil(low / step) * step) + 0.0, float(np.floor(high / step) * step) + 0.0]
+
+
+def wrapped_in_two(text: str) -> list[str]:
+    """Return the text as one line if it is short, and otherwise as two."""
+    width = LINE_CHARACTERS
+    while len(lines := textwrap.wrap(text, width)) > 2:
+        width += 4
+    return lines
+
+
+def path_figure(scene: SearchScene) -> Figure:
+    """Plot the BIC of each round's candidates, one row for each round, and join the kernels that were kept.
+
+    The first rounds gain far more than the last, so the axis shows the log of 1 + the BIC's excess over the lowest.
+    """
+    search, state = scene.algorithm, scene.state
+    kept = np.array([search.fitter.bic(fit) for fit in state.path])
+    rounds, tried = state.tried.T
+    lowest = np.r_[kept, tried].min()
+    kept_x, tried_x = np.log10(1 + kept - lowest), np.log10(1 + tried - lowest)
+    right = max(np.r_[kept_x, tried_x].max(), 1.0)
+    labels = [f"{formula_of(fit.kernel)}, BIC {search.bic(fit):.1f}" for fit in state.path]
+    if state.seen == len(kept):
+        labels.append("nothing was kept")
+    rows = np.arange(len(labels))
+    marks: list[Mark] = [
+        Points(tried_x, rounds, size=4, tone="muted", label="tried"),
+        Line(kept_x, rows[: len(kept)].astype(float), 1.2, tone="accent"),
+        Points(kept_x, rows[: len(kept)].astype(float), size=8, tone="accent", label="kept", hover_texts=labels),
+        Text(np.full(len(rows), -0.03 * right), rows - 0.36, labels, "right", (1.05 * right, 0.5), has_background=True),
+    ]
+    ticks = [(float(np.log10(1 + excess)), f"{excess:,}") for excess in (0, *(10**power for power in range(1, 6)))]
+    x = Axis(
+        "BIC above the lowest (log scale)", (-0.05 * right, 1.05 * right), [t for t in ticks if t[0] <= 1.05 * right]
+    )
+    y = Axis("round", (max(state.seen, 2) + 0.4, -0.75), [(row, str(row)) for row in rows.tolist()])
+    return Figure("Path of the search", x, y, marks, scene.caption)
