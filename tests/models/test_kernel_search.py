@@ -28,8 +28,9 @@ RQ, PER = BaseKernel("RQ", (0.5, 0.8, 1.5)), BaseKernel("Per", (0.9, 1.1, 1.7))
 NESTED = Sum((RQ, Product((PER, Sum((LIN, SE))))))
 
 
-def searched(x, y, **params):
-    run = cogsim.start("kernel-search", np.column_stack([x, y]), **params)
+def searched(x, y, test=None, **params):
+    inputs = {} if test is None else {"test": test}
+    run = cogsim.start("kernel-search", np.column_stack([x, y]), inputs=inputs, **params)
     run.sweep()
     return run
 
@@ -48,12 +49,14 @@ def periodic(a, b, amplitude, lengthscale, period):
 
 
 def nested_log_evidence(values):
-    """The log evidence under `NESTED`, whose values are followed by the noise."""
+    """The log evidence under `NESTED`, whose values are followed by the noise, at the best prior mean."""
     squares = (X[:, None] - X) ** 2
     rq = values[0] ** 2 * (1 + squares / (2 * values[2] * values[1] ** 2)) ** -values[2]
     se = values[9] ** 2 * np.exp(-squares / (2 * values[10] ** 2))
     kernel = rq + periodic(X, X, *values[3:6]) * (linear(X, X, *values[6:9]) + se)
-    return stats.multivariate_normal(cov=kernel + values[11] ** 2 * np.eye(len(X))).logpdf(Y)
+    covariance = kernel + values[11] ** 2 * np.eye(len(X))
+    weights = np.linalg.solve(covariance, np.ones(len(X)))
+    return stats.multivariate_normal(cov=covariance).logpdf(Y - np.average(Y, weights=weights))
 
 
 def fitted_parts(run):
@@ -89,7 +92,7 @@ def test_the_moves_reach_every_subexpression():
 
 
 def test_a_shared_factor_is_counted_once_and_multiplied_into_each_part():
-    assert parameter_count(NESTED) == 3 + 3 + 2 + 2 - 1
+    assert parameter_count(NESTED) == 3 + 4 + 3 + 2 - 1
     assert multiplied_out(NESTED) == [(RQ,), (LIN, PER), (SE, PER)]
 
 
@@ -107,11 +110,11 @@ def test_the_bic_is_at_the_optimum_that_scipy_finds(run):
 
     def bic(values):
         covariance = linear(X, X, *values[:3]) + periodic(X, X, *values[3:6]) + values[6] ** 2 * np.eye(len(X))
-        return -2 * stats.multivariate_normal(cov=covariance).logpdf(Y - Y.mean()) + 6 * np.log(len(X))
+        return -2 * stats.multivariate_normal(cov=covariance).logpdf(Y - values[7]) + 7 * np.log(len(X))
 
-    values = np.r_[line, wave, run.summary()["noise"]]
+    values = np.r_[line, wave, run.summary()["noise"], run.summary()["prior_mean"]]
     assert run.summary()["bic"] == pytest.approx(bic(values), abs=1e-3)
-    best = optimize.minimize(lambda shift: bic(values * np.exp(shift)), np.zeros(7), bounds=[(-1, 1)] * 7)
+    best = optimize.minimize(lambda shift: bic(values * np.exp(shift)), np.zeros(8), bounds=[(-1, 1)] * 8)
     assert best.fun > run.summary()["bic"] - 0.5
 
 
@@ -121,9 +124,11 @@ def test_the_parts_match_the_formulas_and_sum_to_the_whole(run):
     for index, (kernel, values) in enumerate(parts):
         across = kernel(TEST, X, *values)
         variance = np.diag(kernel(TEST, TEST, *values) - across @ inverse @ across.T)
-        np.testing.assert_allclose(summary["part_means"][:, index], across @ inverse @ (Y - Y.mean()), atol=1e-4)
+        np.testing.assert_allclose(
+            summary["part_means"][:, index], across @ inverse @ (Y - summary["prior_mean"]), atol=1e-4
+        )
         np.testing.assert_allclose(summary["part_sds"][:, index], np.sqrt(variance), atol=1e-4)
-    np.testing.assert_allclose(summary["part_means"].sum(1) + Y.mean(), summary["mean"], atol=1e-8)
+    np.testing.assert_allclose(summary["part_means"].sum(1) + summary["prior_mean"], summary["mean"], atol=1e-8)
 
 
 @pytest.mark.parametrize(("x_scale", "x_shift", "y_scale", "y_shift"), [(365.25, 2000, 1e-3, 7), (1e-60, 0, 1e80, 0)])
@@ -140,7 +145,7 @@ def test_gp_gives_the_same_predictions_with_the_kernel_that_is_handed_over():
     run = searched(X, X * np.sin(2 * np.pi * X / 1.7) + Y, test=TEST[:, None], train_to=9)
     assert "×" in run.summary()["kernel"]
     data, inputs, params = run.setup.model.handover.make(run.setup, scene_of(run.chains), [])
-    process = cogsim.start("gp", data, **inputs, **params)
+    process = cogsim.start("gp", data, inputs=inputs, **params)
     process.sweep()
     for name in ("mean", "sd"):
         np.testing.assert_allclose(process.summary()[name], run.summary()[name], atol=1e-4)
@@ -190,7 +195,8 @@ MONTHS = np.arange(60.0)
         pytest.param(X, np.full(60, 2.0), "noise alone", id="constant y"),
         pytest.param(np.ones(60), Y, "noise alone", id="constant x"),
         pytest.param(X[:1], Y[:1], "noise alone", id="one point"),
-        pytest.param(X[:5], Y[:5], "noise alone", id="five points"),
+        pytest.param(X[:3], Y[:3], "noise alone", id="three points"),
+        pytest.param(X[:5], Y[:5], "Lin", id="five points"),
     ],
 )
 def test_simple_data_get_a_simple_kernel(x, y, kernel):

@@ -1,7 +1,7 @@
 """One round of the kernel search, which fits and ranks every kernel that is one move from the present one.
 
-Fitting every start of every candidate to convergence would take minutes. So all get a few iterations, and only the best
-go on to get more.
+Fitting every start of every candidate to convergence would take minutes. So all get a few iterations, and a fit gets
+more only while it is improving fast enough to overtake the best. The best few are then fitted to convergence.
 """
 
 from typing import NamedTuple
@@ -11,10 +11,11 @@ from cogsim.models.functions.kernel_fitting import KernelFit, KernelFitter
 from cogsim.models.functions.kernel_grammar import formula_of, moves_from, parameter_count
 from cogsim.models.functions.kernel_starts import promising_periods, starts_of
 
-STARTS = 2  # how many of a move's starts are fitted
-FIRST_ITERATIONS = 2  # how many iterations each of those gets
-# For each later stage: how many of the best fits go on, how many of them may share a formula, and their iterations.
-LATER_STAGES = ((24, 2, 4), (8, 1, 50))
+ITERATIONS_AT_ONCE = 2
+PATIENCE = 4  # a fit goes on if this many times its last improvement would make it the best
+MIN_IMPROVEMENT = 0.5  # and if that improvement in BIC was more than this
+FINALISTS = 5  # how many of the best kernels are fitted to convergence
+MAX_ITERATIONS = 50
 POINTS_PER_PARAMETER = 2  # a kernel is a candidate only if the data have this many points for each of its parameters
 
 
@@ -40,25 +41,30 @@ def ranked_candidates(fitter: KernelFitter, present: KernelFit) -> list[Candidat
     progress.report("Looking for periods")
     periods = promising_periods(fitter, present)
     candidates = []
+    improvements = []  # how far the last iterations lowered each candidate's BIC
     for index, move in enumerate(moves):
         progress.report("Trying each move", index, len(moves))
-        starts = starts_of(fitter, move, present, periods)[:STARTS]
-        candidates += [fitted(move.words, start, FIRST_ITERATIONS) for start in starts]
-    for count, of_one_formula, iterations in LATER_STAGES:
-        candidates = best_of_each_formula(candidates, of_one_formula)
-        for index, candidate in enumerate(candidates[:count]):
-            progress.report("Fitting the best kernels further", index, min(count, len(candidates)))
-            candidates[index] = fitted(candidate.move, candidate.fit, iterations)
+        for start in starts_of(fitter, move, present, periods):
+            candidates.append(fitted(move.words, start, ITERATIONS_AT_ONCE))
+            improvements.append(fitter.bic(start) - candidates[-1].bic)
+    for _ in range(MAX_ITERATIONS // ITERATIONS_AT_ONCE):
+        for index, candidate in enumerate(candidates):
+            best_bic = min(fitter.bic(present), *(each.bic for each in candidates))
+            if improvements[index] > MIN_IMPROVEMENT and candidate.bic - PATIENCE * improvements[index] < best_bic:
+                progress.report("Fitting the promising kernels further")
+                candidates[index] = fitted(candidate.move, candidate.fit, ITERATIONS_AT_ONCE)
+                improvements[index] = candidate.bic - candidates[index].bic
+    candidates = best_of_each_formula(candidates)
+    for index, candidate in enumerate(candidates[:FINALISTS]):
+        progress.report("Fitting the best kernels to convergence", index, FINALISTS)
+        candidates[index] = fitted(candidate.move, candidate.fit, MAX_ITERATIONS)
     fitter.base_matrix.cache_clear()
-    return best_of_each_formula(candidates, 1)
+    return best_of_each_formula(candidates)
 
 
-def best_of_each_formula(candidates: list[CandidateKernel], count: int) -> list[CandidateKernel]:
-    """Sort the candidates by BIC, and keep only the best `count` of those that share a formula."""
-    kept = []
-    formulas: list[str] = []
+def best_of_each_formula(candidates: list[CandidateKernel]) -> list[CandidateKernel]:
+    """Sort the candidates by BIC, and keep only the best of those that share a formula."""
+    best: dict[str, CandidateKernel] = {}
     for candidate in sorted(candidates, key=lambda each: each.bic):
-        formulas.append(formula_of(candidate.fit.kernel))
-        if formulas.count(formulas[-1]) <= count:
-            kept.append(candidate)
-    return kept
+        best.setdefault(formula_of(candidate.fit.kernel), candidate)
+    return list(best.values())

@@ -7,6 +7,8 @@ which is too many for the optimiser of hyperparameter_learning.py. This one also
 so needs only a few iterations.
 """
 
+from copy import copy
+from dataclasses import replace
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -28,6 +30,8 @@ MIN_NOISE = 1e-3  # as a fraction of the standard deviation of y
 MIN_REPEATS = 2  # how many periods the range of x must hold
 DIFFERENCE_STEP = 1e-6  # the step of the finite differences that give a base kernel's derivatives
 MAX_STEP = 2.0  # the furthest that a parameter moves in one iteration, in the units of `ParameterRange.step`
+FIRST_DAMPING = 0.3  # what is added to the curvature at first. It rises after a step that fails, and otherwise falls
+MAX_DAMPING = 1e4
 MATRICES_KEPT = 16  # how many base kernels' matrices are cached
 MIN_GAIN = 0.02  # a fit has converged once an iteration raises the log evidence by less than this
 
@@ -73,8 +77,9 @@ class KernelFitter:
         self.base_matrix = lru_cache(MATRICES_KEPT)(lambda base: self.prior(base).kernel_lower_triangle(x))
 
     def bic(self, fit: KernelFit) -> float:
-        """Return the Bayesian information criterion, which is lower for a better kernel. The noise counts as one."""
-        return float(-2 * fit.log_evidence + (parameter_count(fit.kernel) + 1) * np.log(max(len(self.y), 1)))
+        """Return the Bayesian information criterion, which is lower for a better kernel."""
+        count = parameter_count(fit.kernel) + 2  # the noise and the prior mean
+        return float(-2 * fit.log_evidence + count * np.log(max(len(self.y), 1)))
 
     def range_of(self, base: BaseKernel, name: str) -> ParameterRange:
         """Return the range of one of a base kernel's parameters."""
@@ -88,7 +93,7 @@ class KernelFitter:
             "amplitude": ParameterRange(1e-5, 1e3),
             "lengthscale": ParameterRange(self.spacing / 2, 100 * self.span),
             "alpha": ParameterRange(0.01, 100.0),
-            "offset": ParameterRange(1e-6, 1e4, 2.0),
+            "offset": ParameterRange(1e-3, 1e4, 2.0),
             "centre": ParameterRange(-10 * self.span, 10 * self.span, 0.5, is_log=False),
         }[name]
 
@@ -97,7 +102,8 @@ class KernelFitter:
 
     def posterior(self, kernel: Kernel, noise_sd: float) -> GaussianProcessPosterior:
         progress.report()
-        return self.prior(kernel, noise_sd).condition_with_matrix(self.x, self.y, self.covariance(kernel))
+        prior = self.prior(kernel, noise_sd)
+        return with_best_mean(prior.condition_with_matrix(self.x, self.y, self.covariance(kernel)))
 
     def covariance(self, kernel: Kernel) -> np.ndarray:
         """Return the lower triangle of the kernel matrix, in a new array."""
@@ -113,42 +119,58 @@ class KernelFitter:
 
     def maximise_evidence(self, start: KernelFit, iterations: int) -> KernelFit:
         """Raise the evidence by at most so many of Newton's steps, damped as in the Levenberg–Marquardt method."""
-        kernel, noise_sd = start.kernel, start.noise_sd
-        posterior = self.posterior(kernel, noise_sd)
-        damping = 0.3
+        kernel = start.kernel
+        posterior = self.posterior(kernel, start.noise_sd)
+        damping = FIRST_DAMPING
         for _ in range(iterations):
-            ranges = [self.range_of(base, name) for base in base_kernels(kernel) for name in base.parameter_names]
-            ranges.append(NOISE_RANGE)
-            values = [*(value for base in base_kernels(kernel) for value in base.values), noise_sd]
             gradient, curvature = self.gradient_and_curvature(kernel, posterior)
             # A parameter that is pushing against an end of its range stays there.
-            is_free = np.array(
-                [
-                    value < each.high if slope > 0 else value > each.low
-                    for each, value, slope in zip(ranges, values, gradient, strict=True)
-                ]
-            )
-            gain = 0.0
-            while damping < 1e4:
-                steps = np.zeros(len(values))
-                damped = (curvature + damping * np.eye(len(values)))[np.ix_(is_free, is_free)]
+            is_free = [
+                value < each.high if slope > 0 else value > each.low
+                for (value, each), slope in zip(self.parameters(kernel, posterior), gradient, strict=True)
+            ]
+            while damping < MAX_DAMPING:
+                steps = np.zeros(len(gradient))
+                damped = (curvature + damping * np.eye(len(gradient)))[np.ix_(is_free, is_free)]
                 steps[is_free] = np.linalg.solve(damped, gradient[is_free])
-                steps /= max(1.0, np.abs(steps).max() / MAX_STEP)
-                *moved, new_noise_sd = (
-                    each.clipped(each.moved(value, step))
-                    for each, value, step in zip(ranges, values, steps, strict=True)
-                )
-                new_kernel = with_values(kernel, moved)
-                new_posterior = self.posterior(new_kernel, new_noise_sd)
+                new_kernel, new_posterior = self.after_steps(kernel, posterior, steps)
                 gain = new_posterior.log_evidence - posterior.log_evidence
                 if gain >= 0:
-                    kernel, noise_sd, posterior = new_kernel, new_noise_sd, new_posterior
-                    damping = max(damping / 3, 1e-3)
                     break
-                damping = max(8 * damping, 0.3)
+                damping = max(8 * damping, FIRST_DAMPING)
+            else:
+                break
+            # At the top of a parabola this ratio is ½. Far from the optimum the curvature is often overestimated.
+            if gain > 0.6 * gradient @ steps:
+                further = self.after_steps(kernel, posterior, 2.5 * steps)
+                if further[1].log_evidence > new_posterior.log_evidence:
+                    new_kernel, new_posterior = further
+            kernel, posterior = new_kernel, new_posterior
+            damping /= 3
             if gain < MIN_GAIN:
                 break
-        return KernelFit(kernel, noise_sd, posterior.log_evidence)
+        return KernelFit(kernel, posterior.prior.noise_sd, posterior.log_evidence)
+
+    def parameters(self, kernel: Kernel, posterior: GaussianProcessPosterior) -> list[tuple[float, ParameterRange]]:
+        """Return the value and the range of each of the kernel's parameters, and then of the noise."""
+        of_kernel = [
+            (value, self.range_of(base, name))
+            for base in base_kernels(kernel)
+            for name, value in base.parameters.items()
+        ]
+        return [*of_kernel, (posterior.prior.noise_sd, NOISE_RANGE)]
+
+    def after_steps(
+        self, kernel: Kernel, posterior: GaussianProcessPosterior, steps: np.ndarray
+    ) -> tuple[Kernel, GaussianProcessPosterior]:
+        """Return the kernel and the posterior after each parameter has moved by its number of `steps`."""
+        steps = steps / max(1.0, np.abs(steps).max() / MAX_STEP)
+        *values, noise_sd = (
+            each.clipped(each.moved(value, step))
+            for (value, each), step in zip(self.parameters(kernel, posterior), steps, strict=True)
+        )
+        moved = with_values(kernel, values)
+        return moved, self.posterior(moved, noise_sd)
 
     def gradient_and_curvature(
         self, kernel: Kernel, posterior: GaussianProcessPosterior
@@ -156,7 +178,7 @@ class KernelFitter:
         """Return the gradient of the log evidence, and an estimate of minus its second derivatives.
 
         Both have an entry for each of the kernel's parameters and then one for the noise, in the units of their
-        `ParameterRange.step`. With C = K + σ² I and w = C⁻¹ y,
+        `ParameterRange.step`. With C = K + σ² I and w = C⁻¹ (y − m),
 
             gradientᵢ = ½ wᵀ ∂ᵢC w − ½ tr(C⁻¹ ∂ᵢC),     curvatureᵢⱼ = ½ (∂ᵢC w)ᵀ C⁻¹ (∂ⱼC w)
 
@@ -197,6 +219,20 @@ class KernelFitter:
                     derivative *= others
         whole = reduce(np.multiply if isinstance(kernel, Product) else np.add, matrices)
         return whole, [derivative for derivatives in by_operand for derivative in derivatives]
+
+
+def with_best_mean(posterior: GaussianProcessPosterior) -> GaussianProcessPosterior:
+    """Return the posterior under the constant prior mean that maximises the evidence, by generalised least squares.
+
+    The mean of y would not do. It differs from this by a constant, which the search would add a kernel to explain.
+    """
+    if not len(posterior.x):
+        return posterior
+    ones = compiled.runtime.lapack.solve_triangular(posterior.cholesky, np.ones(len(posterior.x)))
+    shift = float(ones @ posterior.standardised_errors / (ones @ ones))
+    prior = copy(posterior.prior)
+    prior.mean += shift
+    return replace(posterior, prior=prior, standardised_errors=posterior.standardised_errors - shift * ones)
 
 
 def with_values(kernel: Kernel, values: list[float]) -> Kernel:

@@ -13,8 +13,9 @@ from cogsim.models.functions.kernel_expression import KERNEL_ARGUMENTS, KernelFa
 
 # The base kernels' names in Duvenaud et al. (2013), in the order in which they are written, and their names in `gp`.
 BASE_KERNELS = {"Lin": "linear", "SE": "rbf", "RQ": "rational-quadratic", "Per": "periodic"}
-# What each adds to the BIC's count of parameters. Lin counts as a slope and an intercept, as in the authors' code.
-PARAMETER_COUNTS = {"Lin": 2, "SE": 2, "RQ": 3, "Per": 3}
+# What each adds to the BIC's count of parameters. A period counts twice, since it is chosen from about as many distinct
+# periods as there are points. Otherwise one of them often fits a little of the noise, and is reported as a pattern.
+PARAMETER_COUNTS = {"Lin": 3, "SE": 2, "RQ": 3, "Per": 4}
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,16 @@ def formula_of(kernel: Kernel) -> str:
     )
 
 
-def parameter_count(kernel: Kernel) -> int:
-    """Return the kernel's effective number of parameters. The amplitudes of a product's operands count as one."""
+def parameter_count(kernel: Kernel, is_in_product: bool = False) -> int:
+    """Return the kernel's effective number of parameters. The amplitudes of a product's operands count as one.
+
+    Outside any product, Lin counts only for its slope, since the prior mean already gives the intercept.
+    """
     if isinstance(kernel, BaseKernel):
-        return PARAMETER_COUNTS[kernel.name]
-    redundant = len(kernel.operands) - 1 if isinstance(kernel, Product) else 0
-    return sum(map(parameter_count, kernel.operands)) - redundant
+        return 1 if kernel.name == "Lin" and not is_in_product else PARAMETER_COUNTS[kernel.name]
+    if isinstance(kernel, Sum):
+        return sum(parameter_count(operand, is_in_product) for operand in kernel.operands)
+    return sum(parameter_count(operand, True) - 1 for operand in kernel.operands) + 1
 
 
 def multiplied_out(kernel: Kernel) -> list[AdditivePart]:

@@ -39,8 +39,8 @@ def to_gaussian_process(
         raise InputError("There is no kernel to take: so far, the data are described as noise alone.")
     if len(kernel) > MAX_CHARACTERS:
         raise InputError("Multiplied out, this kernel is too long for Gaussian process. Go back a round.")
-    training_range = {"train_from": setup.params.train_from, "train_to": setup.params.train_to}
-    return setup.data, setup.inputs, {"kernel": kernel, "noise": fit.noise_sd * units.y_sd, **training_range}
+    params = {"kernel": kernel, "noise": fit.noise_sd * units.y_sd, "mean": scene.algorithm.prior_mean(fit)}
+    return setup.data, setup.inputs, params | {"train_from": setup.params.train_from, "train_to": setup.params.train_to}
 
 
 KERNEL_SEARCH = function_learning_model(

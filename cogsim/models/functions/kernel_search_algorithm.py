@@ -20,7 +20,7 @@ from cogsim.models.base.greedy_search import GreedySearch, SearchStep
 from cogsim.models.functions.gp_posterior import GaussianProcessPosterior, GaussianProcessPrior
 from cogsim.models.functions.kernel_candidates import POINTS_PER_PARAMETER, CandidateKernel, ranked_candidates
 from cogsim.models.functions.kernel_descriptions import Units, describe_part, gp_expression
-from cogsim.models.functions.kernel_fitting import MIN_NOISE, KernelFit, KernelFitter
+from cogsim.models.functions.kernel_fitting import MIN_NOISE, KernelFit, KernelFitter, with_best_mean
 from cogsim.models.functions.kernel_grammar import (
     NOISE_ALONE,
     AdditivePart,
@@ -163,12 +163,16 @@ class KernelSearch(FunctionAlgorithm[KernelSearchState], GreedySearch[KernelSear
 
     def _condition_on_all_points(self, fit: KernelFit) -> GaussianProcessPosterior:
         prior = GaussianProcessPrior(as_factors(fit.kernel), 0.0, fit.noise_sd, self.standard_x)
-        return prior.condition_on(self.standard_x, self.standard_y)
+        return with_best_mean(prior.condition_on(self.standard_x, self.standard_y))
+
+    def prior_mean(self, fit: KernelFit) -> float:
+        """Return the constant to which the parts are added, in the data's units."""
+        return self.units.y_mean + self.units.y_sd * self.posterior(fit).prior.mean
 
     def part_posterior(self, fit: KernelFit, part: AdditivePart) -> GaussianProcessPosterior:
         """Return the posterior of one additive part j, in standardised units.
 
-            mean = kⱼ*ᵀ (K + σ² I)⁻¹ y,     variance = kⱼ** − kⱼ*ᵀ (K + σ² I)⁻¹ kⱼ*
+            mean = kⱼ*ᵀ (K + σ² I)⁻¹ (y − m),     variance = kⱼ** − kⱼ*ᵀ (K + σ² I)⁻¹ kⱼ*
 
         These are the usual formulas, with the part's kernel kⱼ in place of the whole one everywhere but in K.
         """
@@ -183,7 +187,7 @@ class KernelSearch(FunctionAlgorithm[KernelSearchState], GreedySearch[KernelSear
     def predict_parts(self, fit: KernelFit, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each part's posterior means and standard deviations (parts × points), in the data's units.
 
-        The parts' means and the mean of y add up to the mean that `predict` gives.
+        The parts' means and the prior mean add up to the mean that `predict` gives.
         """
         parts = multiplied_out(fit.kernel)
         means, sds = np.empty((2, len(parts), len(points)))
@@ -218,8 +222,10 @@ class KernelSearch(FunctionAlgorithm[KernelSearchState], GreedySearch[KernelSear
         return {
             "kernel": Result(lambda: formula_of(fit.kernel)),
             "bic": Result(lambda: self.bic(fit)),
+            "log_evidence": Result(lambda: fit.log_evidence - len(self.fitter.y) * float(np.log(self.units.y_sd))),
             "parts": Result(lambda: dict(zip(names, self.describe_parts(fit), strict=True))),
             "periods": Result(lambda: self.units.x_sd * np.array(periods), ("periodic kernel", 1)),
+            "prior_mean": Result(lambda: self.prior_mean(fit)),
             "noise": Result(lambda: self.units.y_sd * fit.noise_sd),
             "expression": Result(lambda: gp_expression(parts, self.units, 10)),
             **self.results_at_test_rows(partial(self.predict, fit)),

@@ -20,7 +20,8 @@ from cogsim.models.functions.kernel_grammar import (
 )
 
 LENGTHSCALES = 5  # how many are tried, from the spacing of the points to the range of x
-PEAKS = 3  # how many peaks of each periodogram are tried as periods
+STARTS = 2  # how many of the new base kernel's starts are kept
+PEAKS = 2  # how many peaks of each periodogram are tried as periods
 FREQUENCY_STEP = 0.1  # of the periodograms, in cycles over the range of x
 MAX_CYCLES = 2000
 FREQUENCIES_AT_ONCE = 500
@@ -34,11 +35,13 @@ def promising_periods(fitter: KernelFitter, fit: KernelFit) -> list[float]:
     """
     periods = []
     for kernel, noise_sd in ((fit.kernel, fit.noise_sd), (BaseKernel("Lin", (1.0, 1.0, 0.0)), 1.0)):
-        cycles, power = periodogram(fitter, kernel, noise_sd)
-        padded = np.r_[-np.inf, power, -np.inf]
-        peaks = np.flatnonzero((power > padded[:-2]) & (power >= padded[2:]))
-        best = fitter.span / cycles[peaks[np.argsort(-power[peaks], kind="stable")[:PEAKS]]]
-        periods += [*best, *(2 * best[:1]), *(3 * best[:1])]
+        cycles, powers = periodograms(fitter, kernel, noise_sd)
+        for power in powers:
+            padded = np.r_[-np.inf, power, -np.inf]
+            peaks = np.flatnonzero((power > padded[:-2]) & (power >= padded[2:]))
+            best = fitter.span / cycles[peaks[np.argsort(-power[peaks], kind="stable")[:PEAKS]]]
+            periods += best.tolist()
+        periods += [*(2 * best[:1]), *(3 * best[:1])]
     for base in base_kernels(fit.kernel):
         if base.name == "Per":
             periods += [base.parameters["period"] * ratio for ratio in (1, 1 / 2, 1 / 3, 2)]
@@ -50,17 +53,18 @@ def promising_periods(fitter: KernelFitter, fit: KernelFit) -> list[float]:
     return distinct
 
 
-def periodogram(fitter: KernelFitter, kernel: Kernel, noise_sd: float) -> tuple[np.ndarray, np.ndarray]:
+def periodograms(fitter: KernelFitter, kernel: Kernel, noise_sd: float) -> tuple[np.ndarray, np.ndarray]:
     """Return frequencies, in cycles over the range of x, and how much a wave of each adds to this Gaussian process.
 
-    That is the fall in the squared standardised errors when the wave is fitted by generalised least squares. Its size
-    may change linearly with x. Otherwise a wave that shrinks to nothing and then grows again would cancel itself out.
+    That is the fall in the squared standardised errors when the wave is fitted by generalised least squares. The first
+    row is for a wave of constant size, and the second for one whose size changes linearly with x. The first has sharper
+    peaks, but it misses a wave that shrinks to nothing and then grows again upside down.
     """
     posterior = fitter.posterior(kernel, noise_sd)
     x = fitter.x[:, 0]
     most = min(fitter.span / fitter.shortest_period, MAX_CYCLES)
     cycles = np.arange(fitter.span / fitter.longest_period, most + FREQUENCY_STEP / 2, FREQUENCY_STEP)
-    power = np.empty(len(cycles))
+    powers = np.empty((2, len(cycles)))
     for first in range(0, len(cycles), FREQUENCIES_AT_ONCE):
         progress.report()
         batch = slice(first, first + FREQUENCIES_AT_ONCE)
@@ -69,14 +73,15 @@ def periodogram(fitter: KernelFitter, kernel: Kernel, noise_sd: float) -> tuple[
         waves = np.stack([cosine, sine, x * cosine, x * sine], axis=1)  # frequencies × 4 × points
         waves = compiled.runtime.lapack.solve_triangular(posterior.cholesky, waves.reshape(-1, len(x)))
         waves = waves.reshape(-1, 4, len(x))
-        projections = waves @ posterior.standardised_errors
-        inverses = np.linalg.pinv(waves @ waves.transpose(0, 2, 1), 1e-8, hermitian=True)
-        power[batch] = np.einsum("fi,fij,fj->f", projections, inverses, projections)
-    return cycles, power
+        for power, terms in zip(powers, (waves[:, :2], waves), strict=True):
+            projections = terms @ posterior.standardised_errors
+            inverses = np.linalg.pinv(terms @ terms.transpose(0, 2, 1), 1e-8, hermitian=True)
+            power[batch] = np.einsum("fi,fij,fj->f", projections, inverses, projections)
+    return cycles, powers
 
 
 def starts_of(fitter: KernelFitter, move: Move, before: KernelFit, periods: list[float]) -> list[KernelFit]:
-    """Return the starts for the kernel that a move makes from the fit `before`, with the highest evidence first."""
+    """Return the few starts with the highest evidence, for the kernel that a move makes from the fit `before`."""
     new = next((base for base in base_kernels(move.kernel) if not base.values), None)
     if new is None:
         # Removing a factor of a product takes its amplitude away too, so the second start restores the whole's size.
@@ -86,11 +91,23 @@ def starts_of(fitter: KernelFitter, move: Move, before: KernelFit, periods: list
         sizes = [before.noise_sd, 1.0]
     else:  # the subexpression keeps its size
         sizes = [1.0 if move.kind == "multiply" else prior_sd(fitter, move.changed)]
-    starts = []
-    for shape in shapes_of(fitter, new.name, move, periods):
-        kernels = [with_new_base(move.kernel, scaled(shape, size / prior_sd(fitter, shape))) for size in sizes]
-        starts.append(best_start(fitter, kernels, before.noise_sd))
-    return sorted(starts, key=lambda start: -start.log_evidence)
+
+    def ranked_starts(kernel: Kernel) -> list[KernelFit]:
+        starts = []
+        for shape in shapes_of(fitter, new.name, move, periods):
+            kernels = [with_new_base(kernel, scaled(shape, size / prior_sd(fitter, shape))) for size in sizes]
+            starts.append(best_start(fitter, kernels, before.noise_sd))
+        return sorted(starts, key=lambda start: -start.log_evidence)
+
+    starts = ranked_starts(move.kernel)[:STARTS]
+    if new.name == "Per" and all(base.name != "Per" for base in base_kernels(before.kernel)):
+        # Until now a short lengthscale may have been following each cycle, which leaves Per nothing to explain.
+        smoother = with_each_base(
+            move.kernel, lambda base: base.changed({"lengthscale": fitter.span}) if base.values else base
+        )
+        if smoother != move.kernel:
+            starts += ranked_starts(smoother)[:1]
+    return starts
 
 
 def best_start(fitter: KernelFitter, kernels: list[Kernel], noise_sd: float) -> KernelFit:

@@ -12,7 +12,7 @@ from cogsim.figures import Axis, Figure, Line, Mark, Points, Text, padded_limits
 from cogsim.figures.figure import round_step
 from cogsim.figures.view_options import limited
 from cogsim.models.drawing.pictures import message_figure
-from cogsim.models.drawing.shared_views import line_segments
+from cogsim.models.drawing.shared_views import line_segments, named_axis
 from cogsim.models.functions.kernel_grammar import Product, formula_of, multiplied_out
 from cogsim.models.functions.kernel_search_algorithm import KernelSearch
 from cogsim.models.functions.kernel_search_state import KernelSearchState
@@ -29,7 +29,10 @@ def function_figure(scene: SearchScene) -> Figure:
     """Plot the posterior mean and 95% band under the best kernel so far, within the data and beyond them."""
     fit = scene.state.best
     figure = mean_and_band_figure(scene, partial(scene.algorithm.predict, fit))
-    return replace(figure, title="Fit and extrapolation", caption=f"{scene.caption}: {formula_of(fit.kernel)}")
+    # A fit that follows the points closely would hide them, so they are drawn last.
+    marks = sorted(figure.marks, key=lambda mark: isinstance(mark, Points))
+    caption = f"{scene.caption}: {formula_of(fit.kernel)}"
+    return replace(figure, title="Fit and extrapolation", marks=marks, caption=caption)
 
 
 def parts_figure(scene: SearchScene) -> Figure:
@@ -103,19 +106,16 @@ def path_figure(scene: SearchScene) -> Figure:
     lowest = np.r_[kept, tried].min()
     kept_x, tried_x = np.log10(1 + kept - lowest), np.log10(1 + tried - lowest)
     right = max(np.r_[kept_x, tried_x].max(), 1.0)
-    labels = [f"{formula_of(fit.kernel)}, BIC {search.bic(fit):.1f}" for fit in state.path]
-    if state.seen == len(kept):
-        labels.append("nothing was kept")
-    rows = np.arange(len(labels))
+    rows = np.arange(len(kept), dtype=float)
+    scores = [f"{formula_of(fit.kernel)}: BIC {search.bic(fit):.1f}" for fit in state.path]
     marks: list[Mark] = [
         Points(tried_x, rounds, size=4, tone="muted", label="tried"),
-        Line(kept_x, rows[: len(kept)].astype(float), 1.2, tone="accent"),
-        Points(kept_x, rows[: len(kept)].astype(float), size=8, tone="accent", label="kept", hover_texts=labels),
-        Text(np.full(len(rows), -0.03 * right), rows - 0.36, labels, "right", (1.05 * right, 0.5), has_background=True),
+        Line(kept_x, rows, 1.2, tone="accent"),
+        Points(kept_x, rows, size=8, tone="accent", label="kept", hover_texts=scores),
     ]
-    ticks = [(float(np.log10(1 + excess)), f"{excess:,}") for excess in (0, *(10**power for power in range(1, 6)))]
-    x = Axis(
-        "BIC above the lowest (log scale)", (-0.05 * right, 1.05 * right), [t for t in ticks if t[0] <= 1.05 * right]
-    )
-    y = Axis("round", (max(state.seen, 2) + 0.4, -0.75), [(row, str(row)) for row in rows.tolist()])
-    return Figure("Path of the search", x, y, marks, scene.caption)
+    excesses = [excess for excess in (0, 10, 100, 1000, 10_000, 100_000) if np.log10(1 + excess) <= 1.05 * right]
+    ticks = [(float(np.log10(1 + excess)), str(excess)) for excess in excesses]
+    x = Axis("BIC above the lowest (log scale)", (-0.05 * right, 1.05 * right), ticks)
+    names = [formula_of(fit.kernel) for fit in state.path] + ["none kept"] * (state.seen == len(kept))
+    y = named_axis("kernel after each round", names, downward=True)
+    return Figure("Path of the search", x, y, marks, f"{scene.caption}: BIC {search.bic(state.best):.1f}")
