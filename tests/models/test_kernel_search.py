@@ -88,7 +88,7 @@ def test_the_moves_reach_every_subexpression():
     of_per = {f"SE + {name} × Per" for name in ("Lin", "SE", "RQ", "Per")}
     swapped = {"Lin + Per", "RQ + Per", "Per + Per", "Lin + SE", "SE + SE", "SE + RQ", "SE + Per"}
     assert formulas == added | whole | of_se | of_per | swapped | {"SE", "Per"}
-    assert "Per × (Lin + SE)" in {formula_of(move.kernel) for move in moves_from(Product((SE, PER)))}
+    assert {"Per × (Lin + SE)", "Lin + Per"} <= {formula_of(move.kernel) for move in moves_from(Product((SE, PER)))}
 
 
 def test_a_shared_factor_is_counted_once_and_multiplied_into_each_part():
@@ -215,10 +215,13 @@ def test_two_inputs_are_refused():
 @pytest.mark.parametrize(
     ("part", "sentence"),
     [
-        ((SE,), "A smooth function that varies over about 20."),
+        ((SE,), "A smooth function that varies over distances of about 20."),
         ((LIN, LIN), "A parabola."),
-        ((SE, PER), "A pattern that repeats with a period of 17, whose shape changes over about 20."),
-        ((LIN, SE), "A smooth function that varies over about 20, whose size grows on either side of day = 130."),
+        ((SE, PER), "A pattern that repeats with a period of 17, whose shape changes over distances of about 20."),
+        (
+            (LIN, SE),
+            "A smooth function that varies over distances of about 20, whose size grows on either side of day = 130.",
+        ),
         ((LIN.changed({"centre": 20}), PER), "A pattern that repeats with a period of 17, whose size shrinks as day "),
         ((SE.changed({"lengthscale": 0.05}),), "Variation that differs from each x to the next"),
     ],

@@ -136,7 +136,8 @@ def moves_from(kernel: Kernel, within: type[Sum] | type[Product] | None = None) 
     """Yield every kernel that is one move away. `within` is the operator of which `kernel` is an operand, if any.
 
     A move adds a base kernel to a subexpression, multiplies a subexpression by one, or swaps one base kernel for
-    another (Duvenaud et al. 2013). Here a move may also remove a base kernel, or give a periodic kernel another period.
+    another (Duvenaud et al. 2013). Here a move may also remove a base kernel, give a periodic kernel another period,
+    or replace a smooth factor of a product by an added trend.
     """
     formula = formula_of(kernel)
     factors = kernel.operands if isinstance(kernel, Product) else (kernel,)
@@ -161,3 +162,10 @@ def moves_from(kernel: Kernel, within: type[Sum] | type[Product] | None = None) 
             yield move._replace(kernel=combined(type(kernel), [*others, move.kernel]))
         if isinstance(operand, BaseKernel):
             yield Move(f"remove {operand.name} from {formula}", combined(type(kernel), others), operand, "remove")
+        if isinstance(kernel, Product) and formula_of(operand) in ("SE", "RQ"):
+            # Per includes a constant, so SE × Per can imitate a trend plus a pattern, and no other move undoes that.
+            for name in ("Lin", "SE"):
+                separated = combined(Sum, [combined(Product, others), BaseKernel(name)])
+                yield Move(
+                    f"replace the {formula_of(operand)} of {formula} by an added {name}", separated, operand, "add"
+                )

@@ -123,9 +123,10 @@ class KernelSearch(FunctionAlgorithm[KernelSearchState], GreedySearch[KernelSear
         is_last = options[chosen] is stop or state.seen >= self.params.rounds
         scores = np.array([option.bic for option in options])
         formula = formula_of(present.kernel)
+        names = [formula_of(option.fit.kernel) for option in options[:-1]]
         decision = Decision(
             f"Improve on {formula}",
-            (*(formula_of(option.fit.kernel) for option in options[:-1]), f"stop at {formula}"),
+            (*(f"{name}, fitted anew" if name == formula else name for name in names), f"stop at {formula}"),
             ("BIC", "gain"),
             np.column_stack([self.in_units_of_y(scores), stop.bic - scores]),
             chosen,

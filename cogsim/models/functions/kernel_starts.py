@@ -95,7 +95,8 @@ def starts_of(fitter: KernelFitter, move: Move, before: KernelFit, periods: list
     def ranked_starts(kernel: Kernel) -> list[KernelFit]:
         starts = []
         for shape in shapes_of(fitter, new.name, move, periods):
-            kernels = [with_new_base(kernel, scaled(shape, size / prior_sd(fitter, shape))) for size in sizes]
+            amplitudes = np.array(sizes) / prior_sd(fitter, shape)
+            kernels = [with_new_base(kernel, shape.changed({"amplitude": each})) for each in amplitudes]
             starts.append(best_start(fitter, kernels, before.noise_sd))
         return sorted(starts, key=lambda start: -start.log_evidence)
 

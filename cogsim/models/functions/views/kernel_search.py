@@ -19,9 +19,7 @@ from cogsim.models.functions.kernel_search_state import KernelSearchState
 from cogsim.models.functions.views.shared import credible_band, input_axis, input_grid, mean_and_band_figure
 
 SearchScene = Scene[KernelSearch, KernelSearchState]
-# In the figure of the parts, each part has a row of height 1. Its text is at the top, and its curve fills the rest.
-TEXT_HEIGHT = 0.14  # of one line
-CURVE_HEIGHT = 0.52
+LINE_HEIGHT = 0.048  # of a line of text in the figure of the parts, as a fraction of the whole height
 LINE_CHARACTERS = 72
 
 
@@ -46,7 +44,11 @@ def parts_figure(scene: SearchScene) -> Figure:
     grid = input_grid(scene, int(np.clip(2 * len(search.y), 300, 1200)))
     means, sds = search.predict_parts(fit, grid[:, None])
     left, width = x.limits[0], x.limits[1] - x.limits[0]
+    ends = [search.x.min(), search.x.max()]
     marks: list[Mark] = []
+    # Each part has a row of height 1, with room for two lines of text at the top.
+    line_height = min(LINE_HEIGHT * len(parts), 0.2)
+    curve_height = 0.82 - 2.2 * line_height
     ticks = []
     lines: list[str] = []
     heights: list[float] = []
@@ -54,7 +56,7 @@ def parts_figure(scene: SearchScene) -> Figure:
         bottom = len(parts) - 1 - index + 0.08
         band = credible_band(grid, means[index], sds[index])
         low, high = padded_limits(np.r_[band.low, band.high], 0.01)
-        height_of = partial(np.interp, xp=(low, high), fp=(bottom, bottom + CURVE_HEIGHT))
+        height_of = partial(rescaled, old=(low, high), new=(bottom, bottom + curve_height))
         is_first = index == 0
         marks += [
             replace(
@@ -62,29 +64,33 @@ def parts_figure(scene: SearchScene) -> Figure:
             ),
             Line(grid, height_of(means[index]), 1.2, tone="accent", label="mean" * is_first, layer="mean"),
             Line(
-                *line_segments(
-                    [search.x.min(), search.x.max()], bottom, [search.x.min(), search.x.max()], bottom + CURVE_HEIGHT
-                ),
+                *line_segments(ends, bottom, ends, bottom + curve_height),
                 dashed=True,
                 tone="muted",
                 label="ends of the data" * is_first,
                 layer="ends of the data",
             ),
         ]
-        ticks += [(float(height_of(value)), as_text(value, 6)) for value in two_round_values(low, high)]
+        ticks += [(float(height_of(value)), as_text(value, 6)) for value in round_values(low, high, len(parts) <= 2)]
         wrapped = wrapped_in_two(f"{formula_of(Product(part))}: {sentence}")
         lines += wrapped
-        heights += [bottom + CURVE_HEIGHT + TEXT_HEIGHT * (len(wrapped) - line - 0.3) for line in range(len(wrapped))]
+        heights += [bottom + curve_height + line_height * (len(wrapped) - line - 0.3) for line in range(len(wrapped))]
     starts = np.full(len(lines), left + 0.005 * width)
-    marks.append(Text(starts, np.array(heights), lines, "right", (1.1 * width, 1.2 * TEXT_HEIGHT)))
+    marks.append(Text(starts, np.array(heights), lines, "right", (1.1 * width, 1.2 * line_height)))
     y = Axis(f"part of {search.data.columns[search.output_column].name}", (0, len(parts)), sorted(ticks))
     return Figure("Additive parts", x, y, marks, f"{scene.caption}; each part has its own scale")
 
 
-def two_round_values(low: float, high: float) -> list[float]:
-    """Return two round numbers that lie well apart between `low` and `high`."""
-    step = round_step((high - low) / 6)
-    return [float(np.ceil(low / step) * step) + 0.0, float(np.floor(high / step) * step) + 0.0]
+def rescaled(values: np.ndarray | float, old: tuple[float, float], new: tuple[float, float]) -> np.ndarray:
+    """Map values linearly from one range to another."""
+    return np.asarray(np.interp(values, old, new))
+
+
+def round_values(low: float, high: float, has_room: bool) -> list[float]:
+    """Return round numbers from `low` to `high` for the ticks of one part, or only the outer two if room is short."""
+    step = round_step((high - low) / 5)
+    values = [step * count for count in range(int(np.ceil(low / step)), int(np.floor(high / step)) + 1)]
+    return values if has_room else [values[0], values[-1]]
 
 
 def wrapped_in_two(text: str) -> list[str]:
