@@ -11,6 +11,7 @@ from cogsim.models import REGISTRY
 from tests.parts import compositions
 
 MAX_ROWS = 12
+MORE_ROWS = {"kernel-search": 30}  # on a dozen points it may find nothing, and end after one step
 MAX_PARAM_VALUES = {"blocks": 2, "particles": 10, "samples": 12, "draws": 20, "customers": 8, "split_merge": 15}
 MAX_PARAM_VALUES |= {"merge_moves": 9}
 SMALLER_SEARCHES = {"forms": {"forms": "chain, tree"}, "matrix-grammar": {"levels": 2, "splits": 1, "beam": 1}}
@@ -26,7 +27,10 @@ def variants(setup):
     learning = {s.name: "learn" for s in specs if "learn" in s.words}
     if dict(setup.params).get("prior") in ("sticky", "temporal"):  # the example keeps its own prior
         learning.pop("prior", None)
-    data = setup.data.with_rows(np.unique(np.linspace(0, len(setup.data) - 1, MAX_ROWS).astype(int))[: len(setup.data)])
+    row_count = MORE_ROWS.get(setup.model.name, MAX_ROWS)
+    data = setup.data.with_rows(
+        np.unique(np.linspace(0, len(setup.data) - 1, row_count).astype(int))[: len(setup.data)]
+    )
     incomplete = data.with_cells([row for row in (1, 4, 5) if row < len(data)], -1, np.nan) if len(data) else data
     if setup.model.stimuli == "pairs":
         incomplete = data.with_cells([0, 1], [1, 0], np.nan)

@@ -1,6 +1,6 @@
 """The greedy search over kernels, and its results. Each step is one round, which keeps a move or stops."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Annotated
@@ -205,6 +205,17 @@ class KernelSearch(FunctionAlgorithm[KernelSearchState], GreedySearch[KernelSear
             ends = self.part_posterior(fit, part).predictive_mean_and_sd(np.array([[x.min()], [x.max()]]))[0]
             sentences.append(describe_part(part, self.units, x_name, x, float(ends[1] - ends[0])))
         return sentences
+
+    def posterior_predictive(
+        self, state: KernelSearchState, sample: Sample, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        """Yield replicated data sets, each a function drawn from the best kernel's posterior, plus noise."""
+        units = self.units
+        while True:
+            functions = units.y_mean + units.y_sd * self.posterior(state.best).sample_functions(
+                self.standard_x, 100, rng
+            )
+            yield from self.noisy_data_sets(functions, units.y_sd * state.best.noise_sd, rng)
 
     def warnings(self, state: KernelSearchState) -> list[str]:
         messages = []

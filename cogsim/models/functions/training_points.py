@@ -135,6 +135,12 @@ class FunctionAlgorithm(Algorithm[State]):
             results["presented"] = Result(self.source_rows.copy, ("trial", 1))
         return results
 
+    def noisy_data_sets(self, functions: np.ndarray, sd: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
+        """Yield a copy of the data for each row of `functions`, whose training y is that row plus Gaussian noise."""
+        return (
+            self.data.with_cells(self.training_rows, self.output_column, y).values for y in rng.normal(functions, sd)
+        )
+
 
 class FunctionLearningAlgorithm(FunctionAlgorithm[State], OnePass[State]):
     """The base of the algorithms that learn a function by taking in one (x, y) point at a time."""
@@ -171,12 +177,6 @@ class FunctionLearningAlgorithm(FunctionAlgorithm[State], OnePass[State]):
         x = np.array(self.data.values[:seen, self.input_columns], order="C")
         counts = np.searchsorted(self.training_rows, range(seen))
         return {"responses": Result(lambda: predict(x, counts), ("trial", self.data.row_names), foreseen=True)}
-
-    def noisy_data_sets(self, functions: np.ndarray, sd: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Yield a copy of the data for each row of `functions`, whose training y is that row plus Gaussian noise."""
-        return (
-            self.data.with_cells(self.training_rows, self.output_column, y).values for y in rng.normal(functions, sd)
-        )
 
     def allocate_draws(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Prepare to sample `count` functions at the test rows, which are the inputs to predict at.
