@@ -130,8 +130,9 @@ def mixture_sweep_under(name, prior):
 def sweep_in_order(prior, algorithm, items):
     """One sweep of a chain, or one pass of 100 particles, over 32 binary columns."""
     data, truth = MIXTURES["32 binary"](items)
-    chain = cogsim.start("mixture", data, chains=1, prior=prior, **workloads.PLAIN_MIXTURE)
-    chain.sweep(20)
+    chain = cogsim.start("mixture", data, chains=1, **workloads.PLAIN_MIXTURE)
+    chain.sweep(100)  # the clusters are found under the CRP
+    chain.set(prior=prior)
     if algorithm == "gibbs":
         return repeatedly(lambda: chain.sweep(2), lambda _: adjusted_rand(current(chain), truth) >= 0.8, 2)
 
@@ -153,10 +154,11 @@ def irm_sweep(prior="crp"):
 
 
 def crosscat_sweep(split_merge, prior="crp"):
+    """The views are found under the CRP. A small d keeps the number of clusters the same under Pitman-Yor."""
     cells, views, _ = workloads.crossed_table()
     run = cogsim.start("crosscat", cells, chains=1, view_moves=1, temperatures=1)
     run.sweep(100)
-    run.set(split_merge=split_merge, prior=prior)
+    run.set(split_merge=split_merge, prior=prior, discount=0.001)
     return repeatedly(
         lambda: run.sweep(100), lambda _: adjusted_rand(current(run, "column_views"), views) >= FOUND, 100
     )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.priors.partition import draw_by_size
+from cogsim.compiled.priors.pitman_yor import draw_pitman_yor
 from cogsim.compiled.runtime.elementary import exp, lgamma, log, log1p
 from cogsim.compiled.runtime.jit import hot, with_methods
 
@@ -84,7 +84,10 @@ class FiniteMixtures(NamedTuple):
         return of_sizes + log(self.weight_of_new_cluster(items - 1, clusters))
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
-        draw_by_size(self, assignment, rng)
+        """Draw the number of components, k. Given k, the weights are Pitman-Yor's with α = γ k and d = −γ."""
+        mean, gamma = self.hyperparameters.components, self.hyperparameters.gamma
+        components = 1 + int(log1p(-rng.random()) / log1p(-1 / mean))
+        draw_pitman_yor(gamma * components, -gamma, assignment, rng)
 
 
 def with_empty_cache(hyperparameters: np.record, is_in_use: bool) -> FiniteMixtures:

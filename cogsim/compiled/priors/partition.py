@@ -125,30 +125,6 @@ def fill_chances_of_new_cluster(prior: PartitionPrior, items: int, out: np.ndarr
         out[clusters] = prior.weight_of_new_cluster(items, clusters) / prior.total_weight(items, clusters)
 
 
-@subroutine
-def draw_by_size(prior: ExchangeablePrior, assignment: np.ndarray, rng: np.random.Generator) -> None:
-    """Fill `assignment` with a draw from a prior under which each item after a cluster's first adds 1 to its weight.
-
-    An item joins the cluster of a random item that is not a first, or joins a random cluster, or opens a new one. Until
-    the end, the first item of cluster k is marked by −1 − k.
-    """
-    clusters, of_first_item = 0, prior.weight_of_old_cluster(1)
-    for item in range(len(assignment)):
-        uniform = rng.random() * prior.total_weight(item, clusters) - (item - clusters)
-        if uniform < 0:
-            assignment[item] = -1
-            while assignment[item] < 0:
-                assignment[item] = assignment[int(rng.random() * item)]
-        elif uniform < clusters * of_first_item:
-            assignment[item] = min(int(uniform / of_first_item), clusters - 1)
-        else:
-            assignment[item] = -1 - clusters
-            clusters += 1
-    for item in range(len(assignment)):
-        if assignment[item] < 0:
-            assignment[item] = -1 - assignment[item]
-
-
 class AnyPrior(ExchangeablePrior, OrderedPrior, Protocol):
     """Tells the type checker that `EitherPrior` can stand for a prior of either kind."""
 

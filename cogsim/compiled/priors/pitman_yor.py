@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsim.compiled.priors.partition import draw_by_size
 from cogsim.compiled.runtime.elementary import lgamma, log
-from cogsim.compiled.runtime.jit import hot, with_methods
+from cogsim.compiled.runtime.jit import hot, subroutine, with_methods
 
 
 @with_methods
@@ -55,4 +54,29 @@ class PitmanYor(NamedTuple):
         return of_sizes + log(self.weight_of_new_cluster(items - 1, clusters))
 
     def draw(self, assignment: np.ndarray, rng: np.random.Generator) -> None:
-        draw_by_size(self, assignment, rng)
+        draw_pitman_yor(self.hyperparameters.alpha, self.hyperparameters.discount, assignment, rng)
+
+
+@subroutine
+def draw_pitman_yor(alpha: float, discount: float, assignment: np.ndarray, rng: np.random.Generator) -> None:
+    """Fill `assignment` with a partition that is drawn from the process, one item at a time.
+
+    A cluster's first item gives it the weight 1 − d, and each later one adds 1. So an item joins the cluster of a
+    random item that is not a first, or joins a random cluster, or opens a new one. Until the end, the first item of
+    cluster k is marked by −1 − k.
+    """
+    clusters, of_first_item = 0, 1 - discount
+    for item in range(len(assignment)):
+        uniform = rng.random() * (item + alpha if item else 1.0) - (item - clusters)
+        if uniform < 0:
+            assignment[item] = -1
+            while assignment[item] < 0:
+                assignment[item] = assignment[int(rng.random() * item)]
+        elif uniform < clusters * of_first_item:
+            assignment[item] = min(int(uniform / of_first_item), clusters - 1)
+        else:
+            assignment[item] = -1 - clusters
+            clusters += 1
+    for item in range(len(assignment)):
+        if assignment[item] < 0:
+            assignment[item] = -1 - assignment[item]
