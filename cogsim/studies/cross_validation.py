@@ -97,7 +97,7 @@ def with_rows_held_out(setup: Setup, rows: np.ndarray) -> Setup:
     if setup.model.parts and not kind_of_prior(setup.params).exchangeable:
         data = replace(data, names=tuple(f"row {row + 1}" for row in range(len(data))))  # no two may be alike
         modelled = [index for index, kind in enumerate(modelled_kinds(data, setup.params)) if kind != "time"]
-        training = data.with_cells(*np.ix_(rows, modelled), np.nan)
+        training = data.with_cells(rows[:, None], modelled, np.nan)
     return replace(setup, data=training, inputs={**setup.inputs, "test": data.with_rows(rows)})
 
 
