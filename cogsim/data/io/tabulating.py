@@ -112,7 +112,7 @@ def check_headings(named: Sequence[str], known: Sequence[str], report: ReadRepor
     """
     absent = sorted(set(named) - set(known))
     if absent and not report.lenient:
-        raise unknown_name_error("column", absent[0], known)
+        raise unknown_name_error("column", absent[0], dict.fromkeys(known))
 
 
 def declarations(
