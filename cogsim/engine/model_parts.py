@@ -14,6 +14,9 @@ class ModelParts(Protocol):
     def column_kinds(self) -> tuple[ModelledKind, ...]:
         """The kinds that a column can be modelled as. There are none if the likelihood is fixed."""
 
+    def depends_on_order(self, params: Any) -> bool:
+        """Return whether the chosen prior depends on the order of the rows."""
+
     def in_words(self, params: Any, data: Table) -> str:
         """Return the prior and the likelihoods in sentences, for a paper's methods section."""
 

@@ -101,10 +101,16 @@ class PartitionParts:
     item: str = "item"
     cluster: str = "cluster"
     has_views: bool = False
+    sharing_prior: str = ""  # if there are several partitions, what they belong to, such as "types"
+
+    def depends_on_order(self, params: Any) -> bool:
+        return not kind_of_prior(params).exchangeable
 
     def in_words(self, params: Any, data: Table) -> str:
         prior = kind_of_prior(params)
         sentences = [f"{self.partitioned} had {prior.in_methods}."]
+        if self.sharing_prior and (prior is LearntFamily or "learn" in map(dict(params).get, prior.parameters)):
+            sentences.append(f"What was learnt about that prior was shared by all the {self.sharing_prior}.")
         if prior.uses_time:
             times = [
                 column.name
@@ -130,10 +136,20 @@ class PartitionParts:
 
     def equations(self, params: Any, data: Table) -> list[tuple[str, list[str]]]:
         prior = kind_of_prior(params)
-        parts = [(prior.title, list(prior.equations))]
+        parts = [(f"{prior.title}, in each view" if self.has_views else prior.title, list(prior.equations))]
         if self.has_views:
-            parts.insert(0, ("Views of the columns", [r"v \sim \mathrm{CRP}(\alpha_v)"]))
-        return parts + [(each.title, list(each.equations)) for each, _ in self.likelihoods(params, data)]
+            of_views = [
+                r"v \sim \mathrm{CRP}(\alpha_v)",
+                r"\mathrm{column}\ j\ \mathrm{has\ the}\ z\ \mathrm{of\ view}\ v_j",
+            ]
+            parts.insert(0, ("Views of the columns", of_views))
+        for likelihood, _ in self.likelihoods(params, data):
+            if likelihood is EITHER_GAUSSIAN:  # the data decide which
+                parts.append(("Gaussian, if the columns seem independent", list(GAUSSIAN.equations)))
+                parts.append(("Gaussian, if they seem correlated", list(CORRELATED.equations)))
+            else:
+                parts.append((likelihood.title, list(likelihood.equations)))
+        return parts
 
     def diagram(self, params: Any, data: Table) -> Figure:
         prior, values = kind_of_prior(params), dict(params)

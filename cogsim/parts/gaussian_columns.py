@@ -35,6 +35,7 @@ class GaussianColumns:
         self.columns = [index for index, column in enumerate(data.columns) if column.modelled_as == "continuous"]
         self.centre, self.unit = centre_and_spread(data.values[:, self.columns])
         self.x = (data.values[:, self.columns] - self.centre) / self.unit
+        self.has_cells = ~np.isnan(self.x).all(1)  # of each row
         # `observed`, `left_out`, `used` and `varies` each mark some of `columns`.
         # A constant column has no spread to set σ₀ from.
         self.observed = ~np.isnan(self.x).all(0)
@@ -56,6 +57,10 @@ class GaussianColumns:
         # This looks at all observed columns, used or not, so that a change of σ₀ keeps the shape of the latent state.
         has_missing_cells = self.observed.sum() > 1 and np.isnan(self.x[:, self.observed]).any()
         self.samples_missing_cells = self.covariance != "diagonal" and bool(has_missing_cells)
+        # A row with none of these cells can be summed out. One with only some of them needs a Markov chain.
+        self.needs_sampling = self.samples_missing_cells and bool(
+            np.isnan(self.x[self.has_cells][:, self.observed]).any()
+        )
         self.sigma0_factor = Hyperparameter(
             "sigma0_factor", "σ₀ ÷ auto", "learn" if priors.sigma0 == "learn" else factor, 1.0
         )
@@ -77,7 +82,7 @@ class GaussianColumns:
         """Estimate the prior from the columns that vary. If there are none, or no need, return the usual prior."""
         covariance = self.priors.covariance
         if varies.any() and (self.estimated_names or covariance == "similar"):
-            return estimator(self.x[:, varies], covariance)
+            return estimator(self.x[self.has_cells][:, varies], covariance)
         return GaussianPrior(np.ones(varies.sum()), covariance="diagonal" if covariance == "estimate" else covariance)
 
     def _setting(self, name: str, usual: float) -> Any:

@@ -110,7 +110,7 @@ class ExchangeablePriorParams(Params):
     @classmethod
     def _refuse_order_if_there_is_none(cls, name: Any) -> Any:
         kind = BY_NAME.get(name) if isinstance(name, str) else None
-        if kind and not kind.exchangeable and "stickiness" not in cls.model_fields:
+        if kind and not kind.exchangeable and not issubclass(cls, AnyPriorParams):
             raise InputError(f"prior={name} {NEEDS_ORDER}", "prior")
         return name
 

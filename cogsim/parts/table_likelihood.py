@@ -1,7 +1,7 @@
 """The likelihood of a whole table given a partition of its rows, whatever the kinds of its columns."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ class TableLikelihood(AllColumns):
 
         `algorithm` is the name for the message, and `may_learn` is any one parameter that it can learn all the same.
         """
-        if self.gaussian.samples_missing_cells:
+        if self.gaussian.needs_sampling:
             raise InputError(
                 f"{algorithm} cannot sum out missing cells under covariance={self.gaussian.covariance}. Use diagonal.",
                 "covariance",
@@ -81,22 +81,29 @@ class TableLikelihood(AllColumns):
         hyperparameters = (*self.hyperparameters, *prior.hyperparameters)
         values = HyperparameterValues(hyperparameters)
         drawn_values = np.stack([draws[each.name] for each in hyperparameters], axis=-1)
-        clusters = self.empty_clusters(self.encode(queries), values, partitions.max(initial=0) + 2)
+        capacity = partitions.max(initial=0) + 2
+        clusters = self.empty_clusters(self.encode(queries), values, capacity)
+        module = compiled.samplers.mixture_predictive
+        if len(places):
+            ordered = prior.compiled_if_ordered(values)
+            order = compiled.priors.ordered_partitions.with_empty_caches(ordered, True, len(self.data), capacity)
+            add_predictions = partial(module.add_predictions_in_places, order, places.astype(np.int64))
+        else:
+            add_predictions = partial(module.add_partition_predictions, prior.compiled_for_items_in_order(values))
         weights = np.ones(len(partitions)) if copies is None else copies
         log_weights, total = np.log(weights / weights.sum()), np.full(len(queries), -np.inf)
-        batch_size = 1 + ROWS_PER_CALL // (len(self.data) + 8 * len(queries))
+        rows_per_partition = len(self.data) + 8 * len(queries) + (len(self.data) ** 2 // 8 if len(places) else 0)
+        batch_size = 1 + ROWS_PER_CALL // rows_per_partition
         for start in range(0, len(partitions), batch_size):
             progress.report("Predicting", start, len(partitions))
             batch = slice(start, start + batch_size)
-            compiled.samplers.mixture_predictive.add_partition_predictions(
-                prior.compiled_for_items_in_order(values),
+            add_predictions(
                 clusters,
                 values.array,
                 np.array(partitions[batch], np.int64, order="C"),
                 np.array(drawn_values[batch], order="C"),
                 log_weights[batch],
                 len(self.data),
-                places.astype(np.int64),
                 total,
             )
         return total
@@ -123,7 +130,7 @@ class TableLikelihood(AllColumns):
         """Sentences for the user about how the data were treated, such as constant columns and missing cells."""
         notes = [note for kind in reversed(self.kinds) for note in kind.notes()]
         if missing := int(np.isnan(self.data.values[:, self.modelled]).sum()):
-            how = "sampled with the clusters" if self.gaussian.samples_missing_cells else "summed out"
+            how = "sampled with the clusters" if self.gaussian.needs_sampling else "summed out"
             notes.append(f"{plural(missing, 'missing cell')}: {how}.")
         return notes
 

@@ -72,7 +72,7 @@ def choice_of(setup: Setup, spec: ParameterSpec, titles: Mapping[str, str], pres
     return Choice(spec.control.label.capitalize(), options)
 
 
-def choice_for_column(setup: Setup, index: int) -> Choice:
+def choice_for_column(setup: Setup, index: int, present_refusal: str) -> Choice:
     """Return the likelihoods that one column could have."""
     assert setup.model.parts is not None
     data, heading = setup.data, setup.data.column_names[index]
@@ -86,7 +86,9 @@ def choice_for_column(setup: Setup, index: int) -> Choice:
             column_kinds.NAME: column_kinds.kinds_as_text(others | ({} if kind == declared else {heading: kind}))
         }
         reason = "" if kind == present else column_kinds.reason_against_kind(data, index, kind)
-        options.append(Option(KIND_TITLES[kind], changes, kind == present, reason))
+        if kind == "time" != present and not reason:  # whether it can be the time depends on the other parts too
+            reason = refusal_of(setup, changes)
+        options.append(Option(KIND_TITLES[kind], changes, kind == present, "" if reason == present_refusal else reason))
     values = data.values[:, index]
     could_be_counts = present == "continuous" and not column_kinds.reason_against_kind(data, index, "count")
     hint = "Whole numbers from 0. Are they counts?" if could_be_counts and not np.isnan(values).all() else ""
@@ -107,6 +109,6 @@ def offer_for(setup: Setup) -> Offer:
         None
         if algorithm is None
         else choice_of(setup, algorithm, {word: ALGORITHM_TITLES[word] for word in algorithm.words}, present_refusal),
-        [choice_for_column(setup, index) for index in range(min(column_count, MAX_COLUMNS_LISTED))],
+        [choice_for_column(setup, index, present_refusal) for index in range(min(column_count, MAX_COLUMNS_LISTED))],
         max(column_count - MAX_COLUMNS_LISTED, 0),
     )

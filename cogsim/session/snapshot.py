@@ -89,7 +89,7 @@ class Snapshot:
     views: Sequence[ModelView]  # those of the model's views that apply to this setup
     board: Board | None  # None until the user changes this model's panels
     stimulus_sets: Sequence[StimulusSet]  # the user's own, on the shelf
-    compositions: Sequence[NamedModel]  # those of this model that the user has named
+    named_models: Sequence[NamedModel]  # the compositions of this model that the user has named
     run: RunState | None = None
     panels: dict[Panel, DrawnPanel] = field(default_factory=dict)
     item_history: Figure | str | None = None  # of the selected item, or a sentence that says why it has none
@@ -118,7 +118,7 @@ class SnapshotMaker:
         setup = workspace.setup
         offer = work.offered_setup if work.offered_setup and work.offered_setup.data is not setup.data else None
         board, sets = work.boards.get(work.model), work.stimulus_sets()
-        named = work.compositions.get(work.model, ())
+        named = work.named_models.get(work.model, ())
         common = (serial, setup, playing, offer, workspace.problem, compiling, setup.views, board, sets, named)
         names = [view.name for view in setup.views]
         wanted = [panel for panel in dict.fromkeys(panels) if panel.view in names or panel.pin]

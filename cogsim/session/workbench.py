@@ -52,7 +52,7 @@ class Workbench:
         self.workspaces: dict[Model, Workspace] = {}  # the stimuli that each model has open, with their runs
         self.put_aside: dict[Model, tuple[Workspace, ...]] = {}  # the other stimuli that it has had; these never change
         self.boards: dict[Model, Board] = {}  # of the models whose panels the user has changed
-        self.compositions: dict[Model, tuple[NamedModel, ...]] = {}  # the sets of parts that the user has named
+        self.named_models: dict[Model, tuple[NamedModel, ...]] = {}  # the compositions of parts that the user has named
         self._lent_boards: dict[Model, LentBoard] = {}
         self._lent_stimuli: dict[Model, tuple[str, Table]] = {}  # the name and the table of those that a page last gave
         self.board_runs = BoardRuns()
@@ -124,12 +124,12 @@ class Workbench:
     def name_composition(self, name: str) -> None:
         """Keep the current model's parts and parameters under this name, in place of any that had it."""
         named = NamedModel.of(name, self.workspace.setup.params)
-        by_name = {each.name: each for each in (*self.compositions.get(self.model, ()), named)}
-        self.compositions[self.model] = tuple(by_name.values())
+        by_name = {each.name: each for each in (*self.named_models.get(self.model, ()), named)}
+        self.named_models[self.model] = tuple(by_name.values())
 
     def forget_composition(self, name: str) -> None:
-        kept = tuple(each for each in self.compositions.get(self.model, ()) if each.name != name)
-        self.compositions[self.model] = kept
+        kept = tuple(each for each in self.named_models.get(self.model, ()) if each.name != name)
+        self.named_models[self.model] = kept
 
     def stimulus_sets(self) -> list[StimulusSet]:
         """Return the user's own sets of stimuli, whichever models they were used with."""
@@ -323,7 +323,7 @@ class Workbench:
         entries = [entry for workspace in self._all_workspaces() for entry in workspace.entries()]
         active = max(index for index, entry in enumerate(entries) if entry.setup.model is shown.setup.model)
         boards = {model.name: board_to_json(board) for model, board in self._boards_to_save().items()}
-        compositions = {model.name: named_models.to_json(named) for model, named in self.compositions.items() if named}
+        compositions = {model.name: named_models.to_json(named) for model, named in self.named_models.items() if named}
         return Project(entries, active, boards, figures_to_json(self.figures.kept), compositions)
 
     def open(self, project: Project, file: Path) -> None:
@@ -333,7 +333,7 @@ class Workbench:
             saved = {models.find(name): named for name, named in project.compositions.items()}
             compositions = {model: named_models.from_json(named, model.params) for model, named in saved.items()}
             self.boards, self.figures = boards, Figures(figures_from_json(project.figures))
-        self.compositions = compositions
+        self.named_models = compositions
         self._lent_boards, self._lent_stimuli = {}, {}
         active = project.entries[project.active]
         runs_by_stimuli: dict[tuple[Model, str], list[ProjectEntry]] = {}

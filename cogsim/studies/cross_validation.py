@@ -14,7 +14,6 @@ from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.errors import InputError
 from cogsim.parts.column_kinds import modelled_kinds
-from cogsim.parts.partition_priors import kind_of_prior
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def with_rows_held_out(setup: Setup, rows: np.ndarray) -> Setup:
     """
     data = setup.data.with_row_names
     training = data.without_rows(rows)
-    if setup.model.parts and not kind_of_prior(setup.params).exchangeable:
+    if setup.model.parts and setup.model.parts.depends_on_order(setup.params):
         data = replace(data, names=tuple(f"row {row + 1}" for row in range(len(data))))  # no two may be alike
         modelled = [index for index, kind in enumerate(modelled_kinds(data, setup.params)) if kind != "time"]
         training = data.with_cells(rows[:, None], modelled, np.nan)

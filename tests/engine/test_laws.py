@@ -19,6 +19,11 @@ from tests.harness.runs import assert_same_run
 
 SWEEPS = 4
 every_case = pytest.mark.parametrize("setup", long_except(CASES, *first_of_each_kind()))
+MODELS_WITH_A_CHOICE_OF_PRIOR = ("mixture", "irm", "crosscat", "features")
+CHAINS = {name: CASES[name] for name in sorted(first_of_each_kind()) if not CASES[name].algorithm().one_pass}
+CHANGED_BY_DEFAULT = [
+    next(name for name, setup in CHAINS.items() if setup.model.name == model) for model in MODELS_WITH_A_CHOICE_OF_PRIOR
+]
 
 
 @pytest.fixture(autouse=True)
@@ -98,6 +103,32 @@ def test_going_back_or_reopening_equals_never_having_stopped(setup, tmp_path):
     for each in (run, reopened):
         each.sweep(SWEEPS - each.position.sweep)
         assert_same_run(each, end)
+
+
+def live_changes(params):
+    """Yield each change of a live parameter that can alter which hyperparameters a model has."""
+    for spec in params.specs().values():
+        if spec.control.live:
+            yield from ({spec.name: word} for word in spec.words if word != getattr(params, spec.name))
+            if spec.name in ("beta", "stickiness"):
+                yield from ({spec.name: value} for value in (0.0, 1.0, 2.0))
+
+
+@pytest.mark.parametrize("setup", long_except(CHAINS, *CHANGED_BY_DEFAULT))
+def test_a_run_that_was_changed_on_the_way_reopens_and_goes_on_the_same(setup, tmp_path):
+    for changes in live_changes(setup.params):
+        run = Run(setup)
+        run.sweep(1)
+        try:
+            run.set(**changes)
+        except cogsim.InputError:
+            continue
+        for _ in range(2):  # straight after the change, and then a sweep later
+            run.save(tmp_path / "changed.cogsim")
+            reopened = cogsim.load(tmp_path / "changed.cogsim")
+            for each in (run, reopened):
+                each.sweep(1)
+            assert_same_run(reopened, run)
 
 
 @every_case

@@ -95,3 +95,12 @@ def test_a_model_that_ignores_time_says_so_and_is_not_changed_by_it():
     assert [note for note in timed.algorithm.notes if note not in plain.algorithm.notes] == [
         "As it is set, this model takes no account of the time between trials."
     ]
+
+
+def test_trials_that_leave_no_time_for_an_update_are_reported():
+    crowded, spaced = (
+        cogsim.start("memory-modification", design_notation.parse(f"4 A+ every {gap}; test A every {gap}"))
+        for gap in (0.4, 0.5)
+    )
+    assert any("Nothing is learnt from 4 trials" in note for note in crowded.algorithm.notes)
+    assert not any("Nothing is learnt" in note for note in spaced.algorithm.notes)

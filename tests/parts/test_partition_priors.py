@@ -234,6 +234,43 @@ def test_under_a_prior_that_needs_order_a_row_is_held_out_in_its_place(algorithm
     np.testing.assert_allclose(scoring_of(setup).scores(setup, held_out, summarise), expected, atol=tolerance)
 
 
+@pytest.mark.parametrize("algorithm", ["local-map", "particle", "gibbs"])
+def test_with_almost_no_stickiness_correlated_rows_that_are_held_out_score_about_as_under_the_crp(algorithm):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(90, 1)) + 0.2 * rng.normal(size=(90, 2)) + 12 * rng.integers(3, size=(90, 1)) * [1, -1]
+    data, held_out = table(("continuous", x[:, 0]), ("continuous", x[:, 1])), np.arange(4, 90, 9)
+
+    def summarise(setup):
+        run = Run(setup)
+        run.sweep(400)
+        assert run.chains.resolved_params()["covariance"] != "diagonal"
+        return AveragedSummary([run.unchecked_summary])
+
+    crp = cogsim.start("mixture", data, algorithm=algorithm).setup
+    sticky = crp.changed({"prior": "sticky", "stickiness": 1e-9})
+    expected, scores = (scoring_of(each).scores(each, held_out, summarise) for each in (crp, sticky))
+    np.testing.assert_allclose(scores, expected, atol=0.3)  # one pass gives each empty row to a cluster, by its size
+
+
+@pytest.mark.parametrize(("algorithm", "tolerance"), [("exact", 1e-9), ("particle", 0.02), ("gibbs", 0.02)])
+def test_an_empty_row_is_summed_out_under_full_covariance(algorithm, tolerance):
+    data = table(("continuous", [0.5, 1, np.nan, 2, -3]), ("continuous", [3, 1, np.nan, 1, 0]))
+    settings = {"covariance": "full", "sigma0": 1.0, "mu0": 0.0}
+    expected = finished("mixture", data.without_rows([2]), algorithm="exact", **settings).summary()["coassignment"]
+    run = cogsim.start("mixture", data, algorithm=algorithm, particles=20_000, **settings)
+    run.sweep(8000)
+    others = np.ix_([0, 1, 3, 4], [0, 1, 3, 4])
+    np.testing.assert_allclose(run.summary()["coassignment"][others], expected, atol=tolerance)
+
+
+def test_a_chain_over_many_repeated_trials_starts_under_a_prior_that_needs_order():
+    data = table(("continuous", np.random.default_rng(0).normal(size=700) + 20 * (np.arange(700) >= 350)))
+    run = cogsim.start("mixture", data, prior="sticky", blocks=3, shuffle=1, chains=1)
+    assignment = run.chain.checkpoint().latent_state["assignment"]
+    is_high = run.algorithm.data.values[:, 0] > 10
+    assert len(assignment) == 2100 and np.isin(assignment[is_high], assignment[~is_high]).mean() < 0.05
+
+
 def test_dates_are_counted_in_days(tmp_path):
     (tmp_path / "a.csv").write_text("x,when\n0,2024-02-28\n1,2024-03-01\n1,2024-03-01 12:00\n0,2024-03-11\n")
     dated = cogsim.read(tmp_path / "a.csv", columns={"when": "time"})

@@ -68,7 +68,7 @@ def test_a_sticky_mixture_of_counts_is_built_compared_with_the_crp_saved_and_exp
     project.write(tmp_path / "a.cogsim", saved[0])
     reopened = Workbench(find("mixture"))
     reopened.open(project.read(tmp_path / "a.cogsim", find), tmp_path / "a.cogsim")
-    assert reopened.compositions[find("mixture")] == tuple(user.snapshot.compositions)
+    assert reopened.named_models[find("mixture")] == tuple(user.snapshot.named_models)
 
     user.export(None, tmp_path / "a.svg")
     assert all(name in (tmp_path / "a.svg").read_text("utf-8") for name in ("plain", "in runs"))
@@ -93,9 +93,12 @@ def test_each_option_that_is_offered_runs_and_each_that_is_grey_is_refused_for_t
         for each in (("irm", "purchases"), ("latent-cause", "renewal"), ("mixture", "creatures"))
     ]
     setups.append(setups[-1].changed({"prior": "pitman-yor", "alpha": -0.2, "discount": 0.5, "nu0": "learn"}))
+    setups.append(example_run("mixture", "lapses").setup.changed({"prior": "temporal"}))
     for setup in setups:
         offer = offer_for(setup)
-        options = [option for choice in (offer.prior, offer.algorithm) if choice for option in choice.options]
+        options = [
+            option for choice in (offer.prior, offer.algorithm, *offer.columns) if choice for option in choice.options
+        ]
         assert any(option.reason_against for option in options)
         for option in options:
             if option.reason_against:

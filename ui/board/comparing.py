@@ -105,7 +105,7 @@ class Comparisons(QObject):
             if not pin:
                 work.workspace.finish_if_as_opened()
             if name == COMPOSITION:
-                return Factor(name, work.compositions[work.model])
+                return Factor(name, work.named_models[work.model])
             run = work.workspace.run
             resolved = run.chains.resolved_params() if run else {}
             return suggested(name, pin.entry.setup if pin else work.workspace.setup, resolved)
@@ -139,7 +139,7 @@ class Comparisons(QObject):
     def _use_typed_values(self, pane: Pane, factor: Factor, text: str) -> None:
         if snapshot := self._view.snapshot:
             try:
-                self._use_factor(pane, with_typed_values(factor, text, snapshot.setup, snapshot.compositions))
+                self._use_factor(pane, with_typed_values(factor, text, snapshot.setup, snapshot.named_models))
             except InputError as problem:
                 pane.across_bar.refuse(str(problem))
 

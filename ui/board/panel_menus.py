@@ -45,7 +45,7 @@ def add_factors(menu: QMenu, panel: Panel, snapshot: Snapshot, toggle: Callable[
     algorithm = setup.params.spec_for("chooses algorithm")
     titles = {algorithm.name: "Algorithms"} if algorithm and len(algorithm.words) > 1 else {}
     titles[MODEL] = "Models of this family"
-    if len(snapshot.compositions) > 1:
+    if len(snapshot.named_models) > 1:
         titles[COMPOSITION] = "Compositions"
     if run is None or run.random:
         titles[SEED] = "Seeds"

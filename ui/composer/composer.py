@@ -78,11 +78,11 @@ class Composer(QWidget):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         before, self._snapshot = self._snapshot, snapshot
-        if before and (before.setup, before.compositions) == (snapshot.setup, snapshot.compositions):
+        if before and (before.setup, before.named_models) == (snapshot.setup, snapshot.named_models):
             return
         settings = NamedModel.of(UNNAMED, snapshot.setup.params).settings
-        present = next((each.name for each in snapshot.compositions if each.settings == settings), "")
-        entries = {each.name: each.name for each in snapshot.compositions}
+        present = next((each.name for each in snapshot.named_models if each.settings == settings), "")
+        entries = {each.name: each.name for each in snapshot.named_models}
         self.named.offer(entries if present else {"": UNNAMED} | entries, present)
         self.named.setEnabled(bool(entries))
         self.forget.setEnabled(bool(present))
@@ -116,13 +116,13 @@ class Composer(QWidget):
     def _use_named(self) -> None:
         assert self._snapshot is not None
         self.named.clearFocus()
-        for each in self._snapshot.compositions:
+        for each in self._snapshot.named_models:
             if each.name == self.named.currentData():
                 self._change(each.changes_from(self._snapshot.setup.params))
 
     def _ask_for_name(self) -> None:
         assert self._snapshot is not None
-        taken = [each.name for each in self._snapshot.compositions]
+        taken = [each.name for each in self._snapshot.named_models]
         suggestion = self.named.currentData() or unused_name(self.choices.prior.options.currentText(), taken)
         words = "Its name. One that is already in use is replaced."
         typed, accepted = QInputDialog.getText(self, "Name this composition", words, text=suggestion)

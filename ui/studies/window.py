@@ -264,7 +264,7 @@ class StudiesWindow(QWidget):
         """
 
         def fetch(work: Workbench) -> tuple[Setup, dict[str, dict[str, Any]]]:
-            return work.workspace.setup, learners_of(work.compositions)
+            return work.workspace.setup, learners_of(work.named_models)
 
         def take(fetched: tuple[Setup, dict[str, dict[str, Any]]]) -> None:
             setup, self.form.models.compositions = fetched

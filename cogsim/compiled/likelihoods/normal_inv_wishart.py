@@ -26,12 +26,14 @@ class NormalInvWishart(NamedTuple):
     Each column alone then has the distribution that it has under `NormalInvChiSquared`.
 
     It is a `ColumnLikelihood`. Missing cells cannot be summed out of these statistics, so they are sampled (`impute`).
+    An item that has none of these cells is left out of the statistics instead, which sums them out.
     """
 
     hyperparameters: np.ndarray  # one record: kappa0, nu0, and sigma0_factor, which multiplies every column's `sigma0`
     column_count: int
     x: np.ndarray  # items × columns, with the missing cells imputed
     missing: np.ndarray  # items × columns
+    is_empty: np.ndarray  # whether each item has every cell missing
     mu0: np.ndarray  # of each column, as is the next
     sigma0: np.ndarray
     correlations: np.ndarray  # R
@@ -60,6 +62,8 @@ class NormalInvWishart(NamedTuple):
                 self.scatter[to, d, e], self.root[to, d, e] = self.scatter[k, d, e], self.root[k, d, e]
 
     def add_or_remove(self, item: int, k: int, sign: int) -> None:
+        if self.is_empty[item]:
+            return
         n = self.n[k] + sign
         self.n[k] = n
         for d in range(self.column_count):
@@ -124,6 +128,8 @@ class NormalInvWishart(NamedTuple):
 
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
         """The log multivariate t density of the item's observed cells or, `with_imputed`, of all its cells."""
+        if self.is_empty[item]:
+            return 0.0
         count, nu = self.sort_columns(NO_ITEM if with_imputed else item), self.hyperparameters[0].nu0 + self.n[k]
         if count == len(self.order):
             distance = self.squared_distance(item, k, self.root[k], count)
@@ -207,6 +213,7 @@ def with_empty_clusters(
         columns,
         np.where(missing, 0.0, x),
         missing,
+        missing.all(1),
         mu0,
         sigma0,
         np.ascontiguousarray(correlations),

@@ -14,6 +14,7 @@ import math
 import numpy as np
 
 from cogsim.compiled.likelihoods.clusters import Clusters
+from cogsim.compiled.priors.ordered_partitions import OrderedPartition
 from cogsim.compiled.priors.partition import PartitionPrior, count_clusters
 from cogsim.compiled.runtime.elementary import log
 from cogsim.compiled.runtime.fast_logs import log_add
@@ -40,7 +41,6 @@ def add_partition_predictions(
     drawn_values: np.ndarray,
     log_weights: np.ndarray,
     first_query: int,
-    places: np.ndarray,
     log_totals: np.ndarray,
 ) -> None:
     """Add each sampled partition's term to the predictive probability of each query, whose log is in `log_totals`.
@@ -48,18 +48,12 @@ def add_partition_predictions(
         term = the partition's weight · Σₖ P(z = k | partition) · p(query | cluster k's items)
 
     `partitions` and `drawn_values` have a row for each draw. `prior` and `clusters` read their hyperparameters from
-    `values`, to which each row of `drawn_values` is copied in turn. A query comes after all the items, unless there are
-    `places`. Each query is then the content of that empty row of the data, and belongs to that row's cluster.
+    `values`, to which each row of `drawn_values` is copied in turn. A query comes after all the items.
     """
     items = partitions.shape[1]
     for draw in range(len(partitions)):
         copy(values, drawn_values[draw])
         top = clusters.rebuild(partitions[draw])
-        if len(places):
-            for query, place in enumerate(places):
-                k, total = partitions[draw, place], log_totals[query : query + 1]
-                add_cluster_predictions(clusters, k, log_weights[draw], first_query + query, total)
-            continue
         in_use = count_clusters(clusters.sizes[:top])
         for k in range(top + 1):  # the last is empty, and stands for a new cluster
             if clusters.sizes[k] or k == top:
@@ -69,6 +63,40 @@ def add_partition_predictions(
                     weight = prior.weight_in_order(clusters.sizes[k], k, partitions[draw], items)
                 log_prior = log(weight / prior.total_weight(items, in_use))
                 add_cluster_predictions(clusters, k, log_weights[draw] + log_prior, first_query, log_totals)
+
+
+@entry_point
+def add_predictions_in_places(
+    order: OrderedPartition,
+    places: np.ndarray,
+    clusters: Clusters,
+    values: np.ndarray,
+    partitions: np.ndarray,
+    drawn_values: np.ndarray,
+    log_weights: np.ndarray,
+    first_query: int,
+    log_totals: np.ndarray,
+) -> None:
+    """Do as `add_partition_predictions` does, for queries that are the contents of the empty rows at `places`.
+
+    The cluster that a partition gives an empty row was drawn from the prior alone, and may be far from the query. So it
+    is summed out, with the weights P(the row's cluster is k | the clusters of all the other rows).
+    """
+    for draw in range(len(partitions)):
+        copy(values, drawn_values[draw])
+        assignment = partitions[draw]
+        top = clusters.rebuild(assignment)
+        order.recount_links(assignment)
+        for query, place in enumerate(places):
+            own = assignment[place]
+            clusters.sizes[own] -= 1  # an empty row adds nothing else to its cluster's statistics
+            order.weigh_clusters(assignment, place, clusters.sizes[: top + 1])
+            for k in range(top + 1):  # the last is empty, and stands for a new cluster
+                if clusters.sizes[k] or k == top:
+                    log_weight = log_weights[draw] + order.log_cluster_priors[k]
+                    add_cluster_predictions(clusters, k, log_weight, first_query + query, log_totals[query : query + 1])
+            clusters.sizes[own] += 1
+            order.join_cluster(assignment, place, own)
 
 
 @entry_point

@@ -13,7 +13,7 @@ from cogsim.data.columns import KINDS, ROLES
 from cogsim.data.table import Table
 from cogsim.engine.history import History, Segment
 from cogsim.engine.protocol import Algorithm
-from cogsim.engine.series import Series
+from cogsim.engine.series import Arrays, Series
 from cogsim.engine.setup import Setup
 
 
@@ -90,12 +90,20 @@ def check_history(history: History) -> None:
         checkpoint.rng()  # raises if the generator's state is invalid
         require(checkpoint.is_anchor in (True, False), "states")
         for latent_state in checkpoint.all_latent_states:
-            require(latent_state.keys() == checkpoints[0].latent_state.keys(), "states")
+            require(names_of_variables(latent_state) == names_of_variables(checkpoints[0].latent_state), "states")
             require(all(array.dtype.kind in "biuf" for array in latent_state.values()), "states")
         if replicas := checkpoint.replicas:
             require(replicas.steps.dtype.kind == "f" and type(replicas.exchanges) is int, "heated replicas")
     for series in (history.traces, history.draws):
         check_series(series)
+
+
+def names_of_variables(latent_state: Arrays) -> set[str]:
+    """Return the names of a state's arrays, apart from single numbers, which are hyperparameters.
+
+    After a change of prior, a history begins from a state that has the hyperparameters of the earlier prior.
+    """
+    return {name for name, array in latent_state.items() if array.ndim}
 
 
 def check_series(series: Series) -> None:

@@ -63,7 +63,7 @@ class ExactMixture(OnePass[ExactState]):
         self.likelihood = TableLikelihood(trials, params)
         self.likelihood.check_for_algorithm_without_sampling("exact", params, may_learn="alpha")
         self.prior = prior_for_task(self.task, params, self.notes)
-        self.places = places_of_queries(self.task, self.prior, self.likelihood)
+        self.places = places_of_queries(self.task, self.prior)
         self.values = HyperparameterValues(self.likelihood.hyperparameters)
         self._responses: dict[int, np.ndarray] = {}  # a cache, by trial
         self.notes += self.likelihood.notes()

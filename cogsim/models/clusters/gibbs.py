@@ -83,12 +83,12 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
             return prior if prior and is_given else estimate(x, covariance)
 
         self.likelihood = TableLikelihood(self.data, params, estimator)
-        if self.likelihood.gaussian.samples_missing_cells and inputs:
+        if self.likelihood.gaussian.needs_sampling and inputs:
             raise InputError(
                 f"With missing cells, covariance={params.covariance} cannot predict test rows. Use diagonal.",
                 "covariance",
             )
-        is_imputing = self.likelihood.gaussian.samples_missing_cells and self.likelihood.gaussian.correlated
+        is_imputing = self.likelihood.gaussian.needs_sampling and self.likelihood.gaussian.correlated
         if is_imputing and params.temperatures not in (1, "auto"):
             raise InputError(
                 "A chain that samples missing cells cannot be heated, since they would have no distribution. "
@@ -97,7 +97,7 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
             )
         self.is_prone_to_sticking = self.likelihood.has_many_columns and not is_imputing
         self.prior = prior_for_task(self.task, params, self.notes)
-        self.places = places_of_queries(self.task, self.prior, self.likelihood)
+        self.places = places_of_queries(self.task, self.prior)
         most_proposals = MAX_AUTOMATIC_PROPOSALS if self.prior.exchangeable else MAX_AUTOMATIC_PROPOSALS_IF_ORDERED
         automatic_proposals = min(max(len(self.data) // ITEMS_PER_PROPOSAL, 1), most_proposals)
         self.split_merge_proposals = automatic_proposals if params.split_merge == "auto" else params.split_merge
@@ -127,9 +127,8 @@ class GibbsMixture(Sampler["MixtureState"], SampledPartitionsMixin):
     def _start_from_pilot_run(self, rng: np.random.Generator) -> Arrays:
         """Return a start for large data, by clustering a random subset of the items and then assigning the rest."""
         if not self.prior.exchangeable:  # such a prior needs every item to have a cluster
-            under_crp = GibbsMixture(
-                self.data, {}, self.params.changed({"prior": "crp"}), self.likelihood.gaussian.estimated
-            )
+            params = self.params.changed({"prior": "crp", "blocks": 1, "shuffle": 0})  # `data` has the trials already
+            under_crp = GibbsMixture(self.data, {}, params, self.likelihood.gaussian.estimated)
             return self.initial_cursor_and_values() | under_crp.start(rng)
         subset = np.sort(rng.choice(len(self.data), PILOT_ITEMS, replace=False))
         params = self.params.model_copy(update={"split_merge": PILOT_PROPOSALS, "blocks": 1, "shuffle": 0})

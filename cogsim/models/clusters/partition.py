@@ -14,7 +14,7 @@ from cogsim.models.clusters.category_task import CategoryTask
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.parts.hyperparameters import HyperparameterValues
 from cogsim.parts.partition_priors import DeclaredPrior, kind_of_prior, notes_on_prior, prior_of
-from cogsim.parts.table_likelihood import NO_PLACES, TableLikelihood
+from cogsim.parts.table_likelihood import NO_PLACES
 
 # The most draws × items from which the co-assignment view works out its order of the items.
 MAX_ASSIGNMENTS_FOR_SORTING = 16_000
@@ -83,19 +83,13 @@ def prior_for_task(task: CategoryTask, params: MixtureParams, notes: list[str]) 
     return prior_of(params, task.trials)
 
 
-def places_of_queries(task: CategoryTask, prior: DeclaredPrior, likelihood: TableLikelihood) -> np.ndarray:
+def places_of_queries(task: CategoryTask, prior: DeclaredPrior) -> np.ndarray:
     """Return the empty trial that each of the task's queries is predicted in, or none if they are to come next.
 
     The place makes a difference only if the prior is not exchangeable.
     """
     if prior.exchangeable or not len(task.test_places):
         return NO_PLACES
-    if likelihood.gaussian.estimated.ignores_correlations:
-        raise InputError(
-            f"Under prior={prior.name}, rows can be held out in their places only if columns are independent within a "
-            "cluster, and these seem not to be. Set covariance=diagonal, for any rival too.",
-            "covariance",
-        )
     return np.repeat(task.test_places, max(len(task.levels), 1))
 
 

@@ -97,7 +97,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         unshuffled = params.model_copy(update={"shuffle": 0})
         self._stimuli = shared_stimuli(data, unshuffled) if self.task.is_reordered else EncodedStimuli(data, unshuffled)
         self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
-        self.places = places_of_queries(self.task, self.prior, self._stimuli.likelihood)
+        self.places = places_of_queries(self.task, self.prior)
         self.is_local_map = params.algorithm == "local-map"
         self.random = not self.is_local_map
         if self.is_local_map:

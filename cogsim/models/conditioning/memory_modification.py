@@ -23,6 +23,7 @@ import numpy as np
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs, ModelView, Scene
 from cogsim.engine.summary import Result, Sample
+from cogsim.errors import plural
 from cogsim.figures import Figure
 from cogsim.models.conditioning import views
 from cogsim.models.conditioning.declarations import conditioning_views
@@ -37,6 +38,11 @@ class MemoryModification(ConditioningExperiment[MemoryModificationLearner]):
 
     def __init__(self, data: Table, inputs: Inputs, params: MemoryModificationParams) -> None:
         super().__init__(data, inputs, params, learner=MemoryModificationLearner, uses_time=True)
+        if unlearnt := sum(learner.count_unlearnt_trials() for learner in self.learners):
+            self.notes.append(
+                f"Nothing is learnt from {plural(unlearnt, 'trial')}, since the next comes within half a unit of time "
+                "and each update takes one unit. Give the times in a smaller unit."
+            )
 
     def responses(self, state: ExperimentState) -> np.ndarray:
         return self.learners[0].response_to(self.predictions(state))

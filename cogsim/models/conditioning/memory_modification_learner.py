@@ -19,6 +19,7 @@ from cogsim.models.base import decisions
 from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.conditioning.associative import MAX_MAGNITUDE
 from cogsim.models.conditioning.params import MemoryModificationParams
+from cogsim.parts.partition_priors import TemporalProcess
 
 
 class TrialRecord(NamedTuple):
@@ -79,6 +80,10 @@ class MemoryModificationLearner(StatelessOnePass):
         if trial == len(self.y) - 1:
             return 1
         return min(self.params.iterations, math.floor(self.times[trial + 1] - self.times[trial] + 0.5))
+
+    def count_unlearnt_trials(self) -> int:
+        """Return how many trials have an outcome, but no time for an update before the next trial."""
+        return sum(not self.updates_after(trial) for trial in np.flatnonzero(~np.isnan(self.y)).tolist())
 
     @cached_property
     def records(self) -> list[TrialRecord]:
@@ -147,7 +152,7 @@ class MemoryModificationLearner(StatelessOnePass):
             record.cause,
             f"The expected outcome was {record.expected:.3g}, so the response was {percent(response)}. {learnt}, and "
             f"the trial {action} cause {record.cause + 1}.",
-            legend="Prior: a cause weighs the sum over its trials of (time since)^−g, and a new one weighs α. "
+            legend=f"Prior: a cause weighs {TemporalProcess.weights}. "
             "Likelihood: of the cues, and of the outcome under that cause's weights. Each cause's weights learn in "
             "proportion to its posterior.",
         )

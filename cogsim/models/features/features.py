@@ -102,8 +102,9 @@ FEATURES = feature_model(
     name="features",
     title="Latent features (IBP)",
     about="Finds the parts that images or objects are made of, however many there are.",
-    assumes="Ownership had an Indian buffet process prior. Features were zero-mean Gaussian under the "
-    "linear-Gaussian likelihood, and Bernoulli(φ) or Ising under noisy-OR.",
+    assumes="Ownership had an Indian buffet process prior, in its two-parameter form (Ghahramani, Griffiths & Sollich, "
+    "2007) unless β was 1. Features were zero-mean Gaussian under the linear-Gaussian likelihood, and Bernoulli(φ) "
+    "or Ising under noisy-OR.",
     citation="Griffiths & Ghahramani (2011); Austerweil & Griffiths (2011), Cognitive Psychology 63, 173-209",
     stimuli="images",
     params=FeatureParams,

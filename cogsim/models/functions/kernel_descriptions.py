@@ -91,12 +91,12 @@ def describe_size(lines: list[BaseKernel], units: Units, x_name: str, x: np.ndar
     variances = [base.parameters["offset"] + (grid - base.parameters["centre"]) ** 2 for base in lines]
     size = np.sqrt(np.prod(variances, axis=0))
     if size.max() < MIN_SIZE_RATIO * size.min():
-        return "whose size stays nearly the same"
+        return "whose swings stay nearly the same size"
     if len(lines) > 1:
-        return f"whose size changes as a polynomial of degree {len(lines)} in {x_name}"
+        return f"whose swings change in size as a polynomial of degree {len(lines)} in {x_name}"
     smallest = float(grid[size.argmin()])
     if min(size[0], size[-1]) - size.min() < 0.05 * np.ptp(size):  # it is smallest at or near an end
-        return f"whose size {'grows' if size[-1] > size[0] else 'shrinks'} as {x_name} increases"
+        return f"whose swings {'grow' if size[-1] > size[0] else 'shrink'} as {x_name} increases"
     decimals = 1 - math.floor(math.log10(np.ptp(x) * units.x_sd))
     place = round(units.x_mean + smallest * units.x_sd, decimals) + 0.0
-    return f"whose size grows on either side of {x_name} = {as_text(place, 12)}"
+    return f"whose swings grow on either side of {x_name} = {as_text(place, 12)}"

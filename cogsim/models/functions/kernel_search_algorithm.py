@@ -65,7 +65,12 @@ class KernelSearch(FunctionAlgorithm[KernelSearchState], GreedySearch[KernelSear
 
     name = "kernel-search"
     unit = "round"
-    method = "Kernels were searched greedily, and compared by BIC with their parameters at the maximum of the evidence."
+    method = (
+        "Kernels were searched greedily, and compared by BIC with their parameters and a constant mean at the maximum "
+        "of the evidence, until no move lowered the BIC by more than 1. Unlike in the original, a move could also "
+        "remove a base kernel, change a period or replace a smooth factor by an added trend, and the BIC counted 4 "
+        "parameters for a periodic kernel, and for a linear one 3 within a product and otherwise 1."
+    )
 
     def __init__(self, data: Table, inputs: Inputs, params: KernelSearchParams) -> None:
         super().__init__(data, inputs, params)

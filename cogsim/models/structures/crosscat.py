@@ -30,7 +30,9 @@ def has_cells_to_impute(setup: SetupLike) -> bool:
     return bool(partly_missing_columns(setup.data))
 
 
-PARTS = PartitionParts(COLUMN_KINDS, partitioned="Within each view, the partition of the rows", has_views=True)
+PARTS = PartitionParts(
+    COLUMN_KINDS, partitioned="Within each view, the partition of the rows", has_views=True, sharing_prior="views"
+)
 CROSSCAT = Model(
     name="crosscat",
     title="Cross-cutting (CrossCat)",

@@ -44,6 +44,7 @@ PARTS = PartitionParts(
     likelihoods=lambda settings, data: [(COUNTS if params.relation_has_counts(settings, data) else LINKS, ())],
     partitioned="Each type's partition",
     item="thing",
+    sharing_prior="types",
 )
 NEEDS_FURTHER_RELATION = Need("a further relation", lambda setup: bool(setup.inputs))
 IRM = Model(
