@@ -130,7 +130,7 @@ class PartitionParts:
         has_continuous = "continuous" in modelled_kinds(data, params) and hasattr(params, "sigma0")
         if has_continuous and {params.sigma0, getattr(params, "covariance", "")} & {"estimate", "similar"}:
             sentences.append(
-                "Whatever in that prior was estimated came from a preliminary clustering by Ward's method."
+                "The estimated settings of that prior came from a preliminary clustering by Ward's method."
             )
         return " ".join(sentences)
 

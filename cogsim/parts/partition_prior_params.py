@@ -63,7 +63,7 @@ DISCOUNT = Control(
 )
 Components = Annotated[float, Field(gt=1, le=1024)]
 COMPONENTS = Control(
-    "components expected",
+    "components",
     "The mean of the geometric prior on the number of components, some of which may have no item yet.",
     "μ",
     slider=(1.1, 100),

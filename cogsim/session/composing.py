@@ -13,7 +13,6 @@ from cogsim.engine.params import ParameterSpec
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.parts import column_kinds
-from cogsim.parts.descriptions import BY_KIND
 from cogsim.parts.partition_priors import BY_NAME
 
 MAX_COLUMNS_LISTED = 60
@@ -23,7 +22,12 @@ ALGORITHM_TITLES = {
     "local-map": "Local MAP",
     "particle": "Particle filter",
 }
-KIND_TITLES = {kind: likelihood.title for kind, likelihood in BY_KIND.items()} | {"time": "None: it is the time"}
+KIND_TITLES = {
+    "categorical": "Categories (Dirichlet)",
+    "count": "Counts (Gamma-Poisson)",
+    "continuous": "Continuous (Gaussian)",
+    "time": "None: it is the time",
+}
 
 
 class Option(NamedTuple):

@@ -17,7 +17,7 @@ from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, quoted_list
 from cogsim.figures import Figure
 from cogsim.fitting.learners import LearnerSimulator
-from cogsim.studies.cross_validation import AveragedSummary, scoring_of
+from cogsim.studies.cross_validation import AveragedSummary, columns_scored, scoring_of
 from cogsim.studies.fits import fit_figures
 from cogsim.studies.posterior_checks import posterior_predictive_checks
 from cogsim.studies.results import OutputNames, Results, numbered_names
@@ -60,6 +60,7 @@ class Comparison:
                     f"models of one kind or, "
                     "for categories, give the column of labels the role 'label'."
                 )
+        check_same_columns_are_scored(cells)
         return cls(
             cells, declared.folds_in_force, declared.learners, LearnerSimulator("given", declared.sweeps, declared.seed)
         )
@@ -195,6 +196,21 @@ class Comparison:
     def setup_of(self, cell: int, learner: int) -> Setup:
         """Return one simulated learner's set-up in the combination of settings numbered `cell`. Both count from 1."""
         return self.simulator.setup(self.cells[cell - 1].setup, learner)[0]
+
+
+def check_same_columns_are_scored(cells: Sequence[Cell]) -> None:
+    """Raise InputError if one model would be scored on a column that a rival is not, which would count against it."""
+    first_of_condition: dict[str, set[str]] = {}
+    for cell in cells:
+        try:
+            columns = set(columns_scored(cell.setup))
+        except InputError:  # the model refuses one of the varied values, which is reported with the results
+            continue
+        if differing := columns ^ first_of_condition.setdefault(cell.labels["condition"], columns):
+            raise InputError(
+                f"Only some of these models give a probability of {quoted_list(sorted(differing))}, so their scores "
+                "cannot be compared. If a column is the time, make it that in all of them."
+            )
 
 
 def add_differences_from_best(rows: Sequence[dict[str, Any]], unit_scores: Mapping[int, np.ndarray]) -> None:

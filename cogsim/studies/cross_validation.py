@@ -71,6 +71,17 @@ def scoring_of(setup: Setup) -> Scoring:
     return Scoring("log probability of a row", np.arange(len(data)), score_rows)
 
 
+def columns_scored(setup: Setup) -> tuple[str, ...]:
+    """Return the headings of the columns whose probability a held-out row's score is. A column of time is not one.
+
+    It is empty if what is scored is not whole rows.
+    """
+    if scoring_of(setup).scores is not score_rows:
+        return ()
+    kinds = modelled_kinds(setup.data, setup.params)
+    return tuple(heading for heading, kind in zip(setup.data.column_names, kinds, strict=True) if kind != "time")
+
+
 def outcome_column(setup: Setup) -> int:
     """Return the index of the column that holds a function's y: the one with the role "outcome", or else the last."""
     return next((index for index, column in enumerate(setup.data.columns) if column.role == "outcome"), -1)

@@ -215,12 +215,12 @@ def test_two_inputs_are_refused():
 @pytest.mark.parametrize(
     ("part", "sentence"),
     [
-        ((SE,), "A smooth function that varies over distances of about 20."),
+        ((SE,), "A smooth function that varies over about 20 units of day."),
         ((LIN, LIN), "A parabola."),
-        ((SE, PER), "A pattern that repeats with a period of 17, whose shape changes over distances of about 20."),
+        ((SE, PER), "A pattern that repeats with a period of 17, whose shape changes over about 20 units of day."),
         (
             (LIN, SE),
-            "A smooth function that varies over distances of about 20, whose swings grow on either side of day = 130.",
+            "A smooth function that varies over about 20 units of day, whose swings grow on either side of day = 130.",
         ),
         ((LIN.changed({"centre": 20}), PER), "A pattern that repeats with a period of 17, whose swings shrink as day "),
         ((SE.changed({"lengthscale": 0.05}),), "Variation that differs from each x to the next"),

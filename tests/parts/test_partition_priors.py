@@ -272,11 +272,20 @@ def test_a_chain_over_many_repeated_trials_starts_under_a_prior_that_needs_order
 
 
 def test_dates_are_counted_in_days(tmp_path):
-    (tmp_path / "a.csv").write_text("x,when\n0,2024-02-28\n1,2024-03-01\n1,2024-03-01 12:00\n0,2024-03-11\n")
+    (tmp_path / "a.csv").write_text("x,when\n0,2024-02-28\n1,2024/03/01\n1,2024-03-01 12:00\n0,2024-03-11\n")
     dated = cogsim.read(tmp_path / "a.csv", columns={"when": "time"})
     numbered = table(("categorical", [0, 1, 1, 0]), ("time", [0, 2, 2.5, 12]))
     first, second = (finished("mixture", each, prior="temporal", algorithm="exact") for each in (dated, numbered))
     assert first.summary()["log_evidence"] == pytest.approx(second.summary()["log_evidence"])
+
+
+@pytest.mark.parametrize(
+    "text", ["when,y\n2020-01-01,1\n2020-07-02,3\n2022-01-01,2\n", "when,y\n2020,1\n2020.5,3\n2022,2\n"]
+)
+def test_the_time_of_a_series_is_a_functions_x_in_years(text, tmp_path):
+    (tmp_path / "a.csv").write_text(text)
+    run = cogsim.start("gp", cogsim.read(tmp_path / "a.csv", columns={"when": "time"}))
+    np.testing.assert_allclose(run.algorithm.x[:, 0], [2020, 2020.5, 2022], atol=2 / 365)
 
 
 POINTS = table(("continuous", [0.5, 1, 2]), ("continuous", [3, 1, 1]))

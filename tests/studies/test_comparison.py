@@ -30,6 +30,12 @@ def test_leaving_one_out_and_the_evidence_have_their_closed_forms():
     assert (row["log_evidence"], row["evidence_se"]) == pytest.approx((special.betaln(7, 3), 0))
 
 
+def test_models_that_give_the_probability_of_different_columns_are_not_compared():
+    timed = {"model": "mixture", "params": {"prior": "temporal", "column_kinds": "errors=time"}}
+    with pytest.raises(cogsim.InputError, match="Only some of these models give a probability of 'errors'"):
+        compared(models={"plain": {"model": "mixture"}, "timed": timed}, example="lapses")
+
+
 def test_a_sampler_scores_held_out_rows_as_enumeration_does():
     data = (np.random.default_rng(1).random((8, 4)) < 0.5) * 1.0
     found = compared(model="mixture", data=data, sweeps=2000, vary={"algorithm": ["exact", "gibbs", "particle"]})

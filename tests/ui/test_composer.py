@@ -39,7 +39,7 @@ def composed(user):
     user.click(user.window.sidebar.compose)
     choices = user.window.composer.choices
     user.wait(lambda: choices.columns)
-    choose(user, choices.columns[0], "Gamma-Poisson")
+    choose(user, choices.columns[0], "Counts (Gamma-Poisson)")
     keep_as(user, "plain")
     choose(user, choices.prior, "Sticky CRP")
     keep_as(user, "in runs")

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from cogsim.errors import plural
 from cogsim.session.composing import Choice, Offer
-from cogsim.ui.widgets import STRETCH, DropDown, ElidedLabel, column, label, set_text_or_hide, tooltip
+from cogsim.ui.widgets import STRETCH, DropDown, ElidedLabel, column, label, set_text_or_hide
 
-MAX_REASON_LENGTH = 110  # letters in a list. The tool tip has the whole reason
+REASON_WIDTH = 80  # how many letters each line of a reason has, in a list
 
 
 class ChoiceField(QWidget):
@@ -34,10 +34,9 @@ class ChoiceField(QWidget):
             self.choice = choice
             self._entries.clear()
             for option in choice.options:
-                reason = textwrap.shorten(option.reason_against, MAX_REASON_LENGTH, placeholder=" …")
-                entry = QStandardItem(f"{option.title}:  {reason}" if reason else option.title)
+                reason = textwrap.wrap(option.reason_against, REASON_WIDTH)
+                entry = QStandardItem("\n    ".join([option.title, *reason]))
                 entry.setEnabled(not reason)
-                entry.setToolTip(tooltip(option.reason_against) if reason else "")
                 self._entries.appendRow(entry)
         self.title.setText(choice.title)
         self.options.setAccessibleName(choice.title)

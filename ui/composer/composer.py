@@ -124,7 +124,7 @@ class Composer(QWidget):
         assert self._snapshot is not None
         taken = [each.name for each in self._snapshot.named_models]
         suggestion = self.named.currentData() or unused_name(self.choices.prior.options.currentText(), taken)
-        words = "Its name. One that is already in use is replaced."
+        words = "A name for it. If you use a name again, the older composition is replaced."
         typed, accepted = QInputDialog.getText(self, "Name this composition", words, text=suggestion)
         if accepted:
             self.problem.hide()

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from cogsim.data.columns import SHOWN_ROLES
+from cogsim.data.columns import SHOWN_ROLES, Column
 from cogsim.data.domains import relations, similarities
+from cogsim.data.domains.times import with_time_as_input
 from cogsim.data.domains.trials.columns import UNUSED_KINDS
 from cogsim.data.io.tabulating import TAKEN_AS_MEASUREMENT
 from cogsim.data.table import Table
@@ -14,12 +15,26 @@ from cogsim.errors import quoted_list
 KINDS_USING_EVERY_COLUMN = ("trials", "relations", "pairs", "arguments", "documents", "utterances")
 
 
+def describes_stimuli(column: Column) -> bool:
+    return column.role in SHOWN_ROLES or not (column.role or column.kind in UNUSED_KINDS)
+
+
+def time_as_only_input(table: Table) -> int | None:
+    """Return the index of the column of time in a series, which has only a time and then a value. Otherwise, None."""
+    times = [
+        index for index, column in enumerate(table.columns) if column.kind == "time" and column.role in ("", "stimulus")
+    ]
+    others = [index for index, column in enumerate(table.columns) if describes_stimuli(column) and index not in times]
+    return times[0] if len(times) == len(others) == 1 and times < others else None
+
+
 @lru_cache(maxsize=4)
 def stimuli_in(table: Table, kind: str, learns_functions: bool, keeps_time: bool = False) -> Table:
     """Return the table without the columns that describe no stimulus, such as a participant's number.
 
     `kind` is the kind of stimuli that the model takes. For a model that learns functions, the response serves as the
-    outcome if there is none. `keeps_time` is for a model that can use a column of time. If nothing needs to change, the
+    outcome if there is none, and a time as the input.
+    `keeps_time` is for a model that can use a column of time. If nothing needs to change, the
     same object is returned.
     """
     if kind == "relations" and table.image_shape and "stacked_along" in table.reading:
@@ -32,12 +47,12 @@ def stimuli_in(table: Table, kind: str, learns_functions: bool, keeps_time: bool
         return table
     if learns_functions and table.columns_with("response") and not table.columns_with("outcome"):
         table = table.with_roles({table.columns_with("response")[0]: "outcome"})
+    if learns_functions and (time := time_as_only_input(table)) is not None:
+        table = with_time_as_input(table, time)
     unused = [
         index
         for index, column in enumerate(table.columns)
-        if column.role not in SHOWN_ROLES
-        and (column.role or column.kind in UNUSED_KINDS)
-        and not (keeps_time and column.modelled_as == "time")
+        if not describes_stimuli(column) and not (keeps_time and column.modelled_as == "time")
     ]
     if not unused or (kind == "cells" and similarities.is_pair_list(table)):
         return table

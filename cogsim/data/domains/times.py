@@ -1,6 +1,7 @@
 """When each row of a table happened, for the models in which the time between items matters."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cogsim.errors import InputError, quoted_list
 from cogsim.silencing import ignoring_warnings
 
 MIN_GAP, MAX_SPAN = 1e-12, 1e15  # beyond these, a power of the time between two items could overflow
+DAYS_IN_A_YEAR = 365.2425
 
 
 def only_time_column(table: Table, columns: Sequence[int]) -> int | None:
@@ -30,13 +32,21 @@ def times_in(table: Table, column: int) -> np.ndarray:
     for level in np.unique(values).astype(int).tolist():
         try:
             with ignoring_warnings():  # that a time zone is converted to universal time
-                days[level] = np.datetime64(levels[level], "ms").astype(np.int64) / 86_400_000
+                days[level] = np.datetime64(levels[level].replace("/", "-"), "ms").astype(np.int64) / 86_400_000
         except ValueError:
             cell = table.cell_name(int(np.argmax(values == level)), column)
             raise InputError(
                 f"{cell} holds '{levels[level]}', but a time must be a number, or a date such as 2024-03-01 14:30."
             ) from None
     return days[values.astype(int)]
+
+
+def with_time_as_input(table: Table, column: int) -> Table:
+    """Return the table with this column of time as a continuous input. Dates become years, such as 2024.16."""
+    described = table.columns[column]
+    if described.levels:
+        table = table.with_cells(slice(None), column, 1970 + times_in(table, column) / DAYS_IN_A_YEAR)
+    return table.with_column(column, replace(described, kind="continuous", levels=()))
 
 
 def check_increasing(times: np.ndarray, table: Table, column: int, rows: np.ndarray) -> None:

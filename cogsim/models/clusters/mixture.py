@@ -86,6 +86,7 @@ MIXTURE = Model(
         ModelView("restaurant", "Restaurant", restaurant),
         ModelView("count", "Number of clusters", partitions.cluster_count),
         ModelView("matrix", "Data by cluster", partitions.data_by_cluster),
+        ModelView("order", "Clusters in order", partitions.clusters_in_order),
         ModelView("estimate", "Best partition", stimuli.best_partition),
         PRIOR_PREDICTIVE,
         *MARKOV_CHAIN_VIEWS,

@@ -74,6 +74,8 @@ def prior_for_task(task: CategoryTask, params: MixtureParams, notes: list[str]) 
                 "shuffled. Set blocks=1 and shuffle=0.",
                 "prior",
             )
+    elif kind_of_prior(params).uses_time:
+        notes.append("No column is declared the time, so the rows are taken to be one unit of time apart.")
     elif times:
         notes.append(f"Only prior=temporal uses a column of time, so this is not modelled: {quoted_list(times)}.")
     if len(task.test) and not kind_of_prior(params).exchangeable and not len(task.test_places):

@@ -66,9 +66,9 @@ def describe_part(part: AdditivePart, units: Units, x_name: str, x: np.ndarray, 
     if smooth:
         # The squared inverse lengthscales of a product add up.
         lengthscale = sum(base.parameters["lengthscale"] ** -2 for base in smooth) ** -0.5
-        distance = f"distances of about {as_text(lengthscale * units.x_sd, 2)}"
+        distance = f"about {as_text(lengthscale * units.x_sd, 2)} units of {x_name}"
         if any(base.name == "RQ" for base in smooth):
-            distance = f"a mixture of distances around {as_text(lengthscale * units.x_sd, 2)}"
+            distance = f"several scales, around {as_text(lengthscale * units.x_sd, 2)} units of {x_name}"
     if periods:
         if len(periods) == 1:
             subject = f"A pattern that repeats with a period of {periods[0]}"

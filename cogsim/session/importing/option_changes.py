@@ -64,11 +64,14 @@ def with_role(given: GivenOptions, selection: ColumnSelection, role: str) -> dic
 def with_kind(given: GivenOptions, selection: ColumnSelection, kind: str) -> dict[str, Any]:
     """Return the import options with the selected columns set to hold this kind of values, such as 'categorical'.
 
-    What each column is for (stimulus, response, …) stays the same.
+    What each column is for (stimulus, response, …) stays the same, unless it was ignored or held the rows' names. A
+    stimulus that becomes a time says when its row happened, and so is a stimulus no longer.
     """
     columns = dict(given.get("columns", {}))
     for heading in selection.headings:
-        columns[heading] = f"{kind} {kind_and_role(columns.get(heading, ''))[1]}".strip()
+        role = kind_and_role(columns.get(heading, ""))[1]
+        loses_role = role in NON_DATA_ROLES or (kind, role) == ("time", "stimulus")
+        columns[heading] = kind if loses_role else f"{kind} {role}".strip()
     return {**given, "columns": columns}
 
 

@@ -42,7 +42,7 @@ def ends_of_groups(run: Run, result: str) -> dict[str, np.ndarray]:
 
 
 def reminder_runs() -> Runs:
-    lines = [f"{wait}: 3 A+; wait 21; 19 A-; wait {wait}; test A" for wait in WAITS]
+    lines = [f"after {wait}: 3 A+; wait 21; 19 A-; wait {wait}; test A" for wait in WAITS]
     return {"a reminder": example(MODEL, "reminder"), "the wait before the test": experiment(lines, "Four waits")}
 
 
@@ -67,7 +67,7 @@ def reminder(runs: Runs) -> Findings:
         ],
         [
             above("With no reminder the response returns: its rise", np.diff(responses["no reminder"])[0], 0.5),
-            ordered("It returns more, the longer the wait", by_wait, " < ".join(by_wait)),
+            ordered("It returns more, the longer the wait before the test", by_wait, " < ".join(by_wait)),
             ordered(
                 "A reminder prevents that only if extinction soon follows", at_test, "short gap < long gap, no reminder"
             ),
@@ -113,7 +113,7 @@ def gradual_extinction(runs: Runs) -> Findings:
                 "Rats", "rise in freezing", rats["recovery"], errors, "Computed from the authors' scores, ± 1 s.e."
             ),
             recovery_chart("Model", "rise in expectation", ours, None, "It misses the reverse group's recovery"),
-            run.figure("responses"),
+            replace(run.figure("conditioned"), caption="With late shocks, it has not fully extinguished by the test"),
         ],
         [
             above("The response recovers after standard extinction, as in rats", ours["standard"], 0.02),
@@ -136,9 +136,10 @@ GRADUAL_EXTINCTION = Replication(
     "gradual-extinction",
     "Gradual extinction",
     "Rats' fear does not return if shocks thin out during extinction, but does if the same shocks come in reverse. "
-    "The 2017 model was not made for this design. With its own parameters and waits it has the standard and the "
-    "gradual group right, and the reverse group wrong. Recovery is the first test less the last trial of extinction, "
-    "and for rats is of four trials each. The thresholds are cogsim's.",
+    "The 2017 model was not made for this design. With its own parameters and waits, its response rises after standard "
+    "extinction and hardly after gradual, as the rats' does. It is wrong about the reverse group. Its gradual group "
+    "also ends extinction still responding, so less is left to return. Recovery is the rise from the last trial of "
+    "extinction to the test or, for rats, from the last four trials to four tests. The thresholds are cogsim's.",
     gradual_runs,
     gradual_extinction,
 )

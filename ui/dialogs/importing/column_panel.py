@@ -42,7 +42,7 @@ KIND_TITLES = {
     "categorical": "Categorical (values are names)",
     "count": "Count",
     "identifier": "Identifier (kept as typed)",
-    "time": "Time",
+    "time": "Time (when the row happened)",
     "text": "Text",
 }
 MAX_LISTED_VALUES = 500  # a column with more distinct values than this does not have them listed
@@ -149,7 +149,6 @@ class ColumnPanel(QWidget):
         )
         offer_with_common_value(self.kind, KIND_TITLES, [excerpt.kinds.get(index) for index in columns])
         self._form.setRowVisible(self.kind, stays_a_column)
-        self.kind.setEnabled(any(excerpt.roles.get(index) not in ("name", "ignore") for index in columns))
         set_text_or_hide(
             self.about, excerpt.problems.get(columns[0], remarks.get(selection.headings[0], "")) if is_single else ""
         )

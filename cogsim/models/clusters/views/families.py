@@ -6,15 +6,15 @@ from cogsim import compiled
 from cogsim.analysis.draws_used import draws_to_average
 from cogsim.engine.protocol import ModelView, Need
 from cogsim.engine.summary import Sample, cached_on_summary
-from cogsim.figures import Axis, Figure, Mark
+from cogsim.figures import Axis, Figure, Mark, Text
 from cogsim.models.clusters.gibbs import GibbsMixture
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import counting_axis, curve, summary_caption
 from cogsim.parts.hyperparameters import HyperparameterValues
-from cogsim.parts.partition_priors import FAMILIES, DeclaredPrior
+from cogsim.parts.partition_priors import FAMILIES, DeclaredPrior, MixtureOfFiniteMixtures
 
 TITLE = "Is the domain finite?"
-LABELS = {"crp": "CRP: ever more clusters", "pitman-yor": "Pitman-Yor: many more", "finite": "finite"}
+LABELS = {"crp": "infinite (CRP)", "pitman-yor": "infinite (Pitman-Yor)", "finite": "finite"}
 TONES = {"crp": 0, "pitman-yor": 1, "finite": 2}
 MAX_ASSIGNMENTS, MIN_DRAWS = 200_000, 16  # the most items × draws that a chain's curve is averaged over
 
@@ -38,6 +38,11 @@ def beliefs_given_draws(prior: DeclaredPrior, sample: Sample) -> np.ndarray:
     return beliefs / len(kept)
 
 
+def answer_in_words(beliefs: np.ndarray) -> str:
+    first, last = beliefs[[0, -1], FAMILIES.index(MixtureOfFiniteMixtures)]
+    return f"P(finite) is {last:.2f}, and began at {first:.2f}"
+
+
 def families_figure(scene: MixtureScene) -> Figure:
     """Draw the probability of each family of prior against the number of items that have been taken in.
 
@@ -56,8 +61,9 @@ def families_figure(scene: MixtureScene) -> Figure:
     marks: list[Mark] = []
     for family, probabilities in zip(FAMILIES, beliefs.T, strict=True):
         marks += curve(np.arange(len(beliefs)), probabilities, TONES[family.name], LABELS[family.name])
+    marks.append(Text(np.array([0.02 * len(algorithm.data)]), np.array([1.06]), [answer_in_words(beliefs)], "right"))
     x = counting_axis("items so far", len(algorithm.data), first=0)
-    return Figure(TITLE, x, Axis("P(family of prior)", (-0.025, 1.025)), marks, caption)
+    return Figure(TITLE, x, Axis("P(family of prior)", (-0.025, 1.12)), marks, caption)
 
 
 FAMILY_BELIEFS = ModelView(

@@ -7,13 +7,14 @@ import numpy as np
 from cogsim.analysis.partitions import evenly_spaced
 from cogsim.engine.protocol import Scene
 from cogsim.engine.summary import cached_on_summary
-from cogsim.figures import Figure, Line, Mark, Matrix, Points, Shapes
+from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Shapes, padded_limits
 from cogsim.figures.marks import boxes
 from cogsim.models.clusters.partition import InfersPartitions
 from cogsim.models.clusters.views.scenes import MixtureScene
 from cogsim.models.drawing.shared_views import (
     box_outlines,
     count_figure,
+    counting_axis,
     id_strip,
     line_segments,
     named_axis,
@@ -41,6 +42,22 @@ def cluster_count(scene: MixtureScene) -> Figure:
         return count_figure(scene, "clusters", None)
     assignment = scene.algorithm.partition_to_draw(scene).assignment
     return count_figure(scene, "clusters", int(np.count_nonzero(np.bincount(assignment))))
+
+
+def clusters_in_order(scene: MixtureScene) -> Figure:
+    """Draw each item's cluster against its place in the data or, if there is a column of time, against its time."""
+    partition, data = scene.algorithm.partition_to_draw(scene), scene.algorithm.data
+    clusters, heights = np.unique(partition.assignment, return_inverse=True)
+    items = np.arange(len(heights))
+    x, x_axis = items + 1.0, counting_axis("item, in the data's order", len(data))
+    if len(times := scene.algorithm.prior.times[:-1]):
+        x, x_axis = (times - times[0])[items], Axis("time since the first item", padded_limits(times - times[0]))
+    marks: list[Mark] = [
+        Line(x, heights.astype(float), 0.7, tone="faint"),
+        Points(x, heights.astype(float), partition.assignment, items, 6 if len(data) <= 150 else 3),
+    ]
+    y_axis = named_axis("cluster", [str(cluster + 1) for cluster in clusters] or ["1"], downward=True)
+    return Figure("Clusters in order", x_axis, y_axis, marks, partition.caption, names=data.row_names)
 
 
 def coassignment(scene: Scene[InfersPartitions, object]) -> Figure:

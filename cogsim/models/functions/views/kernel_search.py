@@ -13,20 +13,28 @@ from cogsim.figures.figure import round_step
 from cogsim.figures.view_options import limited
 from cogsim.models.drawing.pictures import message_figure
 from cogsim.models.drawing.shared_views import line_segments, named_axis
-from cogsim.models.functions.kernel_grammar import Product, formula_of, multiplied_out
+from cogsim.models.functions.kernel_grammar import Product, base_kernels, formula_of, multiplied_out
 from cogsim.models.functions.kernel_search_algorithm import KernelSearch
 from cogsim.models.functions.kernel_search_state import KernelSearchState
 from cogsim.models.functions.views.shared import credible_band, input_axis, input_grid, mean_and_band_figure
 
 SearchScene = Scene[KernelSearch, KernelSearchState]
 LINE_HEIGHT = 0.048  # of a line of text in the figure of the parts, as a fraction of the whole height
-LINE_CHARACTERS = 72
+LINE_CHARACTERS = 60
+POINTS_PER_CYCLE = 100
+
+
+def points_to_draw(scene: SearchScene) -> int:
+    """Return how many points a curve needs, so that even a pattern with sharp peaks is seen to repeat."""
+    periods = [base.parameters["period"] for base in base_kernels(scene.state.best.kernel) if base.name == "Per"]
+    cycles = scene.algorithm.fitter.span / min(periods, default=np.inf)
+    return int(np.clip(max(2 * len(scene.algorithm.y), POINTS_PER_CYCLE * cycles), 300, 4000))
 
 
 def function_figure(scene: SearchScene) -> Figure:
     """Plot the posterior mean and 95% band under the best kernel so far, within the data and beyond them."""
     fit = scene.state.best
-    figure = mean_and_band_figure(scene, partial(scene.algorithm.predict, fit))
+    figure = mean_and_band_figure(scene, partial(scene.algorithm.predict, fit), points=points_to_draw(scene))
     # A fit that follows the points closely would hide them, so they are drawn last.
     marks = sorted(figure.marks, key=lambda mark: isinstance(mark, Points))
     caption = f"{scene.caption}: {formula_of(fit.kernel)}"
@@ -41,7 +49,7 @@ def parts_figure(scene: SearchScene) -> Figure:
         words = "Noise alone has no parts." if scene.state.seen else "Step or Play, and the parts are drawn here."
         return replace(message_figure(words), title="Additive parts", caption=scene.caption)
     x = limited(input_axis(search), scene.options.x_limits)
-    grid = input_grid(scene, int(np.clip(2 * len(search.y), 300, 1200)))
+    grid = input_grid(scene, points_to_draw(scene))
     means, sds = search.predict_parts(fit, grid[:, None])
     left, width = x.limits[0], x.limits[1] - x.limits[0]
     ends = [search.x.min(), search.x.max()]
@@ -76,7 +84,7 @@ def parts_figure(scene: SearchScene) -> Figure:
         lines += wrapped
         heights += [bottom + curve_height + line_height * (len(wrapped) - line - 0.3) for line in range(len(wrapped))]
     starts = np.full(len(lines), left + 0.005 * width)
-    marks.append(Text(starts, np.array(heights), lines, "right", (1.1 * width, 1.2 * line_height)))
+    marks.append(Text(starts, np.array(heights), lines, "right", (width, 1.2 * line_height)))
     y = Axis(f"part of {search.data.columns[search.output_column].name}", (0, len(parts)), sorted(ticks))
     return Figure("Additive parts", x, y, marks, f"{scene.caption}; each part has its own scale")
 

@@ -138,11 +138,17 @@ def figure_along_first_input(
 
 
 def mean_and_band_figure(
-    scene: Scene[FunctionAlgorithm[Any], OnePassState], predict: FunctionPredictor, others: Sequence[Mark] = ()
+    scene: Scene[FunctionAlgorithm[Any], OnePassState],
+    predict: FunctionPredictor,
+    others: Sequence[Mark] = (),
+    points: int = 0,
 ) -> Figure:
-    """Return a figure of the mean and 95% band that `predict` gives along the first input, with any `others` on top."""
+    """Return a figure of the mean and 95% band that `predict` gives along the first input, with any `others` on top.
+
+    The curves have this many `points`, or by default a number that suits the data.
+    """
     learner = scene.algorithm
-    grid = input_grid(scene, int(np.clip(2 * len(learner.stimuli), 300, 1200)))
+    grid = input_grid(scene, points or int(np.clip(2 * len(learner.stimuli), 300, 1200)))
     mean, sd = predict(points_with_leading_inputs(learner, grid))
     interval = credible_band(grid, mean, sd)
     line = Line(grid, mean, 2 if len(learner.y) <= 100 else 1.5, tone="accent", label="mean")
