@@ -2,15 +2,29 @@
 
 import textwrap
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QPalette, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QFrame, QScrollArea, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from cogsim.errors import plural
 from cogsim.session.composing import Choice, Offer
 from cogsim.ui.widgets import STRETCH, DropDown, ElidedLabel, column, label, set_text_or_hide
 
 REASON_WIDTH = 80  # how many letters each line of a reason has, in a list
+
+
+class OptionDelegate(QStyledItemDelegate):
+    """Draws an option on as many lines as it has. One that cannot be chosen is grey, but dark enough to be read."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        palette = option.palette  # type: ignore[attr-defined]
+        readable = palette.color(QPalette.ColorGroup.Active, QPalette.ColorRole.PlaceholderText)
+        palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, readable)
+        option.palette = palette  # type: ignore[attr-defined]
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return super().sizeHint(option, index) + QSize(0, 8)
 
 
 class ChoiceField(QWidget):
@@ -26,6 +40,7 @@ class ChoiceField(QWidget):
         self.hint = label(role="muted", wrap=True)
         self._entries = QStandardItemModel(self)
         self.options.setModel(self._entries)
+        self.options.setItemDelegate(OptionDelegate(self.options))
         self.options.activated.connect(self._send)
         self.setLayout(column(self.title, self.options, self.hint, spacing=1))
 

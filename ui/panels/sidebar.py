@@ -160,7 +160,7 @@ def describe_size(model: Model, kind: str, data: Table, inputs: Inputs) -> str:
     if model.stimuli == "pairs":
         return f"{plural(len(data), 'option')}{further}"
     size = f"{plural(len(data), 'row')}, {plural(len(data.columns), 'column')}"
-    categorical = sum(each.is_categorical for each in data.columns)
+    categorical = sum(each.modelled_as == "categorical" for each in data.columns)
     if categorical and not further:
         return f"{size} ({categorical} categorical)"
     return f"{size}{further}"

@@ -156,7 +156,7 @@ def describe_table(table: Table) -> str:
     if shape := table.image_shape:
         size = f"{plural(len(table), 'image')} of {shape[1]} × {shape[0]} pixels"
         return f"{size}, {missing:,} missing" if missing else size
-    categorical = sum(column.is_categorical for column in table.columns)
+    categorical = sum(column.modelled_as == "categorical" for column in table.columns)
     kinds = f" ({categorical:,} categorical)" if categorical else ""
     missing_cells = plural(missing, "missing cell") if missing else "no missing cells"
     return f"{plural(len(table), 'row')}, {plural(len(table.columns), 'column')}{kinds}, {missing_cells}"

@@ -114,7 +114,7 @@ class ExcerptModel(QAbstractTableModel):
         """
         excerpt = self.excerpt
         name = excerpt.headings[section]
-        column_role = excerpt.roles.get(section) or "unused"
+        column_role = excerpt.roles.get(section) or ("no role" if excerpt.kinds.get(section) == "time" else "unused")
         if name in self.suggested_headings:
             column_role += "?"
         if excerpt.problems.get(section):

@@ -19,7 +19,7 @@ from cogsim.models.functions.kernel_search_state import KernelSearchState
 from cogsim.models.functions.views.shared import credible_band, input_axis, input_grid, mean_and_band_figure
 
 SearchScene = Scene[KernelSearch, KernelSearchState]
-LINE_HEIGHT = 0.048  # of a line of text in the figure of the parts, as a fraction of the whole height
+LINE_HEIGHT = 0.06  # of a line of text in the figure of the parts, as a fraction of the whole height
 LINE_CHARACTERS = 60
 POINTS_PER_CYCLE = 100
 
@@ -84,7 +84,7 @@ def parts_figure(scene: SearchScene) -> Figure:
         lines += wrapped
         heights += [bottom + curve_height + line_height * (len(wrapped) - line - 0.3) for line in range(len(wrapped))]
     starts = np.full(len(lines), left + 0.005 * width)
-    marks.append(Text(starts, np.array(heights), lines, "right", (width, 1.2 * line_height)))
+    marks.append(Text(starts, np.array(heights), lines, "right", (width, line_height)))
     y = Axis(f"part of {search.data.columns[search.output_column].name}", (0, len(parts)), sorted(ticks))
     return Figure("Additive parts", x, y, marks, f"{scene.caption}; each part has its own scale")
 
