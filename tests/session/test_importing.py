@@ -107,6 +107,11 @@ def test_a_role_for_one_column_is_taken_from_the_last_and_kinds_and_roles_combin
     assert option_changes.with_only_roles(labelled, ["ignore"]) == {"columns": {"a": "ignore"}}
 
 
+@pytest.mark.parametrize(("role", "declared"), [("name", "time"), ("stimulus", "time"), ("response", "time response")])
+def test_a_column_that_is_made_the_time_is_no_longer_a_name_or_a_stimulus(role, declared) -> None:
+    assert option_changes.with_kind({"columns": {"b": role}}, selecting(1), "time") == {"columns": {"b": declared}}
+
+
 def test_a_filter_on_rows_is_recorded_by_its_shorter_list() -> None:
     few_kept = option_changes.with_row_filter({}, selecting(2), ["x"], ["y", "z"])
     assert few_kept == {"keep": {"c": ["x"]}, "drop": {}}

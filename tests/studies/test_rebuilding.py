@@ -20,6 +20,7 @@ from tests.engine.cases import CASES
 from tests.engine.test_run import example
 from tests.harness.cases import long_except
 from tests.harness.runs import assert_same_run, fingerprint
+from tests.parts import compositions
 
 ONE_FOR_EACH_MODEL = {setup.model.name: name for name, setup in reversed(CASES.items())}
 
@@ -84,7 +85,8 @@ def test_every_model_has_a_quick_case():
 @pytest.mark.parametrize("setup", long_except(CASES, *ONE_FOR_EACH_MODEL.values()))
 def test_the_figure_and_the_script_give_the_same_run(setup, tmp_path):
     run, names = meddled_with(setup), {}
-    run.figure(setup.views[0].name).save(tmp_path / "figure.svg")
+    has_own_data = any(setup is each for each in compositions.SETUPS.values())  # an example's go in unasked
+    run.figure(setup.views[0].name).save(tmp_path / "figure.svg", data=has_own_data)
     rebuilt = rebuild(tmp_path / "figure.svg", {})
     exec(script(run), names)
     assert not rebuilt.differing
