@@ -86,7 +86,7 @@ def test_every_model_has_a_quick_case():
 def test_the_figure_and_the_script_give_the_same_run(setup, tmp_path):
     run, names = meddled_with(setup), {}
     has_own_data = any(setup is each for each in compositions.SETUPS.values())  # an example's go in unasked
-    run.figure(setup.views[0].name).save(tmp_path / "figure.svg", data=has_own_data)
+    run.figure(setup.views[0].name).save(tmp_path / "figure.svg", data=True if has_own_data else None)
     rebuilt = rebuild(tmp_path / "figure.svg", {})
     exec(script(run), names)
     assert not rebuilt.differing
