@@ -97,8 +97,7 @@ NOVEL_CATEGORIES = Replication(
     "People's prior on a new category",
     "People saw how often each category had occurred, and judged the chance that the next item is of a new one. The "
     "CRP heeds only the number of items. People, like the Pitman-Yor process, also heed the number of categories. The "
-    "target correlations are those of the authors' own saved predictions, and cogsim's parameters are fitted to the "
-    "same data. The paper's models that infer their parameters, and its Experiments 3 and 4, are left out.",
+    "paper's models that infer their parameters, and its Experiments 3 and 4, are left out.",
     novelty_runs,
     novelty,
 )
