@@ -105,11 +105,12 @@ def reassign(state: MixtureState, item: int, record: DecisionRecord, rng: np.ran
     for k in range(top + 1):  # the last is empty, and stands for a new cluster
         size = clusters.sizes[k]
         if size or k == top:
-            if is_ordered:
-                state.log_priors[size] = state.order.log_cluster_priors[k]
-            elif state.cached_for[size] != in_use + 1:
-                state.log_priors[size] = partition.log_predictive(state.prior, size, others, in_use)
-                state.cached_for[size] = in_use + 1
+            if state.cached_for[size] != in_use + 1:
+                if is_ordered:  # which cannot be cached by size
+                    state.log_priors[size] = state.order.log_cluster_priors[k]
+                else:
+                    state.log_priors[size] = partition.log_predictive(state.prior, size, others, in_use)
+                    state.cached_for[size] = in_use + 1
             log_fit = record.likelihood_power * clusters.log_predictive(item, k, False)
             record.offer(options, k, state.log_priors[size], log_fit)
             options += 1
