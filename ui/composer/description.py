@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QFrame
 
 from cogsim.engine.setup import Setup
-from cogsim.ui.panels.typeset_page import TypesetPage
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import FigureCard
+from cogsim.ui.views.typeset_page import TypesetPage
 from cogsim.ui.widgets import column, label
 
 WIDTH = 310  # pixels

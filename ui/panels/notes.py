@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QFrame
 from cogsim.engine.examples import notes_page
 from cogsim.engine.protocol import Model
 from cogsim.lessons.demonstration import LINK_SCHEME
-from cogsim.ui.panels.typeset_page import TypesetPage
 from cogsim.ui.shell.theme import Theme
+from cogsim.ui.views.typeset_page import TypesetPage
 from cogsim.ui.widgets import column
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from cogsim.data.table import empty_table
 from cogsim.engine.setup import Setup
 from cogsim.figures import Axis, Figure, Mark, Points
-from cogsim.models.clusters.partition import Partition
 from cogsim.models.drawing.shared_views import reference_line
 from cogsim.parts.partition_priors import prior_of
 from cogsim.resources import published
@@ -25,10 +24,10 @@ def sizes_in(table: str) -> list[int]:
 
 def chances_of_novelty(setup: Setup, tables: Iterable[str]) -> np.ndarray:
     """Return the probability, under the set-up's prior, that the next item after each table is of a new category."""
-    prior, chances = prior_of(setup.params), []
+    prior, chances = prior_of(setup.params).compiled(), []
     for sizes in map(sizes_in, tables):
-        categories = np.arange(len(sizes))
-        chances.append(Partition(np.repeat(categories, sizes), "", prior).probability_of_joining(categories)[-1])
+        items, categories = sum(sizes), len(sizes)
+        chances.append(prior.weight_of_new_cluster(items, categories) / prior.total_weight(items, categories))
     return np.array(chances)
 
 
