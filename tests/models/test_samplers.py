@@ -134,7 +134,7 @@ def test_every_markov_chain_has_a_short_test():
 
 
 def seat_that_counts_the_item_in_its_cluster(prior, size, others, clusters):
-    alpha = prior.hyperparameters.alpha
+    alpha = prior.weight_of_new_cluster(others, clusters)
     return math.log((size + 1 if size else alpha) / (others + alpha))
 
 
