@@ -20,6 +20,7 @@ from cogsim.engine.examples import examples
 from cogsim.engine.protocol import UNLIMITED
 from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
+from cogsim.studies.cross_validation import with_rows_held_out
 from tests.compiled.modules import compiled_modules
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.compiling import WITH_COMPILED_CODE
@@ -107,7 +108,9 @@ def setups_with_kernels():
     setups = {name: CASES[name] for name in sorted(first_of_each_kind())}
     for model in REGISTRY.values():
         setups |= {f"{model.name}-{name}": example.setup() for name, example in examples(model).items()}
-    return {name: replace(setup, chains=1) for name, setup in setups.items() if setup.model.name in WITH_COMPILED_CODE}
+    setups["mixture-held-out-in-place"] = with_rows_held_out(setups["mixture-lapses"], np.array([0, 30, 59]))
+    with_kernels = (*WITH_COMPILED_CODE, "partition-prior")
+    return {name: replace(setup, chains=1) for name, setup in setups.items() if setup.model.name in with_kernels}
 
 
 SETUPS = setups_with_kernels()
