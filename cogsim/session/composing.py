@@ -90,7 +90,8 @@ def choice_for_column(setup: Setup, index: int, present_refusal: str) -> Choice:
             column_kinds.NAME: column_kinds.kinds_as_text(others | ({} if kind == declared else {heading: kind}))
         }
         reason = "" if kind == present else column_kinds.reason_against_kind(data, index, kind)
-        if kind == "time" != present and not reason:  # whether it can be the time depends on the other parts too
+        # Whether a column can become the time depends on the other parts too.
+        if kind == "time" and present != "time" and not reason:
             reason = refusal_of(setup, changes)
         options.append(Option(KIND_TITLES[kind], changes, kind == present, "" if reason == present_refusal else reason))
     values = data.values[:, index]

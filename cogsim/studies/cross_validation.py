@@ -71,15 +71,19 @@ def scoring_of(setup: Setup) -> Scoring:
     return Scoring("log probability of a row", np.arange(len(data)), score_rows)
 
 
+def columns_with_likelihood(setup: Setup) -> list[int]:
+    """Return the indices of the columns that the model gives a likelihood. A column of time has none."""
+    return [index for index, kind in enumerate(modelled_kinds(setup.data, setup.params)) if kind != "time"]
+
+
 def columns_scored(setup: Setup) -> tuple[str, ...]:
-    """Return the headings of the columns whose probability a held-out row's score is. A column of time is not one.
+    """Return the headings of the columns whose probability a held-out row's score is.
 
     It is empty if what is scored is not whole rows.
     """
     if scoring_of(setup).scores is not score_rows:
         return ()
-    kinds = modelled_kinds(setup.data, setup.params)
-    return tuple(heading for heading, kind in zip(setup.data.column_names, kinds, strict=True) if kind != "time")
+    return tuple(setup.data.column_names[index] for index in columns_with_likelihood(setup))
 
 
 def outcome_column(setup: Setup) -> int:
@@ -103,11 +107,11 @@ def with_rows_held_out(setup: Setup, rows: np.ndarray) -> Setup:
     the items' order, the rows stay where they are with their cells emptied, and are predicted in those places.
     """
     data = setup.data.with_row_names
-    training = data.without_rows(rows)
     if setup.model.parts and setup.model.parts.depends_on_order(setup.params):
         data = replace(data, names=tuple(f"row {row + 1}" for row in range(len(data))))  # no two may be alike
-        modelled = [index for index, kind in enumerate(modelled_kinds(data, setup.params)) if kind != "time"]
-        training = data.with_cells(rows[:, None], modelled, np.nan)
+        training = data.with_cells(rows[:, None], columns_with_likelihood(setup), np.nan)
+    else:
+        training = data.without_rows(rows)
     return replace(setup, data=training, inputs={**setup.inputs, "test": data.with_rows(rows)})
 
 

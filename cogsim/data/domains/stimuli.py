@@ -25,7 +25,7 @@ def time_as_only_input(table: Table) -> int | None:
         index for index, column in enumerate(table.columns) if column.kind == "time" and column.role in ("", "stimulus")
     ]
     others = [index for index, column in enumerate(table.columns) if describes_stimuli(column) and index not in times]
-    return times[0] if len(times) == len(others) == 1 and times < others else None
+    return times[0] if len(times) == len(others) == 1 and times[0] < others[0] else None
 
 
 @lru_cache(maxsize=4)
@@ -33,9 +33,8 @@ def stimuli_in(table: Table, kind: str, learns_functions: bool, keeps_time: bool
     """Return the table without the columns that describe no stimulus, such as a participant's number.
 
     `kind` is the kind of stimuli that the model takes. For a model that learns functions, the response serves as the
-    outcome if there is none, and a time as the input.
-    `keeps_time` is for a model that can use a column of time. If nothing needs to change, the
-    same object is returned.
+    outcome if there is none, and a time as the input. `keeps_time` is for a model that can use a column of time. If
+    nothing needs to change, the same object is returned.
     """
     if kind == "relations" and table.image_shape and "stacked_along" in table.reading:
         return relations.tuples_of_stack(table)
