@@ -58,6 +58,7 @@ class Control:
     in_other_terms: Callable[[float, Any], str] | None = None
     suggestions: tuple[str, ...] = ()
     purpose: Purpose | None = None  # lets studies and the window find the parameter without knowing its name
+    usually_fitted: bool = False  # whether it starts out free, within its slider's range, when responses are opened
 
     def __post_init__(self) -> None:
         if isinstance(self.slider, tuple) and self.slider[0] <= 0:  # a logarithmic slider cannot reach 0

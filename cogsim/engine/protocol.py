@@ -42,6 +42,7 @@ from cogsim.engine.model_parts import ModelParts
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample, Summary
+from cogsim.engine.trial_predictor import TrialPredictor
 from cogsim.errors import InputError, plural
 from cogsim.figures import Figure
 from cogsim.figures.view_options import ViewOptions
@@ -216,6 +217,20 @@ class Algorithm(ABC, Generic[State]):
         model that cannot simulate data yields none.
         """
         return iter(())
+
+    def trial_predictor(self) -> TrialPredictor | None:
+        """Return a compiled function from the parameters to each trial's prediction, if this learner has one.
+
+        A learner that has none, or that leaves something to chance, is fitted through its `Run`, which is far slower.
+        """
+        return None
+
+    def latent_values(self, state: State) -> Mapping[str, np.ndarray]:
+        """Return what a finished learner held on each trial, by name, for use as regressors: one number a trial.
+
+        Each is as it was when the trial's prediction was made, before its feedback, unless its name says otherwise.
+        """
+        return {}
 
     def describe_hyperpriors(self) -> list[str]:
         """Describe in words the prior of each hyperparameter that is sampled, for a paper's methods section."""
