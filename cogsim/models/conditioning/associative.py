@@ -4,64 +4,34 @@ With cues x, weights w and outcome y, both expect the outcome w · x, and then l
 
     w ← w + gain · (y − w · x)
 
-They differ only in the gain. `rescorla_wagner_update` is this equation, `RescorlaWagner.gains` and `kalman_gain` are
-the two gains, and `kalman_covariance_update` is the rest of the Kalman filter.
+They differ only in the gain. The equations are in compiled/learners/associative.py. The classes here call that code,
+for stepping and for fitting alike, and explain what it did.
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_DOWN, Context
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from cogsim import progress
+from cogsim import compiled
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
+from cogsim.engine.trial_predictor import TrialPredictor
 from cogsim.errors import InputError
 from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
 from cogsim.models.conditioning.params import KalmanParams, RescorlaWagnerParams
 
-DIVERGENCE_RATIO = 10  # learning has diverged if a prediction is more than this many times the largest outcome
 MAX_MAGNITUDE = 1e150  # a weight, gain or standard deviation that reaches this is taken to have overflowed
-
-
-def rescorla_wagner_update(weights: np.ndarray, gain: np.ndarray, x: np.ndarray, y: float) -> np.ndarray:
-    """Return the weights after one trial, by the delta rule:  w + gain · (y − w · x).
-
-    Source: Rescorla & Wagner (1972). `x` holds each cue's strength and `y` is the outcome. In their model the gain is
-    η x, where η is the learning rate. The Kalman filter updates its mean by the same rule, with the Kalman gain.
-    """
-    prediction_error = y - weights @ x
-    return weights + gain * prediction_error
-
-
-def kalman_gain(covariance: np.ndarray, x: np.ndarray, noise_variance: float) -> np.ndarray:
-    """Return the Kalman gain  k = Σx / (xᵀΣx + r),  which is each cue's learning rate on this trial.
-
-    Source: Dayan & Kakade (2001). Σ is the `covariance` of the weights, `x` holds each cue's strength, and r is the
-    `noise_variance` of the outcome.
-    """
-    return covariance @ x / (x @ covariance @ x + noise_variance)
-
-
-def kalman_covariance_update(
-    covariance: np.ndarray, gain: np.ndarray, x: np.ndarray, noise_variance: float
-) -> np.ndarray:
-    """Return the covariance of the weights after an outcome has been seen:  Σ − k xᵀΣ,  where k is the Kalman gain.
-
-    It is computed in Joseph's form, (I − k xᵀ) Σ (I − k xᵀ)ᵀ + r k kᵀ, which rounding cannot make indefinite. `x` holds
-    each cue's strength, and r is the `noise_variance` of the outcome.
-    """
-    shrinkage = np.eye(len(x)) - np.outer(gain, x)
-    return shrinkage @ covariance @ shrinkage.T + noise_variance * np.outer(gain, gain)
+RECORDED_ROWS = 3  # how many rows of the compiled state are recorded: the weights, the gains and one of the model's own
 
 
 class AssociativeLearner(StatelessOnePass):
-    """A learner that moves each cue's weight by a gain times the prediction error. A subclass supplies the gains.
+    """A learner that moves each cue's weight by a gain times the prediction error. A subclass names its compiled code.
 
     Its data are one group's trials, with a column for each cue and a last column for the outcome, which is NaN on a
     test trial. Learning is deterministic, so the weights for all the trials are computed at once.
@@ -77,27 +47,67 @@ class AssociativeLearner(StatelessOnePass):
         self.x = data.values[:, :-1]  # trials × cues
         self.y = data.values[:, -1]  # each trial's outcome
 
+    @property
     @abstractmethod
-    def gains(self) -> Arrays:
-        """Return each cue's gain on each trial, under the key 'gains', with any other time course that the model has.
+    def parameters(self) -> dict[str, float]:
+        """The parameters' values by name, in the order in which the compiled code takes them."""
 
-        These can be computed before the weights, because they do not depend on the values of the outcomes.
+    @abstractmethod
+    def compiled_learner(self, x: np.ndarray, y: np.ndarray) -> Callable[..., None]:
+        """Return the model's entry point, given any arguments of its own for an experiment with these trials."""
+
+    @property
+    def rows_of_state(self) -> int:
+        """How many rows the compiled code needs in its state."""
+        return RECORDED_ROWS
+
+    def own_time_courses(self, recorded: np.ndarray) -> Arrays:
+        """Return the model's time courses other than the weights and gains, from its state after each trial."""
+        return {}
+
+    def own_latent_values(self) -> Arrays:
+        """Return what the model holds for each cue before each trial, other than its weight, as trials × cues."""
+        return {}
+
+    def predictor(
+        self, x: np.ndarray, y: np.ndarray, groups: Sequence[np.ndarray], courses: np.ndarray | None = None
+    ) -> TrialPredictor:
+        """Return this model's predictor for trials with cues `x` and outcomes `y`, which need not be this learner's.
+
+        `groups` has the rows of each group, which starts afresh. If `courses` is given, the state is recorded in it.
         """
+        predict = partial(
+            self.compiled_learner(x, y),
+            np.array(x, order="C"),
+            np.array(y),
+            np.concatenate(groups).astype(np.uint64),  # unsigned, which spares a test for negative indices
+            np.cumsum([0, *map(len, groups)]),
+            np.zeros((self.rows_of_state, x.shape[1])),
+            np.empty((0, 0, 0)) if courses is None else courses,
+        )
+        return TrialPredictor(self.parameters, predict)
+
+    def _predict_own_trials(self, courses: np.ndarray | None = None) -> np.ndarray:
+        """Return the outcome expected on each trial. Unless `courses` are recorded, it is NaN if learning diverges."""
+        predictor = self.predictor(self.x, self.y, [np.arange(len(self.y))], courses)
+        predictions = np.empty((1, len(self.y), 1))
+        predictor.predict(predictor.values[None], predictions)
+        return predictions[0, :, 0]
 
     @cached_property
     def time_courses(self) -> Arrays:
-        """The time course of learning: the arrays that `gains` returns, and the 'weights'. Each has a column per cue.
+        """The time course of learning: the 'predictions', 'gains' and 'weights', and any that the model adds.
 
-        'weights' has one row for before the first trial, and then one for after each trial.
+        All but the predictions have a column for each cue. The predictions and gains have a row for each trial. The
+        others have one row for before the first trial, and then one for after each trial.
         """
-        weights = np.zeros((len(self.x) + 1, self.x.shape[1]))
-        with np.errstate(all="ignore"):
-            courses = self.gains() | {"weights": weights}
-            for trial, (x, y, gain) in enumerate(zip(self.x, self.y, courses["gains"], strict=True)):
-                if np.isnan(y):  # a test trial teaches nothing
-                    weights[trial + 1] = weights[trial]
-                else:
-                    weights[trial + 1] = rescorla_wagner_update(weights[trial], gain, x, y)
+        recorded = np.empty((len(self.x), RECORDED_ROWS, self.x.shape[1]))
+        courses = {
+            "predictions": self._predict_own_trials(recorded),
+            "gains": recorded[:, compiled.learners.associative.GAINS],
+            "weights": starting_from(0.0, recorded[:, compiled.learners.associative.WEIGHTS]),
+            **self.own_time_courses(recorded),
+        }
         if not all((np.abs(course) < MAX_MAGNITUDE).all() for course in courses.values()):
             raise InputError(
                 f"The weights grow without bound. Lower {self.parameter_to_lower}, or scale the cues.",
@@ -105,9 +115,17 @@ class AssociativeLearner(StatelessOnePass):
             )
         return courses
 
+    def values_by_cue(self) -> Arrays:
+        """Return what the learner holds for each cue on each trial, by name, as trials × cues.
+
+        Each is as it was before the trial's outcome, except that the gain is the one that this outcome is learnt with.
+        """
+        courses = self.time_courses
+        return {"weight": courses["weights"][:-1], "gain": courses["gains"], **self.own_latent_values()}
+
     def expected_outcomes(self, state: OnePassState) -> np.ndarray:
         """Return w · x for each trial so far, using the weights as they were before that trial's outcome."""
-        return np.asarray((self.time_courses["weights"][: state.seen] * self.x[: state.seen]).sum(1))
+        return self.time_courses["predictions"][: state.seen]
 
     def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {}
@@ -116,7 +134,7 @@ class AssociativeLearner(StatelessOnePass):
         before, after = self.time_courses["weights"][row : row + 2]
         gain = self.time_courses["gains"][row]
         y = self.y[row]
-        expected = before @ self.x[row]
+        expected = self.time_courses["predictions"][row]
         cues = np.flatnonzero((self.x[row] != 0) | (gain != 0))
         result = "A test teaches nothing." if np.isnan(y) else f"It was {y:g}, so the error was {y - expected:.3g}."
         return Decision(
@@ -139,6 +157,20 @@ class AssociativeLearner(StatelessOnePass):
         return {}  # `ConditioningExperiment` gathers the results of all the groups
 
 
+def starting_from(initial: float, after_each_trial: np.ndarray) -> np.ndarray:
+    """Return a time course of trials × cues with a first row added, in which every cue has the `initial` value."""
+    return np.vstack([np.full(after_each_trial.shape[1], initial), after_each_trial])
+
+
+def limit_of_stability(x: np.ndarray, y: np.ndarray) -> float:
+    """Return the learning rate below which every trial's update by the delta rule shrinks that trial's error.
+
+    An update multiplies the error by 1 − η Σx², so the limit is 2 / Σx² for the trial with the strongest cues.
+    """
+    strongest = np.square(x[~np.isnan(y)]).sum(1).max(initial=0)
+    return float(2 / strongest) if strongest else np.inf
+
+
 class RescorlaWagner(AssociativeLearner):
     """The Rescorla-Wagner learner:  w ← w + η x (y − w · x).
 
@@ -153,40 +185,17 @@ class RescorlaWagner(AssociativeLearner):
         super().__init__(data, params)
         self.rate = params.rate
 
-    def gains(self) -> Arrays:
-        """Return the gain η x for each trial and cue, under the key 'gains'. It is 0 on a test trial."""
-        has_outcome = ~np.isnan(self.y)
-        return {"gains": self.rate * self.x * has_outcome[:, None]}
-
     @property
-    def limit_of_stability(self) -> float:
-        """The learning rate below which every trial's update shrinks that trial's prediction error.
+    def parameters(self) -> dict[str, float]:
+        return {"rate": self.rate}
 
-        An update multiplies the error by 1 − η Σx², so the limit is 2 / Σx² for the trial with the strongest cues.
-        """
-        strongest = np.square(self.x[~np.isnan(self.y)]).sum(1).max(initial=0)
-        return float(2 / strongest) if strongest else np.inf
+    def compiled_learner(self, x: np.ndarray, y: np.ndarray) -> Callable[..., None]:
+        return partial(compiled.learners.associative.rescorla_wagner, limit_of_stability(x, y))
 
     @property
     def diverges(self) -> bool:
-        """Whether the learning rate is so high that the weights swing ever wider on these trials.
-
-        A trial overshoots if its update makes its own error larger. Learning diverges if such a trial is repeated, or
-        if the predictions become far larger than the outcomes. Overshooting alone is not enough, since with continuous
-        cues a few extreme trials may overshoot while the weights still converge.
-        """
-        if self.rate < self.limit_of_stability:
-            return False
-        has_outcome = ~np.isnan(self.y)
-        cues = self.x[has_outcome]
-        overshooting = cues[self.rate * np.square(cues).sum(1) > 2]
-        if len(np.unique(overshooting, axis=0)) < len(overshooting):
-            return True
-        try:
-            predictions = (self.time_courses["weights"][:-1] * self.x).sum(1)[has_outcome]
-        except InputError:  # the weights overflowed
-            return True
-        return bool(np.abs(predictions).max() > DIVERGENCE_RATIO * np.abs(self.y[has_outcome]).max())
+        """Whether the learning rate is so high that the weights swing ever wider on these trials."""
+        return self.rate >= limit_of_stability(self.x, self.y) and bool(np.isnan(self._predict_own_trials()).any())
 
 
 def unstable_rate_error(learners: Sequence[RescorlaWagner]) -> InputError | None:
@@ -197,7 +206,7 @@ def unstable_rate_error(learners: Sequence[RescorlaWagner]) -> InputError | None
     if not any(learner.diverges for learner in learners):
         return None
     rate = learners[0].rate
-    largest = min(learner.limit_of_stability for learner in learners)
+    largest = min(limit_of_stability(learner.x, learner.y) for learner in learners)
     rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
     return InputError(
         f"rate = {rate:g} cannot be used: learning would overshoot, and the weights swing ever wider. The largest rate "
@@ -224,21 +233,24 @@ class KalmanFilter(AssociativeLearner):
         super().__init__(data, params)
         self.params = params
 
-    def gains(self) -> Arrays:
-        """Return the Kalman gain for each trial and cue ('gains'), and the weights' standard deviations ('weights_sd').
+    @property
+    def parameters(self) -> dict[str, float]:
+        return {name: getattr(self.params, name) for name in ("prior_variance", "noise_variance", "diffusion")}
 
-        The standard deviations are for before the first trial and then after each trial, before its diffusion is added.
-        """
-        identity = np.eye(self.x.shape[1])
-        covariance = self.params.prior_variance * identity
-        gains = np.zeros(self.x.shape)
-        variances = [np.diag(covariance)]
-        for trial, x in enumerate(self.x):
-            progress.report()
-            if not np.isnan(self.y[trial]):
-                gain = kalman_gain(covariance, x, self.params.noise_variance)
-                covariance = kalman_covariance_update(covariance, gain, x, self.params.noise_variance)
-                gains[trial] = gain
-            variances.append(np.diag(covariance).copy())
-            covariance = covariance + self.params.diffusion * identity
-        return {"gains": gains, "weights_sd": np.sqrt(np.maximum(variances, 0))}
+    def compiled_learner(self, x: np.ndarray, y: np.ndarray) -> Callable[..., None]:
+        return compiled.learners.associative.kalman_filter
+
+    @property
+    def rows_of_state(self) -> int:
+        return compiled.learners.associative.COVARIANCE + int(self.x.shape[1])
+
+    def own_time_courses(self, recorded: np.ndarray) -> Arrays:
+        """Return the weights' standard deviations. After a trial, they are as before its diffusion is added."""
+        variances = starting_from(self.params.prior_variance, recorded[:, compiled.learners.associative.VARIANCES])
+        return {"weights_sd": np.sqrt(np.maximum(variances, 0))}
+
+    def own_latent_values(self) -> Arrays:
+        """Return the weights' standard deviations as each trial begins, which include the diffusion since the last."""
+        variances = np.square(self.time_courses["weights_sd"][:-1])
+        variances[1:] += self.params.diffusion
+        return {"weight_sd": np.sqrt(variances)}

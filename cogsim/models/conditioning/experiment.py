@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -16,7 +16,8 @@ from cogsim.engine.params import Params
 from cogsim.engine.protocol import Inputs, Progress, Request
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
-from cogsim.errors import plural, quoted_list
+from cogsim.engine.trial_predictor import TrialPredictor
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.conditioning.associative import AssociativeLearner, RescorlaWagner, unstable_rate_error
 
@@ -92,9 +93,11 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         self.notes += notes_on_design(self.trials, binary)
         if self.trials.time_columns and not uses_time:
             self.notes.append("As it is set, this model takes no account of the time between trials.")
-        self.reason_to_refuse = unstable_rate_error(
-            [each for each in self.learners if isinstance(each, RescorlaWagner)]
-        )
+
+    @cached_property
+    def reason_to_refuse(self) -> InputError | None:  # type: ignore[override]
+        """Why learning diverges, if it does. Finding that out may run compiled code, which a constructor must not."""
+        return unstable_rate_error([each for each in self.learners if isinstance(each, RescorlaWagner)])
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return combine_latent_states(0, [learner.start(rng) for learner in self.learners])
@@ -164,13 +167,30 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
                 results[name] = Result(course, trial_axis, ("cue", self.trials.cues))
         return results
 
+    def trial_predictor(self) -> TrialPredictor | None:
+        if not isinstance(self.learners[0], AssociativeLearner):
+            return None
+        return self.learners[0].predictor(self.trials.x, self.trials.y, self.trials.rows)
+
+    def latent_values(self, state: ExperimentState) -> Mapping[str, np.ndarray]:
+        """Return an associative learner's values for each cue on each trial, under names such as 'weight A'."""
+        by_group = [learner.values_by_cue() for learner in self.learners if isinstance(learner, AssociativeLearner)]
+        latent_values = {}
+        for name in by_group[0] if by_group else ():
+            by_trial = self._in_order_of_data([values[name] for values in by_group])
+            latent_values |= {f"{name} {cue}": by_trial[:, index] for index, cue in enumerate(self.trials.cues)}
+        return latent_values
+
     def _time_course(self, name: str, seen: int) -> np.ndarray:
         """Return a quantity such as 'weights' after each of the first `seen` trials, for all groups: trials × cues."""
-        course = np.empty(self.trials.x.shape)
-        for learner, rows in zip(self.learners, self.trials.rows, strict=True):
-            assert isinstance(learner, AssociativeLearner)
-            course[rows] = learner.time_courses[name][1:]
-        return course[:seen]
+        learners = [learner for learner in self.learners if isinstance(learner, AssociativeLearner)]
+        return self._in_order_of_data([learner.time_courses[name][1:] for learner in learners])[:seen]
+
+    def _in_order_of_data(self, by_group: list[np.ndarray]) -> np.ndarray:
+        """Join an array of trials × cues for each group into one, whose rows are those of the data."""
+        joined = np.empty(self.trials.x.shape)
+        joined[np.concatenate(self.trials.rows)] = np.concatenate(by_group)
+        return joined
 
 
 def table_for_learners(trials: Trials, binary: bool, times: np.ndarray | None, source: str) -> Table:

@@ -8,7 +8,7 @@ Gaussian, and its mean w and covariance Σ are updated on each trial:
 
 This is the Rescorla-Wagner rule, with the Kalman gain k in place of a fixed learning rate.
 
-Source: Dayan & Kakade (2001). The equations are in associative.py: see `KalmanFilter`, `kalman_gain` and
+Source: Dayan & Kakade (2001). The equations are in compiled/learners/associative.py: see `kalman_gain` and
 `kalman_covariance_update`. experiment.py gives each group its own learner, and the views are in views.py.
 """
 

@@ -7,8 +7,8 @@ outcome w · x. After the outcome y, the weights of the cues that were present m
 
 η is the learning rate. The cues share one error, so they compete to predict the outcome.
 
-Source: Rescorla & Wagner (1972). The equation is `rescorla_wagner_update` in associative.py. experiment.py gives each
-group its own learner, and the views are in views.py.
+Source: Rescorla & Wagner (1972). The equation is `rescorla_wagner_update` in compiled/learners/associative.py.
+experiment.py gives each group its own learner, and the views are in views.py.
 """
 
 from functools import partial

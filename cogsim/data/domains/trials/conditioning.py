@@ -1,7 +1,8 @@
 """Reads a table of conditioning trials into arrays of cues and outcomes, with each trial's group and phase."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -126,11 +127,15 @@ class Trials:
 
         Return each row's number, and the name of each combination.
         """
-        parts = [[self.data.text(row, index) for row in range(len(self.data))] for index in columns]
+        if not columns:
+            return np.zeros(len(self.data), dtype=int), [""]
+        parts = [
+            list(map(cache(self.data.columns[index].text), self.data.values[:, index].tolist())) for index in columns
+        ]
         for index, texts in zip(columns, parts, strict=True):
             if any(texts) and not all(texts):
                 raise InputError(f"{self.data.cell_name(texts.index(''), index)} is empty. Give one on every trial.")
-        names = [" ".join(texts[row] for texts in parts) for row in range(len(self.data))]
+        names = list(map(" ".join, zip(*parts, strict=True)))
         numbers = {name: number for number, name in enumerate(dict.fromkeys(names or [""]))}
         return np.array([numbers[name] for name in names], dtype=int), list(numbers)
 
@@ -165,27 +170,30 @@ class Trials:
     @cached_property
     def trial_types(self) -> list[str]:
         """Each trial's type in the usual shorthand, such as 'AB+ in X' for cues A and B, reinforced, in context X."""
-        return [self._trial_type(x, y) for x, y in zip(self.x, self.y, strict=True)]
+        is_present = (self.x != 0) & ~np.isnan(self.x)
+        signs = np.where(np.isnan(self.y), "", np.where(self.y != 0, "+", "-"))
+        return list(map(cache(self._trial_type), map(tuple, is_present.tolist()), signs.tolist()))
 
-    def _trial_type(self, x: np.ndarray, y: float) -> str:
-        """Write one trial, with cues `x` and outcome `y`, in shorthand such as 'AB+ in X'."""
-        present = [cue for cue, value in zip(self.cues, x, strict=True) if value and not np.isnan(value)]
+    def _trial_type(self, is_present: tuple[bool, ...], sign: str) -> str:
+        """Write one trial in shorthand such as 'AB+ in X', given which cues it has and its outcome's `sign`."""
+        present = list(compress(self.cues, is_present))
         cues = [cue for cue in present if not cue.startswith(CONTEXT_PREFIX)]
         contexts = [cue for cue in present if cue.startswith(CONTEXT_PREFIX)]
         can_omit_spaces = all(map(str.isalpha, cues)) and cues_in("".join(cues)) == cues
         compound = "".join(cues) if can_omit_spaces else " ".join(cues)
-        if not np.isnan(y):
-            compound += "+" if y else "-"
-        return " ".join([compound, *contexts]).strip()
+        return " ".join([compound + sign, *contexts]).strip()
 
     @cached_property
     def names(self) -> list[str]:
         """What to call each trial in a sentence, such as 'control, trial 3 (AB+)'."""
         names = [""] * len(self.data)
+        kinds = list(self.trial_types)
+        for row in np.flatnonzero(np.isnan(self.y)).tolist():
+            kinds[row] = f"test {kinds[row]}"
         for group, rows in zip(self.groups, self.rows, strict=True):
+            opening = f"{group}, trial" if group else "trial"
             for number, row in enumerate(rows.tolist(), 1):
-                kind = f"test {self.trial_types[row]}" if np.isnan(self.y[row]) else self.trial_types[row]
-                names[row] = f"{group + ', ' if group else ''}trial {number} ({kind})"
+                names[row] = f"{opening} {number} ({kinds[row]})"
         return names
 
     def refuse(self, wrong: np.ndarray, needs: str) -> None:
@@ -193,4 +201,5 @@ class Trials:
 
         `wrong` has a row for each trial, a column for each cue, and a last column for the outcome.
         """
-        self.data.with_columns([*self.cue_columns, self.outcome]).refuse_cells(wrong, needs)
+        if wrong.any():
+            self.data.with_columns([*self.cue_columns, self.outcome]).refuse_cells(wrong, needs)

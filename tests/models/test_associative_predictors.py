@@ -1,0 +1,94 @@
+"""The associative models' compiled predictors and latent values, against runs and against plain NumPy."""
+
+import numpy as np
+import pandas
+import pytest
+
+import cogsim
+from cogsim.data.domains.notations import NOTATIONS
+from tests.harness.runs import finished
+
+RANDOM = np.random.default_rng(1)
+CUES = RANDOM.integers(3, size=(60, 3)) / 2
+OUTCOMES = np.where(RANDOM.random(60) < 0.15, np.nan, RANDOM.random(60))
+GROUPS = RANDOM.choice(["one", "two", "three"], 60)  # their trials are interleaved
+TRIALS = cogsim.read(
+    pandas.DataFrame(CUES, columns=list("ABC")).assign(group=GROUPS, outcome=OUTCOMES),
+    columns=dict.fromkeys("ABC", "stimulus"),
+)
+
+
+def rescorla_wagner(cues, outcomes, rate):
+    weights = np.zeros(3)
+    for x, y in zip(cues, outcomes, strict=True):
+        gain = np.zeros(3) if np.isnan(y) else rate * x
+        yield {"weight": weights, "gain": gain}
+        weights = weights + gain * np.nan_to_num(y - weights @ x)
+
+
+def kalman(cues, outcomes, prior_variance, noise_variance, diffusion):
+    weights, covariance = np.zeros(3), prior_variance * np.eye(3)
+    for x, y in zip(cues, outcomes, strict=True):
+        gain = np.zeros(3) if np.isnan(y) else covariance @ x / (x @ covariance @ x + noise_variance)
+        yield {"weight": weights, "gain": gain, "weight_sd": np.sqrt(np.diag(covariance))}
+        weights = weights + gain * np.nan_to_num(y - weights @ x)
+        covariance = covariance - np.outer(gain, x @ covariance) + diffusion * np.eye(3)
+
+
+CASES = [
+    ("rescorla-wagner", rescorla_wagner, {"rate": 0.35}),
+    ("kalman", kalman, {"prior_variance": 2.0, "noise_variance": 0.3, "diffusion": 0.05}),
+]
+
+
+def predictions_at(run, *changes):
+    """Ask a run's predictor, in one call, for the predictions under each of these changes of its parameters."""
+    predictor = run.algorithm.trial_predictor()
+    values = np.tile(predictor.values, (len(changes), 1))
+    for row, change in zip(values, changes, strict=True):
+        for name, value in change.items():
+            row[predictor.places_of(name)] = value
+    predictions = np.empty((len(changes), len(run.setup.data), 1))
+    predictor.predict(values, predictions)
+    return predictions[:, :, 0]
+
+
+@pytest.mark.parametrize(("model", "reference", "params"), CASES)
+def test_predictions_and_latent_values_follow_the_equations_in_each_group(model, reference, params):
+    run = finished(model, TRIALS, **params)
+    latent = run.algorithm.latent_values(run.chain.current.state)
+    for group in set(GROUPS):
+        rows = np.flatnonzero(group == GROUPS)
+        for row, expected in zip(rows, reference(CUES[rows], OUTCOMES[rows], **params), strict=True):
+            assert run.summary()["predictions"][row] == pytest.approx(expected["weight"] @ CUES[row], abs=1e-12)
+            by_name = {f"{name} {cue}": expected[name][index] for name in expected for index, cue in enumerate("ABC")}
+            assert {name: values[row] for name, values in latent.items()} == pytest.approx(by_name, abs=1e-12)
+
+
+@pytest.mark.parametrize(("model", "params"), [(model, params) for model, _, params in CASES])
+def test_the_predictor_gives_the_very_numbers_of_a_run(model, params):
+    default = finished(model, TRIALS)
+    changed, unchanged = predictions_at(default, params, {})
+    np.testing.assert_array_equal(changed, finished(model, TRIALS, **params).summary()["predictions"])
+    np.testing.assert_array_equal(unchanged, default.summary()["predictions"])
+
+
+@pytest.mark.parametrize("design", [TRIALS, NOTATIONS["trials"].parse("one: 9 A+\ntwo: 3 ABC+; test ABCDE")])
+def test_the_predictor_gives_nan_at_just_those_rates_that_a_run_refuses(design):
+    rates = np.linspace(0.1, 2, 20)
+    all_predictions = predictions_at(finished("rescorla-wagner", design), *({"rate": rate} for rate in rates))
+    is_refused = np.isnan(all_predictions).all(1)
+    assert is_refused.any() and not is_refused.all()
+    for rate, predictions in zip(rates[~is_refused], all_predictions[~is_refused], strict=True):
+        np.testing.assert_array_equal(
+            predictions, finished("rescorla-wagner", design, rate=rate).summary()["predictions"]
+        )
+    for rate in rates[is_refused]:
+        with pytest.raises(cogsim.InputError, match="stable"):
+            cogsim.start("rescorla-wagner", design, rate=rate)
+
+
+def test_a_model_of_hidden_causes_has_no_predictor():
+    run = finished("memory-modification", NOTATIONS["trials"].parse("3 A+"))
+    assert run.algorithm.trial_predictor() is None
+    assert run.algorithm.latent_values(run.chain.current.state) == {}
