@@ -161,6 +161,12 @@ class Table:
         """Return a cell as it is displayed: a level's name, a number, or "" if it is missing."""
         return self.columns[column].text(self.values[row, column])
 
+    def texts(self, column: int) -> list[str]:
+        """Return every cell of a column as it is displayed."""
+        distinct, places = np.unique(self.values[:, column], return_inverse=True)
+        texts = list(map(self.columns[column].text, distinct))
+        return [texts[place] for place in places.tolist()]
+
     def refuse_cells(self, wrong: np.ndarray, but: str) -> None:
         """Raise an InputError about the first cell that the mask `wrong` marks, if it marks any.
 

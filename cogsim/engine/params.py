@@ -93,6 +93,7 @@ class ParameterSpec:
     words: tuple[str, ...]  # the choices, or the words such as 'auto' that may be given in place of a number
     expected: str  # describes the valid values, completing the sentence "It must be ..."
     bounds: tuple[float, float]  # a number's inclusive bounds; infinite where a bound is exclusive or absent
+    takes_list: bool  # whether it may be a list with a number for each column
 
 
 class Params(BaseModel):
@@ -168,7 +169,7 @@ def _specs(params: type[Params]) -> dict[str, ParameterSpec]:
         takes_list = any(each["type"] == "array" for each in alternatives)
         expected = _describe_valid_values(number, takes_list, words)
         bounds = number.get("minimum", -np.inf), number.get("maximum", np.inf)
-        specs[name] = ParameterSpec(name, field.default, control, kind, words, expected, bounds)
+        specs[name] = ParameterSpec(name, field.default, control, kind, words, expected, bounds, takes_list)
     return specs
 
 
@@ -196,13 +197,21 @@ def allowed_words(schema: dict[str, Any]) -> list[Any]:
     return ["true", "false"] if schema["type"] == "boolean" else schema.get("enum", [schema.get("const")])
 
 
+class WrongLength(InputError):
+    """Raised when a parameter lists more or fewer numbers than there are columns for it to apply to."""
+
+    def __init__(self, name: str, given: int, wanted: int) -> None:
+        super().__init__(f"{name} lists {given} numbers, but it applies to {wanted} columns.", name)
+        self.wanted = wanted
+
+
 def per_column(name: str, value: Any, count: int) -> np.ndarray:
     """Expand a parameter to an array with a value for each of `count` columns.
 
     `value` is one number for all the columns, or a tuple with one for each. `name` is used in the error message.
     """
     if isinstance(value, tuple) and len(value) != count:
-        raise InputError(f"{name} lists {len(value)} numbers, but it applies to {count} columns.", name)
+        raise WrongLength(name, len(value), count)
     return np.broadcast_to(np.asarray(value, dtype=float), count).copy()
 
 

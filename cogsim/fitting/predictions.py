@@ -3,25 +3,27 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from cogsim.engine.convergence import convergence_of, largest_rhat
+from cogsim import progress
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, quoted_list
+from cogsim.fitting.compiled_predictions import CompiledSession, PredictionFunction, can_vary, compiled_function
 from cogsim.fitting.learners import LearnerSimulator, SimulatedLearner, count_of_orders
 from cogsim.fitting.measures import Measurement, stack_measurements, take_measurement
-from cogsim.fitting.optimiser import SearchSpace
 from cogsim.fitting.response_coding import are_choices
 from cogsim.fitting.response_rules import RULES, ChoiceRule, ResponseRule
 from cogsim.fitting.responses import Session, index_of_name
+from cogsim.fitting.search_space import SearchSpace
 from cogsim.fitting.settings import FitSettings
 
 # The results that can predict responses given after training, in order of preference.
 AFTER_TRAINING = ("predictions", "mean", "log_predictive")
+REMEMBERED_PREDICTIONS = 512  # of a model that is fitted through its `Run`, since searches and folds revisit points
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,36 +49,37 @@ class Predictor:
             "given" if order_is_known else self.settings.orders, self.settings.sweeps, self.settings.seed
         )
 
-    def mean_measurements(self, values: Mapping[str, Any]) -> list[Measurement]:
+    def first_learners(self, values: Mapping[str, Any]) -> list[SimulatedLearner]:
+        """Return the first simulated learner of each session, run to its end at these values of the free parameters."""
+        by_design = {
+            design: self.simulator.simulate_learner(design.changed(values), self.first_learner)
+            for design in dict.fromkeys(self.designs)  # sessions may share a design
+        }
+        return [by_design[design] for design in self.designs]
+
+    def mean_measurements(
+        self, values: Mapping[str, Any], first_learners: Sequence[SimulatedLearner]
+    ) -> list[Measurement]:
         """Return the result that predicts the responses, for each participant and condition, at these parameter values.
 
-        It is averaged over simulated learners. Every call runs the same learners with the same seeds, so that only the
-        parameters change the result.
+        It is averaged over simulated learners, of whom the `first_learners` have been run. Every call has the same
+        learners with the same seeds, so that only the parameters change the result.
         """
-
-        @cache  # sessions may share a design
-        def mean_measurement(design: Setup) -> Measurement:
-            setup = design.changed(values)
-            first = self.simulator.simulate_learner(setup, self.first_learner)
+        means = {}
+        for design, first in dict(zip(self.designs, first_learners, strict=True)).items():
             if self.simulator.orders == "all":
-                count = count_of_orders(len(setup.data))
-            elif first.run.algorithm.random or self.simulator.orders != "given":
-                count = self.settings.learners
+                count = count_of_orders(len(design.data))
             else:
-                count = 1
-            others = self.simulator.simulate_learners(setup, range(self.first_learner + 1, self.first_learner + count))
+                count = self.settings.learners if self.leaves_something_to_chance(first) else 1
+            numbers = range(self.first_learner + 1, self.first_learner + count)
+            others = self.simulator.simulate_learners(design.changed(values), numbers) if numbers else ()
             stack = stack_measurements([self.measure_learner(first), *map(self.measure_learner, others)])
-            return stack._replace(values=stack.values.mean(0))
+            means[design] = stack._replace(values=stack.values.mean(0))
+        return [means[design] for design in self.designs]
 
-        return list(map(mean_measurement, self.designs))
-
-    def largest_rhat(self, values: Mapping[str, Any]) -> float | None:
-        """Return the largest R-hat of the first learner in any session, or None if the model has no Markov chain."""
-        setups = [design.changed(values) for design in dict.fromkeys(self.designs)]
-        if setups[0].algorithm().one_pass:
-            return None
-        runs = (self.simulator.simulate_learner(setup, self.first_learner).run for setup in setups)
-        return largest_rhat(convergence_of(run.chains).rhat for run in runs)
+    def leaves_something_to_chance(self, learner: SimulatedLearner) -> bool:
+        """Return whether another seed would give another learner, through the model itself or the order of trials."""
+        return learner.run.algorithm.random or self.simulator.orders == "shuffled"
 
     def measure_learner(self, learner: SimulatedLearner) -> Measurement:
         """Return one simulated learner's values of the result that predicts the responses.
@@ -119,28 +122,31 @@ class Predictor:
         return name
 
     @cached_property
-    def runnable_values(self) -> dict[str, Any]:
-        """Values of the free parameters at which the model runs without an error.
+    def example_learners(self) -> list[SimulatedLearner]:
+        """Each session's first learner, at arbitrary parameters at which the model runs without an error.
 
-        They are the first such among the points that the optimiser tries before searching or, failing that, the last of
-        those points.
+        They are the first such among the points that the optimiser tries before searching.
         """
-        *others, last = map(self.space.values, self.space.scan(1, self.settings.seed))
-        for values in others:
+        *others, last = self.space.scan(1, self.settings.seed)
+        for point in others:
             with suppress(InputError):
-                for design in dict.fromkeys(self.designs):
-                    self.simulator.simulate_learner(design.changed(values), self.first_learner)
-                return values
-        return last
+                return self.first_learners(self.space.values(point))
+        return self.first_learners(self.space.values(last))
 
     @cached_property
     def example_measurements(self) -> list[Measurement]:
         """The predictions for each participant and condition at arbitrary parameters, to show rows and columns."""
-        return self.mean_measurements(self.runnable_values)
+        return list(map(self.measure_learner, self.example_learners))
+
+    @cached_property
+    def is_trial_by_trial(self) -> bool:
+        """Whether the responses are predicted, in the order of the trials, by all that was expected before feedback."""
+        learner = self.example_learners[0]
+        return self.sessions[0].items is None and self.measure_name(learner) == learner.trial_prediction_name
 
     def describe_measure(self) -> str:
         """Return a phrase that tells the user which result predicts the responses, and whether it is trial by trial."""
-        learner = self.simulator.simulate_learner(self.designs[0].changed(self.runnable_values), self.first_learner)
+        learner = self.example_learners[0]
         name, run = self.measure_name(learner), learner.run
         if name != learner.trial_prediction_name:
             return f"'{name}', after training"
@@ -170,9 +176,9 @@ class Predictor:
             return named_rule or ("lapse" if has_several_options else "logistic")
         return named_rule or "linear"
 
-    @property
+    @cached_property
     def rule(self) -> ResponseRule:
-        return RULES[self.rule_name]
+        return RULES[self.rule_name].holding(self.settings.responses.hold, self.rule_name)
 
     @cached_property
     def level(self) -> int:
@@ -191,27 +197,73 @@ class Predictor:
             for session, measurement in zip(self.sessions, self.example_measurements, strict=True)
         ]
 
+    def columns_in(self, measurement: Measurement) -> np.ndarray:
+        """Return the column of a session's result for each that the response rule takes, or −1 where it has none.
+
+        The rule takes every option for choices, and just one for ratings.
+        """
+        own = [str(column) for column in measurement.columns]
+        wanted = self.options if isinstance(self.rule, ChoiceRule) else [self.options[self.level]]
+        return np.array([own.index(option) if option in own else -1 for option in wanted])
+
+    def by_option(self, measurement: Measurement) -> np.ndarray:
+        """Return all the rows of a session's result, with the columns that the response rule takes."""
+        columns = self.columns_in(measurement)
+        return np.where(columns >= 0, measurement.values[:, columns], 0.0)
+
     def predict(self, values: Mapping[str, Any]) -> np.ndarray:
-        """Return the model's prediction of every response, at these values of the free parameters.
+        """Return the model's prediction of every response, by running it at these values of the free parameters.
 
         The result is responses × options for choices, and responses × 1 for ratings.
         """
-        by_session = []
-        for measurement, rows in zip(self.mean_measurements(values), self.rows, strict=True):
-            part = np.zeros((len(rows), len(self.options)))
-            part[:, [self.options.index(str(column)) for column in measurement.columns]] = measurement.values[rows]
-            by_session.append(part)
-        predictions = np.vstack(by_session)
+        by_session = map(self.by_option, self.mean_measurements(values, self.first_learners(values)))
+        predictions = np.vstack([own[rows] for own, rows in zip(by_session, self.rows, strict=True)])
         if not np.isfinite(predictions).all():
             raise InputError("The model's prediction for one of the responses is undefined.")
-        return predictions if isinstance(self.rule, ChoiceRule) else predictions[:, [self.level]]
+        return predictions
+
+    @cached_property
+    def compiled_sessions(self) -> list[CompiledSession] | None:
+        """Each session's compiled learner, or None if the model has to be fitted through its `Run`."""
+        if not self.is_trial_by_trial or self.simulator.orders != "given":
+            return None
+        sessions = []
+        for example, measurement, rows in zip(self.example_learners, self.example_measurements, self.rows, strict=True):
+            learner = example.run.algorithm.trial_predictor()
+            if learner is None or not can_vary(learner, self.space):
+                return None
+            shape = len(measurement.rows), len(measurement.columns)
+            sessions.append(CompiledSession(learner, shape, rows, self.columns_in(measurement)))
+        return sessions
+
+    def prediction_function(self, sets: int) -> PredictionFunction:
+        """Return the quickest function that gives what `predict` does, for so many sets of values at once."""
+        if self.compiled_sessions:
+            return compiled_function(self.compiled_sessions, self.space, sets)
+        shape = sum(map(len, self.rows)), len(self.columns_in(self.example_measurements[0]))
+
+        @lru_cache(REMEMBERED_PREDICTIONS)
+        def predict_one_set(numbers: tuple[float, ...]) -> np.ndarray:
+            progress.report()
+            try:
+                return self.predict(self.space.as_params(numbers))
+            except InputError:  # the model cannot run here, so a search looks elsewhere
+                return np.full(shape, np.nan)
+
+        def predict(numbers: Sequence[Any]) -> np.ndarray:
+            by_set = np.reshape(numbers, (len(numbers), sets)).T.tolist()
+            return np.array([predict_one_set(tuple(own)) for own in by_set])
+
+        return predict
 
     def observed(self) -> np.ndarray:
         """Return every response that was given, in the order of the predictions. A choice is its option's index."""
+        return np.concatenate(list(map(self.observed_in, self.sessions)))
+
+    def observed_in(self, session: Session) -> np.ndarray:
         if isinstance(self.rule, ChoiceRule):
-            level = self.settings.responses.level
-            return np.concatenate([session.choices(self.options, level) for session in self.sessions])
-        return np.concatenate([session.numbers() for session in self.sessions])
+            return session.choices(self.options, self.settings.responses.level)
+        return session.numbers()
 
 
 def how_to_get_trial_predictions(run: Run) -> str:

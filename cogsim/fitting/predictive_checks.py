@@ -18,28 +18,31 @@ def sum_scores_by_bin(predictor: Predictor, answers: np.ndarray) -> dict[str, An
     """Score one fit's real and simulated responses, and sum the scores within bins: items, or tenths of the trials.
 
     The first row of `answers` holds the real responses, and each other row a simulated set. In the result, "score"
-    names the score, "along" says what the bins are, and "sums" gives for each bin its number of responses followed
-    by the sum for each row of `answers`.
+    names the score and "along" says what the bins are. Each of "sums" is a part of the split check ("" for the whole),
+    a bin's name, and a list of its number of responses followed by the sum for each row of `answers`.
     """
     score_name, scores = score_responses(predictor, answers)
     item_count = max(len(measurement.rows) for measurement in predictor.example_measurements)
     by_item = item_count <= MAX_ITEMS and predictor.sessions[0].stimuli is None
-    bin_names = []
+    bin_names, split_labels = [], []
     for session, measurement, rows in zip(
         predictor.sessions, predictor.example_measurements, predictor.rows, strict=True
     ):
-        names = [measurement.rows[row] for row in rows] if by_item else 1 + rows * TRIAL_BINS // len(measurement.rows)
+        tenths = (1 + rows * TRIAL_BINS // len(measurement.rows)).tolist()
+        names = [measurement.rows[row] for row in rows] if by_item else tenths
         prefix = f"{session.condition}: " if predictor.settings.condition_count != 1 and session.condition else ""
-        bin_names += [prefix + str(name) for name in names]
-    has_score = ~np.isnan(scores[0])
-    bins, scores = np.array(bin_names)[has_score], scores[:, has_score]
-    sums = {
-        str(name): [int((bins == name).sum()), *scores[:, bins == name].sum(1).tolist()] for name in dict.fromkeys(bins)
-    }
+        bin_names += [f"{prefix}{name}" for name in names]
+        if session.splits:
+            split_labels += [session.split_labels[row] for row in session.answered_rows]
+    responses_by_bin = defaultdict(list)
+    for response in np.flatnonzero(~np.isnan(scores[0])).tolist():
+        responses_by_bin["", bin_names[response]].append(response)
+        if split_labels:
+            responses_by_bin[split_labels[response], bin_names[response]].append(response)
     return {
         "score": score_name,
         "along": predictor.example_measurements[0].along if by_item else "tenth of the trials",
-        "sums": sums,
+        "sums": [[*keys, [len(own), *scores[:, own].sum(1).tolist()]] for keys, own in responses_by_bin.items()],
     }
 
 
@@ -57,7 +60,8 @@ def score_responses(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.
     labels = []
     for session, rows in zip(predictor.sessions, predictor.rows, strict=True):
         if session.stimuli and session.stimuli.label is not None:
-            labels += [session.stimuli.text(row, session.stimuli.label) for row in rows]
+            texts = session.stimuli.texts(session.stimuli.label)
+            labels += [texts[row] for row in rows]
     if any(labels) and set(labels) <= {"", *predictor.options}:
         correct = np.array([predictor.options.index(label) if label else np.nan for label in labels])
         return "share correct", np.where(np.isnan(correct), np.nan, answers == correct)
@@ -67,16 +71,20 @@ def score_responses(predictor: Predictor, answers: np.ndarray) -> tuple[str, np.
 def pool_checks(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
     """Pool the predictive checks of each model's fits, into a row for each model and each item or tenth of the trials.
 
-    A row has the observed mean score, and the mean and the central 95% interval of the simulated means.
+    A row has the observed mean score, and the mean and the central 95% interval of the simulated means. If the
+    check is split, the rows of its parts follow those of the whole.
     """
     sums: dict[tuple[str, ...], Any] = defaultdict(int)
     for fit in fits:
-        for name, values in fit["check"]["sums"].items():
-            sums[fit["model"], fit["check"]["score"], fit["check"]["along"], name] += np.array(values)
+        for split, name, values in fit["check"]["sums"]:
+            sums[split, fit["model"], fit["check"]["score"], fit["check"]["along"], name] += np.array(values)
+    is_split = any(split for split, *_ in sums)
     rows = []
-    for keys, (count, observed, *simulated) in sums.items():
+    for (split, *keys), (count, observed, *simulated) in sorted(sums.items(), key=lambda item: bool(item[0][0])):
         low, high = np.quantile(simulated, (0.025, 0.975)) / count
-        labels = dict(zip(("model", "score", "along", "bin"), keys, strict=True))
+        labels = dict(zip(("model", "score", "along", "bin"), keys, strict=True)) | (
+            {"split": split} if is_split else {}
+        )
         means = {"observed": observed / count, "expected": np.mean(simulated) / count, "low": low, "high": high}
         rows.append(labels | {name: float(mean) for name, mean in means.items()})
     return rows

@@ -26,6 +26,7 @@ from cogsim.fitting.settings import Responses
 
 # The roles that have a key of their own under [responses], which gives the heading of their column.
 NAMED_ROLES: tuple[Role, ...] = ("response", "participant", "condition", "item", "label", "outcome")
+MAX_SPLITS = 40  # of the predictive check
 MIN_CHOICE_FRACTION = 0.9  # whole numbers are choices if the commonest few fill this fraction of the rows
 
 
@@ -61,7 +62,8 @@ def read_responses(data: Any, declared: Responses, task: Task) -> Table:
         declared.read | {"columns": columns_declared(declared, cells.unique_headings, task)}
     )
     assignment = assign_roles(finish_table(cells, report), task, True, bool(declared.stimuli))
-    return keep_used_columns(table_or_question(assignment, ReadOptions.parse(declared.read).as_written()), task)
+    table = table_or_question(assignment, ReadOptions.parse(declared.read).as_written())
+    return keep_used_columns(table, task, [matching_heading(name, table.column_names) for name in declared.check_by])
 
 
 def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) -> dict[str, str]:
@@ -120,11 +122,11 @@ def matching_heading(name: str, in_file: Sequence[str]) -> str:
     return alike[0]
 
 
-def keep_used_columns(table: Table, task: Task) -> Table:
+def keep_used_columns(table: Table, task: Task, check_by: Sequence[str] = ()) -> Table:
     """Check a table of responses, and keep only the columns that a fit uses, such as the stimuli and the response.
 
     The other columns and the rows' names are dropped because they may be private, and must not be embedded in a saved
-    figure.
+    figure. `check_by` has the headings of any that the predictive check is split by, which are kept too.
     """
     roles = ("response", *LEARNER_ROLES, *(("item",) if task == "items" else SHOWN_ROLES))
     if task == "conditioning":
@@ -140,7 +142,8 @@ def keep_used_columns(table: Table, task: Task) -> Table:
     ]
     doubts = doubts_apart_from(table.reading.get("doubts", ()), unused)
     reading = {"ignored": unused, "doubts": doubts, "left_out": table.reading.get("left_out", {})}
-    return replace(table.with_columns(used), names=(), reading=reading)
+    kept = sorted({*used, *map(table.column_names.index, check_by)})
+    return replace(table.with_columns(kept), names=(), reading=reading)
 
 
 def check_values_of_responses(table: Table) -> None:
@@ -198,7 +201,18 @@ class ResponseColumns:
         for index in columns[:]:
             if len(columns) > 1 and structure.determines([other for other in columns if other != index], index):
                 columns.remove(index)
-        return [" ".join(table.text(row, index) for index in columns) for row in range(len(table))]
+        return list(map(" ".join, zip(*map(table.texts, columns), strict=True))) if columns else [""] * len(table)
+
+    def splits(self, check_by: Sequence[str]) -> dict[str, list[str]]:
+        """Return each row's text in each of the columns that the predictive check is split by, keyed by heading."""
+        headings = [matching_heading(name, self.table.column_names) for name in check_by]
+        splits = {heading: self.table.texts(self.table.column_names.index(heading)) for heading in headings}
+        if (count := len(set(zip(*splits.values(), strict=True)))) > MAX_SPLITS:
+            raise InputError(
+                f"Splitting the check by {quoted_list(headings)} would give {count:,} parts, and it can have "
+                f"{MAX_SPLITS}. Choose columns with a few values, such as a cue or a phase."
+            )
+        return splits
 
     def only(self, columns: Sequence[int]) -> Table:
         """Return a table of just these columns, without the record of how the file was read."""
@@ -207,7 +221,9 @@ class ResponseColumns:
     def notes(self) -> list[str]:
         """Return sentences that tell the user which columns were used for what, and warn of any that look mistaken."""
         table, names = self.table, self.table.column_names
-        taken = [f"'{column.name}' as {column.role}" for column in table.columns if column.role != "stimulus"]
+        taken = [
+            f"'{column.name}' as {column.role}" for column in table.columns if column.role not in ("stimulus", "ignore")
+        ]
         notes = [f"The columns taken were {', '.join(taken)}."]
         if self.shown:
             notes.append(

@@ -1,8 +1,9 @@
 """Splitting a table of responses by participant and condition, and matching each response with its prediction."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,20 @@ class Session:
     items: Sequence[str] | None = None  # the item that each answer is to; None if they follow the measure's rows
     distinct_responses: Sequence[str] = ()  # the distinct responses that any participant gave
     order: int = 0  # if not 0, the participant met the condition's stimuli in the order of the learner of this number
+    # For each column that the predictive check is split by, its text in each row.
+    splits: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @cached_property
+    def split_labels(self) -> list[str]:
+        """Which part of the predictive check each row is in, such as "cue = A, phase = 2", if the check is split."""
+        by_column = [[f"{heading} = {text or 'empty'}" for text in texts] for heading, texts in self.splits.items()]
+        return list(map(", ".join, zip(*by_column, strict=True)))
+
+    @cached_property
+    def response_texts(self) -> list[str]:
+        """The responses that were given, as they were written."""
+        assert self.answers is not None
+        return self.answers.with_rows(self.answered_rows).texts(0)
 
     @property
     def answered_rows(self) -> np.ndarray:
@@ -58,8 +73,7 @@ class Session:
         If the model predicts just one number for each response, a response is coded 1 if it is the one that `level`
         names (by default, 1 or yes), or else 0.
         """
-        assert self.answers is not None
-        texts = [self.answers.text(row, 0) for row in self.answered_rows]
+        texts = self.response_texts
         if len(options) > 1:
             codes = {text: index_of_name(text, options, "response that the model can give") for text in set(texts)}
         elif level:
@@ -97,10 +111,13 @@ def index_of_name(text: str, names: Sequence[object], noun: str) -> int:
     raise unknown_name_error(noun, text, known)
 
 
-def sessions_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[list[Session], list[str]]:
+def sessions_in(
+    columns: ResponseColumns, conditions: Sequence[str], check_by: Sequence[str] = ()
+) -> tuple[list[Session], list[str]]:
     """Split a table of responses into a session for each participant and condition.
 
-    Return the sessions, and notes for the user on how the table was read. `conditions` names the study's conditions.
+    Return the sessions, and notes for the user on how the table was read. `conditions` names the study's conditions,
+    and `check_by` the columns that its predictive check is split by.
     """
     if len(conditions) > 1 and not columns.table.columns_with("condition"):
         source = columns.table.source
@@ -109,6 +126,7 @@ def sessions_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[li
     stimuli = columns.only(columns.shown) if columns.shown else None
     items = columns.texts("item") if columns.table.columns_with("item") else None
     distinct_responses = sorted(set(columns.texts("response")) - {""})
+    splits = columns.splits(check_by)
     rows_by_session = defaultdict(list)
     for row, key in enumerate(zip(columns.texts("participant"), columns.texts("condition"), strict=True)):
         rows_by_session[key].append(row)
@@ -122,7 +140,10 @@ def sessions_in(columns: ResponseColumns, conditions: Sequence[str]) -> tuple[li
         own_stimuli = stimuli and stimuli.with_rows(np.array(rows))
         own_answers = answers.with_rows(np.array(rows))
         own_items = items and [items[row] for row in rows]
-        sessions.append(Session(participant, condition, own_stimuli, own_answers, own_items, distinct_responses))
+        own_splits = {heading: [texts[row] for row in rows] for heading, texts in splits.items()}
+        sessions.append(
+            Session(participant, condition, own_stimuli, own_answers, own_items, distinct_responses, splits=own_splits)
+        )
 
     notes = columns.notes()
     if blank := sum(session.unanswered_count for session in sessions):

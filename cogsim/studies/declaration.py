@@ -9,7 +9,7 @@ from pydantic import Field, FiniteFloat, model_validator
 from cogsim.data.io.formats.inline_tables import InlineSchema
 from cogsim.engine.setup import MAX_CHAINS
 from cogsim.fitting.learners import MAX_LEARNERS
-from cogsim.fitting.settings import FitSettings, Responses
+from cogsim.fitting.settings import DeclaredBounds, FitSettings, Method, Responses
 
 DEFAULT_FOLDS = 5
 
@@ -55,7 +55,8 @@ class Learner(InlineSchema):
     model: str
     params: dict[str, Any] = {}
     vary: Varied = {}
-    fit: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}
+    fit: dict[str, DeclaredBounds] = {}
+    priors: dict[str, str] = {}  # of parameters that are fitted, for the Bayesian methods
 
 
 class Declaration(InlineSchema):
@@ -71,6 +72,10 @@ class Declaration(InlineSchema):
     measures: list[str] = []
     block: Annotated[int, Field(ge=1)] = 1
     vary: Varied = {}
+    method: Method = "ml"
+    draws: Annotated[int, Field(ge=20, le=10**6)] = 1000
+    group_spread: Annotated[FiniteFloat, Field(gt=0, le=100)] = 1.0
+    selection_prior: Annotated[FiniteFloat, Field(ge=0.001, le=1000)] = 1.0
     starts: Annotated[int, Field(ge=1, le=100)] = 3
     folds: Annotated[int, Field(ge=0, le=1000)] | None = None
     participants: Annotated[int, Field(ge=3, le=10_000)] = 30
@@ -81,10 +86,11 @@ class Declaration(InlineSchema):
 
     @property
     def folds_in_force(self) -> int:
-        """The number of cross-validation folds. By default, the fit of one model has none, as it has no rival."""
+        """The number of cross-validation folds. By default, a fit has them only to compare by maximum likelihood."""
         if self.folds is not None:
             return self.folds
-        return 0 if self.kind == "fit" and len(self.models) == 1 else DEFAULT_FOLDS
+        compares_maxima = self.kind == "fit" and self.method == "ml" and len(self.models) > 1
+        return DEFAULT_FOLDS if compares_maxima or self.kind == "compare" else 0
 
     @property
     def fit_settings(self) -> FitSettings:
@@ -97,6 +103,10 @@ class Declaration(InlineSchema):
             seed=self.seed,
             starts=self.starts,
             condition_count=len(self.conditions),
+            folds=self.folds_in_force,
+            method=self.method,
+            draws=self.draws,
+            group_spread=self.group_spread,
         )
 
     @model_validator(mode="before")
@@ -107,7 +117,7 @@ class Declaration(InlineSchema):
             return fields
         fields = dict(fields)
         if "models" not in fields and "model" in fields:
-            lone = {key: fields.pop(key) for key in ("model", "params", "fit") if key in fields}
+            lone = {key: fields.pop(key) for key in ("model", "params", "fit", "priors") if key in fields}
             fields["models"] = {str(lone["model"]): lone}
         if "conditions" not in fields:
             lone = {key: fields.pop(key) for key in ("data", "read", "example", "text", "inputs") if key in fields}

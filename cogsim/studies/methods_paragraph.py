@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from cogsim import models
-from cogsim.data.domains.trials import design_notation
-from cogsim.data.domains.trials.conditioning import is_design
 from cogsim.engine.convergence import chains_disagree, format_rhat
 from cogsim.engine.params import ParameterSpec, as_text
 from cogsim.engine.protocol import Algorithm
@@ -17,17 +15,15 @@ from cogsim.engine.reporting.methods_paragraph import DIAGNOSTICS_CITATION, desc
 from cogsim.engine.setup import Setup
 from cogsim.errors import plural, quoted_list
 from cogsim.fitting.learners import count_of_orders
-from cogsim.fitting.optimiser import LOG_SCALE_RATIO
-from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS
-from cogsim.fitting.response_rules import RULE_DESCRIPTIONS, RULES
-from cogsim.studies.declaration import Condition, Declaration
-from cogsim.studies.fits.participants import AS_RECORDED, subjects_in
+from cogsim.fitting.settings import BoundsForEach, DeclaredBounds
+from cogsim.studies.declaration import Declaration
+from cogsim.studies.fits.fit_methods import describe_fit, describe_recovery
+from cogsim.studies.fits.participants import AS_RECORDED
 from cogsim.studies.posterior_checks import REPLICATED_DATA_SETS
 from cogsim.studies.results import Results
+from cogsim.studies.stimuli_in_words import describe_stimuli
 from cogsim.studies.study import Study, params_for_model, varied_values
-from cogsim.studies.tidy import rows_of
 
-MAX_TEXT_LENGTH = 600  # stimuli that take more characters than this to write out are named instead
 SPECIAL_VALUE_PHRASES = {
     "= auto": "set automatically",
     "= learn": "learnt",
@@ -99,7 +95,7 @@ def describe_model(study: Study, name: str, setups_by_model: Mapping[str, Sequen
         if assumptions_in(setups) != assumptions_in(setups_by_model[first_use]):
             yield assumptions_in(setups)
     # If an integer is fitted, such as a number of particles, the method differs from fit to fit.
-    if all(specs[key].kind == "number" for key in declared.models[name].fit):
+    if not any(specs[key].kind == "integer" for key in declared.models[name].fit):
         yield " In other cells: ".join(dict.fromkeys(algorithm.method for algorithm in algorithms))
     if settings := describe_settings(declared, name, setups):
         yield f"Its settings were: {'; '.join(settings)}."
@@ -133,9 +129,18 @@ def describe_settings(declared: Declaration, name: str, setups: Sequence[Setup])
         phrases[key] = SPECIAL_VALUE_PHRASES.get(phrase, phrase)
     for key, given in (params_for_model(model.name, declared.vary) | declared_model.vary).items():
         phrases[key] = f"varied over {', '.join(as_text(value) for value in varied_values(specs[key], given))}"
-    phrases |= {key: f"free between {low:g} and {high:g}" for key, (low, high) in declared_model.fit.items()}
+    phrases |= {key: describe_bounds(bounds) for key, bounds in declared_model.fit.items()}
     labels = {key: f"{specs[key].control.label} {specs[key].control.symbol}".strip() for key in phrases}
     return [f"{labels[key]} {phrase}" for key, phrase in phrases.items()]
+
+
+def describe_bounds(bounds: DeclaredBounds) -> str:
+    """Return a phrase on how a parameter was free: as one number, or with a number for each column."""
+    if isinstance(bounds, BoundsForEach):
+        return f"{describe_bounds(bounds.each)} for each column"
+    if isinstance(bounds, list):
+        return f"free for each column, between {', and between '.join(f'{low:g} and {high:g}' for low, high in bounds)}"
+    return f"free between {bounds[0]:g} and {bounds[1]:g}"
 
 
 def is_set_by_study(spec: ParameterSpec, declared: Declaration) -> bool:
@@ -169,24 +174,6 @@ def describe_averaging(declared: Declaration, setups: Sequence[Setup], algorithm
     return f"Its predictions were the mean over all {orders} of the stimuli."
 
 
-def describe_condition(study: Study, name: str, condition: Condition) -> str:
-    """Return a condition's design or typed stimuli written out, or just a name if that text is long or absent."""
-    table = study.tables.get(condition.data)
-    text = design_notation.write(table) if table and is_design(table) else condition.text
-    if text and len(text) <= MAX_TEXT_LENGTH:
-        one_line = " / ".join(text.strip().splitlines())
-        return f"{name}: {one_line}" if len(study.declared.conditions) > 1 else one_line
-    return name or condition.example or (table.source if table else "")
-
-
-def describe_stimuli(study: Study) -> str:
-    """Return a phrase such as " on the conditions 'a' and 'b'", with its leading space, or "" if they have no names."""
-    names = [describe_condition(study, name, each) for name, each in study.declared.conditions.items()]
-    if not any(names):
-        return ""
-    return f" on {'the stimuli' if len(names) == 1 else 'the conditions'} {quoted_list(names, 100)}"
-
-
 def describe_simulation(study: Study, results: Results) -> Iterator[str]:
     """Yield the words that complete "We used cogsim to…" for a simulation, and then the sentences on its procedure."""
     declared, means = study.declared, results.tables["means"]
@@ -205,76 +192,6 @@ def describe_simulation(study: Study, results: Results) -> Iterator[str]:
     yield f"We measured {quoted_list(list(dict.fromkeys(means['measure'])), 100)}{averaging}."
     if max(means["n"]) > 1:
         yield "Intervals are 95% t intervals of the mean over learners."
-
-
-def describe_search(study: Study, fits: Mapping[str, list[Any]]) -> Iterator[str]:
-    """Yield the sentences on the response rules in the table of `fits`, and on how the likelihood was maximised."""
-    for rule in dict.fromkeys(fits["rule"]):
-        rule_parameters = list(RULES[rule].defaults)
-        also_free = f", with {quoted_list(rule_parameters)} also free" if rule_parameters else ""
-        yield f"Given a model's prediction p, {RULE_DESCRIPTIONS[rule]}{also_free}."
-    if any(each.fit for each in study.declared.models.values()):
-        starts = plural(study.declared.starts, "point")
-        yield f"The likelihood was maximised by Nelder–Mead searches from the best {starts} of a Halton scan."
-
-
-def describe_fit(study: Study, results: Results) -> Iterator[str]:
-    """Yield the words that complete "We used cogsim to…" for a fit, and then the sentences on its procedure."""
-    declared, fits = study.declared, results.tables["fits"]
-    subjects, _ = subjects_in(study)
-    sessions = [session for own_sessions in subjects.values() for session in own_sessions]
-    participants = {session.participant for session in sessions}
-    response_count = sum(dict(zip(fits["participant"], fits["responses"], strict=True)).values())
-    aim = (
-        f"fit {plural(len(set(fits['model'])), 'model')} by maximum likelihood to {plural(response_count, 'response')} "
-        f"of {plural(len(participants), 'participant')} ({study.tables[declared.responses.data].source})"
-    )
-    if len(participants) > 1:
-        is_separate = declared.responses.by == "participant"
-        aim += ", separately for each" if is_separate else ", with one set of parameters for all"
-    yield aim
-    if trials := sessions[0].stimuli:
-        yield (
-            f"Each model met each participant's trials in the order recorded, as "
-            f"{quoted_list(trials.column_names, 30)}."
-        )
-    else:
-        yield f"The models were run{describe_stimuli(study)}."
-    if blank := sum(session.unanswered_count for session in sessions):
-        yield f"{plural(blank, 'row')} had no response, and did not count in the likelihood."
-    yield from describe_search(study, fits)
-    if at_bound := {row["cell"] for row in rows_of(results.tables["parameters"]) if row["at_bound"]}:
-        yield f"In {len(at_bound):,} of {plural(len(fits['cell']), 'fit')}, a parameter ended at its bound."
-    if "comparison" in results.tables:
-        criteria = "AIC and BIC"
-        if "held_out" in fits:
-            criteria += f", and by the log likelihood of held-out responses in {declared.folds_in_force} folds"
-        units = "participants" if len(participants) > 1 else "responses"
-        yield f"Models were compared by {criteria}."
-        yield f"Differences between them are paired, with standard errors over {units}."
-    yield (
-        f"The predictive check rests on {SIMULATED_RESPONSE_SETS} sets of responses simulated at the fitted parameters."
-    )
-
-
-def describe_recovery(study: Study, results: Results) -> Iterator[str]:
-    """Yield the words that complete "We used cogsim to…" for a parameter and model recovery, and then its procedure."""
-    declared = study.declared
-    rule = RULES[results.tables["fits"]["rule"][0]]
-    if declared.responses.data:
-        stimuli = f" on the trials of {study.tables[declared.responses.data].source}"
-    else:
-        stimuli = describe_stimuli(study)
-    yield f"simulate {declared.participants} participants from each model{stimuli}, and to fit every model to each"
-    yield (
-        f"True values were drawn evenly within the bounds, by the log where those span a factor "
-        f"of {LOG_SCALE_RATIO} or more."
-    )
-    if not declared.responses.data and declared.orders != "given":
-        yield "Each participant met the stimuli in an order of their own, which the fits were given."
-    yield from describe_search(study, results.tables["fits"])
-    if noise := {**rule.defaults, **declared.responses.rule_params}:
-        yield f"The simulated participants had {', '.join(f'{key} = {as_text(each)}' for key, each in noise.items())}."
 
 
 def describe_comparison(study: Study, results: Results) -> Iterator[str]:

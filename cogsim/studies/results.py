@@ -21,7 +21,7 @@ from cogsim.files import AnyPath, replacing
 from cogsim.output_folder import OutputFolder, Writers
 from cogsim.studies.tidy import Tidy, rows_of, tidy
 
-UNPRINTED_TABLES = ("learners",)  # the tables that are too long to print
+UNPRINTED_TABLES = ("learners", "trials", "draws")  # the tables that are too long to print
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +54,17 @@ class Results:
         return tables
 
     @property
+    def has_verdict(self) -> bool:
+        """Whether the first note is a fit's verdict on its models."""
+        return "baseline" in self.tables or "criterion" in self.tables.get("comparison", ())
+
+    @property
     def rhat_by_cell(self) -> dict[int, float]:
         """The largest R-hat in each cell whose model has Markov chains, by the cell's number."""
         pairs = [
             pair
             for table in self.tables.values()
-            if RHAT_COLUMN in table
+            if RHAT_COLUMN in table and "cell" in table
             for pair in zip(table[RHAT_COLUMN], table["cell"], strict=True)
             if pair[0]
         ]

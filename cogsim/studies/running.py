@@ -91,6 +91,7 @@ def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
     doubts = [
         doubt for key, table in study.tables.items() if key != study.declared.responses.data for doubt in table.doubts()
     ]
+    verdicts = int(results.has_verdict)
     return replace(
         results,
         figures=figures,
@@ -101,11 +102,16 @@ def results_of(study: Study, plan: StudyPlan, done: Sequence[Any]) -> Results:
         else None,
         title=study.declared.title,
         methods=describe_study(study, results),
-        notes=[*convergence_notes(results), *results.notes, *dict.fromkeys(doubts)],
+        notes=[
+            *results.notes[:verdicts],
+            *convergence_notes(study, results),
+            *results.notes[verdicts:],
+            *dict.fromkeys(doubts),
+        ],
     )
 
 
-def convergence_notes(results: Results) -> list[str]:
+def convergence_notes(study: Study, results: Results) -> list[str]:
     """Return a note that names the cells whose Markov chains disagree, if there are any."""
     cells = [str(cell) for cell, rhat in sorted(results.rhat_by_cell.items()) if chains_disagree(rhat)]
     if not cells:
@@ -113,7 +119,7 @@ def convergence_notes(results: Results) -> list[str]:
     listed = ", ".join(cells[:MAX_CELLS_NAMED]) + (", …" if len(cells) > MAX_CELLS_NAMED else "")
     return [
         f"The chains had not converged in {plural(len(cells), 'cell')} ({listed}): R-hat is above {MAX_RHAT}, as the "
-        f"column '{RHAT_COLUMN}' shows. Raise sweeps."
+        f"column '{RHAT_COLUMN}' shows. Raise {'sweeps' if study.declared.method == 'ml' else 'draws'}."
     ]
 
 

@@ -154,7 +154,7 @@ class Study:
         fields = self.declared.model_dump()
         self.check_names(changes)
         for part in (fields, *fields["models"].values(), *fields["conditions"].values()):
-            for key in part.keys() & {"vary", "fit", "params"}:
+            for key in part.keys() & {"vary", "fit", "priors", "params"}:
                 part[key] = {name: value for name, value in part[key].items() if name not in changes}
         for learner in fields["models"].values():
             learner["params"] |= params_for_model(learner["model"], changes)

@@ -17,6 +17,16 @@ def tidy(rows: Iterable[Mapping[str, Any]]) -> Tidy:
     return {name: [row.get(name) for row in all_rows] for name in headings}
 
 
+def stacked(parts: Sequence[Tidy]) -> Tidy:
+    """Join tables end to end. The rows of a table that lacks a column have None there."""
+    joined: Tidy = {heading: [] for part in parts for heading in part}
+    for part in parts:
+        lacking = [None] * len(next(iter(part.values())))
+        for heading, cells in joined.items():
+            cells += part.get(heading, lacking)
+    return joined
+
+
 def rows_of(table: Tidy) -> list[dict[str, Any]]:
     """Turn a dict of columns into a list of rows, each a dict."""
     return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]

@@ -15,6 +15,7 @@ from cogsim.errors import InputError
 from cogsim.studies.pools import POLL_SECONDS, Job, Pool, dask_pool, local_pool
 
 PROGRESS_LABEL = "Running the study"
+PIECE_PROGRESS = "Within a piece of work"
 WORKER_DIED = "Its worker died, perhaps for want of memory."
 FinishedPieces = Generator[tuple[int, Any], None, None]  # yields each piece's index and result, as it finishes
 

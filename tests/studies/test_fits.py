@@ -115,7 +115,7 @@ def test_a_random_models_objective_is_steady():
 def test_a_rule_simulates_what_it_scores(name):
     rule, predicted = RULES[name], np.tile([0.1, 0.3, 0.6], (20_000, 1))
     chances = np.exp(rule.log_likelihoods(predicted[:3], np.arange(3), rule.defaults))
-    counts = np.bincount(rule.simulate(predicted, rule.defaults, np.random.default_rng(1)).astype(int))
+    counts = np.bincount(rule.simulate(predicted, rule.defaults, np.random.default_rng(1))[0].astype(int))
     assert stats.chisquare(counts, 20_000 * chances).pvalue > 1e-4
 
 

@@ -351,11 +351,12 @@ def test_a_key_that_would_have_no_effect_is_refused(fields, key):
 
 
 def test_folds_that_are_asked_for_and_a_value_to_search_from_are_honoured():
-    from cogsim.fitting.optimiser import SearchSpace
+    from cogsim.fitting.search_space import SearchSpace
 
     assert "held_out" in cogsim.study(OWN_TRIALS | {"folds": 2}, workers=1).tables["fits"]
     assert "held_out" not in cogsim.study(OWN_TRIALS, workers=1).tables["fits"]
-    box = SearchSpace.of({"rate": (0.01, 1)}, cogsim.models.find("rescorla-wagner").params(), {"rate": 0.123})
+    design = cogsim.start("rescorla-wagner", pd.DataFrame({"A": [1, 1], "outcome": [1, 0]})).setup
+    box = SearchSpace.of({"rate": (0.01, 1)}, design, {"rate": 0.123})
     assert box.values(box.scan(1, 1)[-1]) == pytest.approx({"rate": 0.123})
 
 

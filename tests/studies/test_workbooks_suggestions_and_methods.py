@@ -13,8 +13,9 @@ from cogsim.fitting.response_columns import ResponseColumns, read_responses
 from cogsim.models import find
 from cogsim.session.importing.first_reading import looks_like_responses
 from cogsim.studies.declaration import Responses
-from cogsim.studies.fits.fit_tables import verdict
+from cogsim.studies.fits.fit_comparison import verdict
 from cogsim.studies.fits.suggested_models import models_for_responses, rivals_of
+from cogsim.studies.tidy import tidy
 from tests.studies.test_fits import ratings
 
 EXEMPLAR = {"exemplar": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}
@@ -84,7 +85,7 @@ def test_the_verdict_says_when_held_out_responses_do_not_bear_it_out(error, doub
         ("held_out", "b", -2, -2, error),
     ]
     keys = ("criterion", "model", "total", "difference", "difference_se")
-    said = verdict([dict(zip(keys, row, strict=True), best_for=1) for row in rows])
+    said = verdict({"comparison": tidy(dict(zip(keys, row, strict=True), best_for=1) for row in rows)}, 1)
     assert ("'b' is not clearly behind: 2.0 (standard error 26.5)" in said) == doubted
 
 

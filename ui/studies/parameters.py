@@ -18,7 +18,7 @@ from cogsim import models
 from cogsim.engine.params import ParameterSpec, as_text
 from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.errors import InputError, validated
-from cogsim.fitting.optimiser import FITTABLE_KINDS, default_bounds, uses_log_scale
+from cogsim.fitting.search_space import FITTABLE_KINDS, default_bounds, uses_log_scale
 from cogsim.studies.declaration import ParameterGrid
 from cogsim.ui.widgets import signals_blocked, tooltip
 

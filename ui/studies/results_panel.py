@@ -166,8 +166,7 @@ class ResultsPanel(QWidget):
         }
         self.tables.offer({name: name.capitalize() for name in self._tables}, "")
         notes = results.notes if results else ()
-        # When a fit compares models, its first note is the verdict.
-        verdict_count = 1 if "criterion" in self._tables.get("comparison", ()) else 0
+        verdict_count = 1 if results and results.has_verdict else 0
         set_text_or_hide(self.verdict, " ".join(notes[:verdict_count]))
         set_text_or_hide(self.notes, " ".join(notes[verdict_count:]))
         for widget in (self._below, self.methods, self.save):

@@ -1,38 +1,140 @@
 """The figures of fits, of parameter and model recovery, and of model comparisons."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from cogsim.errors import plural
-from cogsim.figures import Axis, Figure, Line, Mark, Matrix, Points, Text, padded_limits
+from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Points, Text, padded_limits
+from cogsim.figures.figure import integer_ticks
+from cogsim.fitting.search_space import uses_log_scale
+from cogsim.fitting.settings import Method
 from cogsim.models.drawing.shared_views import named_axis, reference_line
-from cogsim.studies.fits.fit_tables import CRITERION_LABELS
+from cogsim.studies.declaration import Declaration
+from cogsim.studies.fits.fit_comparison import CRITERIA
 from cogsim.studies.plots import curve_with_band, dodged_positions, points_with_error_bars, y_axis_for
 from cogsim.studies.tidy import Rows, Tidy, columns_of, group_rows, rows_of
 
+ESTIMATE_CAPTIONS = {
+    "ml": "Maximum likelihood, with 95% profile intervals",
+    "bayes": "Posterior medians, with 95% intervals",
+    "hierarchical": "Posterior medians, with 95% intervals",
+}
+MAX_BASELINE_DISTANCE = 6  # the baseline is drawn if it is within this many times the spread of the models' differences
+MAX_NAMED_PARTICIPANTS = 25  # on an axis where they are only numbered, more than this get a tick every so often
 
-def draw_fit_figures(tables: Mapping[str, Tidy], participant_labels: Mapping[str, str]) -> dict[str, Figure]:
-    """Return a fit's figures by name: the predictive check, the comparison by each criterion, and the fitted values."""
+
+def draw_fit_figures(
+    tables: Mapping[str, Tidy], participant_labels: Mapping[str, str], declared: Declaration
+) -> dict[str, Figure]:
+    """Return a fit's figures by name: the predictive checks, the comparisons, and the fitted values."""
     figures = {}
-    if checks := rows_of(tables["checks"]):
-        figures["check"] = draw_predictive_check(checks)
+    checks = rows_of(tables["checks"])
+    if whole := [row for row in checks if not row.get("split")]:
+        figures["check"] = draw_predictive_check(whole)
+    parts = group_rows([row for row in checks if row.get("split")], "split")
+    for number, split in enumerate(sorted(parts, key=natural_order), 1):
+        figures[f"split-check-{number}"] = replace(draw_predictive_check(parts[split]), title=f"Check: {split}")
+    figures |= with_shared_y_axis({name: each for name, each in figures.items() if name != "check"})
+    baseline = group_rows(rows_of(tables.get("baseline", {})), "criterion")
     for criterion, rows in group_rows(rows_of(tables.get("comparison", {})), "criterion").items():
-        better = "higher" if criterion == "held_out" else "lower"
-        figures[criterion] = draw_differences(rows, [row["model"] for row in rows], CRITERION_LABELS[criterion], better)
+        figures[criterion] = draw_comparison(rows, baseline.get(criterion, ()), criterion)
+    if selection := rows_of(tables.get("selection", {})):
+        figures["selection"] = draw_selection(selection)
+    group = group_rows([row for row in rows_of(tables.get("group", {})) if row["of"] == "model"], "model", "parameter")
     model_parameters = [row for row in rows_of(tables["parameters"]) if row["of"] == "model"]
-    for number, ((model, name), rows) in enumerate(group_rows(model_parameters, "model", "parameter").items(), 1):
-        marks = [Points(np.arange(len(rows)), columns_of(rows, "value")[0], size=6, tone="accent")]
-        x = named_axis("participant", [participant_labels[row["participant"]] for row in rows])
-        figures[f"parameter-{number}"] = Figure(
-            f"Fitted {parameter_label(name)}, {model}",
-            x,
-            y_axis_for(parameter_label(name), marks),
-            marks,
-            "Maximum likelihood",
-        )
+    for number, (key, rows) in enumerate(group_rows(model_parameters, "model", "parameter").items(), 1):
+        labels = [participant_labels[row["participant"]] for row in rows]
+        figures[f"parameter-{number}"] = draw_estimates(rows, labels, group.get(key, ()), declared.method)
     return figures
+
+
+def natural_order(text: str) -> list[Any]:
+    """Return a key that sorts texts with numbers in them as people would, so that "block 2" comes before "block 10"."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
+
+
+def with_shared_y_axis(figures: Mapping[str, Figure]) -> dict[str, Figure]:
+    """Return the figures with the same limits on their y axes, so that they can be compared by eye."""
+    limits = [limit for figure in figures.values() for limit in figure.y.limits]
+    return {name: replace(each, y=replace(each.y, limits=(min(limits), max(limits)))) for name, each in figures.items()}
+
+
+def draw_estimates(rows: Rows, labels: list[str], group: Rows, method: Method) -> Figure:
+    """Draw each participant's estimate of one parameter with its interval, over the `group`'s median if there is one.
+
+    The axis is logarithmic if the estimates span a wide range.
+    """
+    name = parameter_label(rows[0]["parameter"])
+    estimates = columns_of(rows, "value", "low", "high")
+    is_log = estimates.min() > 0 and uses_log_scale(estimates[0].min(), estimates[0].max())
+    scaled = np.log10 if is_log else np.asarray
+    x = named_axis("participant", labels)
+    if len(labels) > MAX_NAMED_PARTICIPANTS and labels == [str(number + 1) for number in range(len(labels))]:
+        x = replace(x, ticks=[(place - 1, text) for place, text in integer_ticks(1, len(labels))])
+    marks: list[Mark] = []
+    for row in group:
+        median, low, high = (np.full(2, scaled(row[key])) for key in ("median", "median_low", "median_high"))
+        marks += [
+            Band(np.array(x.limits), low, high, tone="muted"),
+            reference_line(x.limits, tuple(median), label="group's median"),
+        ]
+    values, lows, highs = scaled(estimates)
+    marks += points_with_error_bars(np.arange(len(rows)), values, lows, highs, "accent")
+    y = y_axis_for(name, marks)
+    if is_log:
+        multiples = (1, 3) if y.limits[1] - y.limits[0] < 4 else (1,)
+        round_values = [
+            multiple * 10.0**power
+            for power in range(int(y.limits[0]) - 1, int(y.limits[1]) + 1)
+            for multiple in multiples
+        ]
+        y = replace(
+            y,
+            ticks=[
+                (np.log10(each), f"{each:g}") for each in round_values if y.limits[0] <= np.log10(each) <= y.limits[1]
+            ],
+        )
+    return Figure(f"Fitted {name}, {rows[0]['model']}", x, y, marks, ESTIMATE_CAPTIONS[method])
+
+
+def draw_comparison(rows: Rows, baseline: Rows, criterion: str) -> Figure:
+    """Draw each model's difference from the best by one criterion, and the baseline's.
+
+    If the baseline is so far behind that the models could not be told apart beside it, the caption gives its place.
+    """
+    label, sign = CRITERIA[criterion]
+    names, better = [row["model"] for row in rows], "lower" if sign > 0 else "higher"
+    figure = draw_differences(rows, names, label, better)
+    if not baseline:
+        return figure
+    best = max(baseline, key=lambda row: row["gain"])
+    if best["gain"] > MAX_BASELINE_DISTANCE * abs(figure.x.limits[1] - figure.x.limits[0]):
+        return replace(figure, caption=f"{figure.caption}. No learning is at {sign * best['gain']:,.0f}")
+    of_baseline = {"difference": sign * best["gain"], "difference_se": best["gain_se"]}
+    return draw_differences([*rows, of_baseline], [*names, "no learning"], label, better)
+
+
+def draw_selection(rows: Rows) -> Figure:
+    """Draw how common each model is among people, with 95% intervals, beside its protected exceedance probability."""
+    names = [f"{row['model']} ({row['protected_exceedance']:.2f})" for row in rows]
+    y = named_axis("model", names, downward=True)
+    equal = 1 / len(rows)
+    marks = [
+        reference_line((equal, equal), y.limits),
+        *horizontal_intervals(*columns_of(rows, "frequency", "low", "high")),
+    ]
+    caption = "With 95% intervals; protected exceedance probabilities in brackets"
+    return Figure("How common each model is", Axis("share of people", (-0.02, 1.02)), y, marks, caption)
+
+
+def horizontal_intervals(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> list[Mark]:
+    """Return the shapes that draw a point for each value, at heights 0, 1, 2…, with a bar from `low` to `high`."""
+    vertical = points_with_error_bars(np.arange(len(values)), values, low, high, "accent")
+    return [replace(mark, x=mark.y, y=mark.x) for mark in vertical if isinstance(mark, Line | Points)]
 
 
 def draw_predictive_check(rows: Rows) -> Figure:
@@ -73,9 +175,7 @@ def draw_differences(rows: Rows, names: list[str], score: str, better: str, cond
     """
     gap, error = columns_of(rows, "difference", "difference_se")
     y = named_axis("model", names, downward=True)
-    vertical = points_with_error_bars(np.arange(len(rows)), gap, gap - error, gap + error, "accent")
-    horizontal = [replace(mark, x=mark.y, y=mark.x) for mark in vertical if isinstance(mark, Line | Points)]
-    marks = [reference_line((0, 0), y.limits), *horizontal]
+    marks = [reference_line((0, 0), y.limits), *horizontal_intervals(gap, gap - error, gap + error)]
     x = Axis(f"{score}, less the best", padded_limits(np.r_[0, gap, gap - error, gap + error]))
     return Figure(
         f"Compared by {score}{condition_suffix(condition)}", x, y, marks, f"With one standard error; {better} is better"
@@ -106,13 +206,17 @@ def draw_parameter_recovery(rows: Rows, r: float, log: bool) -> Figure:
 
 
 def draw_confusion_matrix(rows: Rows) -> Figure:
-    """Draw the confusion matrix: how many of each model's simulated participants each model fits best by BIC."""
+    """Draw the confusion matrix: how many of each model's simulated participants each model fits best.
+
+    That is by the log evidence where there is one, and otherwise by BIC.
+    """
+    criterion = "log_evidence" if "log_evidence" in rows[0] else "bic"
     models = list(group_rows(rows, "generated_by"))
-    counts = np.reshape(columns_of(rows, "bic"), (len(models), -1))
+    counts = np.reshape(columns_of(rows, criterion), (len(models), -1))
     row, column = np.indices(counts.shape).reshape(2, -1)
     shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     marks: list[Mark] = [Matrix(shares, "wash"), Text(column, row, [f"{n:.0f}" for n in counts.ravel()])]
-    x = named_axis("best by BIC", list(group_rows(rows, "model")))
+    x = named_axis(f"best by {CRITERIA[criterion].label}", list(group_rows(rows, "model")))
     y = named_axis("generated by", models, downward=True)
     return Figure("Model recovery", x, y, marks, "Simulated participants")
 

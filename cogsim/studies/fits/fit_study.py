@@ -2,28 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting import predictive_checks
-from cogsim.fitting.maximum_likelihood import fit_responses
+from cogsim.fitting.fits import Fit, Subject
+from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.responses import Session
-from cogsim.studies.fits import fit_figures
-from cogsim.studies.fits.fit_tables import (
-    CRITERIA,
-    compare_models,
-    notes_on_fits,
-    parameter_rows,
-    summarise_fit,
-    verdict,
-)
+from cogsim.studies.fits import fit_comparison, fit_figures, fit_tables
+from cogsim.studies.fits.fit_notes import notes_on_fits
+from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
 from cogsim.studies.fits.participants import WHOLE_GROUP, check_before_fitting, fitted_setup, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
-from cogsim.studies.tidy import tidy
+from cogsim.studies.tidy import Tidy, tidy
 from cogsim.studies.workers import Failure
 
 
@@ -34,6 +29,8 @@ class FitPlan:
     study: Study
     subjects: Mapping[str, Sequence[Session]]  # each subject's sessions
     notes: Sequence[str]  # on how the table of responses was read
+    scale: ResponseScale
+    free_count: int  # how many numbers are fitted, over all the models
 
     @classmethod
     def of(cls, study: Study) -> "FitPlan":
@@ -41,59 +38,90 @@ class FitPlan:
         if not study.declared.responses.data:
             raise InputError("A fit needs a table of responses: give 'data' under [responses].")
         subjects, notes = subjects_in(study)
-        check_before_fitting(study, next(iter(subjects.values())))
-        return cls(study, subjects, notes)
+        first, scale = next(iter(subjects.values())), scale_of_responses(study)
+        check_before_fitting(study, first)
+        return cls(study, subjects, notes, scale, check_method(study, first, len(subjects), scale))
 
     @cached_property
-    def pieces(self) -> list[tuple[str, str]]:
+    def cells(self) -> list[tuple[str, str]]:
         """The fits to be made, each as the name of a participant (or "all" for the group) and the name of a model."""
         return list(product(self.subjects, self.study.declared.models))
 
-    def compute(self, piece: tuple[str, str]) -> dict[str, Any]:
-        """Fit one model to the responses of one participant or the group, and return what `fit_responses` gives."""
-        subject, model = piece
-        predictor = predictor_of(self.study, model, self.subjects[subject])
-        return fit_responses(predictor, predictor.observed(), self.study.declared.folds_in_force)
+    @cached_property
+    def pieces(self) -> list[tuple[tuple[str, ...], str]]:
+        """Each piece of work fits one model to some subjects. The first model's pieces also fit the baseline."""
+        declared = self.study.declared
+        return list(product(batches_of(list(self.subjects), declared.method), declared.models))
+
+    def compute(self, piece: tuple[tuple[str, ...], str]) -> dict[str, Any]:
+        names, model = piece
+
+        def subject_of(name: str) -> Subject:
+            predictor = predictor_of(self.study, model, self.subjects[name])
+            return Subject.of(predictor, predictor.observed())
+
+        fitter = fitter_of(self.study, model, self.scale, with_baseline=model == self.pieces[0][1])
+        return fitter.fit([partial(subject_of, name) for name in names])
 
     def output_names(self) -> OutputNames:
-        declared_models = self.study.declared.models.values()
-        tables = ["fits", "parameters", "checks"]
-        figures = numbered_names("parameter", sum(len(model.fit) for model in declared_models))
-        if len(declared_models) > 1:
-            return OutputNames([*tables, "comparison"], ["check", *CRITERIA, *figures])
-        return OutputNames(tables, ["check", *figures])
+        declared = self.study.declared
+        tables = ["fits", "parameters", "checks", "baseline", "trials"]
+        figures = ["check", *numbered_names("parameter", self.free_count)]
+        splits = {label for own in self.subjects.values() for session in own for label in session.split_labels}
+        figures += numbered_names("split-check", len(splits))
+        if declared.method != "ml":
+            tables += ["draws", "group"] if declared.method == "hierarchical" else ["draws"]
+        if len(declared.models) > 1:
+            return OutputNames([*tables, "comparison", "selection"], [*figures, *fit_comparison.CRITERIA, "selection"])
+        return OutputNames(tables, figures)
 
     def results(self, done: Sequence[Any]) -> Results:
-        """Make the study's tables, figures and notes from what each fit returned."""
+        """Make the study's tables, figures and notes from what each piece of work returned."""
+        outcomes: dict[tuple[str, str], Fit | Failure] = {}
+        group = []
+        for (names, model), outcome in zip(self.pieces, done, strict=True):
+            outcomes |= {(name, model): fit for name, fit in zip(names, fits_in(outcome, len(names)), strict=True)}
+            if not isinstance(outcome, Failure):
+                group += [{"model": model} | row for row in outcome.get("group", ())]
         fits, failures = [], []
-        for cell, ((subject, model), outcome) in enumerate(zip(self.pieces, done, strict=True), 1):
-            keys = {"cell": cell, "participant": subject, "model": model}
+        for cell, (subject, model) in enumerate(self.cells, 1):
+            keys, outcome = {"cell": cell, "participant": subject, "model": model}, outcomes[subject, model]
             if isinstance(outcome, Failure):
                 failures.append(keys | {"error": outcome.message})
             else:
                 fits.append(keys | outcome)
-        tables = {
-            "fits": tidy(map(summarise_fit, fits)),
-            "parameters": tidy(row for fit in fits for row in parameter_rows(fit)),
-        }
-        notes = [*self.notes, *notes_on_fits(fits)]
-        if comparison := compare_models(fits):
-            tables = {"comparison": tidy(comparison), **tables}
-            notes.insert(0, verdict(comparison))
-            if failures:
-                notes.append("The comparison leaves out any participant for whom some model's fit failed.")
+        tables = self._tables(fits, group)
+        verdict = fit_comparison.verdict(tables, self.study.declared.selection_prior)
+        notes = [*filter(None, [verdict]), *self.notes, *notes_on_fits(fits)]
         if failures:
+            if "comparison" in tables:
+                notes.append("The comparison leaves out any participant for whom some model's fit failed.")
             whose = list(dict.fromkeys(str(each["participant"]) for each in failures))
             notes.append(
                 f"{plural(len(failures), 'fit')} failed, of {quoted_list(whose)}. The first: {failures[0]['error']}"
             )
-        tables["checks"] = tidy(predictive_checks.pool_checks(fits))
 
         def setup_of(cell: int, learner: int) -> Setup:
-            subject, model = self.pieces[cell - 1]
-            return fitted_setup(predictor_of(self.study, model, self.subjects[subject]), done[cell - 1], learner)
+            subject, model = self.cells[cell - 1]
+            predictor = predictor_of(self.study, model, self.subjects[subject])
+            return fitted_setup(predictor, outcomes[subject, model], learner)
 
         is_named = self.study.declared.name_participants or list(self.subjects) == [WHOLE_GROUP]
         labels = {subject: subject if is_named else str(number) for number, subject in enumerate(self.subjects, 1)}
-        figures = fit_figures.draw_fit_figures(tables, labels)
-        return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps, notes)
+        figures = fit_figures.draw_fit_figures(tables, labels, self.study.declared)
+        return Results(tables, figures, failures, setup_of, len(self.cells), self.study.declared.sweeps, notes)
+
+    def _tables(self, fits: Sequence[Fit], group: Sequence[Mapping[str, Any]]) -> dict[str, Tidy]:
+        """Return the tables that have any rows, in the order in which they are shown."""
+        tables = {
+            "comparison": tidy(fit_comparison.compare_models(fits)),
+            "selection": tidy(fit_comparison.selection_rows(fits, self.study.declared.selection_prior)),
+            "group": tidy(group),
+            "fits": tidy(map(fit_tables.summarise_fit, fits)),
+            "parameters": tidy(row for fit in fits for row in fit_tables.parameter_rows(fit)),
+            "baseline": tidy(fit_comparison.compare_with_baseline(fits)),
+            "checks": tidy(predictive_checks.pool_checks(fits)),
+            "trials": fit_tables.trials_table(fits),
+            "draws": fit_tables.draws_table(fits),
+        }
+        return {name: table for name, table in tables.items() if table or name in ("fits", "parameters", "checks")}

@@ -5,20 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from cogsim.data.domains.trials.columns import distinct_texts
 from cogsim.data.table import Table
 from cogsim.engine.params import Purpose
 from cogsim.engine.protocol import Model
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
-from cogsim.fitting.optimiser import SearchSpace
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.response_coding import check_categories, check_responses
 from cogsim.fitting.response_columns import ResponseColumns
 from cogsim.fitting.response_rules import ChoiceRule
 from cogsim.fitting.responses import Session, sessions_in
+from cogsim.fitting.search_space import SearchSpace
 from cogsim.studies.declaration import Condition
 from cogsim.studies.study import Study
 from cogsim.studies.workers import Failure
@@ -39,7 +37,9 @@ def subjects_in(study: Study) -> tuple[dict[str, list[Session]], list[str]]:
     A subject is what gets one set of fitted parameters: each participant, or else the whole group. Its responses are a
     list of sessions, each from one participant in one condition.
     """
-    sessions, notes = sessions_in(response_columns_of(study), list(study.declared.conditions))
+    sessions, notes = sessions_in(
+        response_columns_of(study), list(study.declared.conditions), study.declared.responses.check_by
+    )
     is_separate = study.declared.responses.by == "participant"
     subjects = defaultdict(list)
     for session in sessions:
@@ -127,8 +127,8 @@ def predictor_of(study: Study, name: str, sessions: Sequence[Session]) -> Predic
     for session in sessions:
         setup = by_condition[session.condition]
         designs.append(setup if session.stimuli is None else with_own_trials(setup, session.stimuli))
-    space = SearchSpace.of(declared_model.fit, designs[0].params, declared_model.params)
-    middle = space.values(np.full(len(declared_model.fit), 0.5))
+    space = SearchSpace.of(declared_model.fit, designs[0], declared_model.params)
+    middle = space.values([0.5] * len(space.free))
     effective = {parameter for design in set(designs) for parameter in design.changed(middle).params_in_effect()}
     if ineffective := declared_model.fit.keys() - effective:
         parameter = next(iter(ineffective))

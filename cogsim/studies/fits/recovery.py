@@ -3,25 +3,33 @@
 Participants are simulated from each model, with parameters drawn within its bounds, and every model is fitted to each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
+from statistics import median
 from typing import Any
 
 import numpy as np
 
+from cogsim import progress
 from cogsim.analysis.dependence import correlation
 from cogsim.engine.setup import Setup
-from cogsim.errors import InputError, unknown_name_error
+from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.fitting import maximum_likelihood
+from cogsim.fitting.fits import Subject
 from cogsim.fitting.learners import MAX_LEARNERS, LearnerSimulator
-from cogsim.fitting.optimiser import uses_log_scale
+from cogsim.fitting.maximum_likelihood import fitted_rule
 from cogsim.fitting.predictions import Predictor
+from cogsim.fitting.priors import ResponseScale
+from cogsim.fitting.response_rules import RuleValues
 from cogsim.fitting.responses import Session
+from cogsim.fitting.search_space import uses_log_scale
 from cogsim.studies.fits import fit_figures
+from cogsim.studies.fits.fit_comparison import CRITERIA
 from cogsim.studies.fits.fit_tables import summarise_fit
+from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
 from cogsim.studies.fits.participants import check_before_fitting, fitted_setup, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
@@ -35,6 +43,9 @@ class Recovery:
 
     study: Study
     subjects: Sequence[Sequence[Session]]  # the simulated participants take these lists of sessions in rotation
+    scale: ResponseScale
+    free_count: int  # how many numbers are fitted, over all the models
+    real_rules: Mapping[str, RuleValues]  # by model, its response rule's values for the median real participant
 
     @classmethod
     def of(cls, study: Study) -> "Recovery":
@@ -47,13 +58,25 @@ class Recovery:
         else:
             raise InputError("Recovery needs trials to simulate: give data, or a table of responses.")
         check_before_fitting(study, subjects[0])
-        return cls(study, subjects)
+        scale = scale_of_responses(study)
+        free_count = check_method(study, subjects[0], declared.participants, scale)
+        real_rules = {}
+        if declared.responses.data and not study.first_release_defaults:
+            real_rules = {model: median_rule(study, model, subjects) for model in declared.models}
+        return cls(study, subjects, scale, free_count, real_rules)
 
     @cached_property
-    def pieces(self) -> list[tuple[str, int, str]]:
+    def cells(self) -> list[tuple[str, int, str]]:
         """The fits to be made. Each is the generating model, the number of its participant, and the model to fit."""
         models = self.study.declared.models
         return list(product(models, range(1, self.study.declared.participants + 1), models))
+
+    @cached_property
+    def pieces(self) -> list[tuple[str, tuple[int, ...], str]]:
+        """Each piece of work simulates some participants from the first model, and fits the second to them."""
+        declared = self.study.declared
+        batches = batches_of(range(1, declared.participants + 1), declared.method)
+        return list(product(declared.models, batches, declared.models))
 
     def predictor_for(self, model: str, participant: int) -> Predictor:
         """Return a model, set up to predict the responses on the trials that one simulated participant meets.
@@ -71,75 +94,104 @@ class Recovery:
             predictor.settings, designs, [replace(each, order=participant) for each in sessions], predictor.space
         )
 
-    def compute(self, piece: tuple[str, int, str]) -> dict[str, Any]:
-        """Simulate one participant's responses and fit one model to them. Return the fit, with the "true" values."""
-        source, participant, model = piece
+    def compute(self, piece: tuple[str, tuple[int, ...], str]) -> dict[str, Any]:
+        """Simulate some participants and fit one model to them. Each fit gains its "true" and "true_rule" values."""
+        source, participants, model = piece
+        truths: dict[int, dict[str, Any]] = {}
+
+        def subject_of(participant: int) -> Subject:
+            subject, truths[participant] = self.simulate(source, participant, model)
+            return subject
+
+        outcome = fitter_of(self.study, model, self.scale).fit([partial(subject_of, each) for each in participants])
+        return {"fits": [fit | truths.get(each, {}) for each, fit in zip(participants, outcome["fits"], strict=True)]}
+
+    def simulate(self, source: str, participant: int, model: str) -> tuple[Subject, dict[str, Any]]:
+        """Simulate a participant from `source`. Return their responses, ready for `model` to fit, and the truth."""
         declared = self.study.declared
         rng = np.random.default_rng([declared.seed, list(declared.models).index(source), participant])
         # A stochastic model's participant must not share the random numbers of the learners that it is fitted with.
         first_learner = MAX_LEARNERS // 2 + participant * declared.learners
         truth = replace(self.predictor_for(source, participant), first_learner=first_learner)
-        true_values = truth.space.values(rng.random(len(truth.space.bounds)))
-        rule_values = declared.responses.rule_params
-        if unknown_names := rule_values.keys() - truth.rule.defaults.keys():
-            raise unknown_name_error(
-                f"parameter of the rule '{truth.rule_name}'", next(iter(unknown_names)), truth.rule.defaults
-            )
-        answers = truth.rule.simulate(truth.predict(true_values), {**truth.rule.defaults, **rule_values}, rng)
+        numbers = truth.space.numbers_at(rng.random(len(truth.space.free)).tolist())
+        rule_values = {
+            **truth.rule.defaults,
+            **self.real_rules.get(source, {}),
+            **truth.rule.held,
+            **declared.responses.rule_params,
+        }
+        (answers,) = truth.rule.simulate(truth.predict(truth.space.as_params(numbers)), rule_values, rng)
         fit = self.predictor_for(model, participant)
         if (fit.options, fit.rule_name, sum(map(len, fit.rows))) != (truth.options, truth.rule_name, len(answers)):
             raise InputError(f"{source} and {model} do not predict the same responses. Name a measure that both have.")
-        return maximum_likelihood.fit_responses(fit, answers, 0) | {"true": true_values}
+        return Subject.of(fit, answers), {"true": numbers, "true_rule": rule_values}
 
     def output_names(self) -> OutputNames:
-        declared_models = self.study.declared.models.values()
-        confusion = ["confusion"] if len(declared_models) > 1 else []
-        figures = numbered_names("recovery", sum(len(model.fit) for model in declared_models))
-        return OutputNames(["recovery", "parameters", "fits", *confusion], [*figures, *confusion])
+        confusion = ["confusion"] if len(self.study.declared.models) > 1 else []
+        figures = numbered_names("recovery", self.free_count)
+        return OutputNames(["recovery", "parameters", "fits", "rules", *confusion], [*figures, *confusion])
 
     def results(self, done: Sequence[Any]) -> Results:
-        """Make the tables and figures of parameter recovery and model recovery from what each fit returned."""
-        failures, fits, values = [], [], []
-        for cell, ((source, participant, model), outcome) in enumerate(zip(self.pieces, done, strict=True), 1):
+        """Make the tables and figures of parameter recovery and model recovery from what the pieces returned."""
+        outcomes = {}
+        for (source, participants, model), outcome in zip(self.pieces, done, strict=True):
+            for participant, fit in zip(participants, fits_in(outcome, len(participants)), strict=True):
+                outcomes[source, participant, model] = fit
+        failures, fits, values, rules = [], [], [], {}
+        for cell, (source, participant, model) in enumerate(self.cells, 1):
             keys = {"cell": cell, "generated_by": source, "participant": participant, "model": model}
-            if isinstance(outcome, Failure):
-                failures.append(keys | {"error": outcome.message})
+            fit = outcomes[source, participant, model]
+            if isinstance(fit, Failure):
+                failures.append(keys | {"error": fit.message})
                 continue
-            fits.append(keys | summarise_fit(keys | outcome))
+            fits.append(keys | summarise_fit(keys | fit))
+            rules[source] = {"generated_by": source, "rule": fit["rule"], **fit["true_rule"]}
             if source == model:
                 labels = {"cell": cell, "participant": participant, "model": model}
-                for name, true in outcome["true"].items():
-                    values.append(labels | {"parameter": name, "true": true, "fitted": outcome["params"][name]})
+                for true, each in zip(fit["true"], fit["estimates"], strict=False):  # the rule's estimates come last
+                    found = {"fitted": each["value"], "low": each["low"], "high": each["high"]}
+                    prior = {"prior": each["prior"]} if "prior" in each else {}
+                    values.append(labels | {"parameter": each["parameter"], "true": true, **found, **prior})
         agreement, figures = self._parameter_recovery(values)
         tables = {"recovery": tidy(agreement), "parameters": tidy(values), "fits": tidy(fits)}
         if fits and len(self.study.declared.models) > 1:
             counts = self.confusion_counts(fits)
             tables["confusion"] = tidy(counts)
             figures["confusion"] = fit_figures.draw_confusion_matrix(counts)
+        tables["rules"] = tidy(rules.values())
 
         def setup_of(cell: int, learner: int) -> Setup:
-            _, participant, model = self.pieces[cell - 1]
-            return fitted_setup(self.predictor_for(model, participant), done[cell - 1], learner)
+            _, participant, model = self.cells[cell - 1]
+            return fitted_setup(self.predictor_for(model, participant), outcomes[self.cells[cell - 1]], learner)
 
-        return Results(tables, figures, failures, setup_of, len(done), self.study.declared.sweeps)
+        notes = []
+        if any(self.real_rules.values()):
+            notes.append("The simulated participants responded as the median real one did, as the table 'rules' shows.")
+        return Results(tables, figures, failures, setup_of, len(self.cells), self.study.declared.sweeps, notes)
 
     def _parameter_recovery(self, values: Rows) -> tuple[Rows, dict[str, Figure]]:
-        """Compare true and fitted `values`. Return a row (correlation, bias, RMSE) and a figure for each parameter."""
+        """Compare true and fitted `values`. Return a row and a figure for each parameter.
+
+        A row has their correlation, bias and root mean squared error, and the share of intervals that cover the truth.
+        """
         agreement = []
         figures = {}
         for (model, name), rows in group_rows(values, "model", "parameter").items():
-            true, fitted = columns_of(rows, "true", "fitted")
-            log = uses_log_scale(*self.study.declared.models[model].fit[name])
+            true, fitted, low, high = columns_of(rows, "true", "fitted", "low", "high")
+            coverage = float(np.mean((low <= true) & (true <= high)))
+            free = next(each for each in self.predictor_for(model, 1).space.free if each.name == name)
+            log = uses_log_scale(free.low, free.high)
             if log:
                 true, fitted = np.log([true, fitted])
             r = correlation(true, fitted)
             errors = {"bias": float(np.mean(fitted - true)), "rmse": float(np.sqrt(np.mean((fitted - true) ** 2)))}
-            agreement.append({"model": model, "parameter": name, "scale": "log" if log else "linear", "r": r, **errors})
+            labels = {"model": model, "parameter": name, "scale": "log" if log else "linear"}
+            agreement.append(labels | {"r": r, **errors, "coverage": coverage})
             figures[f"recovery-{len(agreement)}"] = fit_figures.draw_parameter_recovery(rows, r, log)
         return agreement, figures
 
     def confusion_counts(self, fits: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-        """Count, for each pair of models, the first's simulated participants that the second fits best by AIC and BIC.
+        """Count, for each pair of models, the first's participants that the second fits best by each criterion.
 
         A participant for whom any fit failed is left out.
         """
@@ -148,10 +200,31 @@ class Recovery:
             rows for rows in group_rows(fits, "generated_by", "participant").values() if len(rows) == len(models)
         ]
         picks = {
-            criterion: [(rows[0]["generated_by"], models[columns_of(rows, criterion).argmin()]) for rows in complete]
-            for criterion in ("aic", "bic")
+            name: [(rows[0]["generated_by"], models[(sign * columns_of(rows, name)).argmin()]) for rows in complete]
+            for name, (_, sign) in CRITERIA.items()
+            if name in fits[0]
         }
         return [
             {"generated_by": pair[0], "model": pair[1], **{name: each.count(pair) for name, each in picks.items()}}
             for pair in product(models, models)
         ]
+
+
+def median_rule(study: Study, model: str, subjects: Sequence[Sequence[Session]]) -> dict[str, float]:
+    """Fit a model to the real participants, and return the median of each of its response rule's parameters.
+
+    Simulated responses then have the scale and the noise of the real ones. Nothing is fitted if the study gives all
+    those parameters, and a participant who cannot be fitted is passed over.
+    """
+    responses = study.declared.responses
+    fitted = []
+    for index, sessions in enumerate(subjects):
+        progress.report(f"Fitting {model} to the real responses", index, len(subjects))
+        with suppress(InputError), progress.watching(progress.hiding_subtasks()):
+            predictor = predictor_of(study, model, sessions)
+            if predictor.rule.free.keys() <= responses.rule_params.keys():
+                return {}
+            subject = Subject.of(predictor, predictor.observed())
+            fitted.append(fitted_rule(subject.likelihood, subject.likelihood.answers, subject.maximum.point)[1])
+    names = fitted[0] if fitted else ()
+    return {name: median(values[name] for values in fitted if name in values) for name in names}

@@ -11,9 +11,9 @@ from cogsim.data.domains.trials.columns import Task
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.fitting.learners import LearnerSimulator
-from cogsim.fitting.optimiser import default_bounds
 from cogsim.fitting.response_columns import ResponseColumns, task_of
 from cogsim.fitting.responses import sessions_in
+from cogsim.fitting.search_space import default_bounds
 from cogsim.studies.cross_validation import score_labels, scoring_of
 from cogsim.studies.fits.participants import may_classify, with_own_trials
 
@@ -50,27 +50,30 @@ def prediction_target(setup: Setup) -> str:
 def models_for_responses(columns: ResponseColumns, task: Task) -> dict[str, dict[str, Any]]:
     """Return the models to suggest for fitting participants' own trials, as the `models` section of a study.
 
-    Each of them responds trial by trial and is deterministic, so that its fit is quick.
+    Each of them responds trial by trial and is deterministic, so that its fit is quick. If any of them has a
+    compiled function for its predictions, those that have none are left out, since they take a hundred times as long.
     """
     if not columns.shown:
         return {}
     sessions, _ = sessions_in(columns, ())
     longest = max((session.stimuli for session in sessions if session.stimuli), key=len)
-    suggestions = {}
+    suggestions, compiled = {}, {}
     for model in models.REGISTRY.values():
         progress.report()
         if task_of([model], own_trials=True) == task and (task != "categories" or may_classify(model)):
             with suppress(InputError, StopIteration):
-                suggestions[model.name] = next(
-                    ways_to_fit(with_own_trials(Setup(model, longest, model.params()), longest))
-                )
-    return suggestions
+                default = with_own_trials(Setup(model, longest, model.params()), longest)
+                entry = suggestions[model.name] = next(ways_to_fit(default))
+                if default.changed(entry["params"]).algorithm().trial_predictor():
+                    compiled[model.name] = entry
+    return compiled or suggestions
 
 
 def ways_to_fit(default: Setup) -> Iterator[dict[str, Any]]:
     """Yield a study's entry for a model, for each of its algorithms that is deterministic and responds trial by trial.
 
-    In each entry, the first parameter that has a slider and an effect is left free to be fitted.
+    In each entry, the parameters that are usually fitted are left free or, if the model names none, the first that has
+    a slider and an effect.
     """
     specs = default.params.specs()
     candidates: list[dict[str, Any]] = [{}]  # the model's default algorithm comes first
@@ -86,9 +89,9 @@ def ways_to_fit(default: Setup) -> Iterator[dict[str, Any]]:
             if not learner.trial_prediction_name:
                 continue
             values = setup.params_in_effect() | learner.run.algorithm.resolved_params(learner.run.chain.current.state)
-            fit = {}
-            if free := next((name for name in setup.params_in_effect() if specs[name].control.slider), None):
-                fit[free] = list(default_bounds(specs[free], typical_value(values[free])))
+            adjustable = [name for name in setup.params_in_effect() if specs[name].control.slider]
+            free = [name for name in adjustable if specs[name].control.usually_fitted] or adjustable[:1]
+            fit = {name: list(default_bounds(specs[name], typical_value(values[name]))) for name in free}
             yield {"model": default.model.name, "params": params, "fit": fit}
 
 
