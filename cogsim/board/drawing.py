@@ -164,7 +164,7 @@ def held_for_all(panel: Panel, runs: Sequence[PanelRun], setup: Setup) -> str:
 
 def panel_title(panel: Panel, setup: Setup) -> str:
     """Return a title such as 'Clusters, across α and seeds'."""
-    title = next((view.title for view in setup.model.views if view.name == panel.view), panel.view)
+    title = next((view.title for view in setup.all_views if view.name == panel.view), panel.view)
     if panel.across:
         title += f", across {' and '.join(factor_title(factor.name, setup) for factor in panel.across)}"
     return f"{title} (pinned)" if panel.pin else title

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from cogsim import models
-from cogsim.board.panel import BRANCH, CHAIN, COMPOSITION, MAX_RUNS, MODEL, Condition, Factor
+from cogsim.board.panel import BRANCH, CHAIN, COMPOSITION, FITTED_MODEL, MAX_RUNS, MODEL, Condition, Factor
 from cogsim.engine.named_models import NamedModel
 from cogsim.engine.params import ParameterSpec, as_text
 from cogsim.engine.setup import Setup
-from cogsim.engine.variations import SEED, split_further_settings, under_another_model, varied
+from cogsim.engine.variations import SEED, split_further_settings, under_another_model, under_fitted_model, varied
 from cogsim.errors import InputError, unknown_name_error
 
 SUGGESTED_SEEDS = 4
@@ -30,7 +30,7 @@ def factor_title(name: str, setup: Setup) -> str:
             return "algorithms"
         return spec.control.symbol or spec.control.label
     plurals = {SEED: "seeds", CHAIN: "chains", MODEL: "models", BRANCH: "branches", COMPOSITION: "compositions"}
-    return plurals.get(name, name)
+    return (plurals | {FITTED_MODEL: "fitted models"}).get(name, name)
 
 
 def condition_label(condition: Condition, setup: Setup) -> str:
@@ -46,11 +46,13 @@ def condition_label(condition: Condition, setup: Setup) -> str:
             phrases.append(f"chain {value + 1}")
         elif name == SEED:
             phrases.append(f"seed {value}")
+        elif name == FITTED_MODEL:
+            phrases.append(value)
         elif name == BRANCH or (name in specs and specs[name].control.purpose == "chooses algorithm"):
             phrases.append(str(value).replace("=", " = "))
         else:
             phrases.append(f"{factor_title(name, setup)} = {as_text(value)}")
-    return ", ".join(phrases)
+    return ", ".join(filter(None, phrases))
 
 
 def setup_in(condition: Condition, factors: Sequence[Factor], setup: Setup) -> Setup:
@@ -65,6 +67,8 @@ def setup_in(condition: Condition, factors: Sequence[Factor], setup: Setup) -> S
     for name, value in sorted(condition, key=order):
         if name == MODEL:
             setup = under_another_model(setup, models.find(value))
+        elif name == FITTED_MODEL:
+            setup = under_fitted_model(setup, value, models.find)
         elif name == COMPOSITION:
             setup = NamedModel(*value).applied_to(setup)
         elif name not in (CHAIN, BRANCH):
@@ -74,7 +78,7 @@ def setup_in(condition: Condition, factors: Sequence[Factor], setup: Setup) -> S
 
 def suggested(name: str, setup: Setup, resolved: Mapping[str, Any]) -> Factor:
     """Return a factor with values worth comparing. `resolved` has the numbers in force for 'auto' and 'learn'."""
-    if name in (CHAIN, BRANCH):
+    if name in (CHAIN, BRANCH, FITTED_MODEL):
         return Factor(name)
     if name == SEED:
         return Factor(name, tuple(range(setup.seed, setup.seed + SUGGESTED_SEEDS)))

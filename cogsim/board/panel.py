@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Literal, NamedTuple, Self
 
+from cogsim.engine.participant_view import PARTICIPANT_VIEW
 from cogsim.engine.storage.project import ProjectEntry
 from cogsim.figures.arranging import Arrangement
 from cogsim.figures.view_options import ViewOptions
 
 # What runs can differ in, besides a parameter and the seed.
 CHAIN, MODEL, BRANCH, COMPOSITION = "chain", "model", "branch", "composition"
+FITTED_MODEL = "fitted model"  # each of the models that were fitted to the run's participant, at its fitted values
 MAX_FACTORS = 2
 MAX_RUNS = 16  # in one panel
 MAX_PANELS = 12  # on one board
@@ -19,7 +21,7 @@ Condition = tuple[tuple[str, Any], ...]  # the value that one run has of each fa
 
 
 class Factor(NamedTuple):
-    """One thing that a panel's runs differ in, and its values. For chains and branches none are listed."""
+    """One thing that a panel's runs differ in, and its values. Chains, branches and fitted models list none."""
 
     name: str
     values: tuple[Any, ...] = ()
@@ -49,7 +51,8 @@ class Panel:
 
     def with_factor(self, factor: Factor) -> Self:
         """Return the panel across this factor too. It replaces one of the same name or, of two others, the older."""
-        if BRANCH in [each.name for each in (*self.across, factor)]:  # a branch has a history of its own to keep to
+        # A branch has a history of its own to keep to, and a fitted model has parameters of its own.
+        if any(each.name in (BRANCH, FITTED_MODEL) for each in (*self.across, factor)):
             return replace(self, across=(factor,))
         if factor.name in [each.name for each in self.across]:
             return replace(self, across=tuple(factor if each.name == factor.name else each for each in self.across))
@@ -62,6 +65,10 @@ class Panel:
     def without_factor(self, name: str) -> Self:
         across = tuple(each for each in self.across if each.name != name)
         return replace(self, across=across, arrangement=self.arrangement if across else "")
+
+
+# The panel that a participant opens on: their responses, over every model that was fitted to them.
+PARTICIPANT_PANEL = Panel(PARTICIPANT_VIEW, (Factor(FITTED_MODEL),), "overlaid")
 
 
 def conditions_of(factors: tuple[Factor, ...]) -> list[Condition]:
@@ -105,6 +112,19 @@ class Board:
         column, row = self.place_of(index)
         columns[column][row] = panel
         return replace(self, columns=tuple(map(tuple, columns)))
+
+    def with_participant_panel(self) -> "Board":
+        """Return the board with a participant's responses over all their fitted models.
+
+        A panel that already has that view keeps its options. Otherwise the first panel makes way, unless it is pinned.
+        """
+        for index, panel in enumerate(self):
+            if panel.view == PARTICIPANT_VIEW and not panel.pin:
+                is_ready = panel.across == PARTICIPANT_PANEL.across
+                return self if is_ready else self.with_panel(index, replace(PARTICIPANT_PANEL, options=panel.options))
+        if not self[0].pin:
+            return self.with_panel(0, PARTICIPANT_PANEL)
+        return Board(((PARTICIPANT_PANEL,), *self.columns)) if len(self) < MAX_PANELS else self
 
     def swapped(self, index: int, other: int) -> Self:
         return self.with_panel(index, self[other]).with_panel(other, self[index])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cogsim import progress
 from cogsim.analysis.blas import on_one_thread
 from cogsim.board.factors import condition_label, setup_in
-from cogsim.board.panel import BRANCH, CHAIN, MAX_RUNS, Condition, Factor, Panel, Pin, conditions_of
+from cogsim.board.panel import BRANCH, CHAIN, FITTED_MODEL, MAX_RUNS, Condition, Factor, Panel, Pin, conditions_of
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.following import Follower
 from cogsim.engine.params import changes_in_words
@@ -80,9 +80,11 @@ class BoardRuns:
         return conditions_of(self.factors_of(panel, main))[:MAX_RUNS]
 
     def factors_of(self, panel: Panel, main: MainRun) -> tuple[Factor, ...]:
-        """Return a panel's factors, with the chains or branches that there now are as the values of those."""
+        """Return a panel's factors, with the chains, branches or fitted models that there now are as their values."""
         names = [*(entry.lineage.name for entry in main.branches[1 - MAX_RUNS :]), main.name]
-        present = {CHAIN: tuple(range(len(self.leader_of(panel, main)))), BRANCH: tuple(names)}
+        leader = self.leader_of(panel, main)
+        fitted = tuple(fit.name for fit in leader.setup.participant.fits) if leader.setup.participant else ("",)
+        present = {CHAIN: tuple(range(len(leader))), BRANCH: tuple(names), FITTED_MODEL: fitted}
         return tuple(Factor(factor.name, present.get(factor.name, factor.values)) for factor in panel.across)
 
     @on_one_thread()
@@ -155,11 +157,14 @@ class BoardRuns:
         """Return what identifies the follower for a condition. It is empty if the leader itself is to be shown."""
         if branch := branch_named(condition, main):
             return (BRANCH, *branch.segments)
-        varying = tuple(pair for pair in condition if pair[0] not in (CHAIN, BRANCH))
+        setup = self.leader_of(panel, main).setup
+        own_fit = FITTED_MODEL, setup.participant.own_fit if setup.participant else ""
+        varying = tuple(pair for pair in condition if pair[0] not in (CHAIN, BRANCH) and pair != own_fit)
         # The prior that is held across algorithms depends on which others there are.
-        spec = self.leader_of(panel, main).setup.params.spec_for("chooses algorithm")
+        spec = setup.params.spec_for("chooses algorithm")
         algorithms = tuple(factor for factor in panel.across if spec and factor.name == spec.name)
-        return (varying, algorithms) if varying else ()
+        # Two participants may have the same trials and fitted values, but they do not have the same responses.
+        return (varying, algorithms, setup.participant) if varying else ()
 
 
 def branch_named(condition: Condition, main: MainRun) -> ProjectEntry | None:

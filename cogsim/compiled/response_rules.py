@@ -9,7 +9,7 @@ A rule's `values` are three numbers, in the order in which they appear above, of
 one or two. `predictions` is responses × options. For a choice, a single column stands for two options, and predicts the
 second. An answer is the index of the option chosen, or a rating. An answer of NaN is not counted.
 
-fitting/response_rules.py declares the rules as users meet them.
+engine/response_rules.py declares the rules as users meet them.
 """
 
 import math

@@ -315,6 +315,8 @@ class Scene(Generic[ShownAlgorithm, ShownState]):
     row_in_view: int = 0  # the row of the data to keep in sight, in a view that has room for only some rows
     options: ViewOptions = field(default_factory=ViewOptions)  # what the user has chosen for the panel that is drawn
     is_fleeting: bool = False  # whether the figure is one of many that flash past, so that detail may be left out
+    # For a one-pass run, computes the results that it will have at its end, if the user forces no choice.
+    summarise_at_end: Callable[[], Summary | None] = lambda: None
 
     @cached_property
     def summary(self) -> Summary | None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from cogsim.engine.chain_set import ChainSet
+from cogsim.engine.playback import run_sweeps
 from cogsim.engine.posterior import caption_of_state, summary_if_any
 from cogsim.engine.protocol import ModelView, Scene
+from cogsim.engine.setup import Setup
 from cogsim.engine.summary import Summary
 from cogsim.figures.figure import Figure
 
@@ -28,7 +30,18 @@ def scene_of(
     chain = chains.shown_chain if alone is None else chains[alone]
     summarise = partial(summary_if_any, chains, burn, max_draws, alone)
     decision = chain.decision if with_decision else None
-    return Scene(chains.algorithm, chain.current.state, summarise, decision, caption_of_state(chains, alone))
+    caption, at_end = caption_of_state(chains, alone), partial(summary_at_end, chains.setup)
+    return Scene(chains.algorithm, chain.current.state, summarise, decision, caption, summarise_at_end=at_end)
+
+
+@lru_cache(maxsize=16)  # each run on the board may ask at every step
+def summary_at_end(setup: Setup) -> Summary | None:
+    """Return the results of a new run that has been taken to its end, or None if it is a Markov chain."""
+    chains = ChainSet(setup)
+    if not chains.algorithm.one_pass:
+        return None
+    run_sweeps(chains, 1)
+    return summary_if_any(chains)
 
 
 def figure_with_caveat(

@@ -13,6 +13,8 @@ from cogsim.data.matching import is_same_table
 from cogsim.data.origin import Origin
 from cogsim.data.table import Table
 from cogsim.engine.params import Params
+from cogsim.engine.participant import Participant
+from cogsim.engine.participant_view import view_of
 from cogsim.engine.protocol import Algorithm, Inputs, Model, ModelView, Stimuli
 from cogsim.errors import InputError, unknown_name_error
 
@@ -41,9 +43,13 @@ class Setup:
     burn: int | None = None  # how many sweeps summaries leave out; None for the first half
     # Earlier stimuli, if what was estimated from them is being kept through an edit, as it is while a point is dragged.
     estimated_from: Table | None = None
+    # Whose trials these are, if the run is one of a fit's. It is dropped if the stimuli become any others.
+    participant: Participant | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", self.model.stimuli_in(self.data))
+        if self.participant and self.participant.stimuli_digest != self.data.digest:
+            object.__setattr__(self, "participant", None)
         object.__setattr__(self, "seed", checked_integer("seed", self.seed))
         object.__setattr__(self, "chains", checked_integer("chains", self.chains, 1, MAX_CHAINS))
         if self.burn is not None:
@@ -59,10 +65,14 @@ class Setup:
         """Return a copy with these parameters changed."""
         return replace(self, params=self.params.changed(changes))
 
+    def with_participant(self, participant: Participant | None) -> "Setup":
+        """Return a copy that has the responses which this participant gave to its stimuli."""
+        return replace(self, participant=participant and replace(participant, stimuli_digest=self.data.digest))
+
     @property
     def tables(self) -> list[Table]:
-        """The table of stimuli, followed by any other input tables, such as test items."""
-        return [self.data, *self.inputs.values()]
+        """The table of stimuli, followed by any other input tables, such as test items, and any responses."""
+        return [self.data, *self.inputs.values(), *([self.participant.responses] if self.participant else [])]
 
     @property
     def files(self) -> list[Path]:
@@ -116,14 +126,19 @@ class Setup:
         """The kind of stimuli that `data` holds, such as "points", "trials" or "documents"."""
         return self.model.kind_of(self.data)
 
+    @property
+    def all_views(self) -> list[ModelView]:
+        """The model's figures, and that of any participant's responses, whether or not they suit this set-up."""
+        return [*self.model.views, *([view_of(self.participant, self.params)] if self.participant else [])]
+
     @cached_property
     def views(self) -> list[ModelView]:
         """The model's figures that can be drawn with this set-up. Some need test rows, for example."""
-        return [view for view in self.model.views if view.needs is None or view.needs.met_by(self)]
+        return [view for view in self.all_views if view.needs is None or view.needs.met_by(self)]
 
     def view(self, name: str) -> ModelView:
         """Return the model's figure with this name. Raises InputError if there is none that suits this set-up."""
-        views = {view.name: view for view in self.model.views}
+        views = {view.name: view for view in self.all_views}
         if name not in views:
             raise unknown_name_error(f"view of {self.model.name}", name, views)
         if (needs := views[name].needs) and not needs.met_by(self):

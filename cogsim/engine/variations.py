@@ -1,6 +1,6 @@
 """Set-ups that differ from another in one thing: a parameter, the algorithm, the seed or the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -84,6 +84,18 @@ def transfer_setup(original: Setup, model: Model) -> Setup:
         training_range = {name: getattr(original.params, name) for name in model.training_range or ()}
     params = original.params if model.params is original.model.params else model.params.parse(training_range)
     return Setup(model, original.data, params, inputs)
+
+
+def under_fitted_model(setup: Setup, name: str, find_model: Callable[[str], Model]) -> Setup:
+    """Return the set-up of another of the models that were fitted to a run's participant, at its fitted values."""
+    participant = setup.participant
+    if participant is None or name == participant.own_fit:
+        return setup
+    fit = participant.fit_named(name)
+    model = find_model(fit.model)
+    inputs = {role: table for role, table in setup.inputs.items() if model.role_of(role) in model.inputs}
+    other = Setup(model, setup.data, model.params.parse(fit.params), inputs, setup.seed, setup.chains)
+    return other.with_participant(replace(participant, own_fit=name))
 
 
 def under_another_model(setup: Setup, model: Model) -> Setup:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.engine.response_rules import RULES, ResponseRule
 from cogsim.fitting.compiled_predictions import PredictionFunction
-from cogsim.fitting.response_rules import RULES, ResponseRule
 from cogsim.fitting.search_space import FreeNumber, SearchSpace
 
 

@@ -24,6 +24,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.engine.convergence import convergence_of, largest_rhat
+from cogsim.engine.response_rules import ChoiceRule
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting.baseline import Baseline
 from cogsim.fitting.identifiability import parameters_that_trade_off
@@ -35,7 +36,6 @@ from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS, sum_scores_by_bin
 from cogsim.fitting.priors import ResponseScale, priors_of_model, priors_of_rule
 from cogsim.fitting.profile_intervals import maximum_with_intervals
-from cogsim.fitting.response_rules import ChoiceRule
 from cogsim.fitting.settings import FitSettings
 from cogsim.fitting.trial_table import trial_tables
 
@@ -209,7 +209,8 @@ class Fitter:
         likelihood = subject.likelihood
         priors = posteriors.participants.priors
         estimates = [
-            each | {"prior": str(prior)} for each, prior in zip(posteriors.summaries(index), priors, strict=True)
+            each | {"prior_distribution": str(prior)}
+            for each, prior in zip(posteriors.summaries(index), priors, strict=True)
         ]
         draws = posteriors.evenly_spaced(index, SIMULATED_RESPONSE_SETS)
         _, rng = subject.folds_and_generator()

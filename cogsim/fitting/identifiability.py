@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cogsim.engine.response_rules import RuleValues
 from cogsim.fitting.likelihood import ResponseLikelihood
-from cogsim.fitting.response_rules import RuleValues
 
 STEP = 1e-5  # for derivatives, as a fraction of a model parameter's range or of the size of a rule's parameter
 # Parameters trade off if, with each one's effect on the responses scaled to 1, some combination has less effect than

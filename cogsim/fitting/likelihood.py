@@ -9,9 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from cogsim import compiled
+from cogsim.engine.response_rules import ResponseRule
 from cogsim.fitting.compiled_predictions import PredictionFunction
 from cogsim.fitting.optimiser import Cost
-from cogsim.fitting.response_rules import ResponseRule
 from cogsim.fitting.search_space import Point, SearchSpace
 
 # Takes each of the model's free numbers as an array over sets, and the rule's numbers as sets × 3. It fills its last

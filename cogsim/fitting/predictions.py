@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogsim import progress
+from cogsim.engine.response_rules import RULES, ChoiceRule, ResponseRule
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, quoted_list
@@ -16,7 +17,6 @@ from cogsim.fitting.compiled_predictions import CompiledSession, PredictionFunct
 from cogsim.fitting.learners import LearnerSimulator, SimulatedLearner, count_of_orders
 from cogsim.fitting.measures import Measurement, stack_measurements, take_measurement
 from cogsim.fitting.response_coding import are_choices
-from cogsim.fitting.response_rules import RULES, ChoiceRule, ResponseRule
 from cogsim.fitting.responses import Session, index_of_name
 from cogsim.fitting.search_space import SearchSpace
 from cogsim.fitting.settings import FitSettings

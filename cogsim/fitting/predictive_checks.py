@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.engine.response_rules import ChoiceRule
 from cogsim.fitting.predictions import Predictor
-from cogsim.fitting.response_rules import ChoiceRule
 
 SIMULATED_RESPONSE_SETS = 200
 MAX_ITEMS = 40  # up to this many items are checked one by one

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.engine.response_rules import ResponseRule
 from cogsim.errors import InputError, quoted_list, unknown_name_error
-from cogsim.fitting.response_rules import ResponseRule
 from cogsim.fitting.search_space import SearchSpace, uses_log_scale
 
 # Each family of prior, with the names of its arguments.

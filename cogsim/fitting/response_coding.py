@@ -9,8 +9,8 @@ from cogsim.data.columns import Column
 from cogsim.data.domains.trials.columns import distinct_texts
 from cogsim.data.domains.trials.questions import inline_toml
 from cogsim.data.table import Table
+from cogsim.engine.response_rules import RULES, ChoiceRule
 from cogsim.errors import InputError, Question, quoted_list
-from cogsim.fitting.response_rules import RULES, ChoiceRule
 from cogsim.fitting.responses import index_of_name
 
 MIN_RESPONSES = 30  # with fewer responses than this, a category may go unchosen by chance

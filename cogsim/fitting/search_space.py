@@ -115,9 +115,9 @@ class SearchSpace:
 
 @lru_cache(maxsize=16)  # every participant's search begins from the same points
 def halton_points(dimensions: int, count: int, seed: int) -> tuple[Point, ...]:
-    from scipy.stats.qmc import Halton
+    from scipy.stats import qmc
 
-    return tuple(map(tuple, Halton(dimensions, seed=seed).random(count).tolist()))
+    return tuple(map(tuple, qmc.Halton(dimensions, seed=seed).random(count).tolist()))
 
 
 def free_numbers_of(spec: ParameterSpec, declared: DeclaredBounds, design: Setup) -> list[FreeNumber]:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from cogsim.data.domains.trials.conditioning import Trials
+from cogsim.engine.response_rules import ChoiceRule, RuleValues
 from cogsim.fitting.learners import SimulatedLearner
 from cogsim.fitting.measures import Measurement
 from cogsim.fitting.predictions import Predictor
-from cogsim.fitting.response_rules import ChoiceRule, RuleValues
 from cogsim.fitting.responses import Session
 
 Columns = dict[str, list[Any]]

@@ -6,6 +6,7 @@ from pprint import pformat
 from typing import Any
 
 from cogsim.engine.exported import layers_in
+from cogsim.engine.participant_view import PARTICIPANT_VIEW
 from cogsim.engine.reporting.script import (
     LINE_WIDTH,
     check_size,
@@ -93,6 +94,11 @@ def shown_as_code(shown: Shown, names: dict[Source, str], by_chain: bool = False
     """Return the expression for one panel or, with `by_chain`, for the figure that has a panel for each chain."""
     source, name = shown.source, names[shown.source]
     if isinstance(source, RunMoment):
+        if shown.view == PARTICIPANT_VIEW and source.entry.setup.participant:
+            raise InputError(
+                "A script cannot yet draw a participant's responses over all the fitted models. Save the figure, which "
+                "'cogsim rebuild' makes again, or draw one model with results.run(cell).figure('participant')."
+            )
         pools_anyway = shown.chain is None and len(source.chains_to_show(shown.view)) > 1
         given = {"burn": source.entry.setup.burn, "chain": None if by_chain else "all" if pools_anyway else shown.chain}
         keywords = keywords_as_code({key: value for key, value in given.items() if value is not None})

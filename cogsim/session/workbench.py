@@ -54,7 +54,7 @@ class Workbench:
         self.boards: dict[Model, Board] = {}  # of the models whose panels the user has changed
         self.named_models: dict[Model, tuple[NamedModel, ...]] = {}  # the compositions of parts that the user has named
         self._lent_boards: dict[Model, LentBoard] = {}
-        self._lent_stimuli: dict[Model, tuple[str, Table]] = {}  # the name and the table of those that a page last gave
+        self._lent_stimuli: dict[Model, tuple[str, Table]] = {}  # the name and the table of those that were last lent
         self.board_runs = BoardRuns()
         self.figures = Figures()
         self.selected: int | None = None  # the row of the stimuli that the user has selected
@@ -192,20 +192,34 @@ class Workbench:
         self._put_in_place(Workspace(ProjectEntry(setup, stimuli_name=name), finish=finish))
 
     def open_demonstration(self, entry: ProjectEntry) -> None:
-        """Switch to the model of a lesson's page or a thing to try, and give it that run and its stimuli.
+        """Switch to the model of a lesson's page or a thing to try, and give it that run and its stimuli."""
+        workspace = Workspace(entry)
+        if workspace.stimuli_name:
+            workspace.stimuli_name += ", from a lesson"
+        self._lend(workspace)
 
-        The stimuli of the page before are not put on the shelf unless the user has changed them or named a moment.
+    def open_participant(self, entry: ProjectEntry) -> None:
+        """Switch to a run of a fitted model, with its participant's responses on the board.
+
+        The first trial is taken, so that there is a decision to see.
         """
         model = entry.setup.model
+        self._lend(Workspace(entry, steps=1))
+        if model in self.boards:  # the usual board already has that panel
+            self.boards[model] = self.boards[model].with_participant_panel()
+
+    def _lend(self, workspace: Workspace) -> None:
+        """Switch to the model of these stimuli and runs, which are one of a series, such as a lesson's pages.
+
+        The stimuli of the one before are not put on the shelf unless the user has changed them or named a moment.
+        """
+        model = workspace.setup.model
         self.switch(model)
         old = self.workspaces.get(model)
         if old and (old.stimuli_name, old.setup.data) == self._lent_stimuli.get(model) and not old.run_tree.moments:
             del self.workspaces[model]
-        workspace = Workspace(entry)
-        if workspace.stimuli_name:
-            workspace.stimuli_name += ", from a lesson"
         self._put_in_place(workspace)
-        self._lent_stimuli[model] = workspace.stimuli_name, entry.setup.data
+        self._lent_stimuli[model] = workspace.stimuli_name, workspace.setup.data
 
     def borrow_board(self, model: Model, board: Board | None) -> None:
         """Give a model a lesson's board, or with None its usual one. The user's own is still the one that is saved."""
@@ -266,7 +280,7 @@ class Workbench:
         model = entry.setup.model
         old = self.workspaces.get(model)
         self.switch(model)
-        if old is None or (old.stimuli_name and not is_same_table(old.setup.data, entry.setup.data)):
+        if old is None or (old.stimuli_name and not has_same_stimuli_and_responses(old.setup, entry.setup)):
             self._put_in_place(Workspace(replace(entry, lineage=RunLineage())))
             return
         *others, current = old.entries()
@@ -348,6 +362,12 @@ class Workbench:
             if model in self.workspaces:
                 self.put_aside[model] = (*self.put_aside.get(model, ()), self.workspaces[model])
             self.workspaces[model] = Workspace(current, file, others=others)
+
+
+def has_same_stimuli_and_responses(setup: Setup, other: Setup) -> bool:
+    """Return whether two runs are on the same stimuli and, if they have a participant, on the same responses."""
+    digests = {each.participant and each.participant.responses.digest for each in (setup, other)}
+    return len(digests) == 1 and is_same_table(setup.data, other.data)
 
 
 def reason_for_refusal(model: Model, data: Table, inputs: Inputs | None = None) -> InputError | None:

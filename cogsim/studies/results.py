@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from cogsim.data.io.writing import write_csv
 from cogsim.engine.convergence import RHAT_COLUMN
@@ -12,16 +12,38 @@ from cogsim.engine.exported import exported
 from cogsim.engine.reporting.run_report import as_plain_json
 from cogsim.engine.run import Run
 from cogsim.engine.setup import Setup, checked_integer
-from cogsim.errors import unknown_name_error
+from cogsim.errors import InputError, quoted_list, unknown_name_error
 from cogsim.figures import Figure
 from cogsim.figures.composition import Composition, composition_of_views
 from cogsim.figures.page import FORMATS
 from cogsim.figures.sources import FinishedFigures, Source
 from cogsim.files import AnyPath, replacing
+from cogsim.fitting.responses import index_of_name
 from cogsim.output_folder import OutputFolder, Writers
 from cogsim.studies.tidy import Tidy, rows_of, tidy
 
 UNPRINTED_TABLES = ("learners", "trials", "draws")  # the tables that are too long to print
+MAX_NAMES_LISTED = 30  # of participants or conditions, in an error
+
+
+class SessionName(NamedTuple):
+    """Names one participant's responses in one condition. Either is empty if the study does not tell any apart."""
+
+    participant: str
+    condition: str
+
+
+class FittedRuns(Protocol):
+    """The runs behind a fit or a recovery, in which one cell may cover several participants and conditions."""
+
+    def sessions_of(self, cell: int) -> list[SessionName]:
+        """Return the sessions that a cell was fitted to."""
+
+    def has_responses(self, cell: int) -> bool:
+        """Return whether a cell's runs come with a participant's responses."""
+
+    def setup_in(self, cell: int, learner: int, session: int) -> Setup:
+        """Return the set-up of one of a cell's sessions, by its index, at the fitted values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +66,7 @@ class Results:
     files: Sequence[Path] = ()  # the files that the study was read from
     # For a fit only. Gives the same results, with the participants in its figures named (True) or numbered (False).
     with_participants_named: Callable[[bool], "Results"] | None = None
+    fitted_runs: FittedRuns | None = None  # for a fit or a recovery only
 
     @property
     def tables_with_failures(self) -> dict[str, Tidy]:
@@ -70,12 +93,26 @@ class Results:
         ]
         return {cell: rhat for rhat, cell in sorted(pairs)}  # a cell's largest comes last
 
-    def run(self, cell: int, learner: int = 1) -> Run:
+    def run(
+        self, cell: int, learner: int = 1, *, condition: str | int | None = None, participant: str | int | None = None
+    ) -> Run:
         """Run one simulated learner again and return the finished run.
 
-        `cell` numbers the fit or the combination of settings, as in the column "cell" of the study's tables.
+        `cell` numbers the fit or the combination of settings, as in the column "cell" of the study's tables. In a
+        fit or a recovery, `condition` names one of the participant's conditions, and `participant` names one of a group
+        that was fitted together. By default each is the first.
         """
-        run = Run(self.setup_of(checked_integer("cell", cell, 1, self.cells), checked_integer("learner", learner, 1)))
+        cell, learner = checked_integer("cell", cell, 1, self.cells), checked_integer("learner", learner, 1)
+        if self.fitted_runs:
+            session = index_of_session(self.fitted_runs.sessions_of(cell), participant, condition)
+            run = Run(self.fitted_runs.setup_in(cell, learner, session))
+        elif condition is None and participant is None:
+            run = Run(self.setup_of(cell, learner))
+        else:
+            raise InputError(
+                "Only a fit or a recovery takes a condition or a participant. In this study each cell has one "
+                "condition, so choose the cell that has the one you want."
+            )
         run.sweep(self.sweeps)
         return run
 
@@ -113,6 +150,33 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<{self.title}: tables {', '.join(self.tables)}; figures {', '.join(self.figures)}>"
+
+
+def index_of_session(
+    sessions: Sequence[SessionName], participant: str | int | None, condition: str | int | None
+) -> int:
+    """Return the index of a cell's first session with this participant and condition. None stands for any."""
+    participants = [each.participant for each in sessions]
+    whose = participants[0] if participant is None else name_among(participant, participants, "participant")
+    conditions = [each.condition for each in sessions if participant is None or each.participant == whose]
+    if condition is None:
+        return participants.index(whose)
+    wanted = name_among(condition, conditions, "condition")
+    if participant is None:
+        return conditions.index(wanted)
+    return sessions.index(SessionName(whose, wanted))
+
+
+def name_among(wanted: str | int, names: Sequence[str], noun: str) -> str:
+    """Return the name that the user means, or raise an InputError that lists them all. `noun` is what they name."""
+    known = list(dict.fromkeys(filter(None, names)))
+    try:
+        return known[index_of_name(str(wanted), known, noun)]
+    except InputError:
+        advice = (
+            f"Choose from {quoted_list(known, MAX_NAMES_LISTED)}." if known else f"It has none, so leave {noun} out."
+        )
+        raise InputError(f"This cell has no {noun} called '{wanted}'. {advice}", noun) from None
 
 
 def write_tidy(table: Tidy, path: Path) -> None:

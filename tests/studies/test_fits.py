@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, special, stats
 
 import cogsim
-from cogsim.fitting.response_rules import RULES
+from cogsim.engine.response_rules import RULES
 from cogsim.studies.study import find_study
 from cogsim.studies.tidy import rows_of
 

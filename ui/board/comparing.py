@@ -9,7 +9,17 @@ from PySide6.QtWidgets import QMenu
 
 from cogsim.board.drawing import DrawnRun
 from cogsim.board.factors import condition_label, suggested, with_typed_values
-from cogsim.board.panel import BRANCH, COMPOSITION, MAX_RUNS, MODEL, Condition, Factor, Panel, conditions_of
+from cogsim.board.panel import (
+    BRANCH,
+    COMPOSITION,
+    FITTED_MODEL,
+    MAX_RUNS,
+    MODEL,
+    Condition,
+    Factor,
+    Panel,
+    conditions_of,
+)
 from cogsim.engine.variations import SEED
 from cogsim.errors import InputError
 from cogsim.session.snapshot import Snapshot
@@ -78,6 +88,8 @@ class Comparisons(QObject):
             return ""
         setup = snapshot.setup
         values = {**dict(setup.params), SEED: setup.seed, MODEL: setup.model.name}
+        if setup.participant:
+            values[FITTED_MODEL] = setup.participant.own_fit
         label = condition_label(tuple((name, values[name]) for name in names if name in values), setup)
         return f"Main run ({label})" if label else "Main run"
 

@@ -2,7 +2,7 @@
 
 from itertools import cycle
 
-from cogsim.board.panel import Board, Panel
+from cogsim.board.panel import PARTICIPANT_PANEL, Board, Panel
 from cogsim.engine.examples import examples
 from cogsim.engine.setup import Setup
 from cogsim.ui.editors import CELL_EDITOR_KEY, EDITORS, editor_key
@@ -47,6 +47,8 @@ def usual_order(setup: Setup) -> list[str]:
 def default_board(setup: Setup, window_width: int) -> Board:
     """Return one large plot, with the decision and one more panel beside it, and more in a wide window."""
     main, *others = map(Panel, usual_order(setup))
+    if setup.participant:
+        main, others = PARTICIPANT_PANEL, [each for each in (main, *others) if each.view != PARTICIPANT_PANEL.view]
     if window_width >= WIDE_WINDOW and others:
         return Board(((main,), tuple(others[:2]), (Panel(DECISION), Panel(NOTES))), WIDE_WIDTHS)
     second = others[0] if others else Panel(NOTES)

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from PySide6.QtWidgets import QMenu
 
-from cogsim.board.panel import BRANCH, CHAIN, COMPOSITION, MAX_PANELS, MODEL, Board, Panel
+from cogsim.board.panel import BRANCH, CHAIN, COMPOSITION, FITTED_MODEL, MAX_PANELS, MODEL, Board, Panel
 from cogsim.engine.variations import SEED
 from cogsim.figures import Figure
 from cogsim.figures.view_options import ViewOptions
@@ -45,6 +45,8 @@ def add_factors(menu: QMenu, panel: Panel, snapshot: Snapshot, toggle: Callable[
     algorithm = setup.params.spec_for("chooses algorithm")
     titles = {algorithm.name: "Algorithms"} if algorithm and len(algorithm.words) > 1 else {}
     titles[MODEL] = "Models of this family"
+    if setup.participant:
+        titles[FITTED_MODEL] = "Fitted models"
     if len(snapshot.named_models) > 1:
         titles[COMPOSITION] = "Compositions"
     if run is None or run.random:

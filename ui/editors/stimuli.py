@@ -223,8 +223,18 @@ class StimulusDocument(QObject):
 
     def open_demonstration(self, description: str, entry: ProjectEntry) -> None:
         """Replace a model's stimuli and run with these, as one undo step. Undoing it also brings back the board."""
+        self._open_with_board(description, entry, Workbench.open_demonstration)
+
+    def open_participant(self, entry: ProjectEntry) -> None:
+        """As `open_demonstration`, for a run that has a participant's responses."""
+        self._worker.play(False)
+        self._open_with_board("open a participant", entry, Workbench.open_participant)
+
+    def _open_with_board(
+        self, description: str, entry: ProjectEntry, open_entry: Callable[[Workbench, ProjectEntry], None]
+    ) -> None:
         self._push_undo_step(description, self._save_state(entry.setup.model, with_board=True))
-        self._worker.submit(lambda work: work.open_demonstration(entry))
+        self._worker.submit(lambda work: open_entry(work, entry))
         self.select(None)
         self.replaced.emit()
 

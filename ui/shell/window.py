@@ -164,7 +164,8 @@ class Window(QMainWindow):
         from cogsim.ui.studies.window import StudiesWindow
 
         studies = StudiesWindow(self.worker, self.theme, self)
-        studies.run_chosen.connect(self._open_study_run)
+        studies.run_opener.run_chosen.connect(self._open_study_run)
+        studies.run_opener.participant_chosen.connect(self._open_participant)
         studies.outcome.figure_chosen.connect(self.figures.take)
         self.leaving.connect(studies.finish)
         return studies
@@ -439,6 +440,19 @@ class Window(QMainWindow):
         self.status.announce(
             "This is the study's run. Ctrl+T returns to the study, and Ctrl+Shift+B shows your other runs."
         )
+
+    def _open_participant(self, entry: project.ProjectEntry) -> None:
+        """Open a participant of a fit in the main window, ready to be stepped through."""
+        self._prepare_for_another_run()
+        self.stimuli.open_participant(entry)
+        self.board.show_all_panes()
+        self.board.take_focus()
+        self.project_file.note_change()
+        self.studies.hide()
+        self.activateWindow()
+        label = entry.setup.participant and entry.setup.participant.label
+        called = f", called '{label}' in figures" if label else ""
+        self.status.announce(f"This is {entry.stimuli_name}{called}. Step or Play. Ctrl+T returns to the study.")
 
     def _open_replication(self, setup: Setup) -> None:
         """Open one of a replication's runs in the main window, ready to be stepped through."""

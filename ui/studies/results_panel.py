@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QTableView, Q
 from cogsim.engine.params import as_text
 from cogsim.figures.composition import Composition, usual_column_count
 from cogsim.figures.figure import Figure
+from cogsim.session.row_runs import RowRun, runs_of_row
 from cogsim.studies.results import Results
 from cogsim.studies.tidy import Tidy
 from cogsim.ui.editors.cells import ROOT_INDEX, ModelIndex
@@ -30,6 +31,15 @@ from cogsim.ui.widgets import (
 
 MAX_SIDE_BY_SIDE = 6
 TOO_MANY_TO_DRAW = "These results are too many to draw. Pick one entry of the measure."
+# The text and the tooltip of the button that opens a row, by whether the row has a participant's responses.
+OPEN_BUTTON = {
+    False: ("Open as a run", "Open the selected row's run in the workbench. A double click does the same."),
+    True: (
+        "Open the participant",
+        "Open this participant's trials in the workbench, with their responses over every fitted model. The row's "
+        "model is the one that you step. A double click does the same.",
+    ),
+}
 WELCOME_MESSAGE = "Choose a question on the left and press Run, or open one of the examples."
 
 
@@ -84,7 +94,7 @@ class ResultsPanel(QWidget):
     """A panel with a study's figures above and its tables below. A table's row can be opened as a run."""
 
     figure_chosen = Signal(Composition, bool)  # panels for the editor, and whether they are added to its open figure
-    run_chosen = Signal(int, int)  # the numbers of a cell of the study's design and of a learner in it
+    run_chosen = Signal(RowRun)
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -95,6 +105,7 @@ class ResultsPanel(QWidget):
         self.titles: dict[str, str] = {}  # each entry's title
         self.figures = DropDown("Figure", 30)
         self.tables = DropDown("Table", 12)
+        self.sessions = DropDown("Condition to open", 14)
         self.grid = QTableView()
         self.cards = [FigureCard(theme) for _ in range(MAX_SIDE_BY_SIDE)]
         self._panels = QGridLayout()
@@ -108,7 +119,7 @@ class ResultsPanel(QWidget):
         self.add_to_figure.clicked.connect(lambda: self._export(adds=True))
         self.methods.setToolTip(tooltip("A paragraph for a paper, on the models, their settings and what was done."))
         self.save.setToolTip(tooltip("Each table as CSV, each figure as PDF, and the paragraph of methods."))
-        self.open.setToolTip(tooltip("Open the selected row's run in the workbench. A double click does the same."))
+        self.sessions.setToolTip(tooltip("Which of the selected row's conditions, or of its group, to open."))
         self.recover.setToolTip(
             tooltip("Simulate participants on these trials from each model, and see whether the fit finds them.")
         )
@@ -130,7 +141,7 @@ class ResultsPanel(QWidget):
                 self.names,
             )
         )
-        choices = row(self.tables, self.open, STRETCH, self.recover)
+        choices = row(self.tables, self.open, self.sessions, STRETCH, self.recover)
         self._below.setLayout(column(choices, self.grid, self.verdict, self.notes))
         self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 6200, self._below: 3800})))
         self.figures.currentIndexChanged.connect(self._show_figure)
@@ -210,14 +221,25 @@ class ResultsPanel(QWidget):
         for index in range(table_model.columnCount()):  # widen each column, or the headings run together
             self.grid.setColumnWidth(index, self.grid.columnWidth(index) + 10)
         self.grid.selectRow(0)
-        self.open.setEnabled("cell" in table_model.table)
+        self.grid.selectionModel().currentRowChanged.connect(self._offer_runs)
+        self._offer_runs()
+
+    def _runs_of_selected_row(self) -> dict[str, RowRun]:
+        index = max(self.grid.currentIndex().row(), 0)
+        selected = {name: cells[index] for name, cells in self._table_model.table.items()}
+        return runs_of_row(self.results, selected) if self.results else {}
+
+    def _offer_runs(self) -> None:
+        """Say what the selected row opens and, if it covers several conditions, list them. The last choice stays."""
+        runs = self._runs_of_selected_row()
+        self.sessions.offer({title: title for title in runs}, self.sessions.currentData())
+        self.sessions.setVisible(len(runs) > 1)
+        text, about = OPEN_BUTTON[any(run.has_responses for run in runs.values())]
+        self.open.setText(text)
+        self.open.setToolTip(tooltip(about if runs else "Choose a table whose rows are fits or runs, such as Fits."))
+        self.open.setEnabled(bool(runs))
 
     def _open(self) -> None:
-        """Ask for the run behind the selected row of results to be opened in the main window.
-
-        If the row names no simulated learner, the first learner with that row's combination of settings is used.
-        """
-        table = self._table_model.table
-        row_index = max(self.grid.currentIndex().row(), 0)
-        if "cell" in table:
-            self.run_chosen.emit(table["cell"][row_index], table["learner"][row_index] if "learner" in table else 1)
+        """Ask for the run behind the selected row of results to be opened in the main window."""
+        if run := self._runs_of_selected_row().get(self.sessions.currentData()):
+            self.run_chosen.emit(run)

@@ -8,7 +8,7 @@ from statistics import median
 from time import strftime
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QWidget
 
 from cogsim.data import reading
@@ -54,6 +54,7 @@ from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.studies.form import QUESTIONS, StudyForm
 from cogsim.ui.studies.results_panel import WELCOME_MESSAGE, ResultsPanel
+from cogsim.ui.studies.run_opening import RunOpener
 from cogsim.ui.widgets import (
     STRETCH,
     add_action,
@@ -78,8 +79,6 @@ MAX_EARLIER_STUDIES = 8  # how many earlier studies keep their results in the Ea
 class StudiesWindow(QWidget):
     """A window with a study's form on the left and its results on the right. Studies run in the background."""
 
-    run_chosen = Signal(Setup, int)  # a run to open in the workbench, and its number of sweeps
-
     def __init__(self, worker: Worker, theme: Theme, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Studies")
@@ -95,6 +94,7 @@ class StudiesWindow(QWidget):
         self.preparation = BackgroundRunner(
             PROGRESS_LABEL, self
         )  # reads responses, and finds the models that suit a study
+        self.run_opener = RunOpener(self.banner, self)
         self.import_dialog = ImportDialog(worker, theme, self)
         self.examples = QMenu(self)
         self.earlier_menu = QMenu(self)
@@ -150,14 +150,15 @@ class StudiesWindow(QWidget):
         self.import_dialog.import_accepted.connect(self._use_responses)
         self.form.folder_wanted.connect(self._choose_folder)
         self.form.columns_wanted.connect(self._ask_about_columns)
-        self.outcome.run_chosen.connect(self._open_run)
+        self.outcome.run_chosen.connect(self.run_opener.open)
+        self.run_opener.stimuli_sent.connect(self._note_stimuli_as_seen)
         self.outcome.methods.clicked.connect(self._copy_methods)
         self.outcome.save.clicked.connect(self._save_results)
         self.outcome.recover.clicked.connect(self._recover)
 
     def finish(self) -> None:
         """End the window's background tasks, before the application closes."""
-        for each in (self.background, self.preparation):
+        for each in (self.background, self.preparation, self.run_opener.background):
             each.finish()
 
     def bring_up(self) -> None:
@@ -506,16 +507,8 @@ class StudiesWindow(QWidget):
         self._show_fields(self._results_fields | {"kind": "recover", "responses": responses}, Path())
         self.run()
 
-    def _open_run(self, cell: int, learner: int) -> None:
-        """Open in the main window the run of one simulated learner, for the combination of settings numbered `cell`."""
-
-        def open_run(results: Results) -> None:
-            setup = results.setup_of(cell, learner)
-            self._last_seen_stimuli = setup.data
-            self.run_chosen.emit(setup, results.sweeps)
-
-        if results := self.outcome.results:
-            self._run_showing_errors(partial(open_run, results))
+    def _note_stimuli_as_seen(self, stimuli: Table) -> None:
+        self._last_seen_stimuli = stimuli
 
     def _copy_methods(self) -> None:
         if results := self.outcome.results:

@@ -33,6 +33,7 @@ def script(run: Run, views: Sequence[str] = ()) -> str:
     burn = [] if run.setup.burn is None else [f"burn={run.setup.burn}"]
     if summary_if_any(run.chains):
         lines.append(f"summary = run.summary({''.join(burn)})")
+    views = [view for view in views if view in [own.name for own in run.setup.model.views]]  # it holds no responses
     lines += [f"run.figure({', '.join([repr(view), *burn])}).save({f'{view}.pdf'!r})" for view in views]
     return "\n".join(lines) + "\n"
 

@@ -21,6 +21,7 @@ from cogsim.data.table import Table
 from cogsim.engine.chain_set import ChainSet
 from cogsim.engine.examples import is_bundled
 from cogsim.engine.history import Checkpoint, Edit, HeatedReplicas, History, Intervention, Position, Segment
+from cogsim.engine.participant import Participant
 from cogsim.engine.protocol import Model
 from cogsim.engine.series import Arrays, RecordBlock, Series, join_blocks
 from cogsim.engine.setup import Setup
@@ -237,6 +238,7 @@ def lineage_to_json(lineage: RunLineage) -> Json:
 
 
 def setup_to_json(setup: Setup) -> Json:
+    participant = {"participant": setup.participant.to_json(table_to_json)} if setup.participant else {}
     return {
         "model": setup.model.name,
         **stimuli_to_json(setup),
@@ -244,6 +246,7 @@ def setup_to_json(setup: Setup) -> Json:
         "seed": setup.seed,
         "chains": setup.chains,
         "burn": setup.burn,
+        **participant,
     }
 
 
@@ -257,7 +260,15 @@ def setup_from_json(run: Json, find_model: Callable[[str], Model]) -> Setup:
     inputs = {role: table_from_json(table) for role, table in run["inputs"].items()}
     data = table_from_json(run["data"])
     params = model.params.parse(run["params"])
-    return Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"])
+    setup = Setup(model, data, params, inputs, run["seed"], run["chains"], run["burn"])
+    return with_saved_participant(setup, run, table_from_json)
+
+
+def with_saved_participant(setup: Setup, run: Json, read_table: Callable[[Json], Table]) -> Setup:
+    """Return the set-up with the participant that the JSON of its run has, if it has one."""
+    return (
+        setup.with_participant(Participant.from_json(run["participant"], read_table)) if "participant" in run else setup
+    )
 
 
 def table_to_json(table: Table) -> Json:

@@ -127,8 +127,11 @@ def contents_of(
     for edit in edits_of(entry):
         earlier, stimuli = stimuli, written_stimuli(edit.data, edit.inputs)
         edits.append(stimuli_as_changes(stimuli, earlier) | {"rows": edit.rows, "keep_estimates": edit.keep_estimates})
+    run = setup_to_json(setup) | first_stimuli
+    if setup.participant:
+        run["participant"] = setup.participant.to_json(lambda responses: write_table(responses, lambda: responses))
     return {
-        "run": setup_to_json(setup) | first_stimuli,
+        "run": run,
         "actions": actions_of(entry, algorithm.one_pass),
         **({"edits": edits} if edits else {}),
         "results": result_sums_of(entry, algorithm, summary),

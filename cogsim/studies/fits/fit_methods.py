@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from cogsim.engine.params import as_text
+from cogsim.engine.response_rules import RULES, ChoiceRule
 from cogsim.errors import plural, quoted_list
 from cogsim.fitting.fits import MONTE_CARLO_REPEATS
 from cogsim.fitting.posterior_sampling import CHAINS
 from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS
-from cogsim.fitting.response_rules import RULES, ChoiceRule
 from cogsim.fitting.search_space import LOG_SCALE_RATIO
 from cogsim.studies.fits.participants import subjects_in
 from cogsim.studies.results import Results
@@ -94,11 +94,11 @@ def describe_priors(study: Study, results: Results) -> Iterator[str]:
             f"mean and a half-Normal({declared.group_spread:g}) prior on their standard deviation, so that the "
             "group's median had the prior that follows."
         )
-    rows = [row for row in rows_of(results.tables["parameters"]) if row.get("prior")]
+    rows = [row for row in rows_of(results.tables["parameters"]) if row.get("prior_distribution")]
     by_owner: dict[str, dict[str, str]] = {}
     for row in sorted(rows, key=lambda row: row.get("of") == "rule"):
         owner = "the response rule" if row.get("of") == "rule" else f"'{row['model']}'"
-        by_owner.setdefault(owner, {})[f"{row['parameter']} ~ {row['prior']}"] = ""
+        by_owner.setdefault(owner, {})[f"{row['parameter']} ~ {row['prior_distribution']}"] = ""
     for owner, priors in by_owner.items():
         yield f"The priors of {owner} were: {'; '.join(priors)}."
 

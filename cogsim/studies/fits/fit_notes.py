@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from cogsim.engine.response_rules import RULES, ChoiceRule, responses_follow_predictions
 from cogsim.errors import plural, quoted_list
-from cogsim.fitting.response_rules import RULES, ChoiceRule, responses_follow_predictions
 from cogsim.studies.tidy import group_rows
 
 SURPRISING_PROBABILITY = 0.001  # held-out choices that are less probable than this are counted in a note

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
-from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting import predictive_checks
 from cogsim.fitting.fits import Fit, Subject
@@ -14,8 +13,9 @@ from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.responses import Session
 from cogsim.studies.fits import fit_comparison, fit_figures, fit_tables
 from cogsim.studies.fits.fit_notes import notes_on_fits
+from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
 from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
-from cogsim.studies.fits.participants import WHOLE_GROUP, check_before_fitting, fitted_setup, predictor_of, subjects_in
+from cogsim.studies.fits.participants import WHOLE_GROUP, check_before_fitting, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import Tidy, tidy
@@ -100,16 +100,20 @@ class FitPlan:
             notes.append(
                 f"{plural(len(failures), 'fit')} failed, of {quoted_list(whose)}. The first: {failures[0]['error']}"
             )
-
-        def setup_of(cell: int, learner: int) -> Setup:
-            subject, model = self.cells[cell - 1]
-            predictor = predictor_of(self.study, model, self.subjects[subject])
-            return fitted_setup(predictor, outcomes[subject, model], learner)
-
+        cells = [
+            FittedCell(
+                model,
+                self.subjects[who],
+                outcomes[who, model],
+                partial(predictor_of, self.study, model, self.subjects[who]),
+            )
+            for who, model in self.cells
+        ]
+        runs, sweeps = FittedCells(self.study, cells), self.study.declared.sweeps
         is_named = self.study.declared.name_participants or list(self.subjects) == [WHOLE_GROUP]
         labels = {subject: subject if is_named else str(number) for number, subject in enumerate(self.subjects, 1)}
         figures = fit_figures.draw_fit_figures(tables, labels, self.study.declared)
-        return Results(tables, figures, failures, setup_of, len(self.cells), self.study.declared.sweeps, notes)
+        return Results(tables, figures, failures, runs.setup_of, len(cells), sweeps, notes, fitted_runs=runs)
 
     def _tables(self, fits: Sequence[Fit], group: Sequence[Mapping[str, Any]]) -> dict[str, Tidy]:
         """Return the tables that have any rows, in the order in which they are shown."""

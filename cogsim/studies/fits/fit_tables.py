@@ -53,7 +53,7 @@ def parameter_rows(fit: Mapping[str, Any]) -> list[dict[str, Any]]:
             **{key: each[key] for key in ("of", "parameter", "value", "low", "high")},
             "at_bound": each.get("at_bound", False),
             "trades_off_with": ", ".join(each.get("trades_off_with", ())),
-            **{key: each[key] for key in (RHAT_COLUMN, "ess", "prior") if key in each},
+            **{key: each[key] for key in (RHAT_COLUMN, "ess", "prior_distribution") if key in each},
         }
         for each in fit["estimates"]
     ]

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cogsim import progress
+from cogsim.engine.response_rules import RULES
 from cogsim.errors import InputError, unknown_name_error
 from cogsim.fitting.fits import MIN_GROUP_SIZE, Fit, Fitter, too_few_for_a_group
 from cogsim.fitting.priors import ResponseScale, priors_of_model, priors_of_rule
-from cogsim.fitting.response_rules import RULES
 from cogsim.fitting.responses import Session
 from cogsim.fitting.settings import Method
 from cogsim.studies.fits.participants import predictor_of, predictors_with_options

@@ -9,12 +9,12 @@ from cogsim.data.domains.trials.columns import distinct_texts
 from cogsim.data.table import Table
 from cogsim.engine.params import Purpose
 from cogsim.engine.protocol import Model
+from cogsim.engine.response_rules import ChoiceRule
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.response_coding import check_categories, check_responses
 from cogsim.fitting.response_columns import ResponseColumns
-from cogsim.fitting.response_rules import ChoiceRule
 from cogsim.fitting.responses import Session, sessions_in
 from cogsim.fitting.search_space import SearchSpace
 from cogsim.studies.declaration import Condition
@@ -149,10 +149,10 @@ def may_classify(model: Model) -> bool:
     return model.stimuli in ("categories", "points") and not model.training_range
 
 
-def fitted_setup(predictor: Predictor, fit: dict[str, Any] | Failure, learner: int) -> Setup:
-    """Return one simulated learner's set-up at the fitted parameters, for the fit's first participant and condition.
+def fitted_setup(predictor: Predictor, fit: dict[str, Any] | Failure, learner: int, session: int = 0) -> Setup:
+    """Return one simulated learner's set-up at the fitted parameters, for the fit's session with this index.
 
     If the fit failed, the parameters keep the values that they had before it.
     """
-    design = predictor.designs[0].changed({} if isinstance(fit, Failure) else fit["params"])
+    design = predictor.designs[session].changed({} if isinstance(fit, Failure) else fit["params"])
     return predictor.simulator.setup(design, learner)[0]

@@ -15,7 +15,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.analysis.dependence import correlation
-from cogsim.engine.setup import Setup
+from cogsim.engine.response_rules import RuleValues
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.fitting.fits import Subject
@@ -23,14 +23,14 @@ from cogsim.fitting.learners import MAX_LEARNERS, LearnerSimulator
 from cogsim.fitting.maximum_likelihood import fitted_rule
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.priors import ResponseScale
-from cogsim.fitting.response_rules import RuleValues
 from cogsim.fitting.responses import Session
 from cogsim.fitting.search_space import uses_log_scale
 from cogsim.studies.fits import fit_figures
 from cogsim.studies.fits.fit_comparison import CRITERIA
 from cogsim.studies.fits.fit_tables import summarise_fit
+from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
 from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
-from cogsim.studies.fits.participants import check_before_fitting, fitted_setup, predictor_of, subjects_in
+from cogsim.studies.fits.participants import check_before_fitting, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import Rows, columns_of, group_rows, tidy
@@ -78,13 +78,17 @@ class Recovery:
         batches = batches_of(range(1, declared.participants + 1), declared.method)
         return list(product(declared.models, batches, declared.models))
 
+    def sessions_of(self, participant: int) -> Sequence[Session]:
+        """Return the sessions whose trials the simulated participant with this number meets."""
+        return self.subjects[(participant - 1) % len(self.subjects)]
+
     def predictor_for(self, model: str, participant: int) -> Predictor:
         """Return a model, set up to predict the responses on the trials that one simulated participant meets.
 
         With shuffled orders, each participant has an order of their own, and the fitted model meets the same order.
         """
         declared = self.study.declared
-        sessions = self.subjects[(participant - 1) % len(self.subjects)]
+        sessions = self.sessions_of(participant)
         predictor = predictor_of(self.study, model, sessions)
         if declared.responses.data or declared.orders == "given":
             return predictor
@@ -150,7 +154,7 @@ class Recovery:
                 labels = {"cell": cell, "participant": participant, "model": model}
                 for true, each in zip(fit["true"], fit["estimates"], strict=False):  # the rule's estimates come last
                     found = {"fitted": each["value"], "low": each["low"], "high": each["high"]}
-                    prior = {"prior": each["prior"]} if "prior" in each else {}
+                    prior = {"prior_distribution": each["prior_distribution"]} if "prior_distribution" in each else {}
                     values.append(labels | {"parameter": each["parameter"], "true": true, **found, **prior})
         agreement, figures = self._parameter_recovery(values)
         tables = {"recovery": tidy(agreement), "parameters": tidy(values), "fits": tidy(fits)}
@@ -159,15 +163,17 @@ class Recovery:
             tables["confusion"] = tidy(counts)
             figures["confusion"] = fit_figures.draw_confusion_matrix(counts)
         tables["rules"] = tidy(rules.values())
-
-        def setup_of(cell: int, learner: int) -> Setup:
-            _, participant, model = self.cells[cell - 1]
-            return fitted_setup(self.predictor_for(model, participant), outcomes[self.cells[cell - 1]], learner)
-
+        cells = [
+            FittedCell(
+                model, self.sessions_of(who), outcomes[source, who, model], partial(self.predictor_for, model, who)
+            )
+            for source, who, model in self.cells
+        ]
+        runs, sweeps = FittedCells(self.study, cells), self.study.declared.sweeps
         notes = []
         if any(self.real_rules.values()):
             notes.append("The simulated participants responded as the median real one did, as the table 'rules' shows.")
-        return Results(tables, figures, failures, setup_of, len(self.cells), self.study.declared.sweeps, notes)
+        return Results(tables, figures, failures, runs.setup_of, len(cells), sweeps, notes, fitted_runs=runs)
 
     def _parameter_recovery(self, values: Rows) -> tuple[Rows, dict[str, Figure]]:
         """Compare true and fitted `values`. Return a row and a figure for each parameter.

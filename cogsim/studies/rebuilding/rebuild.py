@@ -197,6 +197,7 @@ def rebuild_run(
         data = upgrade_stimuli(data, model.stimuli)
         params = model.params.as_in_first_release(params, data)
     original = Setup(model, data, model.params.parse(params), inputs, recorded["seed"], recorded["chains"])
+    original = project.with_saved_participant(original, recorded, saved.table)
     run = Run(original.changed(changes), as_saved=saved.is_format_1 and not changes)
     if before_work:
         before_work(run)

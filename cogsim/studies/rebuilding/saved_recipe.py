@@ -125,7 +125,10 @@ def table_entries(contents: Json) -> list[Json]:
 def tables_of_part(contents: Json) -> list[Json]:
     if "run" in contents:
         stages = [contents["run"], *contents.get("edits", ())]
-        return [table for stage in stages for table in (stage["data"], *stage["inputs"].values())]
+        tables = [table for stage in stages for table in (stage["data"], *stage["inputs"].values())]
+        if participant := contents["run"].get("participant"):
+            return [table | {"taken_from": participant["taken_from"]} for table in (*tables, participant["responses"])]
+        return tables
     return list(contents.get("tables", {}).values())
 
 

@@ -23,6 +23,7 @@ from cogsim.data.table import Table
 from cogsim.engine.storage import project
 from cogsim.engine.storage.archive import Json
 from cogsim.errors import InputError, plural, quoted_list
+from cogsim.fitting.session_tables import tables_of_sessions
 from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.recent_files import recent_data
 from cogsim.studies.rebuilding.project_figures import figures_from_json
@@ -71,10 +72,14 @@ class WithheldTable:
             [legacy_column_fields(*each) for each in written["roles"]] if self.is_format_1 else written["columns"]
         )
         self.origin = Origin() if self.is_format_1 else Origin.from_json(written["origin"])
+        # If it may be one participant's part of a table of everyone's responses, this describes that table.
+        self.whole = WithheldTable(written["taken_from"], format_version) if "taken_from" in written else None
 
     def __str__(self) -> str:
         if self.is_format_1:
             return f"'{self.written['source']}'"
+        if self.whole and self.whole.origin == self.origin:
+            return str(self.whole)
         rows, shape = self.written["rows"], self.written.get("image_shape")
         size = plural(rows, "image") if shape else f"{plural(rows, 'row')} and {plural(len(self.columns), 'column')}"
         origins = {"file": "a file", "array": "an array or a table in a script", "clipboard": "the clipboard"}
@@ -86,6 +91,16 @@ class WithheldTable:
         """Return the one of these tables that was withheld, in the form that it then had, or None."""
         unconverted = [table for table in tables if table.digest == self.written["digest"]]
         forms = (self._matching_form(table) for table in unconverted or tables)
+        found = next((form for form in forms if form is not None), None)
+        if found is None and self.whole:
+            return self._part_of(self.whole.find_among(tables))
+        return found
+
+    def _part_of(self, whole_table: Table | None) -> Table | None:
+        """Return the withheld table if it is one participant's part of this table of everyone's responses."""
+        if whole_table is None or self.whole is None:
+            return None
+        forms = map(self._matching_form, tables_of_sessions(self.whole.with_recorded_columns(whole_table)))
         return next((form for form in forms if form is not None), None)
 
     def find_in(self, source: DataSource, given_options: Mapping[str, Any]) -> Table | None:
@@ -93,6 +108,9 @@ class WithheldTable:
 
         If the source cannot be read in any of the ways that are tried, raise the first error.
         """
+        with suppress(InputError):  # the source may still be the table itself
+            if self.whole and (part := self._part_of(self.whole.find_in(source, given_options))) is not None:
+                return part
         was_read = isinstance(source.data, Table)
         if was_read and (found := self._matching_form(source.data)) is not None:
             return found
