@@ -159,12 +159,17 @@ class ResponseScale:
         }
 
 
+def default_prior(low: float, high: float) -> str:
+    """Return a model's parameter's default prior, which is even between its bounds, by the log if the search is."""
+    return "log-uniform" if uses_log_scale(low, high) else "uniform"
+
+
 def priors_of_model(space: SearchSpace, stated: Mapping[str, str]) -> list[Prior]:
-    """Return the prior of each free number. By default it is even between the bounds, by the log if the search is."""
+    """Return the prior of each of a model's free numbers: the one `stated` for its parameter, or the default."""
     priors = []
     for each in space.free:
-        default = "log-uniform" if uses_log_scale(each.low, each.high) else "uniform"
-        priors.append(Prior.parse(stated.get(each.parameter, default), each.parameter, each.low, each.high))
+        text = stated.get(each.parameter, default_prior(each.low, each.high))
+        priors.append(Prior.parse(text, each.parameter, each.low, each.high))
     return priors
 
 

@@ -1,6 +1,6 @@
 """Passing people's responses between the import dialog, where the user says what each column is, and a study's form."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from cogsim.data.io.formats.inline_tables import to_inline_table
 from cogsim.data.reading import DataSource
 from cogsim.data.table import Table
 from cogsim.errors import validated
-from cogsim.fitting.response_columns import ResponseColumns, columns_declared, keep_used_columns
+from cogsim.fitting.response_columns import MAX_SPLITS, ResponseColumns, columns_declared, keep_used_columns
 from cogsim.session.importing.attempt import ReadAttempt, try_reading
 from cogsim.session.importing.first_reading import guess_task, looks_like_responses
 from cogsim.studies.declaration import Responses
@@ -24,6 +24,7 @@ class ResponsesOverview(NamedTuple):
 
     summary: str = ""  # what the models will be given, in words
     learners: Mapping[str, dict[str, Any]] = {}  # the models that suit the table, as a study would declare them
+    split_headings: Sequence[str] = ()  # of the columns that the predictive check could be split by
 
 
 def holds_responses(table: Table) -> bool:
@@ -37,9 +38,18 @@ def overview_of_responses(accepted: ReadAttempt) -> ResponsesOverview:
     """Return the summary of a table of responses that has been read, with the models that could be fitted to it."""
     assert accepted.assigned is not None and accepted.holds not in ("stimuli", "trials")
     task: Task = accepted.holds
-    return ResponsesOverview(
-        accepted.summary, models_for_responses(ResponseColumns(keep_used_columns(accepted.assigned, task)), task)
-    )
+    learners = models_for_responses(ResponseColumns(keep_used_columns(accepted.assigned, task)), task)
+    table = accepted.assigned if len(accepted.source.paths) == 1 else without_ignored_columns(accepted.assigned)
+    split_headings = [
+        column.name
+        for index, column in enumerate(table.columns)
+        if column.role not in ("response", "participant") and 1 < len(table.levels(index)) <= MAX_SPLITS
+    ]
+    return ResponsesOverview(accepted.summary, learners, split_headings)
+
+
+def without_ignored_columns(table: Table) -> Table:
+    return table.without_columns(table.columns_with("ignore"))
 
 
 def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
@@ -50,7 +60,7 @@ def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
     """
     assert accepted.assigned is not None
     if len(accepted.source.paths) != 1:
-        used = accepted.assigned.without_columns(accepted.assigned.columns_with("ignore"))
+        used = without_ignored_columns(accepted.assigned)
         return {"data": to_inline_table(used, float("nan")) | {"names": [], "names_heading": ""}}
     options = {name: value for name, value in accepted.options.items() if value or value in (0, False)}
     return {"data": accepted.source.paths[0], "read": options}

@@ -22,8 +22,9 @@ from cogsim.session.study_files import map_tables
 from cogsim.studies.declaration import DEFAULT_FOLDS, MAX_LEARNERS, Declaration
 from cogsim.studies.study import params_for_model
 from cogsim.ui.studies.conditions import ConditionList
+from cogsim.ui.studies.fit_options import FitOptions, separated
 from cogsim.ui.studies.model_tabs import ModelTabs
-from cogsim.ui.studies.parameters import FIT_HINT, VARY_HINT
+from cogsim.ui.studies.parameters import FIT_HINT, PRIOR_HINT, VARY_HINT
 from cogsim.ui.widgets import STRETCH, DropDown, column, escape_ampersands, label, row, small_button, spin_box, tooltip
 
 QUESTIONS = {
@@ -35,8 +36,8 @@ QUESTIONS = {
 # The numbers that each kind of study asks for, besides the sweeps and the seed.
 NUMBERS_BY_KIND = {
     "simulate": ("learners", "block"),
-    "fit": ("learners", "starts", "folds"),
-    "recover": ("learners", "participants", "starts"),
+    "fit": ("learners", "starts", "folds", "draws"),
+    "recover": ("learners", "participants", "starts", "draws"),
     "compare": ("learners", "folds"),
 }
 # Each number's limits and tooltip.
@@ -49,6 +50,7 @@ NUMBERS = {
     "participants": ((3, 10_000), "How many participants are simulated from each model."),
     "starts": ((1, 100), "How many searches for the best fit, each from another starting point."),
     "folds": ((0, 1000), "How many parts of the data are held out in turn, or 0 for none."),
+    "draws": ((20, 10**6), "How many draws each of four chains keeps from the posterior, after as many of warm-up."),
     "sweeps": ((2, 10**7), "How many sweeps a Markov chain makes. The first half is burn-in."),
     "seed": ((1, 999), "Studies with different seeds share no learner."),
 }
@@ -84,6 +86,7 @@ class StudyForm(QWidget):
         self.title = QLineEdit()
         self.measures = DropDown("Measure")
         self.orders, self.rule, self.by, self.source = (DropDown(name) for name in ("Orders", "Rule", "Fit", "Stimuli"))
+        self.fit_options = FitOptions()
         self.folder = small_button("Folder…", "A folder with a file for each participant", self.folder_wanted.emit)
         self.columns = small_button(
             "Columns…", "Say what each column is, and which rows to keep", self.columns_wanted.emit
@@ -105,6 +108,7 @@ class StudyForm(QWidget):
         self.kind.offer(QUESTIONS, "")
         self.kind.currentIndexChanged.connect(self._show_relevant_controls)
         self.source.currentIndexChanged.connect(self._show_relevant_controls)
+        self.fit_options.method.currentIndexChanged.connect(self._show_relevant_controls)
 
     def _lay_out(self) -> None:
         self._form = QFormLayout()
@@ -119,8 +123,11 @@ class StudyForm(QWidget):
             self._responses_row,
             self.given,
             self.source,
-            self.rule,
+            self.fit_options.method_row,
             self.by,
+            self.rule,
+            self.fit_options.rule_values,
+            self.fit_options.check_by,
             self.measures,
             self.orders,
         ):
@@ -161,16 +168,23 @@ class StudyForm(QWidget):
         has_responses = self._has_responses
         shown: dict[QWidget, bool] = dict.fromkeys((self._responses_row, self.source, self.by), has_responses)
         shown[self.given] = has_responses and bool(self.given.text())
-        shown[self.rule] = self._fitting
+        options = self.fit_options
+        shown |= dict.fromkeys((self.rule, options.method_row, options.rule_values), self._fitting)
+        shown[self.by] = has_responses and not options.is_hierarchical
+        shown[options.check_by] = kind == "fit"
+        options.spread.setVisible(options.is_hierarchical)
         shown[self.measures] = shown[self.orders] = kind != "compare" and self._lists_stimuli
         for widget, visible in shown.items():
             self._form.setRowVisible(widget, visible)
         self.conditions.setVisible(self._lists_stimuli)
+        has_priors = self._fitting and options.samples_posteriors
+        asked_for = {*NUMBERS_BY_KIND[kind], "sweeps", "seed"} - {"folds" if has_priors else "draws"}
         for name, box in self.numbers.items():
             for each in (box, self._labels[name]):
-                each.setVisible(name in (*NUMBERS_BY_KIND[kind], "sweeps", "seed"))
-        self._hint.setText(FIT_HINT if self._fitting else VARY_HINT)
-        self.models.set_fitting(self._fitting)
+                each.setVisible(name in asked_for)
+        fit_hint = PRIOR_HINT if has_priors else FIT_HINT
+        self._hint.setText(fit_hint if self._fitting else VARY_HINT)
+        self.models.set_fitting(self._fitting, has_priors)
 
     def task(self) -> Task | None:
         """Return the task that the responses should be read for, such as 'categories', or None if it is not yet known.
@@ -195,6 +209,7 @@ class StudyForm(QWidget):
             key: value for key, value in self.responses.items() if key not in dropped
         } | fields
         self.models.suggested_fields = glance.learners
+        self.fit_options.offer_columns(glance.split_headings)
         self.source.setCurrentIndex(self.source.findData("listed" if lists_stimuli else "own"))
         present = {table.declared.name for table in self.models.tables.values()}
         is_suited = self.models.chosen and bool(present & glance.learners.keys())
@@ -237,6 +252,7 @@ class StudyForm(QWidget):
         self.orders.offer(ORDERS, declared.orders)
         self.rule.offer(RESPONSE_RULES, declared.responses.rule or "")
         self.by.offer({"participant": "each participant", "group": "the group as one"}, declared.responses.by)
+        self.fit_options.show_declared(declared)
         self.source.offer(STIMULUS_SOURCES, "listed" if declared.conditions and declared.responses.data else "own")
         self.measures.setEditText(declared.responses.measure if self._fitting else "; ".join(declared.measures))
         for name, box in self.numbers.items():
@@ -261,18 +277,20 @@ class StudyForm(QWidget):
         kind = self.kind.currentData()
         if kind == "fit" and "data" not in self.responses:
             raise InputError("Choose the file of responses first.")
-        measures = [measure.strip() for measure in self.measures.currentText().split(";") if measure.strip()]
+        measures = separated(self.measures.currentText())
         kept = {}
         if "chains" in self._loaded_fields:
             kept["chains"] = self._loaded_fields["chains"]
-        if kind == "fit" and self._loaded_fields.get("name_participants"):
-            kept["name_participants"] = True
+        if kind == "fit":
+            of_fit = ["name_participants", "selection_prior"] if self.models.count() > 1 else ["name_participants"]
+            kept |= {key: self._loaded_fields[key] for key in of_fit if self._loaded_fields.get(key)}
         numbers = {name: box.value() for name, box in self.numbers.items() if not box.isHidden()}
         if numbers.get("folds") == DEFAULT_FOLDS:  # left unstated, so that a fit of a single model holds nothing out
             del numbers["folds"]
         fields: dict[str, Any] = {
             "title": self.title.text(),
             "kind": kind,
+            **(self.fit_options.study_fields() if self._fitting else {}),
             **kept,
             **numbers,
             "orders": self.orders.currentData() if not self.orders.isHidden() else "",
@@ -291,7 +309,8 @@ class StudyForm(QWidget):
         if self.kind.currentData() != "recover":
             responses.pop("rule_params", None)
         responses["rule"] = self.rule.currentData()
-        responses["by"] = self.by.currentData() if self._has_responses else ""
+        responses["by"] = self.by.currentData() if not self.by.isHidden() else ""
+        responses |= self.fit_options.response_fields(has_check=self.kind.currentData() == "fit")
         if self._lists_stimuli:
             responses["measure"] = measures[0] if measures else ""
         return {key: value for key, value in responses.items() if value}

@@ -19,6 +19,7 @@ class ModelTabs(QTabWidget):
     def __init__(self) -> None:
         super().__init__()
         self._fitting = False
+        self._has_priors = False
         # By model name, the suggested fields for fitting the current responses.
         self.suggested_fields: Mapping[str, dict[str, Any]] = {}
         self.compositions: Mapping[str, dict[str, Any]] = {}  # the fields of those that the user has named
@@ -55,10 +56,11 @@ class ModelTabs(QTabWidget):
         """Whether the user has begun to set up the models, by adding a second one or ticking a parameter."""
         return self.count() > 1 or any(table.ticked for table in self.tables.values())
 
-    def set_fitting(self, fitting: bool) -> None:
-        self._fitting = fitting
+    def set_fitting(self, fitting: bool, has_priors: bool) -> None:
+        self._fitting, self._has_priors = fitting, has_priors
         for table in self.tables.values():
             table.set_fitting(fitting)
+            table.show_priors(has_priors)
 
     def show_models(self, learners: Mapping[str, dict[str, Any]]) -> None:
         """Replace all the tabs with one for each model in `learners`, which maps names to entries of a study's file."""
@@ -71,6 +73,7 @@ class ModelTabs(QTabWidget):
     def add_model(self, name: str, fields: dict[str, Any]) -> None:
         name = unused_name(name, list(self.tables))
         table = ParameterTable(fields, self._fitting)
+        table.show_priors(self._has_priors)
         index = self.addTab(table, escape_ampersands(name))
         self.setTabOrder(self.tabBar(), table)  # otherwise Tab would reach the table last in the whole window
         self.tabBar().setTabData(index, name)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 from time import strftime
 from typing import Any
 
@@ -42,7 +41,7 @@ from cogsim.studies.fits.suggested_models import rivals_of
 from cogsim.studies.results import Results
 from cogsim.studies.running import run_study
 from cogsim.studies.study import Study, example_studies, read_study_fields
-from cogsim.studies.tidy import group_rows, rows_of
+from cogsim.studies.tidy import group_rows
 from cogsim.studies.workers import PROGRESS_LABEL
 from cogsim.ui.dialogs.files import ask_for_folder, ask_what_to_open, ask_where_to_save
 from cogsim.ui.dialogs.importing.dialog import ImportDialog
@@ -491,20 +490,8 @@ class StudiesWindow(QWidget):
             self.banner.tell(InputError(f"{message} {failed[0]['error']}"))
 
     def _recover(self) -> None:
-        """Run a recovery study of the fit that is shown.
-
-        The simulated participants' response rule gets the median of each of its fitted parameters, so they respond as
-        noisily as the median participant did.
-        """
-        assert self.outcome.results is not None
-        tables = self.outcome.results.tables
-        rule_rows = [fitted for fitted in rows_of(tables["parameters"]) if fitted["of"] == "rule"]
-        names = {fitted["parameter"] for fitted in rule_rows}
-        medians = {
-            name: median(fitted["value"] for fitted in rule_rows if fitted["parameter"] == name) for name in names
-        }
-        responses = self._results_fields["responses"] | {"rule": tables["fits"]["rule"][0], "rule_params": medians}
-        self._show_fields(self._results_fields | {"kind": "recover", "responses": responses}, Path())
+        """Run a recovery study of the fit that is shown, whose participants respond as the median real one did."""
+        self._show_fields(self._results_fields | {"kind": "recover"}, Path())
         self.run()
 
     def _note_stimuli_as_seen(self, stimuli: Table) -> None:
