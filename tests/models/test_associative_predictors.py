@@ -18,16 +18,17 @@ TRIALS = cogsim.read(
 )
 
 
-def rescorla_wagner(cues, outcomes, rate):
-    weights = np.zeros(3)
+def rescorla_wagner(cues, outcomes, rate, extinction_rate=None, initial_weight=0):
+    weights = np.full(3, initial_weight)
     for x, y in zip(cues, outcomes, strict=True):
-        gain = np.zeros(3) if np.isnan(y) else rate * x
+        own_rate = extinction_rate if extinction_rate is not None and y < weights @ x else rate
+        gain = np.zeros(3) if np.isnan(y) else own_rate * x
         yield {"weight": weights, "gain": gain}
         weights = weights + gain * np.nan_to_num(y - weights @ x)
 
 
-def kalman(cues, outcomes, prior_variance, noise_variance, diffusion):
-    weights, covariance = np.zeros(3), prior_variance * np.eye(3)
+def kalman(cues, outcomes, prior_variance, noise_variance, diffusion, initial_weight):
+    weights, covariance = np.full(3, initial_weight), prior_variance * np.eye(3)
     for x, y in zip(cues, outcomes, strict=True):
         gain = np.zeros(3) if np.isnan(y) else covariance @ x / (x @ covariance @ x + noise_variance)
         yield {"weight": weights, "gain": gain, "weight_sd": np.sqrt(np.diag(covariance))}
@@ -37,7 +38,8 @@ def kalman(cues, outcomes, prior_variance, noise_variance, diffusion):
 
 CASES = [
     ("rescorla-wagner", rescorla_wagner, {"rate": 0.35}),
-    ("kalman", kalman, {"prior_variance": 2.0, "noise_variance": 0.3, "diffusion": 0.05}),
+    ("rescorla-wagner", rescorla_wagner, {"rate": 0.35, "extinction_rate": 0.1, "initial_weight": 0.4}),
+    ("kalman", kalman, {"prior_variance": 2.0, "noise_variance": 0.3, "diffusion": 0.05, "initial_weight": -0.2}),
 ]
 
 
@@ -86,6 +88,17 @@ def test_the_predictor_gives_nan_at_just_those_rates_that_a_run_refuses(design):
     for rate in rates[is_refused]:
         with pytest.raises(cogsim.InputError, match="stable"):
             cogsim.start("rescorla-wagner", design, rate=rate)
+
+
+def test_an_unstable_extinction_rate_is_refused_by_its_own_name():
+    with pytest.raises(cogsim.InputError, match=r"extinction_rate = 0\.9 .* just below 0\.666") as refusal:
+        cogsim.start("rescorla-wagner", NOTATIONS["trials"].parse("9 ABC+; 9 ABC-"), extinction_rate=0.9)
+    assert refusal.value.parameter == "extinction_rate"
+
+
+def test_extinction_from_the_initial_weight_is_not_taken_for_divergence():
+    run = finished("rescorla-wagner", NOTATIONS["trials"].parse("AB-; 5 C-"), rate=1, initial_weight=0.5)
+    np.testing.assert_array_equal(run.summary()["predictions"], [1, 0.5, 0, 0, 0, 0])
 
 
 def test_a_model_of_hidden_causes_has_no_predictor():

@@ -34,6 +34,7 @@ KEYWORD_HELP = {
     "estimate": "Estimate it from the data before the run, and hold it",
     "auto": "Scale it to the data",
     "learn": "Learn it from the data",
+    "same": "Keep it the same as the learning rate",
 }
 
 

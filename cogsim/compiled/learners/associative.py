@@ -71,23 +71,34 @@ def fill_row(state: np.ndarray, row: int, value: float) -> None:
         state[row, cue] = value
 
 
+@inlined
+def update_weights_at_one_rate(state: np.ndarray, x: np.ndarray, rate: float, error: float) -> None:
+    """Update every weight by the delta rule, with the gain η x."""
+    for cue in range(len(x)):
+        gain = rate * x[cue]
+        state[GAINS, cue] = gain
+        state[WEIGHTS, cue] = rescorla_wagner_update(state[WEIGHTS, cue], gain, error)
+
+
 @with_methods
 class RescorlaWagnerRule(NamedTuple):
-    """The Rescorla-Wagner rule:  w ← w + η x (y − w · x),  where η is the `rate`."""
+    """The Rescorla-Wagner rule:  w ← w + η x (y − w · x),  where η is the `rate`, or the `extinction_rate`."""
 
     rate: float
+    extinction_rate: float  # takes the place of `rate` when the error is negative
+    initial_weight: float
     limit_of_stability: float  # below this rate, no trial of the experiment overshoots
 
     def set_initial_state(self, state: np.ndarray) -> None:
-        fill_row(state, WEIGHTS, 0.0)
+        fill_row(state, WEIGHTS, self.initial_weight)
 
     @hot
     def learn_from_outcome(self, state: np.ndarray, x: np.ndarray, y: float, expected: float) -> None:
         error = y - expected
-        for cue in range(len(x)):
-            gain = self.rate * x[cue]
-            state[GAINS, cue] = gain
-            state[WEIGHTS, cue] = rescorla_wagner_update(state[WEIGHTS, cue], gain, error)
+        if self.extinction_rate == self.rate:  # this case is a quarter faster for not waiting on the error's sign
+            update_weights_at_one_rate(state, x, self.rate, error)
+        else:
+            update_weights_at_one_rate(state, x, self.extinction_rate if error < 0 else self.rate, error)
 
     @hot
     def pass_test_trial(self, state: np.ndarray) -> None:
@@ -99,20 +110,30 @@ class RescorlaWagnerRule(NamedTuple):
         Overshooting alone is not enough, since with continuous cues a few extreme trials may overshoot while the
         weights still converge.
         """
-        if self.rate < self.limit_of_stability:
+        rate = max(self.rate, self.extinction_rate)
+        if rate < self.limit_of_stability:
             return False
-        return predictions_run_away(y, rows, predictions) or overshooting_trial_is_repeated(self.rate, x, y, rows)
+        runs_away = prediction_over_outcome(x, y, rows, predictions, self.initial_weight) > DIVERGENCE_RATIO
+        return runs_away or overshooting_trial_is_repeated(rate, x, y, rows)
 
 
 @subroutine
-def predictions_run_away(y: np.ndarray, rows: np.ndarray, predictions: np.ndarray) -> bool:
-    """Whether a prediction in these rows is far larger than any outcome in them. Test trials are left out."""
+def prediction_over_outcome(
+    x: np.ndarray, y: np.ndarray, rows: np.ndarray, predictions: np.ndarray, initial_weight: float
+) -> float:
+    """Return the size of the largest prediction in these rows, divided by that of the largest outcome.
+
+    What the initial weights would predict counts as an outcome. Test trials are left out.
+    """
     largest_outcome = largest_prediction = 0.0
     for row in rows:
         if not math.isnan(y[row]):
-            largest_outcome = max(largest_outcome, abs(y[row]))
+            initial_prediction = 0.0
+            for strength in x[row]:
+                initial_prediction += abs(initial_weight * strength)
+            largest_outcome = max(largest_outcome, abs(y[row]), initial_prediction)
             largest_prediction = max(largest_prediction, abs(predictions[row, 0]))
-    return largest_prediction > DIVERGENCE_RATIO * largest_outcome
+    return largest_prediction / largest_outcome if largest_outcome else 0.0
 
 
 @subroutine
@@ -190,9 +211,10 @@ class KalmanRule(NamedTuple):
     prior_variance: float
     noise_variance: float
     diffusion: float
+    initial_weight: float  # the mean of the prior
 
     def set_initial_state(self, state: np.ndarray) -> None:
-        fill_row(state, WEIGHTS, 0.0)
+        fill_row(state, WEIGHTS, self.initial_weight)
         for cue in range(state.shape[1]):
             fill_row(state, COVARIANCE + cue, 0.0)
             state[COVARIANCE + cue, cue] = self.prior_variance
@@ -272,9 +294,14 @@ def rescorla_wagner(
     values: np.ndarray,
     predictions: np.ndarray,
 ) -> None:
-    """Run the Rescorla-Wagner model. A row of `values` holds the rate."""
+    """Run the Rescorla-Wagner model.
+
+    A row of `values` holds the rate, the extinction rate (NaN for the same as the rate) and the initial weight.
+    """
     for each in range(len(values)):
-        rule = RescorlaWagnerRule(values[each, 0], limit_of_stability)
+        rate = values[each, 0]
+        extinction_rate = rate if math.isnan(values[each, 1]) else values[each, 1]
+        rule = RescorlaWagnerRule(rate, extinction_rate, values[each, 2], limit_of_stability)
         run_experiment(rule, x, y, rows, starts, state, courses, predictions[each])
 
 
@@ -289,7 +316,7 @@ def kalman_filter(
     values: np.ndarray,
     predictions: np.ndarray,
 ) -> None:
-    """Run the Kalman filter. A row of `values` holds the prior variance, the noise variance and the diffusion."""
+    """Run the Kalman filter. A row of `values` holds the fields of `KalmanRule`, in their order."""
     for each in range(len(values)):
-        rule = KalmanRule(values[each, 0], values[each, 1], values[each, 2])
+        rule = KalmanRule(values[each, 0], values[each, 1], values[each, 2], values[each, 3])
         run_experiment(rule, x, y, rows, starts, state, courses, predictions[each])

@@ -76,6 +76,8 @@ def settings_in_words(run: Run) -> str:
             phrases.append(f"{label} = {as_text(resolved.get(name, value))} (estimated from the data, and then held)")
         elif value == "auto" and name in resolved:
             phrases.append(f"{label} = {as_text(resolved[name])} (set automatically)")
+        elif value == "same" and name in resolved:
+            phrases.append(f"{label} = {as_text(resolved[name])}")
         elif value != "auto" and control.sampled_under:
             phrases.append(f"{label} = {as_text(value)}")
     return f"The settings were: {'; '.join(phrases)}."

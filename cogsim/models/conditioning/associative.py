@@ -16,6 +16,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from cogsim import compiled
+from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
@@ -38,12 +39,13 @@ class AssociativeLearner(StatelessOnePass):
     """
 
     reported_time_courses: tuple[str, ...] = ("weights",)  # which of the `time_courses` are among the model's results
-    method = "The weights were updated after each trial, from zero."
+    method = "The weights were updated after each trial."
     gain_legend: str  # a sentence that tells the user how the gain is computed
     parameter_to_lower: str  # the parameter that the user is told to lower if the weights overflow
 
-    def __init__(self, data: Table, params: Params) -> None:
+    def __init__(self, data: Table, params: Params, initial_weight: float) -> None:
         super().__init__(data, {}, params)
+        self.initial_weight = initial_weight
         self.x = data.values[:, :-1]  # trials × cues
         self.y = data.values[:, -1]  # each trial's outcome
 
@@ -55,6 +57,19 @@ class AssociativeLearner(StatelessOnePass):
     @abstractmethod
     def compiled_learner(self, x: np.ndarray, y: np.ndarray) -> Callable[..., None]:
         """Return the model's entry point, given any arguments of its own for an experiment with these trials."""
+
+    @property
+    def values_in_force(self) -> dict[str, float]:
+        """The numbers that the learner uses for any parameters that the user set to a word, such as 'same'."""
+        return {}
+
+    def divergence_error(self, trials: Trials) -> InputError | None:
+        """Return an error if learning diverges in any group of an experiment, of which this learner has one."""
+        return None
+
+    def diverges_on(self, trials: Trials) -> bool:
+        """Whether the weights swing ever wider in any group of this experiment."""
+        return bool(np.isnan(predictions_of(self.predictor(trials.x, trials.y, trials.rows), len(trials.y))).any())
 
     @property
     def rows_of_state(self) -> int:
@@ -87,13 +102,6 @@ class AssociativeLearner(StatelessOnePass):
         )
         return TrialPredictor(self.parameters, predict)
 
-    def _predict_own_trials(self, courses: np.ndarray | None = None) -> np.ndarray:
-        """Return the outcome expected on each trial. Unless `courses` are recorded, it is NaN if learning diverges."""
-        predictor = self.predictor(self.x, self.y, [np.arange(len(self.y))], courses)
-        predictions = np.empty((1, len(self.y), 1))
-        predictor.predict(predictor.values[None], predictions)
-        return predictions[0, :, 0]
-
     @cached_property
     def time_courses(self) -> Arrays:
         """The time course of learning: the 'predictions', 'gains' and 'weights', and any that the model adds.
@@ -102,10 +110,11 @@ class AssociativeLearner(StatelessOnePass):
         others have one row for before the first trial, and then one for after each trial.
         """
         recorded = np.empty((len(self.x), RECORDED_ROWS, self.x.shape[1]))
+        predictor = self.predictor(self.x, self.y, [np.arange(len(self.y))], recorded)
         courses = {
-            "predictions": self._predict_own_trials(recorded),
+            "predictions": predictions_of(predictor, len(self.y)),
             "gains": recorded[:, compiled.learners.associative.GAINS],
-            "weights": starting_from(0.0, recorded[:, compiled.learners.associative.WEIGHTS]),
+            "weights": starting_from(self.initial_weight, recorded[:, compiled.learners.associative.WEIGHTS]),
             **self.own_time_courses(recorded),
         }
         if not all((np.abs(course) < MAX_MAGNITUDE).all() for course in courses.values()):
@@ -157,6 +166,13 @@ class AssociativeLearner(StatelessOnePass):
         return {}  # `ConditioningExperiment` gathers the results of all the groups
 
 
+def predictions_of(predictor: TrialPredictor, trial_count: int) -> np.ndarray:
+    """Return the outcome that is expected on each trial, at the present values of the predictor's parameters."""
+    predictions = np.empty((1, trial_count, 1))
+    predictor.predict(predictor.values[None], predictions)
+    return predictions[0, :, 0]
+
+
 def starting_from(initial: float, after_each_trial: np.ndarray) -> np.ndarray:
     """Return a time course of trials × cues with a first row added, in which every cue has the `initial` value."""
     return np.vstack([np.full(after_each_trial.shape[1], initial), after_each_trial])
@@ -175,45 +191,46 @@ class RescorlaWagner(AssociativeLearner):
     """The Rescorla-Wagner learner:  w ← w + η x (y − w · x).
 
     Source: Rescorla & Wagner (1972). w holds the cues' weights, x their strengths and y the outcome. `params.rate` is
-    the learning rate η.
+    the learning rate η, unless the error is negative and `params.extinction_rate` is a number.
     """
 
     gain_legend = "The gain is the rate × the cue."
     parameter_to_lower = "rate"
 
     def __init__(self, data: Table, params: RescorlaWagnerParams) -> None:
-        super().__init__(data, params)
+        super().__init__(data, params, params.initial_weight)
         self.rate = params.rate
+        self.extinction_rate = None if params.extinction_rate == "same" else params.extinction_rate
+        if self.extinction_rate is not None:
+            self.gain_legend += " When the error is negative, the rate is the extinction rate."
 
     @property
     def parameters(self) -> dict[str, float]:
-        return {"rate": self.rate}
+        """An extinction rate that is the same as the rate is NaN, so that it follows the rate when that is varied."""
+        extinction_rate = np.nan if self.extinction_rate is None else self.extinction_rate
+        return {"rate": self.rate, "extinction_rate": extinction_rate, "initial_weight": self.initial_weight}
+
+    @property
+    def values_in_force(self) -> dict[str, float]:
+        return {"extinction_rate": self.rate} if self.extinction_rate is None else {}
 
     def compiled_learner(self, x: np.ndarray, y: np.ndarray) -> Callable[..., None]:
         return partial(compiled.learners.associative.rescorla_wagner, limit_of_stability(x, y))
 
-    @property
-    def diverges(self) -> bool:
-        """Whether the learning rate is so high that the weights swing ever wider on these trials."""
-        return self.rate >= limit_of_stability(self.x, self.y) and bool(np.isnan(self._predict_own_trials()).any())
-
-
-def unstable_rate_error(learners: Sequence[RescorlaWagner]) -> InputError | None:
-    """Return an error if learning diverges in any group of an experiment, and otherwise None.
-
-    The groups share one learning rate, so the error names the largest rate that is stable for all of them.
-    """
-    if not any(learner.diverges for learner in learners):
-        return None
-    rate = learners[0].rate
-    largest = min(limit_of_stability(learner.x, learner.y) for learner in learners)
-    rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
-    return InputError(
-        f"rate = {rate:g} cannot be used: learning would overshoot, and the weights swing ever wider. The largest rate "
-        f"that is stable for this design is just below {float(rounded_down):g}: that is 2 ÷ {2 / largest:.3g}, the "
-        "greatest sum of squared cues on one trial. A context counts as a cue.",
-        "rate",
-    )
+    def divergence_error(self, trials: Trials) -> InputError | None:
+        """The error names the higher of the two rates, and the largest value of it that is stable in every group."""
+        rate = max(self.rate, self.extinction_rate or 0)
+        largest = limit_of_stability(trials.x, trials.y)
+        if rate < largest or not self.diverges_on(trials):
+            return None
+        name = "rate" if rate == self.rate else "extinction_rate"
+        rounded_down = Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(largest)).normalize()
+        return InputError(
+            f"{name} = {rate:g} cannot be used: learning would overshoot, and the weights swing ever wider. The "
+            f"largest rate that is stable for this design is just below {float(rounded_down):g}: that is "
+            f"2 ÷ {2 / largest:.3g}, the greatest sum of squared cues on one trial. A context counts as a cue.",
+            name,
+        )
 
 
 class KalmanFilter(AssociativeLearner):
@@ -230,12 +247,12 @@ class KalmanFilter(AssociativeLearner):
     parameter_to_lower = "prior_variance"
 
     def __init__(self, data: Table, params: KalmanParams) -> None:
-        super().__init__(data, params)
+        super().__init__(data, params, params.initial_weight)
         self.params = params
 
     @property
     def parameters(self) -> dict[str, float]:
-        return {name: getattr(self.params, name) for name in ("prior_variance", "noise_variance", "diffusion")}
+        return {name: getattr(self.params, name) for name in compiled.learners.associative.KalmanRule._fields}
 
     def compiled_learner(self, x: np.ndarray, y: np.ndarray) -> Callable[..., None]:
         return compiled.learners.associative.kalman_filter

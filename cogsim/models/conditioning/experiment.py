@@ -19,7 +19,7 @@ from cogsim.engine.summary import Result, Sample
 from cogsim.engine.trial_predictor import TrialPredictor
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
-from cogsim.models.conditioning.associative import AssociativeLearner, RescorlaWagner, unstable_rate_error
+from cogsim.models.conditioning.associative import AssociativeLearner
 
 LearnerState = TypeVar("LearnerState", bound=OnePassState)
 LearnerParams = TypeVar("LearnerParams", bound=Params)
@@ -97,7 +97,11 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
     @cached_property
     def reason_to_refuse(self) -> InputError | None:  # type: ignore[override]
         """Why learning diverges, if it does. Finding that out may run compiled code, which a constructor must not."""
-        return unstable_rate_error([each for each in self.learners if isinstance(each, RescorlaWagner)])
+        learner = self.learners[0]
+        return learner.divergence_error(self.trials) if isinstance(learner, AssociativeLearner) else None
+
+    def resolved_params(self, state: ExperimentState) -> dict[str, Any]:
+        return self.learners[0].values_in_force if isinstance(self.learners[0], AssociativeLearner) else {}
 
     def start(self, rng: np.random.Generator) -> Arrays:
         return combine_latent_states(0, [learner.start(rng) for learner in self.learners])

@@ -1,8 +1,8 @@
 """The Kalman filter, as a model of conditioning.
 
 The model assumes that the outcome y is w · x plus Gaussian noise of variance r, where x holds the cues. The weights
-have a Gaussian prior with mean 0, and drift by a Gaussian step of variance q after each trial. Their posterior is then
-Gaussian, and its mean w and covariance Σ are updated on each trial:
+have a Gaussian prior, usually with mean 0, and drift by a Gaussian step of variance q after each trial. Their posterior
+is then Gaussian, and its mean w and covariance Σ are updated on each trial:
 
     k = Σx / (xᵀΣx + r),   w ← w + k (y − w · x),   Σ ← Σ − k xᵀΣ + q I
 
@@ -24,7 +24,7 @@ KALMAN = replace(
     name="kalman",
     title="Kalman filter",
     about="Learns which cues predict an outcome, and learns fastest about those that it is least sure of.",
-    assumes="Weights had a zero-mean Gaussian prior and a Gaussian random walk, and outcomes had Gaussian noise.",
+    assumes="Weights had a Gaussian prior and a Gaussian random walk, and outcomes had Gaussian noise.",
     citation="Dayan & Kakade (2001), Advances in Neural Information Processing Systems 13",
     params=params.KalmanParams,
     build=partial(ConditioningExperiment, learner=associative.KalmanFilter),

@@ -19,30 +19,57 @@ from cogsim.parts.partition_prior_params import (
     prior_control,
 )
 
+LearningRate = Annotated[float, Field(ge=0, le=2)]
+InitialWeight = Annotated[
+    float, Control("initial weight", "The weight that every cue has before the first trial.", "w₀", (0, 1))
+]
+
 
 class RescorlaWagnerParams(Params):
-    """The parameters of the Rescorla-Wagner model, which has only a learning rate."""
+    """The parameters of the Rescorla-Wagner model: its learning rates, and the weight that it starts from."""
 
     rate: Annotated[
-        float,
-        Field(ge=0, le=2),
-        Control("learning rate", "The share of the error that each cue takes up.", "η", (0.01, 1)),
+        LearningRate,
+        Control("learning rate", "The share of the error that each cue takes up.", "η", (0.01, 1), usually_fitted=True),
     ] = 0.2
+    extinction_rate: Annotated[
+        LearningRate | Literal["same"],
+        Control(
+            "extinction rate",
+            "The learning rate when the outcome is less than was expected. 'same' is the same as the learning rate.",
+            slider=(0.01, 1),
+        ),
+    ] = "same"
+    initial_weight: InitialWeight = 0.0
 
 
 class KalmanParams(Params):
-    """The parameters of the Kalman filter: the variances of the prior, of the outcome's noise, and of the drift."""
+    """The parameters of the Kalman filter: the prior, and the variances of the outcome's noise and of the drift.
+
+    Its predictions depend only on the ratios of the three variances, so a fit usually holds the noise variance.
+    """
 
     prior_variance: Annotated[
-        Positive, Control("prior variance", "How unsure it is of each weight before the first trial.", "", (0.01, 10))
+        Positive,
+        Control(
+            "prior variance",
+            "How unsure it is of each weight before the first trial.",
+            slider=(0.01, 100),
+            usually_fitted=True,
+        ),
     ] = 1.0
     noise_variance: Annotated[
         Positive,
         Control("noise variance", "How far an outcome strays from the sum of its cues' weights.", "", (0.01, 10)),
     ] = 1.0
     diffusion: Annotated[
-        float, Field(ge=0), Control("diffusion", "The variance that each weight gains after a trial.", "", (0.0001, 1))
+        float,
+        Field(ge=0),
+        Control(
+            "diffusion", "The variance that each weight gains after a trial.", slider=(0.0001, 10), usually_fitted=True
+        ),
     ] = 0.01
+    initial_weight: InitialWeight = 0.0
 
 
 def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:
