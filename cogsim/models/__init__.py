@@ -21,8 +21,10 @@ from cogsim.models.concepts.overhypotheses import OVERHYPOTHESES
 from cogsim.models.concepts.rectangle import RECTANGLE
 from cogsim.models.conditioning.kalman import KALMAN
 from cogsim.models.conditioning.latent_cause import LATENT_CAUSE
+from cogsim.models.conditioning.mackintosh import MACKINTOSH
 from cogsim.models.conditioning.memory_modification import MEMORY_MODIFICATION
 from cogsim.models.conditioning.multiple_causes import MULTIPLE_CAUSES
+from cogsim.models.conditioning.pearce_hall import PEARCE_HALL
 from cogsim.models.conditioning.rescorla_wagner import RESCORLA_WAGNER
 from cogsim.models.features.category_features import CATEGORY_FEATURES
 from cogsim.models.features.feature_rules import FEATURE_RULES
@@ -49,7 +51,15 @@ from cogsim.models.structures.segmentation import SEGMENTATION
 BY_QUESTION = {
     "How are things grouped?": (MIXTURE, PROTOTYPE, EXEMPLAR, DENSITY),
     "What do a few examples show?": (COIN, RECTANGLE, NUMBER_GAME, OVERHYPOTHESES, HYPOTHESIS_SPACES),
-    "Which cues predict the outcome?": (RESCORLA_WAGNER, KALMAN, LATENT_CAUSE, MEMORY_MODIFICATION, MULTIPLE_CAUSES),
+    "Which cues predict the outcome?": (
+        RESCORLA_WAGNER,
+        KALMAN,
+        MACKINTOSH,
+        PEARCE_HALL,
+        LATENT_CAUSE,
+        MEMORY_MODIFICATION,
+        MULTIPLE_CAUSES,
+    ),
     "What parts are things made of?": (FEATURES, TRANSFORMED_FEATURES, CATEGORY_FEATURES, FEATURE_RULES),
     "What lies behind a choice?": (ASPECTS, LATENT_ASPECTS),
     "How does y depend on x?": (GP, KERNEL_SEARCH, REGRESSION, FUNCTION_LEARNER, ALM, POLE),

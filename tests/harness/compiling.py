@@ -12,8 +12,7 @@ SHARING_CODE = {
     "transformed-features": (),
     "latent-aspects": ("aspects",),
     "gp": ("kernel-search", "regression", "function-learner"),
-    "rescorla-wagner": (),
-    "kalman": (),
+    **dict.fromkeys(("rescorla-wagner", "kalman", "mackintosh", "pearce-hall"), ()),
     **dict.fromkeys(("irm", "crosscat", "nested-crp", "hdp", "segmentation", "category-hierarchy"), ()),
 }
 WITH_COMPILED_CODE = [name for first, others in SHARING_CODE.items() for name in (first, *others)]

@@ -36,7 +36,31 @@ def kalman(cues, outcomes, prior_variance, noise_variance, diffusion, initial_we
         covariance = covariance - np.outer(gain, x @ covariance) + diffusion * np.eye(3)
 
 
+def mackintosh(cues, outcomes, rate, attention_rate, associability, initial_weight, outcome_scale):
+    weights, attention = np.full(3, initial_weight), np.full(3, associability)
+    for x, y in zip(cues, outcomes, strict=True):
+        yield {"weight": weights, "gain": rate * attention * x * ~np.isnan(y), "associability": attention}
+        if not np.isnan(y):
+            own = weights * x
+            advantage = (abs(y - (own.sum() - own)) - abs(y - own)) / outcome_scale
+            weights = weights + rate * attention * x * (y - own)
+            attention = np.clip(attention + (x != 0) * attention_rate * advantage, 0.1, 1)
+
+
+def pearce_hall(cues, outcomes, rate, attention_rate, associability, initial_weight, outcome_scale):
+    weights, attention = np.full(3, initial_weight), np.full(3, associability)
+    for x, y in zip(cues, outcomes, strict=True):
+        yield {"weight": weights, "gain": rate * attention * x * ~np.isnan(y), "associability": attention}
+        if not np.isnan(y):
+            error = y - weights @ x
+            weights = weights + rate * attention * x * error
+            attention = attention + (x != 0) * attention_rate * (abs(error) / outcome_scale - attention)
+
+
+ATTENTION = {"rate": 0.4, "attention_rate": 0.6, "associability": 0.7, "initial_weight": 0.2, "outcome_scale": 0.8}
 CASES = [
+    ("mackintosh", mackintosh, ATTENTION),
+    ("pearce-hall", pearce_hall, ATTENTION),
     ("rescorla-wagner", rescorla_wagner, {"rate": 0.35}),
     ("rescorla-wagner", rescorla_wagner, {"rate": 0.35, "extinction_rate": 0.1, "initial_weight": 0.4}),
     ("kalman", kalman, {"prior_variance": 2.0, "noise_variance": 0.3, "diffusion": 0.05, "initial_weight": -0.2}),

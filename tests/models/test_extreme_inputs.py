@@ -169,7 +169,7 @@ def test_repeated_x_without_noise_pins_the_function_and_no_variance_is_negative(
     )
 
 
-SIGNED = {"mu0", "mean", "centre", "train_from", "train_to", "x_low", "x_high", "y_low", "y_high"}
+SIGNED = {"initial_weight", "mu0", "mean", "centre", "train_from", "train_to", "x_low", "x_high", "y_low", "y_high"}
 NAMES_IN_THE_DATA = {"offer", "category", "slices"}
 
 

@@ -107,6 +107,8 @@ def test_responses_are_told_from_stimuli():
             {
                 "rescorla-wagner": "rate",
                 "kalman": "prior_variance",
+                "mackintosh": "rate",
+                "pearce-hall": "rate",
                 "latent-cause": "alpha",
                 "memory-modification": "alpha",
             },

@@ -14,7 +14,15 @@ from tests.studies.test_workbooks_suggestions_and_methods import categorisers
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
 RENEWAL = "renewal: 4 A+ in X; 4 A- in Y; test A in X\ncontrol: 4 A+ in X; 4 A- in X; test A in X"
-LEARNERS = ["rescorla-wagner", "kalman", "latent-cause", "memory-modification", "multiple-causes"]
+LEARNERS = [
+    "rescorla-wagner",
+    "kalman",
+    "mackintosh",
+    "pearce-hall",
+    "latent-cause",
+    "memory-modification",
+    "multiple-causes",
+]
 
 
 def results_of(user, studies):

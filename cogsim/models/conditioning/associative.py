@@ -5,7 +5,7 @@ With cues x, weights w and outcome y, both expect the outcome w · x, and then l
     w ← w + gain · (y − w · x)
 
 They differ only in the gain. The equations are in compiled/learners/associative.py. The classes here call that code,
-for stepping and for fitting alike, and explain what it did.
+for stepping and for fitting alike, and explain what it did. attention.py has two more learners with the same base.
 """
 
 from abc import abstractmethod
@@ -140,27 +140,37 @@ class AssociativeLearner(StatelessOnePass):
         return {}
 
     def explain(self, row: int) -> Decision:
-        before, after = self.time_courses["weights"][row : row + 2]
-        gain = self.time_courses["gains"][row]
-        y = self.y[row]
-        expected = self.time_courses["predictions"][row]
-        cues = np.flatnonzero((self.x[row] != 0) | (gain != 0))
-        result = "A test teaches nothing." if np.isnan(y) else f"It was {y:g}, so the error was {y - expected:.3g}."
+        y, expected = self.y[row], self.time_courses["predictions"][row]
+        cues = np.flatnonzero((self.x[row] != 0) | (self.time_courses["gains"][row] != 0))
+        columns = self.columns_of_decision(row)
+        result = "A test teaches nothing." if np.isnan(y) else self.describe_outcome(row)
         return Decision(
             f"Take in {self.data.item(row)}",
             tuple(self.data.column_names[cue] for cue in cues),
-            ("weight", "gain", "after"),
-            np.column_stack([before, gain, after])[cues],
+            tuple(columns),
+            np.column_stack(list(columns.values()))[cues],
             None,
             f"The expected outcome was {expected:.3g}. {result}",
             legend="The expectation sums the weights of the cues present. Each moves by gain × error. "
             + self.gain_legend,
             groups=tuple(cues.tolist()),
-            equation=""
-            if np.isnan(y)
-            else f"after = weight + gain × error\nerror = {y:g} − {expected:.3g} = {y - expected:.3g}",
-            bars=("weight", "gain", "after"),
+            equation="" if np.isnan(y) else self.equation(row),
+            bars=tuple(columns),
         )
+
+    def columns_of_decision(self, row: int) -> Arrays:
+        """Return the numbers that explain one trial, each with an entry for every cue, by their headings."""
+        before, after = self.time_courses["weights"][row : row + 2]
+        return {"weight": before, "gain": self.time_courses["gains"][row], "after": after}
+
+    def describe_outcome(self, row: int) -> str:
+        """Return a sentence on the outcome of a trial that had one, which follows one on what was expected."""
+        return f"It was {self.y[row]:g}, so the error was {self.y[row] - self.time_courses['predictions'][row]:.3g}."
+
+    def equation(self, row: int) -> str:
+        """Return the arithmetic of a trial that had an outcome, in a few short lines."""
+        y, expected = self.y[row], self.time_courses["predictions"][row]
+        return f"after = weight + gain × error\nerror = {y:g} − {expected:.3g} = {y - expected:.3g}"
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
         return {}  # `ConditioningExperiment` gathers the results of all the groups

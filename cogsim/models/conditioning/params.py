@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from cogsim.data.table import Table
-from cogsim.engine.params import Control, Learn, Params, Positive, Probability, Weight
+from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
 from cogsim.models.clusters.params import AlgorithmParams, MixtureAlgorithmName, MixtureParams, ParticleCount
 from cogsim.parts.partition_prior_params import (
     ABOUT_EXCHANGEABLE,
@@ -70,6 +70,48 @@ class KalmanParams(Params):
         ),
     ] = 0.01
     initial_weight: InitialWeight = 0.0
+
+
+ASSOCIABILITY = Control("initial associability", "The attention that each cue has at first.", "α₀", (0.1, 1), False)
+
+
+class AttentionParams(Params):
+    """The parameters of a model in which each cue has an associability. The defaults are those of `pearce-hall`."""
+
+    rate: Annotated[
+        LearningRate,
+        Control(
+            "learning rate",
+            "The share of the error that a cue takes up when its associability is 1.",
+            "η",
+            (0.01, 1),
+            usually_fitted=True,
+        ),
+    ] = 0.3
+    attention_rate: Annotated[
+        float,
+        Field(ge=0, le=1),
+        Control(
+            "attention rate", "How fast associability changes. At 0 it is fixed.", "θ", (0, 1), usually_fitted=True
+        ),
+    ] = 0.3
+    associability: Annotated[float, Field(ge=0, le=1), ASSOCIABILITY] = 1.0
+    initial_weight: InitialWeight = 0.0
+    outcome_scale: Annotated[
+        Positive | Auto,
+        Control(
+            "outcome scale",
+            "Errors are divided by this before they change an associability. 'auto' is the range of the outcomes, "
+            "with 0 included, and at least 1.",
+            slider="around",
+        ),
+    ] = "auto"
+
+
+class MackintoshParams(AttentionParams):
+    """The parameters of Mackintosh's model, whose associabilities stay from 0.1 to 1, and start with room to rise."""
+
+    associability: Annotated[float, Field(ge=0.1, le=1), ASSOCIABILITY] = 0.5
 
 
 def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:

@@ -20,6 +20,7 @@ MAX_WAITS_SHOWN = 24
 MIN_CAUSE_PROBABILITY = 0.02  # causes are shown as far as the last one that reaches this probability on some trial
 
 AnyExperimentScene = Scene[ConditioningExperiment[ConditioningLearner[Any]], ExperimentState]
+AssociativeScene = Scene[ConditioningExperiment[AssociativeLearner], ExperimentState]
 
 
 def overlapping_line_width(index: int, count: int) -> float:
@@ -130,16 +131,27 @@ def lay_out_groups(trials: Trials, y_limits: tuple[float, float]) -> tuple[np.nd
     return starts, Axis("trials, group after group", (0.5, x_axis.limits[1]), ticks), borders
 
 
-def weights_figure(scene: Scene[ConditioningExperiment[AssociativeLearner], ExperimentState]) -> Figure:
+def weights_figure(scene: AssociativeScene) -> Figure:
     """Draw each cue's weight over the trials, group after group. The Kalman filter's have bands of ± 1 sd."""
+    return cue_courses_figure(scene, "Weights", "weight", "weights")
+
+
+def associability_figure(scene: AssociativeScene) -> Figure:
+    """Draw each cue's associability over the trials, group after group."""
+    return cue_courses_figure(scene, "Associability", "associability", "associability")
+
+
+def cue_courses_figure(scene: AssociativeScene, title: str, label: str, course: str) -> Figure:
+    """Draw a line for each cue of the learners' time course of this name, with bands if it has standard deviations."""
     experiment = scene.algorithm
-    has_bands = "weights_sd" in experiment.learners[0].time_courses
+    sd_course = f"{course}_sd"
+    has_bands = sd_course in experiment.learners[0].time_courses
     extremes = [
-        learner.time_courses["weights"] + side * learner.time_courses.get("weights_sd", 0)
+        learner.time_courses[course] + side * learner.time_courses.get(sd_course, 0)
         for learner in experiment.learners
         for side in (-1, 1)
     ]
-    y_axis = Axis("weight", padded_limits(np.r_[np.concatenate(extremes).ravel(), 0, 1], 0.05))
+    y_axis = Axis(label, padded_limits(np.r_[np.concatenate(extremes).ravel(), 0, 1], 0.05))
     starts, x_axis, borders = lay_out_groups(experiment.trials, y_axis.limits)
     marks: list[Mark] = []
     for learner, state, start in zip(experiment.learners, scene.state.learner_states, starts, strict=False):
@@ -148,12 +160,12 @@ def weights_figure(scene: Scene[ConditioningExperiment[AssociativeLearner], Expe
         x = start + np.r_[0.5, 1 : state.seen + 1]
         cues_of_group = np.flatnonzero(learner.x.any(0)).tolist()
         for index, cue in enumerate(cues_of_group):
-            mean = learner.time_courses["weights"][: state.seen + 1, cue]
+            mean = learner.time_courses[course][: state.seen + 1, cue]
             marks.append(
                 Line(x, mean, overlapping_line_width(index, len(cues_of_group)), tone=experiment.cue_tone(cue))
             )
             if has_bands:
-                sd = learner.time_courses["weights_sd"][: state.seen + 1, cue]
+                sd = learner.time_courses[sd_course][: state.seen + 1, cue]
                 meaning = "Bands reach one posterior standard deviation either side of each weight."
                 marks.insert(0, Band(x, mean - sd, mean + sd, tone=experiment.cue_tone(cue), meaning=meaning))
     meaning = "Each colour is a cue. Lines differ in width only so that those which coincide can all be seen."
@@ -162,7 +174,7 @@ def weights_figure(scene: Scene[ConditioningExperiment[AssociativeLearner], Expe
         for cue, name in enumerate(experiment.trials.cues[:MAX_CUES_IN_KEY])
     ]
     caption = f"{scene.caption}; bands are ± 1 sd" if has_bands else scene.caption
-    return Figure("Weights", x_axis, y_axis, [*marks, *borders, *key], caption)
+    return Figure(title, x_axis, y_axis, [*marks, *borders, *key], caption)
 
 
 def causes_figure(scene: Scene[ConditioningExperiment[CauseLearner[Any]], ExperimentState]) -> Figure:
