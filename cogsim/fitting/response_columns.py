@@ -8,8 +8,10 @@ import numpy as np
 
 from cogsim.data import headings
 from cogsim.data.columns import SHOWN_ROLES, Role, kind_and_role
+from cogsim.data.domains.trials import bandits
 from cogsim.data.domains.trials.columns import LEARNER_ROLES, Task
 from cogsim.data.domains.trials.conditioning import with_explicit_cues
+from cogsim.data.domains.trials.cues import NO_CUE_NOTE
 from cogsim.data.domains.trials.questions import inline_toml, table_or_question
 from cogsim.data.domains.trials.roles import assign_roles
 from cogsim.data.domains.trials.structure import TrialStructure
@@ -81,7 +83,10 @@ def columns_declared(declared: Responses, in_file: Sequence[str], task: Task) ->
     def give(heading: str, role: Role) -> None:
         before = kind_and_role(columns.get(heading, ""))[1]
         if before not in ("", role):
-            raise InputError(f"'{heading}' cannot be both {with_article(before)} and {with_article(role)}. Keep one.")
+            message = f"'{heading}' cannot be both {with_article(before)} and {with_article(role)}. Keep one."
+            if {before, role} == {"response", "stimulus"}:
+                message += f" {bandits.OUTSIDE_THESE_MODELS}"
+            raise InputError(message)
         columns[heading] = f"{columns.get(heading, '')} {role}".strip()
 
     def heading_for(name: str) -> str:
@@ -134,6 +139,9 @@ def keep_used_columns(table: Table, task: Task, check_by: Sequence[str] = ()) ->
     if task != "items" and not table.columns_with(*SHOWN_ROLES):
         raise InputError(f"{table.source} has no columns of stimuli. Add them, or give the study its data.")
     check_values_of_responses(table)
+    if task in ("conditioning", "categories"):
+        bandits.refuse_choices_without_cues(table)
+        bandits.refuse_response_as_stimulus(table)
     used = table.columns_with(*roles)
     table = with_choices_marked(table)
     unused = [
@@ -229,6 +237,8 @@ class ResponseColumns:
             notes.append(
                 f"The models were shown {quoted_list([names[index] for index in self.shown], 30)}, row by row."
             )
+        if self.shown and not table.columns_with("stimulus") and table.columns_with("outcome"):
+            notes.append(NO_CUE_NOTE)
         if self.shown and (unused := table.reading.get("ignored")):
             notes.append(f"They were not shown {quoted_list(unused, 12)}.")
         structure = TrialStructure(table)

@@ -77,8 +77,8 @@ def looks_like_responses(labels: Sequence[str], table: Table | None = None, want
 def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
     """Return whether a table of conditioning trials may also hold people's responses.
 
-    It may if a heading suggests so, or if some column has over four values and is neither a counter nor made of long
-    constant stretches, and so could be ratings.
+    It may if a heading suggests so, or if some column other than the outcome has over four values and is neither a
+    counter nor made of long constant stretches, and so could be ratings.
     """
     if table is None or "response" in map(hinted_role, labels):
         return True
@@ -86,7 +86,8 @@ def may_have_responses(labels: Sequence[str], table: Table | None) -> bool:
     return any(
         structure.count_distinct([index]) > 4
         and not (structure.counts_up(index) or structure.has_long_stretches(index))
-        for index in range(len(table.columns))
+        for index, heading in enumerate(table.column_names)
+        if headings.ROLES_IN_CONDITIONING.get(normalised_heading(heading)) != "outcome"
     )
 
 

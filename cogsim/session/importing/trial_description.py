@@ -36,8 +36,10 @@ def describe_trials(table: Table, task: Task) -> str:
 def describe_stimuli(table: Table, task: Task) -> list[str]:
     """Return phrases that say what the trials present: their cues, or their features, items, outcome and categories."""
     if task == "conditioning":
-        cues = Trials(table).cues
-        return [f"{plural(len(cues), 'cue')}: {quoted_list(cues, MAX_NAMED)}"]
+        trials = Trials(table)
+        if trials.has_only_constant_cue:
+            return ["no cues, so one constant cue stands for the situation"]
+        return [f"{plural(len(trials.cues), 'cue')}: {quoted_list(trials.cues, MAX_NAMED)}"]
     features = [table.column_names[index] for index in table.columns_with("stimulus")]
     said = [f"{plural(len(features), 'feature')}: {quoted_list(features, MAX_NAMED)}"] if features else []
     said += [plural(len(distinct_texts(table, index)), "item") for index in table.columns_with("item")]

@@ -8,9 +8,12 @@ import numpy as np
 
 from cogsim.data.cells import with_numbers_as_levels
 from cogsim.data.domains.times import check_increasing, only_time_column, times_in
+from cogsim.data.domains.trials.bandits import refuse_choices_without_cues
 from cogsim.data.domains.trials.columns import LEARNER_ROLES
 from cogsim.data.domains.trials.cues import (
+    CONSTANT_CUE,
     CONTEXT_PREFIX,
+    NO_CUE_NOTE,
     PRESENCE_WORDS,
     cues_in,
     is_only_cue_column,
@@ -58,7 +61,8 @@ class Trials:
 
     `x` is trials × cues, with each cue's strength, and `cues` names its columns. A column of text, such as a context,
     becomes one cue for each of its texts. `y` is each trial's outcome, which is NaN on a test trial. `group` and
-    `phase` number each trial's group and phase, and `groups` names the groups.
+    `phase` number each trial's group and phase, and `groups` names the groups. If no column is a stimulus, as
+    when people only predict a number, there is one cue that is present on every trial.
     """
 
     def __init__(self, data: Table) -> None:
@@ -72,6 +76,10 @@ class Trials:
         self.phase, _ = self._number_combinations(phase_columns)
         self.time_columns = [index for index in data.columns_with("ignore") if data.columns[index].kind == "time"]
         by_column = {index: self._cues_of(index) for index in data.columns_with("stimulus")}
+        self.has_only_constant_cue = not by_column
+        if self.has_only_constant_cue:
+            refuse_choices_without_cues(data)
+            by_column = {self.outcome: {CONSTANT_CUE: np.ones(len(data))}}  # it has no column of its own
         self.cues = [cue for cues in by_column.values() for cue in cues]
         self.cue_columns = [index for index, cues in by_column.items() for _ in cues]  # each cue's column in the table
         if not self.cues:
@@ -141,6 +149,8 @@ class Trials:
 
     def doubts(self) -> list[str]:
         """Return notes for the user that list the cues, and point out readings of the table that may be unintended."""
+        if self.has_only_constant_cue:
+            return [NO_CUE_NOTE]
         x = np.nan_to_num(self.x)
         cues = np.array(self.cues)
         notes = [f"Cues: {quoted_list(self.cues)}."]
@@ -169,7 +179,12 @@ class Trials:
 
     @cached_property
     def trial_types(self) -> list[str]:
-        """Each trial's type in the usual shorthand, such as 'AB+ in X' for cues A and B, reinforced, in context X."""
+        """Each trial's type in the usual shorthand, such as 'AB+ in X' for cues A and B, reinforced, in context X.
+
+        Trials that have no cues are told apart by their outcomes, as in 'outcome 0.35'.
+        """
+        if self.has_only_constant_cue:
+            return ["with no cue" if np.isnan(y) else f"outcome {y:g}" for y in self.y.tolist()]
         is_present = (self.x != 0) & ~np.isnan(self.x)
         signs = np.where(np.isnan(self.y), "", np.where(self.y != 0, "+", "-"))
         return list(map(cache(self._trial_type), map(tuple, is_present.tolist()), signs.tolist()))

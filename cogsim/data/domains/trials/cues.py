@@ -7,6 +7,8 @@ from cogsim.data.table import Table
 
 PRESENCE_WORDS = {"yes": 1, "no": 0, "y": 1, "n": 0, "present": 1, "absent": 0, "on": 1, "off": 0, "+": 1, "-": 0}
 CONTEXT_PREFIX = "in "  # begins the name of a context's column
+CONSTANT_CUE = "situation"  # the name of the one cue, always present, of trials that have no column of cues
+NO_CUE_NOTE = f"No column is a cue, so one cue, '{CONSTANT_CUE}', is taken to be present on every trial."
 
 
 def cues_in(words: str) -> list[str]:

@@ -255,6 +255,23 @@ def doubt_restarts(columns: TrialColumns) -> None:
         columns.add_doubt(counters.trial, reason, "ignore")
 
 
+def doubt_fresh_starts(columns: TrialColumns) -> None:
+    """Ask whether each session or block starts afresh, in trials that have no cue.
+
+    With cues, a new problem shows itself by new cues. Without them, nothing but the user can say so.
+    """
+    counters = counters_in(columns)
+    for heading in ("session", "block"):
+        for index in columns.with_role("ignore"):
+            structure = columns.structure
+            if columns.bare_headings[index] != heading or index in columns.declared:
+                continue
+            if not structure.is_constant_for_each_learner(index):
+                trials_run_on = counters is not None and not structure.repeats_within_learners([counters.trial])
+                reason = "may start the task afresh (condition), or only divide one long sequence (ignore)"
+                columns.add_doubt(index, reason, "ignore" if trials_run_on else "condition")
+
+
 def doubt_order(columns: TrialColumns) -> None:
     """Ask whether to sort by a column of trial numbers that is not in the order of the rows.
 

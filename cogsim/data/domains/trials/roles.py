@@ -46,6 +46,8 @@ def assign_roles(
         else:
             find_stimuli(columns)
         columns.assign("ignore", *columns.undecided)
+        if task == "conditioning" and not columns.stimuli:
+            learner_signs.doubt_fresh_starts(columns)
     elif task == "functions":
         find_function_output(columns)
     stimulus_signs.doubt_ambiguous_cells(columns)
@@ -198,6 +200,8 @@ def find_stimuli(columns: TrialColumns) -> None:
         find_function_output(columns)
     stimulus_signs.doubt_features(columns)
     stimulus_signs.doubt_copies_of_the_label(columns)
+    if columns.task == "conditioning":
+        stimulus_signs.doubt_only_cue(columns)
     for index in columns.with_role("item"):
         if not columns.stimuli or not only_names_stimuli(columns, index):
             columns.assign("stimulus", index)

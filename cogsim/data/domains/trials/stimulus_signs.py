@@ -5,6 +5,8 @@ To doubt a column is to record a question for the user about it, with a suggeste
 
 from itertools import product
 
+import numpy as np
+
 from cogsim.data.domains.trials.columns import TrialColumns
 from cogsim.data.domains.trials.cues import (
     CONTEXT_PREFIX,
@@ -13,9 +15,11 @@ from cogsim.data.domains.trials.cues import (
     is_only_cue_column,
     is_presence_column,
 )
+from cogsim.data.domains.trials.structure import MIN_TRIALS
 from cogsim.data.headings import CUE_HEADINGS
 
 MIN_STIMULI = 4  # fewer distinct stimuli than this cannot show a pattern
+MIN_MATCHING_FRACTION = 0.9  # a column is a shifted copy of the responses if this fraction of its cells match
 
 
 def doubt_records(columns: TrialColumns) -> None:
@@ -32,12 +36,32 @@ def doubt_records(columns: TrialColumns) -> None:
         check_counts_up,
         check_never_changes,
         check_follows_response,
+        check_is_next_response,
+        check_marks_changes,
         check_mostly_empty,
         check_headed_as_record,
     )
     for index in reversed(columns.candidates):  # if two columns say the same, the later is more likely the copy
         if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
             columns.add_doubt(index, reason, "ignore")
+
+
+def doubt_only_cue(columns: TrialColumns) -> None:
+    """In a table of responses in conditioning, ask about the one column that could be a cue, unless it looks like one.
+
+    People may have been shown no cue at all, and only predicted a number. The column is then some other record.
+    """
+    if len(columns.stimuli) != 1 or not columns.candidates or not columns.with_role("response"):
+        return
+    (index,) = columns.candidates
+    structure = columns.structure
+    signs = (check_counts_up, check_is_next_response, check_marks_changes, check_headed_as_record)
+    if reason := next(filter(None, (sign(columns, index) for sign in signs)), ""):
+        columns.add_doubt(index, reason, "ignore")
+    elif not (columns.table.columns[index].levels or structure.is_whole_numbers(index)):
+        is_unlike_a_cue = structure.has_long_stretches(index) or structure.has_a_long_right_tail(index)
+        reason = "may be the strength of the only cue, or a record of trials that had no cue"
+        columns.add_doubt(index, reason, "ignore" if is_unlike_a_cue else "continuous stimulus")
 
 
 def check_unreadable(columns: TrialColumns, index: int) -> str:
@@ -91,6 +115,30 @@ def check_follows_response(columns: TrialColumns, index: int) -> str:
         for feedback in columns.with_role("label", "outcome"):
             if structure.is_function_of(index, [response, feedback]) and not structure.determines([feedback], index):
                 return f"{reason} and the feedback, as accuracy is"
+    return ""
+
+
+def check_is_next_response(columns: TrialColumns, index: int) -> str:
+    """Return a reason to doubt that the column is a stimulus if it holds the next trial's rating, or else ""."""
+    before, after = columns.structure.consecutive_rows
+    for response in filter(columns.structure.has_many_values, columns.with_role("response")):
+        differences = columns.table.values[before, index] - columns.table.values[after, response]
+        differences = differences[~np.isnan(differences)]
+        if len(differences) >= MIN_TRIALS and np.mean(differences == 0) >= MIN_MATCHING_FRACTION:
+            return f"holds the next trial's '{columns.headings[response]}', and would give it away"
+    return ""
+
+
+def check_marks_changes(columns: TrialColumns, index: int) -> str:
+    """Return a reason to doubt that the column is a stimulus if it marks where an ignored one changes, or else "".
+
+    Such a pair is the experimenter's record of a hidden state, such as the true mean, and of its change points.
+    """
+    structure = columns.structure
+    is_marked = columns.table.values[structure.consecutive_rows[1], index] == 1
+    for other in columns.with_role("ignore"):
+        if np.array_equal(is_marked, structure.changes(other)) and structure.has_long_stretches(other):
+            return f"is 1 just where '{columns.headings[other]}' changes, so it may mark changes that were not shown"
     return ""
 
 
