@@ -33,6 +33,7 @@ STATISTICS: tuple[Any, ...] = (np.mean, np.sum, np.std, partial(np.std, ddof=1))
 MAX_SUMMARY_ROWS = 8
 MIN_ITEMS = 2  # that a row can summarise
 MAX_COLUMNS_COMPARED = 12  # only the first columns are compared
+MAX_NAMES_COMPARED = 200  # a last row's name is looked for in this many rows above it
 MAX_ROWS_CHECKED = 100_000  # a longer table is not checked, as nobody adds a row to one by hand
 # Rows are suspected of being summaries if their numbers match a statistic with a coincidence probability below this.
 COINCIDENCE_THRESHOLD = 1e-4
@@ -99,7 +100,9 @@ class SummaryRowDetector:
             limit = (
                 NAMED_COINCIDENCE_THRESHOLD if len(rows) > 1 and SUMMARY_NAMES & set(names) else COINCIDENCE_THRESHOLD
             )
-            is_matched = probabilities[0] < 1 and (np.prod(probabilities) < limit or (are_all_named and len(rows) > 1))
+            is_matched = probabilities[0] < 1 and (
+                self.joint_probability(rows, probabilities) < limit or (are_all_named and len(rows) > 1)
+            )
             are_several_named = are_all_named and len(rows) > 1 and min(map(len, names)) > 1  # not the letters M and N
             if is_named or is_matched or are_several_named:
                 called = [self.name_of(row) or self.grid.place_of(row) for row in rows]
@@ -109,6 +112,26 @@ class SummaryRowDetector:
                     "footer",
                 )
         return 0
+
+    def joint_probability(self, rows: range, probabilities: Sequence[float]) -> float:
+        """Return roughly the probability of these last rows' matches by coincidence, given that of each row's own.
+
+        Among several rows of data, some will lie at the mean or the standard deviation, so their product overstates the
+        evidence. Rows with the same numbers count once. A row that is called as rows above it are, such as 'Male', does
+        not add to the others. Each row that matches nothing, and is not named as a summary, was a further chance for
+        every match after the first.
+        """
+        names_above = {self.name_of(row) for row in range(max(0, rows.start - MAX_NAMES_COMPARED), rows.start)} - {""}
+        matches: dict[bytes, float] = {}
+        chances = 1
+        for row, probability in zip(rows, probabilities, strict=True):
+            is_named = normalised_heading(self.name_of(row)) in SUMMARY_NAMES
+            if probability < 1 and (is_named or self.name_of(row) not in names_above):
+                matches[self.numbers[row].tobytes()] = probability
+            elif not is_named:
+                chances += 1
+        together = np.prod(list(matches.values())) * chances ** max(0, len(matches) - 1)
+        return min(float(together), *probabilities)
 
     def check_above(self, end: int) -> None:
         """Raise a Question if any row before `end` is named like a summary and has the numbers of one.
