@@ -181,9 +181,9 @@ class Trials:
     def trial_types(self) -> list[str]:
         """Each trial's type in the usual shorthand, such as 'AB+ in X' for cues A and B, reinforced, in context X.
 
-        Trials that have no cues are told apart by their outcomes, as in 'outcome 0.35'.
+        Trials that have no cues and a graded outcome are told apart by that, as in 'outcome 0.35'.
         """
-        if self.has_only_constant_cue:
+        if self.has_only_constant_cue and not np.isin(np.nan_to_num(self.y), (0, 1)).all():
             return ["with no cue" if np.isnan(y) else f"outcome {y:g}" for y in self.y.tolist()]
         is_present = (self.x != 0) & ~np.isnan(self.x)
         signs = np.where(np.isnan(self.y), "", np.where(self.y != 0, "+", "-"))
