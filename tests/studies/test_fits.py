@@ -9,31 +9,7 @@ import cogsim
 from cogsim.engine.response_rules import RULES
 from cogsim.studies.study import find_study
 from cogsim.studies.tidy import rows_of
-
-OUTCOMES = np.random.default_rng(1).random(60) < np.repeat([0.9, 0.1, 0.8], 20)
-RESCORLA = {"model": "rescorla-wagner", "fit": {"rate": [0.01, 0.9]}}
-
-
-def expectations(rate):
-    weights = [0.0]
-    for outcome in OUTCOMES[:-1]:
-        weights.append(weights[-1] + rate * (outcome - weights[-1]))
-    return np.array(weights)
-
-
-def ratings(*rates):
-    rng = np.random.default_rng(2)
-    return pd.concat(
-        pd.DataFrame(
-            {"participant": f"p{n}", "A": 1, "outcome": OUTCOMES * 1, "response": rng.normal(10 * expectations(r), 0.5)}
-        )
-        for n, r in enumerate(rates)
-    ).reset_index(drop=True)
-
-
-def fitted(table, models=None, **responses):
-    fields = {"kind": "fit", "models": models or {"RW": RESCORLA}, "responses": {"data": table, **responses}}
-    return cogsim.study(fields, workers=1)
+from tests.studies.simulated_people import RESCORLA, expectations, fitted, ratings
 
 
 def values_of(found, parameter):
