@@ -5,6 +5,7 @@ A model subclasses `Params`, and gives each field a type, a default and a `Contr
 """
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -94,6 +95,7 @@ class ParameterSpec:
     expected: str  # describes the valid values, completing the sentence "It must be ..."
     bounds: tuple[float, float]  # a number's inclusive bounds; infinite where a bound is exclusive or absent
     takes_list: bool  # whether it may be a list with a number for each column
+    extremes: tuple[float, float]  # the lowest and highest floats that it may be, whichever kind its bounds are
 
 
 class Params(BaseModel):
@@ -169,7 +171,9 @@ def _specs(params: type[Params]) -> dict[str, ParameterSpec]:
         takes_list = any(each["type"] == "array" for each in alternatives)
         expected = _describe_valid_values(number, takes_list, words)
         bounds = number.get("minimum", -np.inf), number.get("maximum", np.inf)
-        specs[name] = ParameterSpec(name, field.default, control, kind, words, expected, bounds, takes_list)
+        lowest = number.get("minimum", math.nextafter(number.get("exclusiveMinimum", -np.inf), np.inf))
+        highest = number.get("maximum", math.nextafter(number.get("exclusiveMaximum", np.inf), -np.inf))
+        specs[name] = ParameterSpec(name, field.default, control, kind, words, expected, bounds, takes_list, (lowest, highest))
     return specs
 
 

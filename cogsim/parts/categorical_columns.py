@@ -55,6 +55,13 @@ class CategoricalColumns:
         prior_counts = np.concatenate([np.repeat(multiples, level_counts), np.multiply(multiples, level_counts)])
         return np.array(codes.T, order="C"), prior_counts
 
+    def codes_of_column(self, table: Table, column: int) -> np.ndarray:
+        """Return the codes that `encode` gives to each of a column's levels, followed by the code of their total."""
+        columns = self.with_a_value(table)
+        first_codes = np.cumsum([0, *(len(table.levels(each)) for each in columns)])
+        index = columns.index(column)
+        return np.array([*range(first_codes[index], first_codes[index + 1]), first_codes[-1] + index], dtype=np.uint32)
+
     def store(self, table: Table) -> "compiled.likelihoods.dirichlet_categorical.CategoricalStore":
         columns = self.with_a_value(table)
         levels, level_counts = np.empty((len(columns), len(table)), dtype=np.uint32), np.empty(len(columns), np.int64)

@@ -1,6 +1,7 @@
 """The parameters by which a user chooses a prior over partitions, which every model that offers the choice inherits."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -53,6 +54,7 @@ ALPHA = Control(
     when=prior_has("alpha"),
     in_other_terms=alpha_as_coupling,
 )
+UsuallyFittedAlpha = Annotated[Alpha | Learn, replace(ALPHA, usually_fitted=True)]  # for a model of people's responses
 Discount = Annotated[float, Field(ge=0, lt=1)]
 DISCOUNT = Control(
     "discount",

@@ -295,7 +295,11 @@ def kind_of_prior(params: Any) -> type[DeclaredPrior]:
 
 def prior_of(params: Any, items: Table | None = None) -> DeclaredPrior:
     """Return the prior over partitions that a model's parameters choose. One that uses time needs the `items`."""
-    kind = kind_of_prior(params)
+    return prior_of_kind(kind_of_prior(params), params, items)
+
+
+def prior_of_kind(kind: type[DeclaredPrior], params: Any, items: Table | None) -> DeclaredPrior:
+    """Return a prior of this class, with the values that a model's parameters give to its hyperparameters."""
     hyperparameters = [replace(HYPERPRIORS[name], setting=getattr(params, name)) for name in kind.parameters]
     return kind(*hyperparameters, times=times_of_rows(items) if kind.uses_time and items is not None else NO_TIMES)
 

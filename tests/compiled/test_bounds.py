@@ -116,6 +116,12 @@ def setups_with_kernels():
 SETUPS = setups_with_kernels()
 
 
+def predicted_shape(run):
+    """Return the numbers of trials and of options in a learner's predictions."""
+    summary = run.summary()
+    return len(run.algorithm.data), len(summary["responses"]) if "responses" in summary else 1
+
+
 @cache
 def run_and_look_at(name):
     run = Run(SETUPS[name])
@@ -127,6 +133,8 @@ def run_and_look_at(name):
         run.figure(view.name)
     if run.algorithm.one_pass:
         run.algorithm.exact_draws(run.chain.current.state, np.random.default_rng(1), 10)
+    if predictor := run.algorithm.trial_predictor():
+        predictor.predict(predictor.values[None], np.empty((1, *predicted_shape(run))))
 
 
 @pytest.mark.parametrize("name", SETUPS)
@@ -205,9 +213,9 @@ def test_a_chain_stays_in_range_as_it_fills_its_slots_and_grows(name):
 @pytest.mark.parametrize("settings", [{"algorithm": "local-map"}, {"algorithm": "particle", "particles": 10}], ids=str)
 def test_particles_stay_in_range_as_they_fill_their_slots_and_grow(settings):
     run = cogsim.start("mixture", mixed(60), alpha=1000.0, **settings)
-    slots = run.chain.current.state.particles.last_log_fits.shape[1]
+    slots = run.chain.current.state.particles.cluster_weights.shape[1]
     run.sweep()
-    assert run.chain.current.state.particles.last_log_fits.shape[1] > slots
+    assert run.chain.current.state.particles.cluster_weights.shape[1] > slots
     work_out_every_result(run)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numba.core.registry import CPUDispatcher
 
+import cogsim
 from cogsim import compiled
 from cogsim.compiled.runtime.dispatcher import EntryPoint
 from cogsim.compiled.runtime.interpreter import interpret, is_interpreting, ways_to_restore
@@ -20,6 +21,7 @@ from cogsim.models.features.particles import FeatureParticleFilter
 from tests.compiled.modules import compiled_modules
 from tests.engine.cases import CASES, first_of_each_kind
 from tests.harness.compiling import WITH_COMPILED_CODE
+from tests.models.reference.mixture import table
 
 SMALL = {name: setup for name, setup in CASES.items() if setup.model.name in WITH_COMPILED_CODE}
 EXAMPLES = {f"{name}-{each.name}": each for name in WITH_COMPILED_CODE for each in examples(REGISTRY[name]).values()}
@@ -112,6 +114,15 @@ def test_every_example_and_its_views_do_too(example, compared):
 def test_the_other_models_call_no_compiled_code_or_only_what_agrees(name, compared):
     setup = next(setup for setup in CASES.values() if setup.model.name == name)
     assert run_and_summarise(setup, sweeps=1).position.decisions
+
+
+@pytest.mark.parametrize("settings", [{"prior": "learn", "beta_label": 0.5}, {"column_kinds": "c0=count"}], ids=str)
+def test_local_maps_predictions_for_a_fit_give_the_same_bits(settings, compared):
+    stimuli = table(("categorical", [0, 1, 1, 0, 1]), ("categorical", [0, 1, np.nan, 1, 1]))
+    run = cogsim.start("mixture", stimuli.with_labels("kind", list("ABBAB")), algorithm="local-map", **settings)
+    predictor = run.algorithm.trial_predictor()
+    predictor.predict(np.outer([1, 0.7, -1], predictor.values), np.zeros((3, 5, 2)))
+    assert compared == {compiled.samplers.local_map_predictions.predict_labels}
 
 
 def test_a_difference_in_the_last_bit_would_be_noticed(compared, monkeypatch):

@@ -34,6 +34,11 @@ class Clusters(NamedTuple):
     independent: NormalInvChiSquared  # the continuous columns are all in this, or all in the next
     correlated: NormalInvWishart  # or NoCorrelatedColumns
 
+    @hot
+    def has_numeric_columns(self) -> bool:
+        """Whether there are any columns of counts, or continuous ones."""
+        return self.poisson.column_count + self.independent.column_count + self.correlated.column_count > 0
+
     def empty_cluster(self, k: int) -> None:
         self.sizes[k] = 0
         self.categorical.clear_statistics(k)
@@ -151,7 +156,7 @@ class Clusters(NamedTuple):
     def total_log_constant(self) -> float:
         """The sum of the items' `log_constants`, which completes their log likelihood."""
         total = 0.0
-        if self.poisson.column_count or self.independent.column_count or self.correlated.column_count:
+        if self.has_numeric_columns():
             for log_constant in self.log_constants:
                 total += log_constant
         return total

@@ -80,6 +80,29 @@ class DirichletCategorical(NamedTuple):
     def log_predictive(self, item: int, k: int, with_imputed: bool) -> float:
         return float(log_product(self.posterior_counts[k], self.codes[item]) - self.log_denominators[k])
 
+    @hot
+    def predictive(self, item: int, k: int) -> float:
+        """P(the item's cells | cluster k's items). It takes no log, and so may underflow if there are many columns."""
+        codes, counts = self.codes[item], self.posterior_counts[k]
+        numerator, denominator = 1.0, 1.0
+        for column in range(len(codes)):
+            numerator *= counts[codes[column]]
+            denominator *= counts[self.total_codes[column]]
+        return numerator / denominator
+
+    @hot
+    def add_without_logs(self, item: int, k: int) -> None:
+        """Add the item to cluster k, so that `predictive` is up to date. `log_predictive` is not, until a refresh."""
+        beta = self.hyperparameters[0].beta
+        codes, counts, posterior_counts = self.codes[item], self.counts[k], self.posterior_counts[k]
+        for column in range(len(codes)):
+            level, total = codes[column], self.total_codes[column]
+            if level != total:
+                counts[level] += 1
+                counts[total] += 1
+                posterior_counts[level] = counts[level] + self.prior_counts[level] * beta
+                posterior_counts[total] = counts[total] + self.prior_counts[total] * beta
+
     def log_marginal(self, k: int) -> float:
         """The log marginal likelihood of cluster k's categorical cells, which has this factor for each column:
 

@@ -7,6 +7,7 @@ from cogsim.compiled.lazy_import import importing_on_first_use
 if TYPE_CHECKING:
     from cogsim.compiled.runtime import (  # noqa: F401
         decision_record,
+        dispatcher,
         elementary,
         fast_logs,
         lapack,

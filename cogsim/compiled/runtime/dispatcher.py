@@ -13,6 +13,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from numba.core.registry import CPUDispatcher
 
 from cogsim import progress
@@ -74,3 +75,25 @@ class EntryPoint(CPUDispatcher):
             return call.answer()
         call.give_up()
         return self(*arguments)
+
+
+def with_leading_arguments(function: Callable[..., Any], *leading: Any) -> Callable[..., Any]:
+    """Like `partial`, for an entry point that is called very often and whose remaining arguments are all arrays.
+
+    On every call numba works out the type of each argument, which for a model's whole state can take longer than the
+    call itself. Here that is done once for the leading arguments.
+    """
+    machine_code: dict[Any, Callable[..., Any]] = {}  # by the types of the arrays
+
+    def call(*arrays: np.ndarray) -> Any:
+        types = tuple([(array.dtype, array.ndim, array.flags.num) for array in arrays])
+        if known := machine_code.get(types):
+            return known(*leading, *arrays)
+        result = function(*leading, *arrays)
+        if isinstance(function, EntryPoint) and function.overloads:
+            signature = tuple(function.typeof_pyval(argument) for argument in (*leading, *arrays))
+            if signature in function.overloads:  # it is not there while the call is being interpreted
+                machine_code[types] = function.overloads[signature].entry_point
+        return result
+
+    return call

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         feature_gibbs,
         hdp,
         irm,
+        local_map_predictions,
         mixture_exact,
         mixture_gibbs,
         mixture_particles,

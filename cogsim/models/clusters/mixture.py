@@ -27,7 +27,7 @@ Each equation is computed here, where compiled/ and parts/ are in cogsim/:
     P(x, y), summed over clusters     compiled/samplers/mixture_predictive.py          `add_partition_predictions`
     P(y | x), by Bayes' rule          category_task.py                                 `CategoryTask.test_results`
     Gibbs sampling                    compiled/samplers/mixture_gibbs.py               `reassign`, `split_or_merge`
-    local MAP                         compiled/samplers/mixture_particles.py           `choose_cluster`
+    local MAP                         compiled/samplers/mixture_particles.py           `most_probable_cluster`
     the particle filter               compiled/samplers/mixture_particles.py           `filter_items`, `weigh_particles`
     the exact sum over partitions     compiled/samplers/mixture_exact.py               `sum_over_partitions`
 

@@ -22,7 +22,7 @@ from cogsim.engine.params import (
 )
 from cogsim.models.base.presentation import Blocks, Shuffle
 from cogsim.parts.column_kinds import ColumnKinds, modelled_kinds
-from cogsim.parts.partition_prior_params import AnyPriorParams
+from cogsim.parts.partition_prior_params import AnyPriorParams, UsuallyFittedAlpha
 
 
 # The next five functions each say whether a parameter has any effect, and so whether the window shows it.
@@ -153,6 +153,7 @@ class AlgorithmParams(Params):
 class MixtureParams(ColumnPriorParams, AnyPriorParams, AlgorithmParams):
     """The mixture's parameters: its algorithm, its prior over partitions, its columns, and how the rows are shown."""
 
+    alpha: UsuallyFittedAlpha = 1.0
     column_kinds: ColumnKinds = ""
     beta: LevelWeight = 1.0
     beta_label: Annotated[

@@ -6,41 +6,45 @@ algorithms is in cogsim/compiled/samplers/mixture_particles.py.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cogsim import compiled, progress
 from cogsim.analysis import partitions
-from cogsim.analysis.log_weights import normalise_log_weights
+from cogsim.analysis.log_weights import log_sum_exp, normalise_log_weights
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision, describe_tie
 from cogsim.engine.protocol import Inputs, Scene
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
+from cogsim.engine.trial_predictor import TrialPredictor
 from cogsim.errors import InputError, plural
 from cogsim.models.base import decisions
 from cogsim.models.base.markov_chain import checked_array, overflow_as_input_error
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.clusters.category_task import CategoryTask
+from cogsim.models.clusters.encoded_stimuli import EncodedStimuli, shared_stimuli
+from cogsim.models.clusters.local_map_predictor import local_map_predictor
 from cogsim.models.clusters.params import MixtureParams
 from cogsim.models.clusters.partition import Partition, coassignment_in_draws, places_of_queries, prior_for_task
 from cogsim.parts.column_kinds import as_modelled
 from cogsim.parts.column_likelihoods import EncodedRows
-from cogsim.parts.gaussian_prior_scores import GaussianPrior
-from cogsim.parts.gaussian_prior_search import estimate_prior_without_imputing
 from cogsim.parts.hyperparameters import HyperparameterValues
+from cogsim.parts.partition_priors import DeclaredPrior
 from cogsim.parts.table_likelihood import NO_PLACES, TableLikelihood
 
 if TYPE_CHECKING:
     from cogsim.compiled.runtime.decision_record import DecisionRecord
-    from cogsim.compiled.samplers.mixture_particles import Particles
+    from cogsim.compiled.samplers.mixture_particles import FilterHistory, Particles
 
 MAX_NUMBERS_IN_MEMORY = 2 * 10**8  # the most that all the particles' partitions and statistics may hold
 SPARE_SLOTS = 4  # how many slots for clusters each particle has at least, beyond those that it uses
 MIN_TOTAL_SLOTS = 24  # over all the particles. With fewer, a single particle would take longer to grow than to learn
 ASSIGNMENTS_PER_CALL = 2**18  # particles × items, between opportunities for the user to cancel
+BELIEFS_PER_ITEM = 3  # the columns of `FilterHistory.cluster_beliefs`
+NOT_RECORDED = -1.0  # in place of any of them
 LOCAL_MAP_METHOD = "Each item was placed once, in its most probable cluster (local MAP; Anderson, 1991)."
 PARTICLE_FILTER_METHOD = "Items were placed in order by a particle filter with {} (Sanborn, Griffiths & Navarro, 2010)."
 
@@ -50,27 +54,9 @@ class SequentialMixtureState(OnePassState):
     """The state of local MAP or of the particle filter: how many items it has seen, and each particle's partition."""
 
     particles: "Particles"
+    history: "FilterHistory"
     family_beliefs: np.ndarray  # items × families: P(the family of prior | the items up to this), if that is learnt
     caches_are_blank: bool = True  # whether the compiled code has yet to compute the clusters' statistics
-
-
-class EncodedStimuli:
-    """The stimuli's likelihood, labels and values as encoded for compiled code. None depends on the trials' order."""
-
-    def __init__(self, data: Table, params: MixtureParams) -> None:
-        def estimate_from_all_blocks(x: np.ndarray, covariance: str) -> GaussianPrior:
-            return estimate_prior_without_imputing(np.tile(x, (params.blocks, 1)), covariance)
-
-        self.likelihood = TableLikelihood(data, params, estimate_from_all_blocks)
-        self.likelihood.check_for_algorithm_without_sampling(params.algorithm, params)
-        self.notes = self.likelihood.notes()
-        # Each row's label, as the index of a level, or -1 if it has none.
-        self.item_labels = np.full(len(data), -1) if data.label is None else data.codes(data.label)[0].astype(np.int64)
-        self.cells: EncodedRows | None = None  # they are encoded when compiled code first needs them
-
-
-# A study simulates thousands of learners who differ only in the order of their trials, so they share this work.
-shared_stimuli = lru_cache(maxsize=1)(EncodedStimuli)
 
 
 class SequentialMixture(OnePass[SequentialMixtureState]):
@@ -95,8 +81,8 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
         self.data = self.task.trials
         self.source_rows = self.task.presented
         unshuffled = params.model_copy(update={"shuffle": 0})
-        self._stimuli = shared_stimuli(data, unshuffled) if self.task.is_reordered else EncodedStimuli(data, unshuffled)
-        self.values = HyperparameterValues((*self._stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
+        self.stimuli = shared_stimuli(data, unshuffled) if self.task.is_reordered else EncodedStimuli(data, unshuffled)
+        self.values = HyperparameterValues((*self.stimuli.likelihood.hyperparameters, *self.prior.hyperparameters))
         self.places = places_of_queries(self.task, self.prior)
         self.is_local_map = params.algorithm == "local-map"
         self.random = not self.is_local_map
@@ -109,31 +95,25 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             self.state_label = plural(self.particle_count, "particle")
             self.method = PARTICLE_FILTER_METHOD.format(self.state_label)
         self.events = ("birth",) if self.particle_count == 1 else ()
-        self.notes += self._stimuli.notes
+        self.notes += self.stimuli.notes
         self.traces = {"clusters": "number of clusters", "log_evidence": "log evidence", **self.prior.family_traces}
         self.dimensions = {"assignment": ("item",)}
         self._check_memory(SPARE_SLOTS)
 
     @cached_property
     def cells(self) -> EncodedRows:
-        """The rows that the compiled code scores: every trial, followed by every trial with each possible label."""
-        stimuli = self._stimuli
-        data = stimuli.likelihood.data
-        if stimuli.cells is None:
-            stimuli.cells = stimuli.likelihood.encode(self.task.with_each_label(data.values))
-        level_count = len(self.task.levels)
-        rows_with_each_label = len(data) + self.source_rows[:, None] * level_count + np.arange(level_count)
-        return stimuli.cells.rows(np.concatenate([self.source_rows, rows_with_each_label.ravel()]))
+        """The rows that the compiled code scores: every trial, followed by every trial with its label missing."""
+        return self.stimuli.cells_of_trials(self.source_rows)
 
     @cached_property
     def likelihood(self) -> TableLikelihood:
         """The likelihood of the trials in the order that they are shown, for predictions and views."""
-        return TableLikelihood(self.data, self.params) if self.task.is_reordered else self._stimuli.likelihood
+        return TableLikelihood(self.data, self.params) if self.task.is_reordered else self.stimuli.likelihood
 
     def _check_memory(self, slots: int) -> None:
         """Raise InputError if the particles would take too much memory when each has room for this many clusters."""
         columns = len(self.data.columns)
-        numbers_per_slot = columns * (2 * columns if self._stimuli.likelihood.gaussian.correlated else 6)
+        numbers_per_slot = columns * (2 * columns if self.stimuli.likelihood.gaussian.correlated else 6)
         if self.particle_count * (len(self.data) + slots * numbers_per_slot) > MAX_NUMBERS_IN_MEMORY:
             raise InputError(f"{self.particle_count:,} particles would not fit in memory here. Use fewer.", "particles")
 
@@ -145,6 +125,7 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             "parents": np.arange(self.particle_count),
             "log_predictives": np.zeros(0),
             "log_queries": np.zeros((0, len(self.task.levels))),
+            "cluster_beliefs": np.zeros((0, BELIEFS_PER_ITEM)),
         } | ({"family_beliefs": np.zeros((0, len(self.prior.families)))} if self.prior.family_traces else {})
 
     def restore(self, latent_state: Arrays) -> SequentialMixtureState:
@@ -156,32 +137,45 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
             rises = np.diff(np.maximum.accumulate(assigned, axis=1), prepend=-1)
             checked_array({"assignment": rises}, "assignment", (count, seen), 0, 1)
         slots = max(2 * int(assigned.max(initial=0)) + SPARE_SLOTS, MIN_TOTAL_SLOTS // count)
-        self._check_memory(slots)
+        particles = self.empty_particles(self.prior, self.values, slots)
+        particles.assignment[:, :seen] = assigned
 
-        assignment = np.zeros((count, item_count), dtype=np.int32)
-        assignment[:, :seen] = assigned
-        log_predictives = np.zeros(item_count)
-        log_predictives[:seen] = checked_array(latent_state, "log_predictives", (seen,), -np.inf, np.inf)
-        log_by_label = np.zeros((item_count, level_count))
-        log_by_label[:seen] = checked_array(latent_state, "log_queries", (seen, level_count), -np.inf, np.inf)
-        particles = compiled.samplers.mixture_particles.Particles(
-            prior=self.prior.compiled_for_items_in_order(self.values),
-            is_local_map=self.is_local_map,
-            assignment=assignment,
+        history = compiled.samplers.mixture_particles.FilterHistory(
             weights=checked_array(latent_state, "shares", (count,), 0, 1).astype(float),
             ancestors=checked_array(latent_state, "parents", (count,), 0, count - 1).astype(np.int64),
-            log_predictives=log_predictives,
-            log_predictives_by_label=log_by_label,
-            item_labels=self._stimuli.item_labels[self.source_rows],
-            cluster_counts=np.zeros(count, dtype=np.int64),
-            family_probabilities=np.full((count, len(self.prior.family_traces)), 1 / len(self.prior.families)),
-            last_log_fits=np.zeros((count, slots)),
-            clusters=self._stimuli.likelihood.empty_clusters(self.cells, self.values, count * slots),
+            log_predictives=np.zeros(item_count),
+            log_predictives_by_label=np.zeros((item_count, level_count)),
+            cluster_beliefs=np.full((item_count, BELIEFS_PER_ITEM), NOT_RECORDED),
         )
+        history.log_predictives[:seen] = checked_array(latent_state, "log_predictives", (seen,), -np.inf, np.inf)
+        history.log_predictives_by_label[:seen] = checked_array(
+            latent_state, "log_queries", (seen, level_count), -np.inf, np.inf
+        )
+        if "cluster_beliefs" in latent_state:  # release 0.1.0 did not save them
+            history.cluster_beliefs[:seen] = checked_array(
+                latent_state, "cluster_beliefs", (seen, BELIEFS_PER_ITEM), NOT_RECORDED, np.inf
+            )
         beliefs = np.zeros((item_count, len(self.prior.family_traces)))
         if self.prior.family_traces:
             beliefs[:seen] = checked_array(latent_state, "family_beliefs", (seen, beliefs.shape[1]), 0, 2)
-        return SequentialMixtureState(seen, particles, beliefs)
+        return SequentialMixtureState(seen, particles, history, beliefs)
+
+    def empty_particles(self, prior: DeclaredPrior, values: HyperparameterValues, slots: int) -> "Particles":
+        """Return particles with no items and blank caches, each with this many slots. They read from `values`."""
+        self._check_memory(slots)
+        count = self.particle_count
+        return compiled.samplers.mixture_particles.Particles(
+            prior=prior.compiled_for_items_in_order(values),
+            is_local_map=self.is_local_map,
+            assignment=np.zeros((count, len(self.data)), dtype=np.int32),
+            item_labels=self.stimuli.item_labels[self.source_rows],
+            label_codes=self.stimuli.label_codes,
+            cluster_counts=np.zeros(count, dtype=np.int64),
+            family_probabilities=np.zeros((count, len(prior.family_traces))),
+            cluster_weights=np.zeros((count, slots)),
+            label_weights=np.zeros(len(self.task.levels)),
+            clusters=self.stimuli.likelihood.empty_clusters(self.cells, values, count * slots),
+        )
 
     def latent_state(self, state: SequentialMixtureState) -> Arrays:
         return self._latent_state_at(state, state.seen)
@@ -191,15 +185,16 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
 
         Saved runs know the particles' weights as "shares", and their ancestors as "parents".
         """
-        particles = state.particles
+        particles, history = state.particles, state.history
         return {
             **({"family_beliefs": state.family_beliefs[:seen].copy()} if self.prior.family_traces else {}),
             "seen": np.array(seen),
             "assignment": particles.assignment[:, :seen].copy(),
-            "shares": particles.weights.copy(),
-            "parents": particles.ancestors.copy(),
-            "log_predictives": particles.log_predictives[:seen].copy(),
-            "log_queries": particles.log_predictives_by_label[:seen].copy(),
+            "shares": history.weights.copy(),
+            "parents": history.ancestors.copy(),
+            "log_predictives": history.log_predictives[:seen].copy(),
+            "log_queries": history.log_predictives_by_label[:seen].copy(),
+            "cluster_beliefs": history.cluster_beliefs[:seen].copy(),
         }
 
     def observe_rows(self, state: SequentialMixtureState, first: int, rng: np.random.Generator) -> TracesAndDecision:
@@ -216,12 +211,12 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
                 decisions=wanted,
                 sweeps=wanted,
                 forced=state.forced_option,
-                options=state.particles.last_log_fits.shape[1],
+                options=state.particles.cluster_weights.shape[1],
                 traces=1 + len(self.prior.family_traces),
             )
             with overflow_as_input_error():
                 compiled.samplers.mixture_particles.filter_items(
-                    state.particles, done, state.caches_are_blank, record, rng
+                    state.particles, state.history, done, state.caches_are_blank, record, rng
                 )
             made = int(record.made[compiled.runtime.decision_record.DECISIONS])
             state.family_beliefs[done : done + made] = record.traces[:made, 1:]
@@ -234,25 +229,49 @@ class SequentialMixture(OnePass[SequentialMixtureState]):
                 state.caches_are_blank = True
                 state.particles = self.restore(self._latent_state_at(state, done)).particles
 
-        particles = state.particles
+        history = state.history
         traces = {
             "clusters": np.concatenate(mean_cluster_counts),
-            "log_evidence": particles.log_predictives[:done].cumsum()[first:],
+            "log_evidence": history.log_predictives[:done].cumsum()[first:],
             **dict(zip(self.prior.family_traces, state.family_beliefs[first:done].T.copy(), strict=True)),
         }
         last = done - 1
-        log_by_label = particles.log_predictives_by_label[last].copy()
+        log_by_label = history.log_predictives_by_label[last].copy()
         if self.particle_count == 1:
             return traces, partial(self._explain_choice, last, record, log_by_label)
-        weights, ancestors = particles.weights.copy(), particles.ancestors.copy()
-        log_predictive = particles.log_predictives[last]
+        weights, ancestors = history.weights.copy(), history.ancestors.copy()
+        log_predictive = history.log_predictives[last]
         return traces, partial(
             self._explain_resampling, last, hypotheses, weights, ancestors, log_predictive, log_by_label
         )
 
     def responses(self, state: SequentialMixtureState) -> np.ndarray:
         """Return trials × categories: for each trial so far, the probability of each label before it was shown."""
-        return normalise_log_weights(state.particles.log_predictives_by_label[: state.seen])
+        return normalise_log_weights(state.history.log_predictives_by_label[: state.seen])
+
+    def trial_predictor(self) -> TrialPredictor | None:
+        return local_map_predictor(self) if self.is_local_map and self.task.levels else None
+
+    def latent_values(self, state: SequentialMixtureState) -> Mapping[str, np.ndarray]:
+        """Return the number of clusters before each item, the probability that it has a new one, and its surprise.
+
+        A surprise is −log p, in nats: of the item's features given the earlier items, and of its label given all those.
+        The particle filter's values are over the particles that it had at the time.
+        """
+        history, noun = state.history, self.component_noun
+        beliefs = history.cluster_beliefs[: state.seen]
+        cluster_count, new_given_features, new_given_label = np.where(beliefs == NOT_RECORDED, np.nan, beliefs).T
+        log_item = history.log_predictives[: state.seen]
+        values = {f"{noun}s": cluster_count, f"p_new_{noun}": new_given_features}
+        if not self.task.levels:
+            return values | {"stimulus_surprise": -log_item}
+        log_features = log_sum_exp(history.log_predictives_by_label[: state.seen], axis=1)
+        has_feedback = state.particles.item_labels[: state.seen] >= 0
+        return values | {
+            "stimulus_surprise": -log_features,
+            f"p_new_{noun}_after_feedback": new_given_label,
+            "feedback_surprise": np.where(has_feedback, log_features - log_item, np.nan),
+        }
 
     def _explain_choice(self, item: int, record: "DecisionRecord", log_by_label: np.ndarray) -> Decision:
         """Explain which cluster a single particle chose for the item, with each one's prior, likelihood and posterior.

@@ -14,9 +14,11 @@ from cogsim.analysis.partitions import evenly_spaced, relabel_by_first_appearanc
 from cogsim.data.columns import Column
 from cogsim.data.table import Table
 from cogsim.engine.series import Arrays
+from cogsim.engine.trial_predictor import TrialPredictor
 from cogsim.errors import InputError, plural
 from cogsim.models.clusters.exact import MAX_EXACT_ITEMS, ExactMixture, ExactState
 from cogsim.models.clusters.gibbs import GibbsMixture
+from cogsim.models.clusters.local_map_predictor import local_map_predictor
 from cogsim.models.clusters.sequential import SequentialMixture, SequentialMixtureState
 from cogsim.models.conditioning.experiment import ConditioningLearner, LearnerState
 from cogsim.models.conditioning.params import LatentCauseParams, MultipleCauseParams
@@ -72,6 +74,10 @@ class SequentialLatentCauseLearner(SequentialMixture):
     def expected_outcomes(self, state: SequentialMixtureState) -> np.ndarray:
         """Return P(outcome | cues, earlier trials) for each trial so far."""
         return self.responses(state)[:, 1]
+
+    def trial_predictor(self) -> TrialPredictor | None:
+        """Under local MAP, return the predictor of `expected_outcomes`, which fills sets × trials × 1."""
+        return local_map_predictor(self, first_level=1) if self.is_local_map else None
 
     def causes_by_trial(self, state: SequentialMixtureState) -> np.ndarray:
         """Return the fraction of the particles that assign each trial so far to each cause, as causes × trials."""

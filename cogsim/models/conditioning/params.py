@@ -16,6 +16,7 @@ from cogsim.parts.partition_prior_params import (
     AnyPriorParams,
     Decay,
     Stickiness,
+    UsuallyFittedAlpha,
     prior_control,
 )
 
@@ -129,6 +130,7 @@ class LatentCauseParams(AnyPriorParams, AlgorithmParams):
         Literal["crp", "pitman-yor", "finite", "sticky", "temporal"],
         prior_control(f"{ABOUT_EXCHANGEABLE} {ABOUT_ORDERED} With no stickiness, 'sticky' is the CRP."),
     ] = "sticky"  # type: ignore[assignment]
+    alpha: UsuallyFittedAlpha = 1.0
     beta: Annotated[
         Weight, Control("prior count", "Imagined trials with, and without, each cue and the outcome.", "β", (0.01, 100))
     ] = 1.0

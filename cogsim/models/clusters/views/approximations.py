@@ -39,21 +39,21 @@ def particles(scene: Scene[SequentialMixture, SequentialMixtureState]) -> Figure
     From the left are a bar for its weight at the last item, lines to the copies that resampling made of it, and its
     present partition, in which each item is coloured by its cluster.
     """
-    state = scene.state.particles
+    history = scene.state.history
     seen = scene.state.seen
     names = scene.algorithm.data.row_names
-    count = min(len(state.weights), MAX_PARTICLES)
+    count = min(len(history.weights), MAX_PARTICLES)
     rows = np.arange(count)
-    weights, ancestors = state.weights[:count], state.ancestors[:count]
+    weights, ancestors = history.weights[:count], history.ancestors[:count]
     cells = np.full((count, len(names)), np.nan)
-    cells[:, :seen] = state.assignment[:count, :seen]
+    cells[:, :seen] = scene.state.particles.assignment[:count, :seen]
 
     panel_width = len(names) / 4  # of the bars, and of the lines
     bars_end = -0.5 - panel_width
     lines_start, lines_end = -0.5 - 0.9 * panel_width, -0.5 - 0.05 * panel_width
     bar_lengths = panel_width * weights / weights.max(initial=1e-300)
     bars = boxes(bars_end - bar_lengths, rows - 0.4, np.array(bars_end), rows + 0.4)
-    survived = np.isin(rows, state.ancestors)
+    survived = np.isin(rows, history.ancestors)
     copies = rows[ancestors < count]  # the particles whose ancestor is among those drawn
     marks: list[Mark] = [
         Matrix(cells, "ids"),
@@ -66,7 +66,7 @@ def particles(scene: Scene[SequentialMixture, SequentialMixtureState]) -> Figure
         row, column = np.indices((count, seen)).reshape(2, -1)
         numbers = [str(int(k) + 1) for k in cells[row, column]]
         marks.append(Text(column, row, numbers, max_size=(0.9, 0.9), tone="paper"))
-    subset_note = f" ({count} of {len(state.weights):,})" if count < len(state.weights) else ""
+    subset_note = f" ({count} of {len(history.weights):,})" if count < len(history.weights) else ""
     x = named_axis("item, coloured by its cluster", names, before=2.05 * panel_width)
     y = named_axis(f"particle{subset_note}", [str(row + 1) for row in rows], downward=True)
     return Figure("Particles", x, y, marks, scene.caption)
