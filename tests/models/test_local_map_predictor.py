@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cogsim
+from cogsim.data.domains.trials import design_notation
 from tests.benchmarks.bare_local_map import category_trials, local_map_log_likelihood
 from tests.harness.runs import finished
 from tests.models.reference.mixture import table
@@ -176,6 +178,34 @@ def test_latent_values_are_those_of_andersons_formulas():
             "feedback_surprise": np.nan if np.isnan(row[-1]) else -np.log(after.sum() / before.sum()),
         }
         assert {name: values[trial] for name, values in found.items()} == pytest.approx(expected, nan_ok=True)
+
+
+ONE_GROUP = "5 (A+, B-); wait 3; 6 AB-; test A"
+INTERLEAVED_GROUPS = {"group": list("abbabaab"), "A": [1, 1, 0, 1, 0, 1, 1, 1], "outcome": [1, 0, 1, 1, 1, 0, 0, 1]}
+
+
+@pytest.mark.parametrize("design", [ONE_GROUP, INTERLEAVED_GROUPS], ids=["one group", "two groups"])
+@pytest.mark.parametrize(("prior", "varied"), [("sticky", "stickiness"), ("temporal", "decay")])
+def test_the_latent_cause_predictor_gives_what_a_run_does(design, prior, varied):
+    data = design_notation.parse(design) if isinstance(design, str) else pd.DataFrame(design)
+    settings = {"algorithm": "local-map", "prior": prior}
+    algorithm = cogsim.start("latent-cause", data, **settings).algorithm
+    predictor = algorithm.trial_predictor()
+    assert set(predictor.parameters) == {"alpha", "beta", varied}
+    rows = random_rows(predictor)
+    for row, found in zip(rows, predicted(predictor, rows, (len(algorithm.data), 1)), strict=True):
+        run = finished("latent-cause", data, **settings, **dict(zip(predictor.parameters, row, strict=True)))
+        np.testing.assert_allclose(found[:, 0], run.summary()["predictions"], rtol=1e-11)
+
+
+@pytest.mark.parametrize("algorithm", ["local-map", "particle"])
+def test_the_surprise_at_an_outcome_is_minus_the_log_of_its_probability(algorithm):
+    run = finished("latent-cause", pd.DataFrame(INTERLEAVED_GROUPS), algorithm=algorithm)
+    expected, found = run.summary()["predictions"], latent_values_of(run)
+    of_outcomes = np.where(INTERLEAVED_GROUPS["outcome"], expected, 1 - expected)
+    np.testing.assert_allclose(found["feedback_surprise"], -np.log(of_outcomes))
+    assert found["causes"][:4].tolist() == [0, 0, 1, 1]
+    assert (run.algorithm.trial_predictor() is None) == (algorithm == "particle")
 
 
 def test_the_particle_filters_latent_values_are_as_they_were_at_the_time(tmp_path):

@@ -20,6 +20,7 @@ from cogsim.engine.trial_predictor import TrialPredictor
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.models.base.one_pass import OnePass, OnePassState, TracesAndDecision
 from cogsim.models.conditioning.associative import AssociativeLearner
+from cogsim.models.conditioning.joined_groups import joined_predictor, joined_values
 
 LearnerState = TypeVar("LearnerState", bound=OnePassState)
 LearnerParams = TypeVar("LearnerParams", bound=Params)
@@ -43,6 +44,10 @@ class ConditioningLearner(Protocol[LearnerState]):
     def latent_state(self, state: LearnerState) -> Arrays: ...
 
     def advance(self, state: LearnerState, rng: np.random.Generator, request: Request) -> Progress: ...
+
+    def trial_predictor(self) -> TrialPredictor | None: ...
+
+    def latent_values(self, state: LearnerState) -> Mapping[str, np.ndarray]: ...
 
     def expected_outcomes(self, state: LearnerState) -> np.ndarray:
         """Return the outcome that the learner expected on each trial so far, given the cues and the earlier trials."""
@@ -173,11 +178,14 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
 
     def trial_predictor(self) -> TrialPredictor | None:
         if not isinstance(self.learners[0], AssociativeLearner):
-            return None
+            return joined_predictor([learner.trial_predictor() for learner in self.learners], self.trials.rows)
         return self.learners[0].predictor(self.trials.x, self.trials.y, self.trials.rows)
 
     def latent_values(self, state: ExperimentState) -> Mapping[str, np.ndarray]:
-        """Return an associative learner's values for each cue on each trial, under names such as 'weight A'."""
+        """Return the learners' values on each trial. An associative learner has some for each cue: 'weight A'."""
+        if not isinstance(self.learners[0], AssociativeLearner):
+            learners_and_states = zip(self.learners, state.learner_states, strict=True)
+            return joined_values([learner.latent_values(own) for learner, own in learners_and_states], self.trials.rows)
         by_group = [learner.values_by_cue() for learner in self.learners if isinstance(learner, AssociativeLearner)]
         latent_values = {}
         for name in by_group[0] if by_group else ():
