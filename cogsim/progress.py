@@ -31,6 +31,11 @@ def report(task: str = "", done: int = 0, total: int = 0) -> None:
         watcher(task, done, total)
 
 
+def current_watcher() -> Watcher:
+    """Return the watcher that this thread's reports now go to, or else one that ignores them."""
+    return _watcher.get() or (lambda task, done, total: None)
+
+
 @contextmanager
 def watching(watcher: Watcher) -> Iterator[None]:
     """Send every progress report that this thread makes within the block to `watcher`."""
@@ -43,21 +48,20 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 def cancelling_when(condition: Callable[[], bool]) -> Watcher:
     """Return a watcher that passes reports to the current one, but cancels the work once `condition()` is true."""
-    watcher = _watcher.get()
+    watcher = current_watcher()
 
     def watch(task: str, done: int, total: int) -> None:
         if condition():
             raise Cancelled
-        if watcher:
-            watcher(task, done, total)
+        watcher(task, done, total)
 
     return watch
 
 
 def hiding_subtasks() -> Watcher:
     """Return a watcher that hides the progress of subtasks from the current watcher, which can still cancel them."""
-    watcher = _watcher.get()
-    return lambda *_: watcher("", 0, 0) if watcher else None
+    watcher = current_watcher()
+    return lambda *_: watcher("", 0, 0)
 
 
 def lower_thread_priority() -> None:

@@ -178,11 +178,12 @@ def progress_bar() -> Iterator[None]:
 
     # tqdm's own lock is a semaphore, which Ctrl-C would leak on systems where processes are not forked.
     tqdm.set_lock(threading.RLock())
-    with tqdm(disable=None, leave=False, delay=0.5, miniters=0, bar_format="{desc} {bar} {n_fmt}/{total_fmt}") as bar:
+    with tqdm(disable=None, leave=False, delay=0.5, miniters=0, bar_format="{desc}") as bar:
 
         def show(task: str, done: int, total: int) -> None:
             if task:
                 bar.desc = task
+                bar.bar_format = "{desc} {bar} {percentage:3.0f}%" if total else "{desc}"
                 bar.total = total or None
                 bar.n = done
             bar.update(0)

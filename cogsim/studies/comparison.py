@@ -70,6 +70,11 @@ class Comparison:
         """The independent jobs, each as the index of a combination of settings and ALL_DATA or a fold's number."""
         return list(product(range(len(self.cells)), range(ALL_DATA, self.folds)))
 
+    def cost_group(self, piece: tuple[int, int]) -> tuple[int, bool]:
+        """The folds of one combination of settings take about as long as one another."""
+        cell_index, fold = piece
+        return cell_index, fold == ALL_DATA
+
     def compute(self, piece: tuple[int, int]) -> Any:
         """Do one job for one combination of condition, model and parameters.
 

@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.metadata import version
+from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any, NamedTuple
@@ -22,9 +23,11 @@ IDLE_SECONDS = 10  # a local worker exits after this long without work, as when 
 CONNECT_SECONDS = 10  # how long a scheduler is given to answer, and to have a worker
 POLL_SECONDS = 0.1  # the time between checks on whether the user has cancelled
 SAME_VERSION = "Install the same cogsim on each, and start them again."
-Job = Callable[[int], Any]  # computes the piece that has this index
+# Computes the piece that has this index, and passes any news of its progress to the function that it is given.
+Job = Callable[[int, Callable[[Any], None]], Any]
 
-_local_job: Job  # set only in a local worker's process
+_local_job: Job  # this and the next are set only in a local worker's process
+_news_pipe: Connection
 
 
 class Pool(NamedTuple):
@@ -32,6 +35,7 @@ class Pool(NamedTuple):
 
     submit: Callable[[int], Future[Any]]
     check: Callable[[], None] = lambda: None  # called while waiting for pieces; raises if they can never finish
+    news: Callable[[], list[Any]] = list  # returns what the jobs have told of their progress since the last call
 
 
 @contextmanager
@@ -42,22 +46,41 @@ def local_pool(count: int, job: Job) -> Iterator[Pool]:
     """
     from loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=keep_job, initargs=(pickle.dumps(job),))
-    try:
-        yield Pool(lambda index: executor.submit(run_on_local_worker, index))
-    finally:
-        executor.shutdown(kill_workers=True)
+    # The workers share one pipe. It needs no lock, since each piece of news is short enough to be written whole.
+    receiver, sender = Pipe(duplex=False)
+
+    def news() -> list[Any]:
+        received = []
+        while receiver.poll():
+            received.append(receiver.recv())
+        return received
+
+    with receiver, sender:
+        for_workers = pickle.dumps(job), sender
+        executor = ProcessPoolExecutor(count, timeout=IDLE_SECONDS, initializer=keep_job, initargs=for_workers)
+        try:
+            yield Pool(lambda index: executor.submit(run_on_local_worker, index), news=news)
+        finally:
+            executor.shutdown(kill_workers=True)
 
 
-def keep_job(pickled: bytes) -> None:
+def keep_job(pickled: bytes, news_pipe: Connection) -> None:
     """Unpickle the function that computes a study's jobs as a local worker starts, and keep it for all of them."""
-    global _local_job
-    _local_job = pickle.loads(pickled)
+    global _local_job, _news_pipe
+    _local_job, _news_pipe = pickle.loads(pickled), news_pipe
 
 
 def run_on_local_worker(index: int) -> Any:
     """Compute the study's job with this index, using the function that this worker was given when it started."""
-    return _local_job(index)
+    return _local_job(index, send_news)
+
+
+def send_news(news: Any) -> None:
+    """Send news of a job from a local worker to its study. If the study has been killed, give the job up."""
+    try:
+        _news_pipe.send(news)
+    except OSError:
+        raise progress.Cancelled from None
 
 
 @contextmanager
@@ -145,7 +168,7 @@ def run_on_dask_worker(wanted_version: str, pickled: bytes, index: int) -> Any:
     """
     if code_version() != wanted_version:  # the worker may have joined after the study began
         raise InputError(f"it has version {code_version()}")
-    return unpickle_job(pickled)(index)
+    return unpickle_job(pickled)(index, lambda news: None)
 
 
 @lru_cache(maxsize=1)

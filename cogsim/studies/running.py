@@ -27,7 +27,7 @@ from cogsim.studies.methods_paragraph import describe_study
 from cogsim.studies.results import UNPRINTED_TABLES, OutputNames, Results
 from cogsim.studies.simulation import Simulation
 from cogsim.studies.study import Study
-from cogsim.studies.workers import WorkPlan, compute_pieces, cores
+from cogsim.studies.workers import WorkPlan, compute_pieces
 
 MAX_WORKERS = 256
 
@@ -57,13 +57,15 @@ def run_study(
     scheduler: str | None = None,
     before_work: Callable[[OutputNames], object] | None = None,
 ) -> Results:
-    """Run a study on `workers` local processes (by default, one for each core), or on a Dask scheduler's workers.
+    """Run a study on `workers` local processes, or on a Dask scheduler's workers.
+
+    By default it begins in this process, and moves to a process for each core if it turns out to be long.
 
     `before_work` is called first with the names of the possible outputs, and may raise an error to stop the study. If
     every fit or combination of settings fails, the fault is taken to be the study's, and an InputError is raised.
     """
     plan = PLANNERS[study.declared.kind](study)
-    count = cores() if workers is None else checked_integer("workers", workers, 1, MAX_WORKERS)
+    count = None if workers is None else checked_integer("workers", workers, 1, MAX_WORKERS)
     if before_work:
         before_work(plan.output_names())
     return results_of(study, plan, compute_pieces(plan, count, scheduler, journal_path(study)))

@@ -71,6 +71,11 @@ class Simulation:
             for first in range(1, count + 1, size)
         ]
 
+    def cost_group(self, piece: tuple[int, range]) -> tuple[int, int]:
+        """Batches take about as long as one another if they have the same settings and as many learners."""
+        cell_index, learner_numbers = piece
+        return cell_index, len(learner_numbers)
+
     def compute(self, piece: tuple[int, range]) -> dict[str, Any]:
         """Run one batch of learners, and return each recorded result by name, in a form that JSON can hold.
 

@@ -10,14 +10,16 @@ import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import requires
+from itertools import groupby, product
 from pathlib import Path
 
 import pytest
 
 from cogsim import progress
 from cogsim.errors import InputError
-from cogsim.studies import pools
-from cogsim.studies.workers import WORKER_DIED, Failure, compute_pieces
+from cogsim.studies import journal as journals
+from cogsim.studies import pools, time_left, workers
+from cogsim.studies.workers import PIECE_PROGRESS, PROGRESS_LABEL, WORKER_DIED, Failure, compute_pieces
 
 STUDY = [sys.executable, "-m", "cogsim", "study", "--example", "order-effects", "--json"]
 
@@ -39,7 +41,7 @@ class Squares:
 
 def test_a_cancelled_study_goes_on_from_where_it_stopped(tmp_path):
     def cancel(task, done, total):
-        if done == 4:
+        if done / total > 0.6:
             raise progress.Cancelled
 
     journal, plan = tmp_path / "journal", Squares()
@@ -48,6 +50,160 @@ def test_a_cancelled_study_goes_on_from_where_it_stopped(tmp_path):
     journal.write_text(journal.read_text() + "\n[4, 1")  # as a kill might leave it
     assert compute_pieces(plan, journal=journal) == [0, Failure("ZeroDivisionError: division by zero"), 4, 9, 16, 25]
     assert (plan.computed, journal.exists()) == ([1, 4, 5], False)
+
+
+@dataclass
+class Timed:
+    """Pieces that take these many seconds on a make-believe clock, and that report their progress every second."""
+
+    pieces: list[float]
+    now: float = 0.0
+    reports_progress: bool = True
+
+    def compute(self, piece):
+        for second in range(int(piece)):
+            self.now += 1
+            if self.reports_progress:
+                progress.report(PIECE_PROGRESS, second + 1, int(piece))
+            progress.report("A subtask", 1, 2)
+        self.now += piece % 1
+        return piece
+
+
+@pytest.fixture
+def timed(monkeypatch):
+    """A `Timed` plan whose clock is the study's. Its `handed_over` has the time and the pieces given to any pool."""
+    plan = Timed([])
+    plan.handed_over = None
+
+    def in_place_of_pool(plan, study, *_):
+        plan.handed_over = plan.now, study.remaining()
+        workers.compute_in_process(plan, study)
+
+    for module in (workers, journals):
+        monkeypatch.setattr(module, "monotonic", lambda: plan.now)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr(workers, "compute_in_pool", in_place_of_pool)
+    return plan
+
+
+@pytest.mark.parametrize(
+    "seconds", [[0.005] * 40, [0.9] + [0.005] * 40, [0.02] * 100, [30]], ids=["quick", "loading", "2 s", "one piece"]
+)
+def test_no_workers_are_started_unless_they_would_save_time(timed, seconds):
+    timed.pieces = seconds
+    assert (compute_pieces(timed, workers=None), timed.handed_over) == (seconds, None)
+
+
+@pytest.mark.parametrize(("seconds", "first_left"), [([0.2] * 100, 4), ([600, 500, 400], 0), ([0.1, 600, 500], 1)])
+def test_a_long_study_soon_goes_to_the_workers(timed, seconds, first_left):
+    timed.pieces = seconds
+    assert compute_pieces(timed, workers=None) == seconds
+    when, remaining = timed.handed_over
+    assert when < 3 and remaining == list(range(first_left, len(seconds)))
+
+
+def test_a_study_that_killed_its_process_goes_straight_to_the_workers(timed, tmp_path):
+    timed.pieces = [0.005] * 4
+    journals.Journal(tmp_path / "journal").begin()  # as the first attempt did
+    compute_pieces(timed, workers=None, journal=tmp_path / "journal")
+    assert timed.handed_over == (0, [0, 1, 2, 3])
+
+
+def test_results_reach_the_journal_while_a_later_piece_is_under_way(timed, tmp_path):
+    def read_journal(*_):
+        recorded[timed.now] = journals.Journal(tmp_path / "journal").begin()
+
+    timed.pieces, recorded = [0.25, 3], {}
+    with progress.watching(read_journal):
+        compute_pieces(timed, journal=tmp_path / "journal")
+    assert (recorded[0.25], recorded[1.25]) == ({}, {0: 0.25})
+
+
+def reports_by_time(plan, **options):
+    reports = {}
+    with progress.watching(lambda task, done, total: reports.update({plan.now: (task, done / total)})):
+        compute_pieces(plan, **options)
+    return reports
+
+
+def test_a_long_pieces_own_progress_moves_the_bar_and_the_estimate(timed):
+    timed.pieces = [200, 200]
+    reports = reports_by_time(timed)
+    assert reports[100] == (f"{PROGRESS_LABEL} (about 5 minutes left)", 0.25)
+    assert reports[360] == (f"{PROGRESS_LABEL} (about 40 seconds left)", 0.9)
+    assert all(task.startswith(PROGRESS_LABEL) for task, _ in reports.values())
+
+
+def test_the_estimate_after_resuming_counts_only_what_is_left(timed, tmp_path):
+    timed.pieces, timed.reports_progress = [10] * 100, False
+    (tmp_path / "journal").write_text("".join(f"\n[{index}, 10]" for index in range(80)))
+    reports = reports_by_time(timed, journal=tmp_path / "journal")
+    assert reports[20] == (f"{PROGRESS_LABEL}, from where it stopped (about 3 minutes left)", 0.82)
+
+
+def test_the_estimate_is_steady_when_quick_and_slow_models_alternate(timed):
+    timed.pieces, timed.reports_progress, timed.cost_group = [1, 1, 58] * 8, False, lambda piece: piece
+    tasks = [task for now, (task, _) in reports_by_time(timed).items() if 70 < now < 420]
+    shown = [task.removeprefix(f"{PROGRESS_LABEL} (about ").split()[0] for task, _ in groupby(tasks)]
+    assert shown == ["7", "6", "5", "4", "3", "2", "1"]
+
+
+def test_the_time_that_each_worker_takes_to_load_the_code_is_not_expected_again():
+    estimate = time_left.TimeLeft(dict.fromkeys(range(1000)))
+    for piece in range(8):  # four workers take 9 seconds for their first pieces, and then 3
+        now, seconds = (9, 9) if piece < 4 else (12, 3)
+        estimate.note_finish(piece, seconds, now)
+        assert piece >= 4 or estimate.seconds(now) is None
+    assert estimate.seconds(12) == pytest.approx(992 * 3 / 4)
+
+
+@pytest.mark.parametrize(("second_takes", "expected"), [(100, (600 - 20) / 2), (5000, (6 * 2550 - 20) / 2)])
+def test_two_workers_share_the_time_left_but_not_that_of_one_piece(second_takes, expected):
+    of_six, of_two = (time_left.TimeLeft({piece: piece for piece in range(count)}) for count in (6, 2))
+    for estimate, now in product((of_six, of_two), (1, 10)):
+        estimate.note_progress(time_left.Underway(0, now, now / 100), now)
+        estimate.note_progress(time_left.Underway(1, now, now / second_takes), now)
+    assert of_six.seconds(10) == pytest.approx(expected)
+    assert of_two.seconds(10) == pytest.approx(second_takes - 10)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"),
+    [
+        (4, "a few seconds"),
+        (38, "about 40 seconds"),
+        (58, "about 1 minute"),
+        (1400, "about 25 minutes"),
+        (3550, "about 1 hour"),
+        (5000, "about 1.5 hours"),
+        (30_000, "about 8 hours"),
+        (250_000, "about 3 days"),
+    ],
+)
+def test_times_are_rounded_to_what_an_estimate_can_tell(seconds, words):
+    assert time_left.duration_in_words(time_left.rounded(seconds)) == words
+
+
+class Endless:
+    pieces = range(2)
+
+    def compute(self, piece):
+        while True:
+            progress.report(PIECE_PROGRESS, 1 + piece, 4)
+            time.sleep(0.01)
+
+
+@pytest.mark.long
+def test_pieces_on_local_workers_report_their_progress_and_can_be_cancelled():
+    def cancel_when_both_have_reported(task, done, total):
+        assert time.monotonic() < deadline
+        if done / total == 3 / 8:
+            raise progress.Cancelled
+
+    deadline = time.monotonic() + 120
+    with progress.watching(cancel_when_both_have_reported), pytest.raises(progress.Cancelled):
+        compute_pieces(Endless(), workers=2)
 
 
 @pytest.mark.long
