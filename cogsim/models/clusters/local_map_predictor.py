@@ -4,20 +4,35 @@ The arithmetic is in cogsim/compiled/samplers/local_map_predictions.py.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
 from cogsim import compiled
+from cogsim.data.table import Table
 from cogsim.engine.trial_predictor import TrialPredictor
+from cogsim.models.clusters.category_task import CategoryTask
+from cogsim.models.clusters.encoded_stimuli import EncodedStimuli
+from cogsim.models.clusters.params import MixtureParams
 from cogsim.parts.hyperparameters import Hyperparameter, HyperparameterValues
 from cogsim.parts.partition_prior_params import MIN_ALPHA
-from cogsim.parts.partition_priors import BY_NAME, PitmanYorProcess, prior_of_kind
+from cogsim.parts.partition_priors import BY_NAME, DeclaredPrior, PitmanYorProcess, prior_of_kind
 
 if TYPE_CHECKING:
-    from cogsim.models.clusters.sequential import SequentialMixture
+    from cogsim.compiled.samplers.mixture_particles import Particles
 
 FIRST_SLOTS = 32  # for clusters. They are doubled whenever they run out
+
+
+class LocalMAPLearner(Protocol):
+    """What the predictor needs of `SequentialMixture`, in sequential.py."""
+
+    params: MixtureParams
+    data: Table
+    task: CategoryTask
+    stimuli: EncodedStimuli
+
+    def empty_particles(self, prior: DeclaredPrior, values: HyperparameterValues, slots: int) -> "Particles": ...
 
 
 class VariableParameter(NamedTuple):
@@ -28,7 +43,7 @@ class VariableParameter(NamedTuple):
     scale: float = 1.0  # the hyperparameter divided by the parameter
 
 
-def local_map_predictor(learner: "SequentialMixture", first_level: int = 0) -> TrialPredictor:
+def local_map_predictor(learner: LocalMAPLearner, first_level: int = 0) -> TrialPredictor:
     """Return the predictor of a local MAP learner's responses, for the label's levels from `first_level` on.
 
     It varies every parameter that is one number and that has an effect, apart from `mu0` and `count_mean`.
@@ -77,7 +92,7 @@ def local_map_predictor(learner: "SequentialMixture", first_level: int = 0) -> T
 
 
 def variable_parameters(
-    learner: "SequentialMixture", hyperparameters: list[Hyperparameter]
+    learner: LocalMAPLearner, hyperparameters: list[Hyperparameter]
 ) -> dict[str, VariableParameter]:
     """Return, by name, the learner's parameters that have an effect, and have it only through one hyperparameter."""
     params, gaussian = learner.params, learner.stimuli.likelihood.gaussian
@@ -95,7 +110,7 @@ def variable_parameters(
     }
 
 
-def allowed_range(learner: "SequentialMixture", name: str) -> tuple[float, float]:
+def allowed_range(learner: LocalMAPLearner, name: str) -> tuple[float, float]:
     """Return the lowest and highest values that the learner's parameter may have under its prior."""
     lowest, highest = learner.params.specs()[name].extremes
     if name == "alpha" and learner.params.prior != PitmanYorProcess.name:
