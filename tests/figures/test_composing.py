@@ -129,7 +129,7 @@ def test_a_figure_keeps_its_moment_whatever_its_run_does_next(model, tmp_path):
 
 
 def test_a_composed_figure_is_made_again_from_its_file_to_the_byte(plate, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
+    monkeypatch.setattr("cogsim.studies.workers.cores", lambda: 1)
     plate.save(tmp_path / "plate.pdf", data=True, font_size=8, dpi=72)
     assert main(["rebuild", str(tmp_path / "plate.pdf"), "--out", str(tmp_path / "again"), "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
@@ -159,7 +159,7 @@ def test_load_gives_a_list_only_for_several_runs_or_moments(tmp_path):
 
 def test_the_script_of_an_edited_figure_draws_the_same_figure(plate, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
+    monkeypatch.setattr("cogsim.studies.workers.cores", lambda: 1)
     exec(figure_script(plate.composition), names := {})
     np.testing.assert_array_equal(picture(names["figure"]), picture(plate))
     assert (tmp_path / "figure.pdf").exists()

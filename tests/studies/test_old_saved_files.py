@@ -23,7 +23,7 @@ SAVED = Path(__file__).parent / "released"
 
 @pytest.mark.parametrize("recipe", sorted(SAVED.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_figure_gives_the_results_that_it_was_saved_with(recipe, tmp_path, monkeypatch):
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
+    monkeypatch.setattr("cogsim.studies.workers.cores", lambda: 1)
     description = embed_recipe.metadata("svg", recipe.read_bytes())["Description"]
     (tmp_path / "old.svg").write_text(f"<svg><description>{description}</description></svg>")
     rebuilt = rebuild(tmp_path / "old.svg", {}, OfferedData([DataSource([SAVED / "ratings.csv"])]))

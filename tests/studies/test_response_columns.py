@@ -406,7 +406,7 @@ def test_a_participant_who_cannot_be_fitted_is_named():
 
 
 def test_a_fit_whose_data_were_left_out_is_rebuilt_from_the_file_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
+    monkeypatch.setattr("cogsim.studies.workers.cores", lambda: 1)
     table = (
         conditioning()
         .rename(columns={"participant": "Vp", "response": "CR"})

@@ -228,7 +228,7 @@ def opened_window(qtbot):
 
 @pytest.fixture
 def user(qtbot, capfd, tmp_path, monkeypatch):
-    monkeypatch.setattr("cogsim.studies.running.cores", lambda: 1)
+    monkeypatch.setattr("cogsim.studies.workers.cores", lambda: 1)
     monkeypatch.setattr(autosave, "home", lambda: tmp_path / "autosave")
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
