@@ -187,7 +187,7 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
             learners_and_states = zip(self.learners, state.learner_states, strict=True)
             return joined_values([learner.latent_values(own) for learner, own in learners_and_states], self.trials.rows)
         by_group = [learner.values_by_cue() for learner in self.learners if isinstance(learner, AssociativeLearner)]
-        latent_values: dict[str, np.ndarray] = {}
+        latent_values: Arrays = {}
         for name in by_group[0] if by_group else ():
             by_trial = self._in_order_of_data([values[name] for values in by_group])
             latent_values |= {f"{name} {cue}": by_trial[:, index] for index, cue in enumerate(self.trials.cues)}

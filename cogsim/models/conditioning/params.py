@@ -67,7 +67,7 @@ class KalmanParams(Params):
         float,
         Field(ge=0),
         Control(
-            "diffusion", "The variance that each weight gains after a trial.", slider=(0.0001, 10), usually_fitted=True
+            "diffusion", "The variance that each weight gains after a trial.", slider=(0.0001, 100), usually_fitted=True
         ),
     ] = 0.01
     initial_weight: InitialWeight = 0.0
