@@ -113,19 +113,19 @@ def test_an_outlier_is_dragged_into_a_playing_mixture_and_the_timeline_goes_back
     np.testing.assert_array_equal(user.data.values, before)
 
 
-def test_one_conditioning_design_under_five_models(counted):
+def test_one_conditioning_design_under_seven_models(counted):
     user, pane = counted, counted.main_pane
     user.choose_model("rescorla-wagner")
     user.clicks = 0
     user.click(pane.across)
     user.pick(pane.across_menu, "Models")
     user.wait(lambda: all(cell.figure for cell in pane.grid.cells))
-    assert len(pane.grid.cells) == 5 and len({cell.figure.x.limits for cell in pane.grid.cells}) == 1
+    assert len(pane.grid.cells) == 7 and len({cell.figure.x.limits for cell in pane.grid.cells}) == 1
     curves = [
         next(mark.y for mark in cell.figure.marks if isinstance(mark, Line) and mark.width > 1)
         for cell in pane.grid.cells
     ]
-    assert len({curve.tobytes() for curve in curves}) == 5
+    assert len({curve.tobytes() for curve in curves}) == 7
     user.click(pane.grid.cells[1].name)
     user.click(pane.grid.cells[1].adopt)
     assert user.snapshot.setup.model.name == "kalman" and user.snapshot.run.finished

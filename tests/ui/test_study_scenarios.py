@@ -75,7 +75,7 @@ def test_a_workbook_of_responses_is_fitted_compared_and_exported(user, tmp_path)
     assert_journal_pdf(folder / "bic.pdf", 120, 90, "Compared by BIC", "exemplar")
 
 
-def test_a_renewal_design_is_given_to_five_models_and_alpha_is_swept(user, monkeypatch):
+def test_a_renewal_design_is_given_to_seven_models_and_alpha_is_swept(user, monkeypatch):
     monkeypatch.setattr("cogsim.ui.studies.window.FEW_LEARNERS", 1)
     user.choose_model("rescorla-wagner")
     type_design(user, RENEWAL)
@@ -87,14 +87,14 @@ def test_a_renewal_design_is_given_to_five_models_and_alpha_is_swept(user, monke
     assert [name for _, name in tests.x.ticks] == LEARNERS
     renewal, control = tests.legend
     assert (renewal.label, control.label) == ("renewal", "control")
-    assert renewal.y.tolist() == [results.run(cell).summary()["predictions"][8] for cell in range(1, 6)]
-    assert (renewal.y > control.y)[:3].all()
+    assert renewal.y.tolist() == [results.run(cell).summary()["predictions"][8] for cell in range(1, 8)]
+    assert (renewal.y > control.y)[:5].all()
     assert RENEWAL.replace("\n", " / ") in results.methods
-    user.choose(studies.outcome.figures, "Predictions (all 5)")
+    user.choose(studies.outcome.figures, "Predictions (all 7)")
     assert [figure.title for figure in on_show(studies)] == [f"Predictions ({name})" for name in LEARNERS]
     assert len({(figure.y.limits, *((m.label, m.tone) for m in figure.legend)) for figure in on_show(studies)}) == 1
 
-    tabs.setCurrentIndex(4)
+    tabs.setCurrentIndex(6)
     user.click(tabs.remove)
     table = tabs.tables["latent-cause"]
     table.setCurrentCell([table.cell(row, 0).text() for row in range(table.rowCount())].index("alpha (α)"), 0)
@@ -103,7 +103,7 @@ def test_a_renewal_design_is_given_to_five_models_and_alpha_is_swept(user, monke
     results_of(user, studies)
     assert all("α" in figure.x.label for figure in on_show(studies))
     slopes = [np.ptp(next(m for m in figure.marks if isinstance(m, Line)).y) > 0 for figure in on_show(studies)]
-    assert slopes == [False, False, True, False]
+    assert slopes == [False, False, False, False, True, False]
 
     studies.hide()
     user.refocus()

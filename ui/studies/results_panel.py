@@ -29,7 +29,7 @@ from cogsim.ui.widgets import (
     tooltip,
 )
 
-MAX_SIDE_BY_SIDE = 6
+MAX_SIDE_BY_SIDE = 8
 TOO_MANY_TO_DRAW = "These results are too many to draw. Pick one entry of the measure."
 # The text and the tooltip of the button that opens a row, by whether the row has a participant's responses.
 OPEN_BUTTON = {
@@ -205,7 +205,7 @@ class ResultsPanel(QWidget):
         self.names.setVisible(can_name and (shows_participants or self.names.isChecked()))
         shown = [self.results.figures[name] for name in names] if self.results else []
         contents: Sequence[Figure | str] = shown if shown else [self._message]
-        columns = usual_column_count(len(contents))
+        columns = max(usual_column_count(len(contents)), (len(contents) + 1) // 2)  # a third row would be too low
         for index, (card, content) in enumerate(zip_longest(self.cards, contents)):
             self._panels.removeWidget(card)
             self._panels.addWidget(card, *divmod(index, columns))
