@@ -1,10 +1,10 @@
-"""Deterministic learners, which predict each trial and then learn from its feedback."""
+"""Learners that respond to one trial at a time. Stepping and fitting both call this code."""
 
 from typing import TYPE_CHECKING
 
 from cogsim.compiled.lazy_import import importing_on_first_use
 
 if TYPE_CHECKING:
-    from cogsim.compiled.learners import associative, attention  # noqa: F401
+    from cogsim.compiled.learners import similarity  # noqa: F401
 else:
     __getattr__ = importing_on_first_use(__name__)

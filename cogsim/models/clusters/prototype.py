@@ -8,15 +8,15 @@ far, and classifies a new item x by its similarity to each prototype:
 
 cⱼ is the sensitivity to column j, and γ is the determinism. The distance may be Euclidean instead, and may be squared.
 
-Sources: Reed (1972); Nosofsky (1987). The equations are computed in similarity.py: the prototypes by
-`Prototypes.running_means`, and the rest by the methods `log_similarities` and `category_probabilities`. The parameters
-and views are those of the exemplar model. The views are in views/similarities.py and views/categories.py.
+Sources: Reed (1972); Nosofsky (1987). The equations are computed in compiled/learners/similarity.py, which
+`Prototypes` in similarity.py calls. The views are those of the exemplar model, in
+views/similarities.py and views/categories.py.
 """
 
 from dataclasses import replace
 
 from cogsim.models.clusters.exemplar import EXEMPLAR
-from cogsim.models.clusters.similarity import Prototypes
+from cogsim.models.clusters.similarity import PrototypeParams, Prototypes
 
 PROTOTYPE = replace(
     EXEMPLAR,
@@ -25,5 +25,6 @@ PROTOTYPE = replace(
     about="Classifies by similarity to each category's average member.",
     assumes="A category's chance was in proportion to the similarity to its mean member, to the power γ.",
     citation="Reed (1972), Cognitive Psychology 3, 382-407; Nosofsky (1987)",
+    params=PrototypeParams,
     build=Prototypes,
 )

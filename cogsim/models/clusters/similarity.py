@@ -1,45 +1,35 @@
 """Categorisation by similarity, either to all of a category's exemplars or to its prototype.
 
-    s(x, y) = exp(−(Σⱼ |cⱼ dⱼ|ʳ)^(p/r))                   `SimilarityLearner.log_similarities`
-    S(x, A) = Σ s(x, y), over what is in memory for A     `SimilarityLearner.log_summed_similarity`
-    P(A | x) ∝ S(x, A)^γ                                  `SimilarityLearner.category_probabilities`
-
-dⱼ is the difference between x and y on column j, and cⱼ is that column's sensitivity. r is 1 for city-block distance
-and 2 for Euclidean, p is 1 for an exponential gradient and 2 for a Gaussian one, and γ is the determinism.
-
 The two models differ only in what is in memory: every example (`Exemplars`), or each category's mean (`Prototypes`).
+Their equations are in compiled/learners/similarity.py.
+
 Sources: Medin & Schaffer (1978) and Nosofsky (1986) for exemplars; Reed (1972) and Nosofsky (1987) for prototypes.
 """
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from functools import cached_property
-from typing import Annotated, Any, Literal
+from functools import cached_property, partial
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
-from cogsim import progress
-from cogsim.analysis.log_weights import normalise_log_weights
+from cogsim import compiled, progress
 from cogsim.data.scaling import centre_and_spread
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Auto, Control, Params, Positive, PositiveNumbers, per_column, scalar_or_tuple
 from cogsim.engine.protocol import Inputs
-from cogsim.engine.series import Arrays
-from cogsim.engine.summary import Result, Sample
-from cogsim.errors import InputError
-from cogsim.models.base.one_pass import OnePassState, StatelessOnePass
+from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.base.presentation import Blocks, Shuffle
-from cogsim.models.clusters.category_task import CategoryTask
+from cogsim.models.clusters.supervised_learner import CompiledCall, SupervisedLearner, Trials, distinct_rows
 
-MAX_TRIALS = 20_000  # each trial is compared with all those before it
-CELLS_PER_BATCH = 2**15  # probes are compared with memory in batches of this size, which fit in the processor's cache
-MAX_DIFFERENCE = 1e100  # differences are capped at this, so that their squares cannot overflow
+ITEMS_PER_CALL = 500  # long work is divided into calls of this many items, between which it can be cancelled
+MAX_KEPT_STIMULI = 500  # with more distinct stimuli than this, a similarity is computed anew whenever it is needed
 
 
 class SimilarityParams(Params):
-    """The parameters of the exemplar and prototype models."""
+    """The parameters that the exemplar and prototype models share."""
 
     sensitivity: Annotated[
         Positive | PositiveNumbers | Auto,
@@ -49,6 +39,7 @@ class SimilarityParams(Params):
             "by exp(−c). 'auto' is 1 for a categorical column and 1 ÷ sd for a continuous one.",
             "c",
             slider="around",
+            usually_fitted=True,
         ),
     ] = "auto"
     determinism: Annotated[
@@ -60,159 +51,113 @@ class SimilarityParams(Params):
     gradient: Annotated[
         Literal["exponential", "gaussian"], Control("gradient", "Similarity is exp(−distance), or exp(−distance²).")
     ] = "exponential"
+
+
+class PrototypeParams(SimilarityParams):
     blocks: Blocks = 1
     shuffle: Shuffle = 0
 
 
-class SimilarityLearner(StatelessOnePass):
-    """A learner that classifies each item by its similarity to what is in memory, and then learns the item's label.
+class ExemplarParams(SimilarityParams):
+    forgetting: Annotated[
+        float,
+        Field(ge=0, le=1000),
+        Control("forgetting", "Each later trial multiplies an exemplar's weight by exp(−f).", "f", (0, 1)),
+    ] = 0.0
+    background_noise: Annotated[
+        float,
+        Field(ge=0, le=1e9),
+        Control(
+            "background noise",
+            "Added to each category's summed similarity, so that responses are near chance until exemplars build up.",
+            "b",
+            (0, 10),
+        ),
+    ] = 0.0
+    blocks: Blocks = 1
+    shuffle: Shuffle = 0
 
-    Subclasses say what is kept in memory. An item that is being classified is called a *probe*. Probes and memories are
-    coded as points in one space, in which a continuous column has one axis and a categorical one has an axis per level.
-    """
+
+class Comparison(NamedTuple):
+    """An item's similarity to each distinct exemplar or prototype in memory, with the categories and names of those."""
+
+    similarities: np.ndarray
+    categories: np.ndarray
+    names: list[str]
+
+
+class SimilarityLearner(SupervisedLearner):
+    """A learner that classifies each item by its similarity to what is in memory. Subclasses say what that is."""
 
     state_label = "Memory"
     method = "Each response was computed from the similarity to what was in memory before it."
+    max_trials = 20_000  # each trial is compared with all those before it
 
     def __init__(self, data: Table, inputs: Inputs, params: SimilarityParams) -> None:
         super().__init__(data, inputs, params)
-        if data.label is None:
-            data = data.with_inferred_label()
-            if data.label is not None:
-                self.notes.append(f"The last column, '{data.columns[-1].name}', is taken as the label.")
-        data = with_numbers_as_continuous(data)
         self.params = params
-        self.task = CategoryTask(data, inputs, params, self.notes)
-        self.data = self.task.trials
-        self.source_rows = self.task.presented
-        features = self.task.features
-        if self.task.label is None or not self.task.levels or not features:
-            raise InputError(f"{data.source} needs features, and categories in a column with the role 'label'.")
-        if len(self.data) > MAX_TRIALS:
-            raise InputError(f"This model takes up to {MAX_TRIALS:,} trials, not {len(self.data):,}.", "blocks")
-
-        self.category = self.data.codes(self.task.label)[0]  # each trial's category, or -1 if it has no label
-        # The levels of each categorical feature, by the index of its column.
-        self.levels = {index: data.levels(index) for index in features if data.columns[index].is_categorical}
-        self.x = self.coded(self.data.values)  # trials × axes
-        axis_counts = [len(self.levels.get(index, ())) or 1 for index in features]
-        self.first_axes = np.cumsum([0, *axis_counts])[:-1]  # the index of each feature's first axis
-        self.sensitivity = self._sensitivity_for(data)
-        if params.sensitivity == "auto" and len(self.levels) < len(features):
+        self.sensitivity = self._sensitivities()
+        if params.sensitivity == "auto" and self.coding.has_continuous_features:
             self.notes.append("Set from each column of the data: sensitivity.")
-        if np.isnan(self.data.values[:, features]).any():
+        if self.has_missing_cells:
             self.notes.append("A cell that is missing from memory is averaged over its column.")
-        self.traces = {"error": "P(error)"}
-        self._responses = np.full((len(self.data), len(self.task.levels)), np.nan)  # a cache, NaN until computed
+        # These two are caches, of trials × categories. A trial's responses are NaN until they have been computed.
+        self._responses = np.full((len(self.data), len(self.task.levels)), np.nan)
+        self._log_sums = np.empty_like(self._responses)
 
-    def _sensitivity_for(self, data: Table) -> np.ndarray:
+    def _sensitivities(self) -> np.ndarray:
         """Return each feature's sensitivity c. Under 'auto', that is 1 if it is categorical, and otherwise 1 / sd."""
         features = self.task.features
         if self.params.sensitivity != "auto":
             return per_column("sensitivity", self.params.sensitivity, len(features))
-        _, spread = centre_and_spread(data.values[:, features])
-        return np.where([index in self.levels for index in features], 1.0, 1 / spread)
-
-    @abstractmethod
-    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """Return the exemplars or prototypes in memory after `seen` trials, as points, with categories and names."""
-
-    @abstractmethod
-    def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the stored exemplars or prototypes with which to compare some probes, or items to be classified.
-
-        Probe i comes after `seen[i]` trials. The three arrays are the memories' coordinates (memories × axes, or probes
-        × memories × axes if they change from trial to trial), the category of each, and whether each has been stored
-        yet (probes × memories).
-        """
+        _, spread = centre_and_spread(self.stimuli.values[:, features])
+        return np.where([index in self.coding.levels for index in features], 1.0, 1 / spread)
 
     @property
+    def metric_options(self) -> tuple[bool, bool, bool]:
+        """Whether the distance is Euclidean, whether the gradient is Gaussian, and whether memory can lack cells."""
+        return self.params.distance == "euclidean", self.params.gradient == "gaussian", self.has_missing_cells
+
     @abstractmethod
-    def memory_size(self) -> int:
-        """The most numbers that memory can hold, which decides how many items are classified in one batch."""
+    def compare_with_memory(self, row: np.ndarray, seen: int) -> Comparison:
+        """Return the similarity of one whole row to what is in memory after `seen` trials."""
 
     @abstractmethod
     def describe_learning(self, category: str) -> str:
         """Say what happens to an item that turns out to be in this category, to complete the sentence "It ..."."""
 
-    def coded(self, rows: np.ndarray) -> np.ndarray:
-        """Return the features of these rows as points in the space in which distances are measured.
+    def describe_similarity(self) -> str:
+        """Say what the column "similarity" of a decision holds."""
+        return "to what is in memory for that category"
 
-        A continuous feature is kept as it is. A categorical one gets an axis for each level, with ½ on its own level's
-        axis and 0 on the others, so that any two levels are a city-block distance of 1 apart.
-        """
-        axes = []
-        for index in self.task.features:
-            cells = rows[:, [index]]
-            if levels := self.levels.get(index):
-                cells = np.where(np.isnan(cells), np.nan, (cells == levels) / 2)
-            axes.append(cells)
-        return np.hstack(axes)
+    def category_probabilities(self, rows: np.ndarray, seen: int) -> np.ndarray:
+        probabilities = np.empty((len(rows), len(self.task.levels)))
+        for start, stop in batches(0, len(rows)):
+            trials = self.trials_with_probes(rows[start:stop], seen)
+            probabilities[start:stop] = self.run_through(trials, stop - start)["responses"]
+        return probabilities
 
-    def log_similarities(
-        self, probes: np.ndarray, stored: np.ndarray, is_in_memory: np.ndarray | bool = True
-    ) -> np.ndarray:
-        """Return the log similarity of each coded probe x to each stored exemplar or prototype y, as probes × stored.
-
-            s(x, y) = exp(−(Σⱼ |cⱼ dⱼ|ʳ)^(p/r))
-
-        dⱼ is their difference on feature j, and cⱼ is its sensitivity. r is 1 (city-block) or 2 (Euclidean), and p is 1
-        (exponential) or 2 (Gaussian). Source: Nosofsky (1986).
-
-        `stored` is the same for all the probes, or has a first axis for them. Where `is_in_memory` is False, s is 0.
-        """
-        r = 1 if self.params.distance == "city-block" else 2
-        p = 2 if self.params.gradient == "gaussian" else 1
-        # The differences are summed over each feature's axes, which leaves probes × stored × features.
-        differences = np.add.reduceat(np.abs(probes[:, None] - stored), self.first_axes, axis=2)
-        with np.errstate(over="ignore"):
-            differences = np.minimum(self.sensitivity * differences, MAX_DIFFERENCE)
-        if np.isnan(differences).any():
-            known = np.where(np.expand_dims(is_in_memory, -1), differences, np.nan)
-            differences = np.where(np.isnan(differences), difference_for_missing_cells(known, p), differences)
-        distances = np.linalg.norm(differences, r, axis=2)
-        return np.where(is_in_memory, -(distances**p), -np.inf)
-
-    def log_summed_similarity(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
-        """Return the log of each coded probe's summed similarity to each category, as probes × categories.
-
-            S(x, A) = Σ s(x, y), over A's exemplars y, or over its one prototype
-
-        Memory is as it was after `seen` trials, which is one number for all the probes or a number for each.
-        """
-        log_sums = np.empty((len(probes), len(self.task.levels)))
-        batch_size = 1 + CELLS_PER_BATCH // self.memory_size
-        for start in range(0, len(probes), batch_size):
-            progress.report()
-            batch = slice(start, start + batch_size)
-            stored, categories, is_in_memory = self.memories_for_probes(np.broadcast_to(seen, len(probes))[batch])
-            log_similarities = self.log_similarities(probes[batch], stored, is_in_memory)
-            for k in range(log_sums.shape[1]):
-                log_sums[batch, k] = np.logaddexp.reduce(log_similarities[:, categories == k], axis=1)
-        return log_sums
-
-    def category_probabilities(self, probes: np.ndarray, seen: int | np.ndarray) -> np.ndarray:
-        """Return the probability of putting each coded probe in each category, after `seen` trials.
-
-            P(A | x) = S(x, A)^γ / Σ S(x, B)^γ, over the categories B
-
-        S is the summed similarity and γ is the determinism. With nothing in memory, all categories are equally likely.
-        """
-        log_sums = self.log_summed_similarity(probes, seen)
-        is_memory_empty = np.isinf(log_sums).all(1, keepdims=True)
-        log_sums = np.where(is_memory_empty, 0.0, log_sums)
-        with np.errstate(over="ignore"):
-            return normalise_log_weights(self.params.determinism * (log_sums - log_sums.max(1, keepdims=True)))
+    def _compute_trials(self, first: int, last: int) -> None:
+        """Fill the caches for the trials from `first` to `last` − 1."""
+        for start, stop in batches(first, last):
+            if np.isnan(self._responses[start:stop]).any():
+                arrays = self.run_through(self.trials.up_to(stop), stop - start)
+                self._log_sums[start:stop] = arrays["log_sums"][: stop - start]
+                self._responses[start:stop] = arrays["responses"]
 
     def responses(self, first: int, last: int) -> np.ndarray:
-        """Return trials × categories: each label's probability before feedback, on trials `first` to `last` − 1."""
-        uncached = first + np.flatnonzero(np.isnan(self._responses[first:last, 0]))
-        if len(uncached):
-            self._responses[uncached] = self.category_probabilities(self.x[uncached], seen=uncached)
+        self._compute_trials(first, last)
         return self._responses[first:last].copy()
 
-    def traces_for_rows(self, first: int, last: int) -> Arrays:
-        return {"error": self.task.error_probabilities(self.responses(first, last), first)}
+    def summed_similarities(self, first: int, last: int) -> np.ndarray:
+        """Return trials × categories: the summed similarity, with any background noise, on `first` to `last` − 1."""
+        self._compute_trials(first, last)
+        return np.asarray(np.exp(self._log_sums[first:last]))
+
+    def latent_values(self, state: OnePassState) -> Mapping[str, np.ndarray]:
+        sums = self.summed_similarities(0, state.seen)
+        by_category = {f"similarity to {name}": values for name, values in self.task.by_category(sums).items()}
+        return by_category | {"total similarity": sums.sum(1)}
 
     def explain(self, row: int) -> Decision:
         probabilities = self.responses(row, row + 1)[0]
@@ -224,11 +169,11 @@ class SimilarityLearner(StatelessOnePass):
             f"Classify {self.data.item(row)}",
             tuple(self.task.names),
             ("similarity", "response"),
-            np.column_stack([np.exp(self.log_summed_similarity(self.x[[row]], row)[0]), probabilities]),
+            np.column_stack([self.summed_similarities(row, row + 1)[0], probabilities]),
             None,
             f"It {learning}.{self.task.describe_response(row, probabilities)}",
             bars=("similarity", "response"),
-            legend="Similarity: to what is in memory for that category. The response is its share, to the power γ.",
+            legend=f"Similarity: {self.describe_similarity()}. The response is its share, to the power γ.",
             groups=tuple(range(len(probabilities))),
             items=(row,),
         )
@@ -236,43 +181,74 @@ class SimilarityLearner(StatelessOnePass):
     def resolved_params(self, state: OnePassState) -> dict[str, Any]:
         return {"sensitivity": scalar_or_tuple(self.sensitivity)}
 
-    def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:
-        seen = state.seen
-        predictions = self.task.predictions(lambda: self.category_probabilities(self.coded(self.task.test), seen))
-        return predictions | self.task.trial_results(lambda: self.responses(0, seen))
-
-    def posterior_predictive(
-        self, state: OnePassState, sample: Sample, rng: np.random.Generator
-    ) -> Iterator[np.ndarray]:
-        """Yield copies of the trials in which each label is drawn from the learner's present response to that item."""
-        probabilities = self.category_probabilities(self.x, state.seen)
-        while True:
-            labels = np.take(self.task.levels, rng.multinomial(1, probabilities).argmax(1))
-            yield self.data.with_cells(slice(None), self.task.label, labels).values
-
 
 class Exemplars(SimilarityLearner):
     """The exemplar model, or generalised context model, which keeps every labelled item in memory.
 
-        P(A | x) ∝ (Σ s(x, y), over the exemplars y of category A)^γ
+        P(A | x) ∝ (b + Σ exp(−f × lag) s(x, y), over the exemplars y of category A)^γ
 
-    s is similarity and γ is the determinism. Sources: Medin & Schaffer (1978); Nosofsky (1986).
+    s is similarity, γ is the determinism, f is the forgetting and b is the background noise. Sources: Medin & Schaffer
+    (1978); Nosofsky (1986); Nosofsky, Kruschke & McKinley (1992).
     """
 
-    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        rows = np.flatnonzero(self.category[:seen] >= 0)
-        return self.x[rows], self.category[rows], [self.data.row_names[row] for row in rows]
+    params: ExemplarParams
 
-    def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rows = np.flatnonzero(self.category[: seen.max()] >= 0)
-        return self.x[rows], self.category[rows], rows < seen[:, None]
+    @cached_property
+    def distinct_exemplars(self) -> tuple[np.ndarray, np.ndarray]:
+        """The trial on which each distinct pair of a stimulus and a category is first stored, and each trial's pair.
+
+        A trial that has no label has -1 for its pair.
+        """
+        labelled = np.flatnonzero(self.category >= 0)
+        first_appearances, pairs = distinct_rows(np.column_stack([self.trials.shown, self.category])[labelled])
+        stored_as = np.full(len(self.data), -1, np.int64)
+        stored_as[labelled] = pairs
+        return labelled[first_appearances], stored_as
 
     @property
-    def memory_size(self) -> int:
-        return self.x.size
+    def numeric_params(self) -> dict[str, float | np.ndarray]:
+        return {
+            "sensitivity": self.sensitivity.copy(),
+            "determinism": self.params.determinism,
+            "forgetting": self.params.forgetting,
+            "background_noise": self.params.background_noise,
+        }
+
+    def bind(self, trials: Trials) -> CompiledCall:
+        first_trials, stored_as = self.distinct_exemplars
+        exemplars = np.zeros(len(first_trials), compiled.learners.similarity.MEMORY)
+        exemplars["point"] = self.trials.shown[first_trials]
+        exemplars["category"] = self.category[first_trials]
+        seen = len(trials.categories)
+        stimuli_repeat = len(trials.points) < len(trials.shown)
+        kept_rows = len(trials.points) if stimuli_repeat and len(trials.points) <= MAX_KEPT_STIMULI else 1
+        arrays = {
+            "exemplars": exemplars,
+            "assumed": np.zeros(len(self.sensitivity)),
+            "retention": np.empty(seen),
+            "compared": np.empty(kept_rows, np.int64),
+            "similarities": np.empty((kept_rows, len(exemplars))),
+            "log_sums": np.empty((len(trials.shown), len(self.task.levels))),
+        }
+        stimuli = trials.points, trials.own_axes, trials.shown, stored_as[:seen]
+        classify = compiled.learners.similarity.classify_by_exemplars
+        return CompiledCall(partial(classify, *stimuli, *self.metric_options, *arrays.values()), arrays)
+
+    def compare_with_memory(self, row: np.ndarray, seen: int) -> Comparison:
+        first_trials = self.distinct_exemplars[0]
+        stored = first_trials[first_trials < seen]
+        arrays = self.run_through(self.trials_with_probes(row[None], seen), 1)
+        similarities = arrays["similarities"][arrays["compared"].argmax()]  # only this item's row has been filled
+        names = [self.data.row_names[trial] for trial in stored]
+        return Comparison(similarities[: len(stored)], self.category[stored], names)
 
     def describe_learning(self, category: str) -> str:
         return f"is stored as an exemplar of {category}"
+
+    def describe_similarity(self) -> str:
+        forgetting = ", with older exemplars counting less" if self.params.forgetting else ""
+        noise = ", plus the background noise" if self.params.background_noise else ""
+        return f"{super().describe_similarity()}{forgetting}{noise}"
 
 
 class Prototypes(SimilarityLearner):
@@ -284,60 +260,36 @@ class Prototypes(SimilarityLearner):
     level. Sources: Reed (1972); Nosofsky (1987).
     """
 
-    @cached_property
-    def running_means(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each category, the indices of its trials, and its prototype after 0, 1, 2, … of those trials.
-
-        A prototype is the mean of the coded members. It leaves out missing cells, and is NaN until there is a member.
-        """
-        by_category = []
-        for k in range(len(self.task.levels)):
-            rows = np.flatnonzero(self.category == k)
-            members = np.pad(self.x[rows], ((1, 0), (0, 0)), constant_values=np.nan)  # the first row is for no members
-            with np.errstate(invalid="ignore"):
-                means = np.nancumsum(members, 0) / np.cumsum(~np.isnan(members), 0)
-            by_category.append((rows, means))
-        return by_category
-
-    def memory(self, seen: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        (prototypes,), categories, (has_members,) = self.memories_for_probes(np.array([seen]))
-        return prototypes[has_members], categories[has_members], [self.task.names[k] for k in categories[has_members]]
-
-    def memories_for_probes(self, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        member_counts = [np.searchsorted(rows, seen) for rows, _ in self.running_means]
-        prototypes = [means[counts] for (_, means), counts in zip(self.running_means, member_counts, strict=True)]
-        return np.stack(prototypes, axis=1), np.arange(len(prototypes)), np.column_stack(member_counts) > 0
-
     @property
-    def memory_size(self) -> int:
-        return len(self.task.levels) * self.x.shape[1]
+    def numeric_params(self) -> dict[str, float | np.ndarray]:
+        return {"sensitivity": self.sensitivity.copy(), "determinism": self.params.determinism}
+
+    def bind(self, trials: Trials) -> CompiledCall:
+        category_count = len(self.task.levels)
+        prototypes = np.zeros(category_count, compiled.learners.similarity.MEMORY)
+        prototypes["point"] = prototypes["category"] = np.arange(category_count)
+        arrays = {
+            "prototypes": prototypes,
+            "assumed": np.zeros(len(self.sensitivity)),
+            "means": np.empty((category_count, trials.points.shape[1])),
+            "cell_counts": np.empty((category_count, trials.points.shape[1])),
+            "log_sums": np.empty((len(trials.shown), category_count)),
+        }
+        classify = compiled.learners.similarity.classify_by_prototypes
+        return CompiledCall(partial(classify, *trials, *self.metric_options, *arrays.values()), arrays)
+
+    def compare_with_memory(self, row: np.ndarray, seen: int) -> Comparison:
+        arrays = self.run_through(self.trials_with_probes(row[None], seen), 1)
+        categories = np.flatnonzero(arrays["prototypes"]["count"])
+        names = [self.task.names[k] for k in categories]
+        return Comparison(np.exp(arrays["log_sums"][0, categories]), categories, names)
 
     def describe_learning(self, category: str) -> str:
         return f"is averaged into the prototype of {category}"
 
 
-def with_numbers_as_continuous(data: Table) -> Table:
-    """Return the table with a feature made continuous if it was guessed to be categorical for having only two values.
-
-    This applies only to numbers. Sizes of 10 and 50 are read as two levels, but a distance needs them as numbers.
-    Columns of 0 and 1 are left alone.
-    """
-    for index, column in enumerate(data.columns):
-        is_feature = column.kind == "categorical" and column.role in ("", "stimulus")
-        was_guessed = is_feature and not (column.levels or column.kind_is_declared) and len(data.levels(index)) <= 2
-        if was_guessed and data.levels(index) != [0, 1]:
-            data = data.with_column(index, replace(column, kind="continuous"))
-    return data
-
-
-def difference_for_missing_cells(differences: np.ndarray, power: int) -> np.ndarray:
-    """For each item being classified and each feature, return the difference to assume where a stored value is missing.
-
-    `differences` is classified items × stored items × features, with NaN where it is unknown. The result is the
-    difference d whose similarity, exp(−d^power), is the mean of the known ones' similarities. If none is known, it is
-    0.
-    """
-    known_counts = np.count_nonzero(~np.isnan(differences), axis=1, keepdims=True)
-    log_sums = np.logaddexp.reduce(np.nan_to_num(-(differences**power), nan=-np.inf), axis=1, keepdims=True)
-    minus_log_means = np.where(known_counts, np.log(np.maximum(known_counts, 1)) - log_sums, 0)
-    return minus_log_means.clip(0) ** (1 / power)
+def batches(first: int, last: int) -> Iterator[tuple[int, int]]:
+    """Yield the start and stop of each batch of the items from `first` to `last` − 1, unless it is cancelled."""
+    for start in range(first, last, ITEMS_PER_CALL):
+        progress.report()
+        yield start, min(start + ITEMS_PER_CALL, last)

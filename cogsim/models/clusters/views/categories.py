@@ -10,7 +10,7 @@ from cogsim.engine.protocol import ModelView, Need, Scene, SetupLike
 from cogsim.figures import Axis, Figure, Line, Mark, Points, Text
 from cogsim.figures.palette import category_tone
 from cogsim.models.clusters.category_task import CategoryLearner
-from cogsim.models.clusters.similarity import SimilarityLearner
+from cogsim.models.clusters.supervised_learner import SupervisedLearner
 from cogsim.models.clusters.views.scenes import AnyMixture
 from cogsim.models.drawing.shared_views import (
     best_grid,
@@ -80,7 +80,7 @@ def learning_curve(scene: Scene[CategoryLearner, object]) -> Figure:
     return Figure("Learning curve", x, height_axis("P(error)", top), marks, scene.caption)
 
 
-def dot_patterns(scene: Scene[AnyMixture | SimilarityLearner, object]) -> Figure:
+def dot_patterns(scene: Scene[AnyMixture | SupervisedLearner, object]) -> Figure:
     """Draw a grid of stimuli that are patterns of nine dots, each in its own box and coloured by its category."""
     data = scene.algorithm.data
     rows, page_note = page_of_rows(scene, MAX_PATTERNS)

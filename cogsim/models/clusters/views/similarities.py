@@ -1,4 +1,4 @@
-"""The two views that belong to the prototype and exemplar models: their stimuli, and a matrix of similarities."""
+"""The similarities of the prototype and exemplar models, and their view of the stimuli, which the networks share."""
 
 from dataclasses import replace
 
@@ -8,19 +8,20 @@ from cogsim.engine.protocol import Scene
 from cogsim.figures import Figure, Matrix
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.clusters.similarity import Prototypes, SimilarityLearner
+from cogsim.models.clusters.supervised_learner import SupervisedLearner, distinct_rows
 from cogsim.models.clusters.views import category_map
 from cogsim.models.drawing.shared_views import id_strip, named_axis
 
 MAX_COMPARED = 60  # the most rows, and the most columns, in the matrix of similarities
 
 
-def stimuli(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
+def stimuli(scene: Scene[SupervisedLearner, OnePassState]) -> Figure:
     """Draw the stimuli coloured by category, over a map of the learner's responses, with a ring at any prototype."""
     learner, seen = scene.algorithm, scene.state.seen
     figure = category_map.draw_categories(
         scene,
         seen,
-        lambda rows: learner.category_probabilities(learner.coded(rows), seen),
+        lambda rows: learner.category_probabilities(rows, seen),
         show_prototypes=isinstance(learner, Prototypes),
     )
     return replace(figure, title="Stimuli", caption=scene.caption)
@@ -33,15 +34,15 @@ def similarities(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
     """
     learner = scene.algorithm
     task = learner.task
-    stored, categories, names = learner.memory(scene.state.seen)
-    distinct = first_appearances(np.column_stack([categories, np.nan_to_num(stored)]))
-    shown = distinct[np.argsort(categories[distinct], kind="stable")][:MAX_COMPARED]
     if len(task.test):
         probes, probe_names = task.test[:MAX_COMPARED], task.test_names[:MAX_COMPARED]
     else:
-        trials = first_appearances(task.presented)[:MAX_COMPARED]
+        trials = distinct_rows(task.presented[:, None])[0][:MAX_COMPARED]
         probes, probe_names = learner.data.values[trials], tuple(learner.data.row_names[trial] for trial in trials)
-    cells = np.exp([learner.log_similarities(probe[None], stored)[0, shown] for probe in learner.coded(probes)]).T
+    comparisons = [learner.compare_with_memory(probe, scene.state.seen) for probe in probes]
+    _, categories, names = comparisons[0]
+    shown = np.argsort(categories, kind="stable")[:MAX_COMPARED]
+    cells = np.column_stack([comparison.similarities[shown] for comparison in comparisons])
     strip_width = 0.05 * len(probe_names)
     marks = [
         Matrix(cells, limits=(0, float(cells.max(initial=0)) or 1.0), label="similarity"),
@@ -51,8 +52,3 @@ def similarities(scene: Scene[SimilarityLearner, OnePassState]) -> Figure:
     noun = "prototype" if isinstance(learner, Prototypes) else "exemplar"
     y = named_axis(noun, [names[index] for index in shown], downward=True)
     return Figure("Similarity", x, y, marks, scene.caption)
-
-
-def first_appearances(rows: np.ndarray) -> np.ndarray:
-    """Return the indices, in order, of the rows that do not repeat an earlier row."""
-    return np.sort(np.unique(rows, axis=0, return_index=True)[1])
