@@ -10,10 +10,12 @@ from cogsim.engine.registry import Registry
 from cogsim.errors import unknown_name_error
 from cogsim.models.choice.aspects import ASPECTS
 from cogsim.models.choice.latent_aspects import LATENT_ASPECTS
+from cogsim.models.clusters.alcove import ALCOVE
 from cogsim.models.clusters.density import DENSITY
 from cogsim.models.clusters.exemplar import EXEMPLAR
 from cogsim.models.clusters.mixture import MIXTURE
 from cogsim.models.clusters.prototype import PROTOTYPE
+from cogsim.models.clusters.sustain import SUSTAIN
 from cogsim.models.concepts.coin import COIN
 from cogsim.models.concepts.hypothesis_spaces import HYPOTHESIS_SPACES
 from cogsim.models.concepts.number_game import NUMBER_GAME
@@ -49,7 +51,7 @@ from cogsim.models.structures.nested_crp import NESTED_CRP
 from cogsim.models.structures.segmentation import SEGMENTATION
 
 BY_QUESTION = {
-    "How are things grouped?": (MIXTURE, PROTOTYPE, EXEMPLAR, DENSITY),
+    "How are things grouped?": (MIXTURE, PROTOTYPE, EXEMPLAR, ALCOVE, SUSTAIN, DENSITY),
     "What do a few examples show?": (COIN, RECTANGLE, NUMBER_GAME, OVERHYPOTHESES, HYPOTHESIS_SPACES),
     "Which cues predict the outcome?": (
         RESCORLA_WAGNER,

@@ -14,7 +14,7 @@ SHARING_CODE = {
     "gp": ("kernel-search", "regression", "function-learner"),
     **dict.fromkeys(("rescorla-wagner", "kalman", "mackintosh", "pearce-hall"), ()),
     **dict.fromkeys(("irm", "crosscat", "nested-crp", "hdp", "segmentation", "category-hierarchy"), ()),
-    **dict.fromkeys(("exemplar", "prototype"), ()),
+    **dict.fromkeys(("exemplar", "prototype", "alcove", "sustain"), ()),
 }
 WITH_COMPILED_CODE = [name for first, others in SHARING_CODE.items() for name in (first, *others)]
 
