@@ -25,6 +25,7 @@ QUICK = (
     "number-game",
     "extrapolation",
     "smith-minda",
+    "shepard",
 )
 
 

@@ -11,6 +11,7 @@ from cogsim.studies.replications import (
     limits,
     parts,
     priors,
+    shepard,
     structure,
     time_in_conditioning,
 )
@@ -24,7 +25,7 @@ GALLERY: dict[str, Replication] = {
         categories.MEDIN_SCHAFFER,
         categories.FIVE_FOUR,
         learning.ORDER,
-        learning.SHEPARD,
+        shepard.SHEPARD,
         learning.SMITH_MINDA,
         learning.DOTS,
         limits.LIMITS,

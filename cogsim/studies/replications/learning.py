@@ -44,7 +44,7 @@ SORTING_ALGORITHMS: dict[str, tuple[dict[str, Any], int]] = {
     "100 particles": ({"algorithm": "particle", "particles": 100}, 100),
     "exact": ({"algorithm": "exact"}, 1),
 }
-SHEPARD_LEARNERS, SMITH_MINDA_LEARNERS, DOT_LEARNERS = 100, 300, 48
+SMITH_MINDA_LEARNERS, DOT_LEARNERS = 300, 48
 SEGMENTS = 10  # Smith & Minda report their trials in this many parts
 
 
@@ -109,38 +109,6 @@ def order(runs: Runs) -> Findings:
             near("One particle's share", shares["1 particle"], theirs["1 particle"], 0.04),
             all_near("The exact co-assignment under the two orders", together[0], together[1], 1e-9),
         ],
-    )
-
-
-def shepard_runs() -> Runs:
-    runs = {}
-    params = {"algorithm": "local-map", "alpha": alpha_for(0.3), "beta_label": 0.01}
-    for kind, members in published("shepard")["category"].items():
-        others = " ".join(item for item in map("{:03b}".format, range(8)) if item not in members.split())
-        items = labelled_items({"A": members, "B": others}, f"Shepard's type {kind}")
-        runs[f"type {kind}"] = set_up("mixture", items, blocks=32, shuffle=1, **params)
-    return runs
-
-
-def shepard(runs: Runs) -> Findings:
-    """Check that local MAP finds Shepard, Hovland & Jenkins's six types hard in the same order as people do."""
-    paper = published("shepard")
-    ours = {}
-    for name, curves in simulate_measure(runs, "learning_curve", SHEPARD_LEARNERS, orders="shuffled").items():
-        ours[name.removeprefix("type ")] = np.mean(curves, axis=0).reshape(-1, 2).mean(1)
-
-    def errors(title: str, blocks: np.ndarray, curves: dict[str, np.ndarray], caption: str) -> Figure:
-        marks = [mark for tone, kind in enumerate(curves) for mark in curve(blocks, curves[kind], tone, kind)]
-        return Figure(title, counting_axis("block of 16 trials", 16), Axis("P(error)", (-0.01, 0.6)), marks, caption)
-
-    means = {kind: errors.mean() for kind, errors in ours.items()}
-    ease = "I < II < III, IV, V < VI"
-    return Findings(
-        [
-            errors("People", paper["blocks"], paper["errors"], "Published, for six of the blocks"),
-            errors("Local MAP", np.arange(1, 17), ours, f"Mean of {SHEPARD_LEARNERS} orders"),
-        ],
-        [ordered(f"Mean errors (people's are {', '.join(map(str, paper['means'].values()))})", means, ease)],
     )
 
 
@@ -245,15 +213,6 @@ ORDER = Replication(
     "with the highest adjusted Rand index. Each bar rests on 2,000 partitions an order.",
     order_runs,
     order,
-)
-SHEPARD = Replication(
-    "shepard",
-    "Shepard's six types",
-    "The six ways to halve eight items, learnt by local MAP. Each block of 16 trials is two shuffled sets of eight, "
-    "as only people's first block was. The means are in people's order, but late in learning the model finds IV "
-    "harder than VI.",
-    shepard_runs,
-    shepard,
 )
 SMITH_MINDA = Replication(
     "smith-minda",
