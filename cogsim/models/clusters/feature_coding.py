@@ -29,7 +29,8 @@ class FeatureCoding:
         for index in features:
             column = data.columns[index]
             if levels := self.levels.get(index):
-                self.axis_names += [f"{column.name} = {column.text(level)}" for level in levels_with_axes(levels)]
+                texts = [column.text(level) for level in levels_with_axes(levels)]
+                self.axis_names += [column.name] if texts == ["1"] else [f"{column.name} = {text}" for text in texts]
             else:
                 self.axis_names.append(column.name)
                 self._origins_and_units[index] = lowest_and_range(data.values[:, index]) if rescales else (0.0, 1.0)
