@@ -15,7 +15,6 @@ computed in compiled/learners/alcove.py, which alcove_network.py calls. The view
 from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.clusters.alcove_network import Alcove, AlcoveParams
 from cogsim.models.clusters.views import categories, networks
-from cogsim.models.clusters.views.similarities import stimuli
 
 ALCOVE = Model(
     name="alcove",
@@ -30,7 +29,7 @@ ALCOVE = Model(
     build=Alcove,
     views=(
         categories.DOT_PATTERNS,
-        ModelView("stimuli", "Stimuli", stimuli),
+        networks.STIMULI,
         categories.PREDICTIONS,
         networks.ATTENTION,
         categories.LEARNING_CURVE,

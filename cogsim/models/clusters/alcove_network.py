@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from cogsim import compiled
-from cogsim.data.columns import NUMERIC_KINDS
 from cogsim.data.table import Table
 from cogsim.engine.decision import format_number
 from cogsim.engine.params import Control, Params, Positive
@@ -16,7 +15,7 @@ from cogsim.engine.series import Arrays
 from cogsim.errors import InputError
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.base.presentation import Blocks, Shuffle
-from cogsim.models.clusters.feature_coding import with_numbers_as_continuous
+from cogsim.models.clusters.feature_coding import has_continuous_columns
 from cogsim.models.clusters.network_learner import NetworkLearner
 from cogsim.models.clusters.supervised_learner import CompiledCall, Trials, distinct_rows
 
@@ -29,10 +28,6 @@ def is_original(params: Any, data: Table) -> bool:
 
 def is_variant(params: Any, data: Table) -> bool:
     return bool(params.variant == "nosofsky")
-
-
-def has_continuous_columns(params: Any, data: Table) -> bool:
-    return any(column.modelled_as in NUMERIC_KINDS for column in with_numbers_as_continuous(data).columns)
 
 
 class AlcoveParams(Params):
@@ -107,7 +102,7 @@ class AlcoveParams(Params):
             "scaling",
             "'range' divides each continuous column by its range, so that its ends are 1 apart, as two levels are. "
             "'none' suits coordinates that are already psychological distances.",
-            when=has_continuous_columns,
+            when=lambda params, data: has_continuous_columns(data),
         ),
     ] = "range"
     blocks: Blocks = 1
@@ -118,6 +113,7 @@ class Alcove(NetworkLearner):
     """ALCOVE, with a hidden node at each distinct stimulus that is ever shown with a label."""
 
     attention_label = "attention α"
+    legend = "A category's output is the sum of the hidden nodes' activations, each times its weight to that category."
 
     def __init__(self, data: Table, inputs: Inputs, params: AlcoveParams) -> None:
         super().__init__(data, inputs, params, rescales=params.scaling == "range")
@@ -128,11 +124,10 @@ class Alcove(NetworkLearner):
                 " As in Nosofsky et al. (1994), attention summed to 1, a wrong category's target was 0, and a"
                 " response's chance was in proportion to its output, if that was positive, plus the background noise b."
             )
-            rule = "its share, once it is raised to at least 0 and b is added"
+            self.response_rule = f"max(output, 0) + {params.background_noise:.3g}"
         else:
             self.method += " A response's chance was in proportion to exp(φ × its output)."
-            rule = "in proportion to exp(φ × output)"
-        self.legend = f"Output: the hidden nodes' activations, times their weights. The response is {rule}."
+            self.response_rule = f"exp({params.determinism:.3g} × output)"
         if self.has_missing_cells:
             self.notes.append("A missing cell adds nothing to the distance between a stimulus and a hidden node.")
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cogsim.data.columns import NUMERIC_KINDS
 from cogsim.data.table import Table
 
 
@@ -69,6 +70,11 @@ def lowest_and_range(cells: np.ndarray) -> tuple[float, float]:
     """Return a column's lowest value and its range, which is taken as 1 if the column does not vary."""
     known = cells[~np.isnan(cells)]
     return (float(known.min()), float(np.ptp(known)) or 1.0) if len(known) else (0.0, 1.0)
+
+
+def has_continuous_columns(data: Table) -> bool:
+    """Return whether any column of the stimuli is taken as a measurement, and not as levels."""
+    return any(column.modelled_as in NUMERIC_KINDS for column in with_numbers_as_continuous(data).columns)
 
 
 def with_numbers_as_continuous(data: Table) -> Table:

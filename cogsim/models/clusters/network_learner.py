@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cogsim.engine.decision import Decision
+from cogsim.engine.decision import Decision, listed
 from cogsim.engine.series import Arrays
 from cogsim.engine.summary import Result, Sample
 from cogsim.models.base.one_pass import OnePassState
@@ -23,7 +23,8 @@ class NetworkLearner(SupervisedLearner):
     state_label = "Network"
     max_trials = 5_000  # the network at any moment is found by running through the trials again
     attention_label: str  # what its attention is called on an axis
-    legend: str  # what the columns of a decision mean
+    legend: str  # what a category's output is, for a decision
+    response_rule: str  # what a response's probability is in proportion to, with the parameters' values filled in
 
     def run_through_all(self, trials: Trials) -> Arrays:
         """Return the arrays that the compiled code writes on these trials, with the "responses" to all of them."""
@@ -62,14 +63,16 @@ class NetworkLearner(SupervisedLearner):
         """Say in a few sentences what the network did on this trial, and what it learnt."""
 
     def explain(self, row: int) -> Decision:
-        probabilities = self.history["responses"][row]
+        outputs, probabilities = self.history["outputs"][row], self.history["responses"][row]
+        named_outputs = listed([f"{output:.3g} for {name}" for name, output in self.task.by_category(outputs).items()])
         return Decision(
             f"Classify {self.data.item(row)}",
             tuple(self.task.names),
             ("output", "response"),
-            np.column_stack([self.history["outputs"][row], probabilities]),
+            np.column_stack([outputs, probabilities]),
             None,
             f"{self.describe_trial(row)}{self.task.describe_response(row, probabilities)}",
+            equation=f"response ∝ {self.response_rule}\noutput: {named_outputs}",
             bars=("response",),
             legend=self.legend,
             groups=tuple(range(len(probabilities))),

@@ -15,7 +15,6 @@ sustain_network.py calls. The views are in views/networks.py.
 from cogsim.engine.protocol import Model, ModelView
 from cogsim.models.clusters.sustain_network import Sustain, SustainParams
 from cogsim.models.clusters.views import categories, networks
-from cogsim.models.clusters.views.similarities import stimuli
 
 SUSTAIN = Model(
     name="sustain",
@@ -30,7 +29,7 @@ SUSTAIN = Model(
     build=Sustain,
     views=(
         categories.DOT_PATTERNS,
-        ModelView("stimuli", "Stimuli", stimuli),
+        networks.STIMULI,
         categories.PREDICTIONS,
         ModelView("clusters", "Clusters", networks.sustain_clusters),
         networks.ATTENTION,

@@ -102,14 +102,12 @@ class Sustain(NetworkLearner):
 
     attention_label = "tuning λ"
     method = "Learning followed each response, and a tie between clusters went to the oldest."
-    legend = (
-        "Output: the winning cluster's output, times its weight to that category. "
-        "The response is in proportion to exp(d × output)."
-    )
+    legend = "A category's output is the winning cluster's output, times its weight to that category."
 
     def __init__(self, data: Table, inputs: Inputs, params: SustainParams) -> None:
         super().__init__(data, inputs, params, rescales=True)
         self.params = params
+        self.response_rule = f"exp({params.determinism:.3g} × output)"
         self.traces = {**self.traces, "clusters": "clusters"}
         if self.has_missing_cells:
             self.notes.append("A feature that the stimulus or a cluster lacks is left out of the cluster's activation.")
@@ -162,8 +160,8 @@ class Sustain(NetworkLearner):
             response = "No cluster is active, so it guesses."
         else:
             response = (
-                f"Cluster {event['winner'] + 1} wins, with activation {format_number(event['activation'])}, which "
-                f"competition makes an output of {format_number(event['output'])}."
+                f"Cluster {event['winner'] + 1} wins, with activation {format_number(event['activation'])}, and an "
+                f"output after competition of {format_number(event['output'])}."
             )
         return f"{response} {self._describe_learning(row)}"
 

@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from cogsim.engine.protocol import ModelView, Scene
+from cogsim.engine.protocol import ModelView, Need, Scene
 from cogsim.figures import Figure, Line, Mark, Matrix, Text
 from cogsim.models.base.one_pass import OnePassState
 from cogsim.models.clusters.alcove_network import Alcove
+from cogsim.models.clusters.feature_coding import has_continuous_columns
 from cogsim.models.clusters.network_learner import NetworkLearner
 from cogsim.models.clusters.sustain_network import Sustain
+from cogsim.models.clusters.views.similarities import stimuli
 from cogsim.models.drawing.shared_views import box_outlines, counting_axis, height_axis, id_strip, named_axis
 
 MAX_CURVES = 8  # the most features whose attention is drawn in colour and named
@@ -83,4 +85,8 @@ def subset_note(count: int) -> str:
     return f" (the first {MAX_ROWS} of {count:,})" if count > MAX_ROWS else ""
 
 
+# With only categorical features, the window opens on the network itself, which says more than a scatter plot would.
+STIMULI = ModelView(
+    "stimuli", "Stimuli", stimuli, Need("a continuous column", lambda setup: has_continuous_columns(setup.data))
+)
 ATTENTION = ModelView("attention", "Attention", attention)
