@@ -101,7 +101,16 @@ def test_responses_are_told_from_stimuli():
 @pytest.mark.parametrize(
     ("table", "free"),
     [
-        (categorisers(1, blocks=3), {"mixture": "alpha", "prototype": "sensitivity", "exemplar": "sensitivity"}),
+        (
+            categorisers(1, blocks=3),
+            {
+                "mixture": "alpha",
+                "prototype": "sensitivity",
+                "exemplar": "sensitivity",
+                "alcove": "sensitivity",
+                "sustain": "attentional_focus",
+            },
+        ),
         (
             ratings(0.2),
             {
@@ -166,7 +175,8 @@ def test_the_methods_tell_of_each_algorithm_that_was_varied():
 
 
 @pytest.mark.parametrize(
-    ("model", "rivals"), [("exemplar", ["mixture", "prototype"]), ("mixture", []), ("number-game", []), ("forms", [])]
+    ("model", "rivals"),
+    [("exemplar", ["mixture", "prototype", "alcove", "sustain"]), ("mixture", []), ("number-game", []), ("forms", [])],
 )
 def test_rivals_predict_the_same_thing(model, rivals):
     assert rivals_of(next(iter(examples(find(model)).values())).setup()) == rivals

@@ -53,7 +53,7 @@ def test_a_labs_file_is_declared_fitted_and_saved_and_the_choices_are_offered_ag
     user.click(dialog.confirm)
 
     studies = user.window.studies
-    user.wait(lambda: studies.isVisible() and studies.form.models.count() == 3)
+    user.wait(lambda: studies.isVisible() and studies.form.models.count() == 5)
     responses = studies.form.fields()["responses"]
     assert likelihoods(**responses) == likelihoods(clean)
     user.answering_file_dialog(tmp_path / "fit.toml", lambda: user.click(studies.save))

@@ -45,7 +45,7 @@ def test_the_page_lists_every_model_and_works_by_keyboard(user):
     page = user.window.start_page
     assert titles(page) == [model.title for model in REGISTRY.values()]
     assert not user.window.transport.isVisible()
-    for key in (Key.Key_Down, Key.Key_Down, Key.Key_Right):
+    for key in (Key.Key_Down, Key.Key_Down, Key.Key_Down, Key.Key_Right):  # the first question takes two rows
         user.key(key)
     assert QApplication.focusWidget().hit.title == "Rectangles" and user.snapshot.run.at_start
     user.key(Key.Key_Return)

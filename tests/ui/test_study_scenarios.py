@@ -54,17 +54,17 @@ def test_a_workbook_of_responses_is_fitted_compared_and_exported(user, tmp_path)
             trials.drop(columns="Subject").to_excel(book, sheet_name=name, index=False)
     user.answering_file_dialog(tmp_path / "people.xlsx", lambda: user.key(Key.Key_O, CONTROL))
     studies = user.window.studies
-    user.wait(lambda: studies.isVisible() and studies.form.models.count() == 3)
+    user.wait(lambda: studies.isVisible() and studies.form.models.count() == 5)
     assert "3 participants" in studies.form.given.text() and "'Shape', 'Colour' and 'Size'" in studies.form.given.text()
     for name, value in (("folds", "0"), ("starts", "1")):
         user.type(studies.form.numbers[name], value)
     results = results_of(user, studies)
     by_bic = {row["model"]: row for row in rows_of(results.tables["comparison"]) if row["criterion"] == "bic"}
-    assert list(by_bic) == ["mixture", "prototype", "exemplar"]
+    assert list(by_bic) == ["mixture", "prototype", "exemplar", "alcove", "sustain"]
     assert by_bic["prototype"]["difference"] > 20 > by_bic["exemplar"]["difference"]
 
     user.click(studies.outcome.methods)
-    assert "3 models by maximum likelihood to 144 responses of 3 participants" in QGuiApplication.clipboard().text()
+    assert "5 models by maximum likelihood to 144 responses of 3 participants" in QGuiApplication.clipboard().text()
     (folder := tmp_path / "paper").mkdir()
     user.answering_file_dialog(folder, lambda: user.click(studies.outcome.save))
     user.wait(lambda: "Saved" in studies.banner.text.text())

@@ -73,7 +73,7 @@ def shepard(runs: Runs) -> Findings:
     """Check that each model finds the types hard in people's order, and that the networks fit the curves far better."""
     paper = published("shepard")
     figures = [learning_curves("People", paper["errors"], "Published")]
-    checks = []
+    checks: list[Check] = []
     squared_errors = {}
     for learner in ("Local MAP", "ALCOVE", "SUSTAIN"):
         errors = mean_errors(runs, learner)
