@@ -60,6 +60,8 @@ class Control:
     suggestions: tuple[str, ...] = ()
     purpose: Purpose | None = None  # lets studies and the window find the parameter without knowing its name
     usually_fitted: bool = False  # whether it starts out free, within its slider's range, when responses are opened
+    # For a parameter that is usually fitted only to some stimuli: its bounds given those, or None for other stimuli.
+    usual_bounds: Callable[[Table], tuple[float, float] | None] = lambda data: None
 
     def __post_init__(self) -> None:
         if isinstance(self.slider, tuple) and self.slider[0] <= 0:  # a logarithmic slider cannot reach 0
@@ -173,7 +175,9 @@ def _specs(params: type[Params]) -> dict[str, ParameterSpec]:
         bounds = number.get("minimum", -np.inf), number.get("maximum", np.inf)
         lowest = number.get("minimum", math.nextafter(number.get("exclusiveMinimum", -np.inf), np.inf))
         highest = number.get("maximum", math.nextafter(number.get("exclusiveMaximum", np.inf), -np.inf))
-        specs[name] = ParameterSpec(name, field.default, control, kind, words, expected, bounds, takes_list, (lowest, highest))
+        specs[name] = ParameterSpec(
+            name, field.default, control, kind, words, expected, bounds, takes_list, (lowest, highest)
+        )
     return specs
 
 

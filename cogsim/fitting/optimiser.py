@@ -78,7 +78,12 @@ def nelder_mead(cost: Cost, corners: Sequence[Point], point_tolerance: float, co
             for _, corner in simplex
             for own, other in zip(corner, best, strict=True)
         ):
-            break
+            # The corners may be level only because they lie on both sides of a narrow valley.
+            middle = [sum(each) / len(each) for each in zip(*(corner for _, corner in simplex), strict=True)]
+            simplex[-1] = cost(middle), middle
+            if not simplex[-1][0] < lowest - cost_tolerance:
+                break
+            continue
         others = [corner for _, corner in simplex[:-1]]
         centre = best if dimensions == 1 else [sum(each) / dimensions for each in zip(*others, strict=True)]
         reflected = along(1)

@@ -26,7 +26,7 @@ class ModelTabs(QTabWidget):
         self.setAccessibleName("Models")
         self.tabBar().setAccessibleName("Models")
         self.setMinimumHeight(120)
-        self.setElideMode(Qt.TextElideMode.ElideRight)
+        self.setElideMode(Qt.TextElideMode.ElideNone)  # many tabs scroll, since their first letters say too little
         self.menu = QMenu(self)
         families = dict[str, QMenu]()
         self.rest = add_action(self.menu, "The rest of this family", self.add_family)

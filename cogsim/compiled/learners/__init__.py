@@ -5,6 +5,6 @@ from typing import TYPE_CHECKING
 from cogsim.compiled.lazy_import import importing_on_first_use
 
 if TYPE_CHECKING:
-    from cogsim.compiled.learners import alcove, similarity, sustain  # noqa: F401
+    from cogsim.compiled.learners import alcove, associative, attention, similarity, sustain  # noqa: F401
 else:
     __getattr__ = importing_on_first_use(__name__)

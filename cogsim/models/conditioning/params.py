@@ -1,11 +1,14 @@
 """The parameters of the models of conditioning."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field
 
+from cogsim.data.domains.trials.conditioning import Trials
 from cogsim.data.table import Table
 from cogsim.engine.params import Auto, Control, Learn, Params, Positive, Probability, Weight
 from cogsim.models.clusters.params import AlgorithmParams, MixtureAlgorithmName, MixtureParams, ParticleCount
@@ -20,9 +23,36 @@ from cogsim.parts.partition_prior_params import (
     prior_control,
 )
 
+
+def range_of_outcomes_without_cues(data: Table) -> tuple[float, float] | None:
+    """Return round bounds about the outcomes of trials that have no cue, where nobody need start from 0."""
+    trials = Trials(data)
+    if not trials.has_only_constant_cue or not (span := np.nanmax(trials.y) - np.nanmin(trials.y)) > 0:
+        return None
+    unit = 10.0 ** math.floor(math.log10(span) + 0.5)
+    return math.floor(np.nanmin(trials.y) / unit) * unit, math.ceil(np.nanmax(trials.y) / unit) * unit
+
+
+def range_of_error_scales(data: Table) -> tuple[float, float] | None:
+    """Return bounds for the size of a large error if the outcomes are graded, when no scale is the natural one."""
+    outcomes = np.unique(Trials(data).y)
+    outcomes = outcomes[np.isfinite(outcomes)]
+    if len(outcomes) <= 2:
+        return None
+    span = float(f"{np.ptp(outcomes):.1g}")
+    return span / 50, span * 2
+
+
 LearningRate = Annotated[float, Field(ge=0, le=2)]
 InitialWeight = Annotated[
-    float, Control("initial weight", "The weight that every cue has before the first trial.", "w₀", (0, 1))
+    float,
+    Control(
+        "initial weight",
+        "The weight that every cue has before the first trial.",
+        "w₀",
+        (0, 1),
+        usual_bounds=range_of_outcomes_without_cues,
+    ),
 ]
 
 
@@ -105,6 +135,7 @@ class AttentionParams(Params):
             "Errors are divided by this before they change an associability. 'auto' is the range of the outcomes, "
             "with 0 included, and at least 1.",
             slider="around",
+            usual_bounds=range_of_error_scales,
         ),
     ] = "auto"
 

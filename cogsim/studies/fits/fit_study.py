@@ -53,6 +53,9 @@ class FitPlan:
         declared = self.study.declared
         return list(product(batches_of(list(self.subjects), declared.method), declared.models))
 
+    def cost_group(self, piece: tuple[tuple[str, ...], str]) -> str:
+        return piece[1]
+
     def compute(self, piece: tuple[tuple[str, ...], str]) -> dict[str, Any]:
         names, model = piece
 

@@ -78,6 +78,9 @@ class Recovery:
         batches = batches_of(range(1, declared.participants + 1), declared.method)
         return list(product(declared.models, batches, declared.models))
 
+    def cost_group(self, piece: tuple[str, tuple[int, ...], str]) -> str:
+        return piece[2]
+
     def sessions_of(self, participant: int) -> Sequence[Session]:
         """Return the sessions whose trials the simulated participant with this number meets."""
         return self.subjects[(participant - 1) % len(self.subjects)]

@@ -92,6 +92,9 @@ def ways_to_fit(default: Setup) -> Iterator[dict[str, Any]]:
             adjustable = [name for name in setup.params_in_effect() if specs[name].control.slider]
             free = [name for name in adjustable if specs[name].control.usually_fitted] or adjustable[:1]
             fit = {name: list(default_bounds(specs[name], typical_value(values[name]))) for name in free}
+            fit |= {
+                name: list(bounds) for name in adjustable if (bounds := specs[name].control.usual_bounds(setup.data))
+            }
             yield {"model": default.model.name, "params": params, "fit": fit}
 
 
