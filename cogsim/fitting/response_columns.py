@@ -60,10 +60,16 @@ def read_responses(data: Any, declared: Responses, task: Task) -> Table:
     cells = load_cells(source, report)
     if not isinstance(cells, CellGrid):
         raise InputError(f"{source.name} is not a table of responses.")
+    columns = columns_declared(declared, cells.unique_headings, task)
+    # Reading drops a column that is declared "ignore". One that splits the check is given that role only afterwards.
+    to_split_by = {name.strip().casefold() for name in declared.check_by}
+    only_checked = [name for name, words in columns.items() if words == "ignore" and name.casefold() in to_split_by]
     report.options = ReadOptions.parse(
-        declared.read | {"columns": columns_declared(declared, cells.unique_headings, task)}
+        declared.read | {"columns": {name: words for name, words in columns.items() if name not in only_checked}}
     )
-    assignment = assign_roles(finish_table(cells, report), task, True, bool(declared.stimuli))
+    table = finish_table(cells, report)
+    table = table.with_roles({index: "ignore" for index, name in enumerate(table.column_names) if name in only_checked})
+    assignment = assign_roles(table, task, True, bool(declared.stimuli))
     table = table_or_question(assignment, ReadOptions.parse(declared.read).as_written())
     return keep_used_columns(table, task, [matching_heading(name, table.column_names) for name in declared.check_by])
 

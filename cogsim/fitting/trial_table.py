@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.data.domains.trials.conditioning import Trials
+from cogsim.data.domains.trials.conditioning import shared_trials
 from cogsim.engine.response_rules import ChoiceRule, RuleValues
 from cogsim.fitting.learners import SimulatedLearner
 from cogsim.fitting.measures import Measurement
@@ -69,7 +69,7 @@ def feedback_columns(learner: SimulatedLearner, measurement: Measurement) -> Col
     if len(data) != len(measurement.rows):
         return {}
     if learner.run.setup.kind == "trials":
-        outcomes = Trials(data).y
+        outcomes = shared_trials(learner.run.setup.data).y
     elif len(measurement.columns) == 1 and (numeric := data.columns_with("outcome")):
         outcomes = data.values[:, numeric[0]]
     elif data.label is not None:

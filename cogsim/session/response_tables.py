@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cogsim.data.columns import kind_and_role
+from cogsim.data.columns import Role, kind_and_role
 from cogsim.data.domains.trials.columns import Task
 from cogsim.data.domains.trials.roles import assign_roles
 from cogsim.data.headings import normalised_heading
@@ -39,17 +39,30 @@ def overview_of_responses(accepted: ReadAttempt) -> ResponsesOverview:
     assert accepted.assigned is not None and accepted.holds not in ("stimuli", "trials")
     task: Task = accepted.holds
     learners = models_for_responses(ResponseColumns(keep_used_columns(accepted.assigned, task)), task)
-    table = accepted.assigned if len(accepted.source.paths) == 1 else without_ignored_columns(accepted.assigned)
-    split_headings = [
-        column.name
-        for index, column in enumerate(table.columns)
-        if column.role not in ("response", "participant") and 1 < len(table.levels(index)) <= MAX_SPLITS
-    ]
-    return ResponsesOverview(accepted.summary, learners, split_headings)
+    return ResponsesOverview(accepted.summary, learners, headings_to_split_by(accepted))
 
 
-def without_ignored_columns(table: Table) -> Table:
-    return table.without_columns(table.columns_with("ignore"))
+def headings_to_split_by(accepted: ReadAttempt) -> list[str]:
+    """Return the headings of the columns that have a few values each, by which a predictive check could be split.
+
+    Ignored columns count if the study will read the file itself, and so can go back for them.
+    """
+    table = accepted.assigned
+    assert table is not None
+    counts = {column.name: len(table.levels(index)) for index, column in enumerate(table.columns)}
+    unsuitable: tuple[Role, ...] = ("response", "participant")
+    if len(accepted.source.paths) != 1:
+        unsuitable += ("ignore",)
+    elif accepted.cells:
+        grid = accepted.cells.grid
+        dropped = table.reading.get("ignored", ())
+        counts |= {
+            name: len(set(cells.tolist()))
+            for name, cells in zip(grid.unique_headings, grid.cells.T, strict=True)
+            if name in dropped
+        }
+    left_out = [table.column_names[index] for index in table.columns_with(*unsuitable)]
+    return [heading for heading, count in counts.items() if 1 < count <= MAX_SPLITS and heading not in left_out]
 
 
 def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
@@ -60,7 +73,7 @@ def responses_section(accepted: ReadAttempt) -> dict[str, Any]:
     """
     assert accepted.assigned is not None
     if len(accepted.source.paths) != 1:
-        used = without_ignored_columns(accepted.assigned)
+        used = accepted.assigned.without_columns(accepted.assigned.columns_with("ignore"))
         return {"data": to_inline_table(used, float("nan")) | {"names": [], "names_heading": ""}}
     options = {name: value for name, value in accepted.options.items() if value or value in (0, False)}
     return {"data": accepted.source.paths[0], "read": options}

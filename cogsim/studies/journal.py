@@ -6,7 +6,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-SECONDS_BETWEEN_WRITES = 0.5  # so a kill loses no more work than this, and a quick study never writes its results
+SECONDS_BETWEEN_WRITES = 1.0  # so a kill loses no more work than this, and a quick study never writes its results
 
 
 class Journal:

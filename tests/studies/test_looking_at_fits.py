@@ -55,11 +55,12 @@ def test_trials_has_each_categorys_probability_and_conditions_start_afresh():
     assert trials["log_likelihood"].sum() == pytest.approx(found.tables["fits"]["log_likelihood"][0])
 
 
-def test_a_check_is_split_by_a_column_that_the_models_are_not_shown(tmp_path):
+@pytest.mark.parametrize("read", [{}, {"columns": {"Phase": "ignore"}}])
+def test_a_check_is_split_by_a_column_that_the_models_are_not_shown(read, tmp_path):
     table = ratings(0.2, 0.4).assign(Phase=np.tile(np.repeat(["early", "late"], 30), 2), age=30)
     table.to_csv(tmp_path / "people.csv", index=False)
     whole = fitted(tmp_path / "people.csv", stimuli=["A"])
-    found = fitted(tmp_path / "people.csv", stimuli=["A"], check_by=["phase"])
+    found = fitted(tmp_path / "people.csv", stimuli=["A"], check_by=["phase"], read=read)
     checks = frame(found, "checks")
     assert found.tables["fits"] == whole.tables["fits"]
     assert checks.query("split == ''").drop(columns="split").to_dict("list") == whole.tables["checks"]

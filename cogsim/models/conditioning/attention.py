@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from cogsim import compiled
-from cogsim.data.domains.trials.conditioning import Trials
+from cogsim.data.domains.trials.conditioning import Trials, shared_trials
 from cogsim.data.table import Table
 from cogsim.engine.protocol import Inputs
 from cogsim.engine.series import Arrays
@@ -138,7 +138,9 @@ def attention_experiment(
     data: Table, inputs: Inputs, params: AttentionParams, *, learner: type[AttentionLearner]
 ) -> ConditioningExperiment[AttentionLearner]:
     """Build an experiment with a learner of this class for each group, and one scale of the outcomes for them all."""
-    scale = max(1.0, range_of_outcomes(Trials(data).y)) if params.outcome_scale == "auto" else params.outcome_scale
+    scale = (
+        max(1.0, range_of_outcomes(shared_trials(data).y)) if params.outcome_scale == "auto" else params.outcome_scale
+    )
     experiment = ConditioningExperiment(data, inputs, params, learner=partial(learner, outcome_scale=scale))
     if params.outcome_scale == "auto" and scale != 1:
         experiment.notes.append(f"The outcomes span {scale:g}, so errors are divided by that to change associability.")

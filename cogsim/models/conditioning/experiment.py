@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from cogsim.data.columns import Column, categorical_if
-from cogsim.data.domains.trials.conditioning import OUTCOME, TIME, Trials
+from cogsim.data.domains.trials.conditioning import OUTCOME, TIME, Trials, shared_trials
 from cogsim.data.table import Table
 from cogsim.engine.decision import Decision
 from cogsim.engine.params import Params
@@ -85,7 +85,7 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         uses_time: bool = False,
     ) -> None:
         super().__init__(data, inputs, params)
-        self.trials = Trials(data)
+        self.trials = shared_trials(data)
         self.params = params
         self.times = self.trials.times if uses_time else None
         all_trials = table_for_learners(self.trials, binary, self.times, data.source)

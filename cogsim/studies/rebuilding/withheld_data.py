@@ -145,7 +145,11 @@ class WithheldTable:
         headings = self.written.get("headings", ())
         if headings:  # a table of responses, for which the recipe records the columns that were used, and their roles
             declared = [f"{each['kind'] if each['kind_is_declared'] else ''} {each['role']}" for each in self.columns]
-            options = {**options, "columns": options.get("columns", {}) | dict(zip(headings, declared, strict=True))}
+            columns = options.get("columns", {}) | dict(zip(headings, declared, strict=True))
+            for heading, each in zip(headings, self.columns, strict=True):
+                if each["role"] == "ignore":  # it splits the predictive check, and reading must not drop it
+                    del columns[heading]
+            options = {**options, "columns": columns}
         report = ReadReport(source.name, ReadOptions.parse(options), lenient=True, wants_responses=bool(headings))
         table = finish_table(load_cells(source, report), report)
         if headings and set(headings) <= set(table.column_names):

@@ -1,7 +1,7 @@
 """Reads a table of conditioning trials into arrays of cues and outcomes, with each trial's group and phase."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import compress
 
 import numpy as np
@@ -218,3 +218,9 @@ class Trials:
         """
         if wrong.any():
             self.data.with_columns([*self.cue_columns, self.outcome]).refuse_cells(wrong, needs)
+
+
+@lru_cache(maxsize=32)
+def shared_trials(data: Table) -> Trials:
+    """Return a table's trials, which must not be changed. A fit builds a model on the same ones again and again."""
+    return Trials(data)
