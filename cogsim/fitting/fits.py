@@ -11,7 +11,7 @@ A *fit* has these keys:
     monte_carlo_error: that of the log likelihood, or None if the model leaves nothing to chance.
     check: the sums that the predictive check is made from.
     trials: each session's columns of the table "trials", if the responses are real.
-    log_evidence, evidence_error, draws: under the Bayesian methods.
+    log_evidence, evidence_error, draws_kept (by each chain), draws (a few of them): under the Bayesian methods.
     baseline: if it was asked for, the baseline's keys "free", "pointwise", "held_out", "counts" and any "log_evidence".
 A fit that failed has only the key "error".
 """
@@ -223,6 +223,7 @@ class Fitter:
             "rhat": largest_rhat([fit["rhat"], *(each["rhat"] for each in (*estimates, *group))]),
             "log_evidence": float(posteriors.log_evidences[index]),
             "evidence_error": float(posteriors.evidence_errors[index]),
+            "draws_kept": len(posteriors.draws.scores),
             "draws": draws.T.tolist(),
         }
 

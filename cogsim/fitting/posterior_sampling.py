@@ -74,6 +74,9 @@ class Draws:
         kept = slice(first, last)
         return Draws(self.scores[kept], self.log_likelihoods[kept], self.means[kept], self.sds[kept])
 
+    def followed_by(self, later: "Draws") -> "Draws":
+        return Draws(*map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True)))
+
 
 @dataclass(frozen=True)
 class GaussianLikelihoods:
@@ -126,34 +129,50 @@ class PosteriorSampler:
         self.log_likelihoods = participants.log_likelihoods(self.scores)
         self.means = np.zeros(starts.shape[1:])
         self.sds = np.ones(starts.shape[1:])
+        self.past = self.blank_draws(0)  # the draws of the warm-up that steps are taken from
+        self.guide: GaussianLikelihoods | None = None  # until the warm-up has made one, the group does not move
 
-    def sample(self, count: int, report: Callable[[int, int], None]) -> Draws:
-        """Make `count` sweeps of warm-up and as many more, and return the latter. `report` is told the progress."""
-        state = (self.scores, self.log_likelihoods, self.means, self.sds)
-        history = Draws(*(np.empty((2 * count, *each.shape)) for each in state))
-        guide = None
-        for sweep in range(2 * count):
-            report(sweep, 2 * count)
-            history.scores[sweep], history.log_likelihoods[sweep] = self.scores, self.log_likelihoods
-            history.means[sweep], history.sds[sweep] = self.means, self.sds
-            if sweep < count:
-                past = history.between(sweep // 2, sweep + 1)
-                if self.group_spread and sweep >= SHARE_BEFORE_POOLING * count and sweep % SWEEPS_BETWEEN_ADAPTING == 0:
-                    guide = GaussianLikelihoods.from_draws(past)
-            self.sweep(past, guide)
-        return history.between(count, 2 * count)
+    def blank_draws(self, count: int) -> Draws:
+        return Draws(
+            *(np.empty((count, *each.shape)) for each in (self.scores, self.log_likelihoods, self.means, self.sds))
+        )
 
-    def sweep(self, past: Draws, guide: GaussianLikelihoods | None) -> None:
-        """Make every kind of move, with steps taken from the `past` draws. The group moves only if it has a `guide`."""
+    def record_in(self, draws: Draws, sweep: int) -> None:
+        draws.scores[sweep], draws.log_likelihoods[sweep] = self.scores, self.log_likelihoods
+        draws.means[sweep], draws.sds[sweep] = self.means, self.sds
+
+    def warm_up(self, count: int, report: Callable[[int], None]) -> None:
+        """Make `count` sweeps, in which the moves adapt to the latest half of the draws. `report` is told of each."""
+        history = self.blank_draws(count)
+        for sweep in range(count):
+            report(sweep)
+            self.record_in(history, sweep)
+            self.past = history.between(sweep // 2, sweep + 1)
+            is_due = sweep % SWEEPS_BETWEEN_ADAPTING == 0 or sweep == count - 1
+            if self.group_spread and is_due and sweep >= SHARE_BEFORE_POOLING * count:
+                self.guide = GaussianLikelihoods.from_draws(self.past)
+            self.sweep()
+
+    def sample(self, count: int, report: Callable[[int], None]) -> Draws:
+        """Make `count` sweeps after the warm-up, and return their draws. `report` is told of each."""
+        draws = self.blank_draws(count)
+        for sweep in range(count):
+            report(sweep)
+            self.sweep()
+            self.record_in(draws, sweep)
+        return draws
+
+    def sweep(self) -> None:
+        """Make every kind of move."""
         parameters = self.scores.shape[2]
         self.redraw_one_parameter()
         self.step_in_one_parameter()
         for _ in range(2 * parameters):
-            self.step_along_past_draws(past)
-        if guide:
+            self.step_along_past_draws(self.past)
+        if self.guide:
             self.draw_group_given_participants()
             for parameter in range(parameters):
-                self.move_group_with_participants(parameter, past, guide)
+                self.move_group_with_participants(parameter, self.past, self.guide)
 
     def accept_or_reject(self, proposed: np.ndarray, is_drawn_from_prior: bool = False) -> None:
         """Move each participant in each chain to the `proposed` scores, or not, by the Metropolis rule."""

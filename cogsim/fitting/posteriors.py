@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cogsim.analysis.diagnostics import diagnose
+from cogsim.engine.convergence import chains_disagree
 from cogsim.fitting.evidence import log_evidences
 from cogsim.fitting.likelihood import ResponseLikelihood
 from cogsim.fitting.maximum_likelihood import Maximum, fitted_rule
@@ -15,6 +16,8 @@ from cogsim.fitting.posterior_sampling import CHAINS, Draws, Participants, Poste
 from cogsim.fitting.priors import Prior
 
 QUANTILES = (0.5, 0.025, 0.975)  # an estimate, and the ends of its interval
+MAX_LENGTHENING = 4  # chains that have not mixed go on, to this many times the draws that were asked for
+MIN_EFFECTIVE_DRAWS = 100  # with fewer, the ends of a 95% interval are rough
 QUADRATURE_POINTS = 41  # for the mean and sd of a parameter over the group
 
 
@@ -38,10 +41,21 @@ class Posteriors:
         rng: np.random.Generator,
         report: Callable[[int, int], None],
     ) -> "Posteriors":
-        """Run chains that keep `count` draws each. They start where the searches for the `maxima` ended."""
+        """Run chains that keep `count` draws each, after as many of warm-up, and more if they have not yet mixed.
+
+        They start where the searches for the `maxima` ended. `report` is told how many of so many sweeps are done.
+        """
         participants = Participants(likelihoods, priors)
         starts = np.array([starting_scores(*pair, priors) for pair in zip(likelihoods, maxima, strict=True)])
-        draws = PosteriorSampler(participants, starts, group_spread, rng).sample(count, report)
+        sampler = PosteriorSampler(participants, starts, group_spread, rng)
+
+        def further_draws(done: int) -> Draws:
+            return sampler.sample(count, lambda sweep: report(done + sweep, done + count))
+
+        sampler.warm_up(count, lambda sweep: report(sweep, 2 * count))
+        draws = further_draws(count)
+        while len(draws.scores) < MAX_LENGTHENING * count and not have_mixed(draws):
+            draws = draws.followed_by(further_draws(count + len(draws.scores)))
         return cls(participants, draws, *log_evidences(participants, draws, group_spread is not None, rng))
 
     @cached_property
@@ -87,6 +101,15 @@ class Posteriors:
                 }
             )
         return summaries
+
+
+def have_mixed(draws: Draws) -> bool:
+    """Return whether the chains agree, and have enough effective draws, on the group and on every participant."""
+    sweeps, _, chains, _ = draws.scores.shape
+    of_participants = draws.scores.transpose(1, 3, 0, 2).reshape(-1, sweeps, chains)
+    traces = [*draws.means.transpose(2, 0, 1), *draws.sds.transpose(2, 0, 1), *of_participants]
+    diagnoses = (diagnose(trace.T) for trace in traces)
+    return not any(chains_disagree(each.rhat) or (each.ess or np.inf) < MIN_EFFECTIVE_DRAWS for each in diagnoses)
 
 
 def starting_scores(likelihood: ResponseLikelihood, maximum: Maximum, priors: Sequence[Prior]) -> list[list[float]]:

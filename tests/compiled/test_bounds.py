@@ -18,6 +18,7 @@ from cogsim.data.reading import as_table
 from cogsim.data.table import from_images
 from cogsim.engine.examples import examples
 from cogsim.engine.protocol import UNLIMITED
+from cogsim.engine.response_rules import RULES
 from cogsim.engine.run import Run
 from cogsim.models import REGISTRY
 from cogsim.studies.cross_validation import with_rows_held_out
@@ -28,6 +29,7 @@ from tests.harness.geweke import restored, swept
 from tests.models.reference.feature_worlds import labelled
 from tests.models.reference.mixture import table
 from tests.models.reference.worlds import WORLDS
+from tests.studies.simulated_people import categoriser, fitted, ratings
 
 pytestmark = pytest.mark.bounds
 
@@ -142,9 +144,24 @@ def test_every_example_and_algorithm_stays_in_range(name):
     run_and_look_at(name)
 
 
+@cache
+def fit_with_gaps(rule):
+    people = ratings(0.2, 0.4) if rule in ("identity", "linear") else categoriser([2.0, 1.0], trials=40)
+    people.loc[[0, len(people) - 1], "response"] = None
+    people["condition"] = np.arange(len(people)) % 2
+    models = None if "outcome" in people else {"GCM": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}
+    assert not fitted(people, models, {"method": "bayes", "draws": 20, "folds": 2}, rule=rule).failures
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_fit_stays_in_range(rule):
+    fit_with_gaps(rule)
+
+
 def test_those_call_every_kernel():
     for name in SETUPS:
         run_and_look_at(name)
+    fit_with_gaps("lapse")
     modules = compiled_modules()
     found = [each for module in modules for each in vars(module).values() if hasattr(each, "py_func")]
     assert len(found) > 20

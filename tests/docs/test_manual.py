@@ -13,7 +13,7 @@ from tests.docs.blocks import PAGES, ROOT, blocks_of, carry_out, commands_in, na
 from tests.generated import models_page, screenshots
 from tests.harness.cases import long_except
 
-SLOW = ("replications.md", "studies.md", "export.md", "figures.md", "adding-a-model.md", "tour.md")
+SLOW = ("replications.md", "studies.md", "fitting.md", "export.md", "figures.md", "adding-a-model.md", "tour.md")
 UNTIL_IT_HAS_A_RUN = """
 import sys
 from cogsim.cli import main

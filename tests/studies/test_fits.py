@@ -1,11 +1,15 @@
 """The likelihoods here are written again, without cogsim. Every response is simulated."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, special, stats
 
 import cogsim
+from cogsim import compiled
+from cogsim.compiled.runtime.interpreter import interpret
 from cogsim.engine.response_rules import RULES
 from cogsim.studies.study import find_study
 from cogsim.studies.tidy import rows_of
@@ -173,3 +177,20 @@ def test_responses_that_go_against_the_predictions_are_noted():
     table = ratings(0.3)
     for sign in (1, -1):
         assert ("go against" in " ".join(fitted(table.assign(response=sign * table["response"])).notes)) == (sign < 0)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_gives_the_same_bits_while_it_is_interpreted(name, monkeypatch):
+    rng, rule = np.random.default_rng(5), RULES[name]
+    predicted = rng.dirichlet([1, 1, 1], 30)[:, : 1 if rule.form == "linear" else 3]
+    (answers,) = rule.simulate(predicted, rule.defaults, rng)
+
+    def fit():
+        values = rule.fit(predicted, answers)
+        return values, rule.log_likelihoods(predicted, answers, values).tolist()
+
+    by_machine_code = fit()
+    for entry_point in ("fit_rule", "sum_log_likelihoods", "choice_probabilities"):
+        function = getattr(compiled.response_rules, entry_point).py_func
+        monkeypatch.setattr(compiled.response_rules, entry_point, partial(interpret, function))
+    assert fit() == by_machine_code

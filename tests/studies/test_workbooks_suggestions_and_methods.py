@@ -85,7 +85,7 @@ def test_the_verdict_says_when_held_out_responses_do_not_bear_it_out(error, doub
         ("held_out", "b", -2, -2, error),
     ]
     keys = ("criterion", "model", "total", "difference", "difference_se")
-    said = verdict({"comparison": tidy(dict(zip(keys, row, strict=True), best_for=1) for row in rows)}, 1)
+    said = verdict({"comparison": tidy(dict(zip(keys, row, strict=True), best_for=1) for row in rows)})
     assert ("'b' is not clearly behind: 2.0 (standard error 26.5)" in said) == doubted
 
 

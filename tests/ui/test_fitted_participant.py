@@ -4,7 +4,6 @@ import pytest
 import tomli_w
 from PySide6.QtCore import Qt
 
-from cogsim.session.snapshot import arviz_loader
 from tests.studies.test_fitted_participant import LEARNERS, RATINGS, responses_in, trials_of
 
 
@@ -13,7 +12,6 @@ def test_a_participant_opens_in_the_chosen_condition_and_steps(user, tmp_path):
     study = {"kind": "fit", "starts": 1, "folds": 0, "models": LEARNERS, "responses": {"data": "ratings.csv"}}
     (tmp_path / "fit.toml").write_text(tomli_w.dumps(study))
     user.window.open_paths([tmp_path / "fit.toml"])
-    arviz_loader().join()  # two threads cannot both be the first to import scipy.stats
     user.run_study()
     outcome = user.window.studies.outcome
     assert not outcome.open.isEnabled()  # a row of the comparison is about everyone

@@ -50,7 +50,10 @@ NUMBERS = {
     "participants": ((3, 10_000), "How many participants are simulated from each model."),
     "starts": ((1, 100), "How many searches for the best fit, each from another starting point."),
     "folds": ((0, 1000), "How many parts of the data are held out in turn, or 0 for none."),
-    "draws": ((20, 10**6), "How many draws each of four chains keeps from the posterior, after as many of warm-up."),
+    "draws": (
+        (20, 10**6),
+        "How many draws each of four chains keeps from the posterior, and more if they have not mixed.",
+    ),
     "sweeps": ((2, 10**7), "How many sweeps a Markov chain makes. The first half is burn-in."),
     "seed": ((1, 999), "Studies with different seeds share no learner."),
 }

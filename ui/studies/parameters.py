@@ -32,7 +32,7 @@ COMMA = re.compile(r",(?![^\[(]*[\])])")  # matches a comma that is not within b
 VARY_HINT = "Tick a parameter to vary it, over values such as 0.1, 1, 10 or 0.1 to 10 in 5 log steps."
 FOR_EACH = re.compile(r"\s*each$", re.IGNORECASE)  # after bounds, it fits a parameter as a list
 FIT_HINT = "Tick a parameter to fit it, between bounds such as 0.01 to 1."
-PRIOR_HINT = f"{FIT_HINT} Its prior is on the right."
+PRIOR_HINT = "Tick a parameter to fit it. Beside its bounds, such as 0.01 to 1, is its prior."
 LIST_HELP = " To fit a number for each column, write its bounds like 0.1 to 10 each."
 PRIOR_HELP = (
     "The prior, which is cut off at the bounds: uniform, log-uniform, normal(mean, sd), lognormal(mean of the log, sd "

@@ -6,7 +6,7 @@ from string import digits
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QTableView, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QScrollArea, QTableView, QWidget
 
 from cogsim.engine.params import as_text
 from cogsim.figures.composition import Composition, usual_column_count
@@ -30,6 +30,7 @@ from cogsim.ui.widgets import (
 )
 
 MAX_SIDE_BY_SIDE = 8
+LINES_OF_NOTES = 4  # that are in sight at once
 TOO_MANY_TO_DRAW = "These results are too many to draw. Pick one entry of the measure."
 # The text and the tooltip of the button that opens a row, by whether the row has a participant's responses.
 OPEN_BUTTON = {
@@ -112,6 +113,12 @@ class ResultsPanel(QWidget):
         self._panels.setSpacing(4)
         self.verdict = label(wrap=True)
         self.notes = label(role="muted", wrap=True)
+        self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._notes_area = QScrollArea(widgetResizable=True)  # so that many notes leave room for the table
+        self._notes_area.setWidget(self.notes)
+        self._notes_area.setAccessibleName("Notes")
+        self._notes_area.setFrameShape(QScrollArea.Shape.NoFrame)
+        self._notes_area.setFixedHeight(LINES_OF_NOTES * self.fontMetrics().height())
         texts = ("Export figure…", "Open as a run", "Check recovery", "Copy methods", "Save everything…")
         self.export, self.open, self.recover, self.methods, self.save = (QPushButton(text) for text in texts)
         self.add_to_figure = QPushButton("Add to the figure")
@@ -142,8 +149,8 @@ class ResultsPanel(QWidget):
             )
         )
         choices = row(self.tables, self.open, self.sessions, STRETCH, self.recover)
-        self._below.setLayout(column(choices, self.grid, self.verdict, self.notes))
-        self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 6200, self._below: 3800})))
+        self._below.setLayout(column(choices, self.grid, self.verdict, self._notes_area))
+        self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 5600, self._below: 4400})))
         self.figures.currentIndexChanged.connect(self._show_figure)
         self.tables.currentIndexChanged.connect(self._show_table)
         self.names.toggled.connect(self._name_participants)
@@ -179,7 +186,8 @@ class ResultsPanel(QWidget):
         notes = results.notes if results else ()
         verdict_count = 1 if results and results.has_verdict else 0
         set_text_or_hide(self.verdict, " ".join(notes[:verdict_count]))
-        set_text_or_hide(self.notes, " ".join(notes[verdict_count:]))
+        self.notes.setText("\n".join(f"• {note}" for note in notes[verdict_count:]))
+        self._notes_area.setVisible(bool(notes[verdict_count:]))
         for widget in (self._below, self.methods, self.save):
             widget.setVisible(results is not None)
         for widget in (self.figures, self.add_to_figure, self.export):

@@ -24,6 +24,7 @@ CRITERIA = {
     "held_out": Criterion("held-out log likelihood", -1),
 }
 CLEAR_STANDARD_ERRORS = 2  # a difference between models is clear if it is at least this many standard errors
+CLEAR_EXCEEDANCE = 0.95  # a model is clearly the commonest if its protected exceedance probability is this high
 Fits = Sequence[Mapping[str, Any]]
 
 
@@ -131,18 +132,14 @@ def leading_criterion(rows: Rows) -> str:
     return "log_evidence" if any(row["criterion"] == "log_evidence" for row in rows) else "bic"
 
 
-def verdict(tables: Mapping[str, Tidy], prior_count: float) -> str:
+def verdict(tables: Mapping[str, Tidy]) -> str:
     """Return a few sentences on which model leads, whether the other criteria bear that out, and whether it learns."""
     comparison, selection, baseline = (
         rows_of(tables.get(name, {})) for name in ("comparison", "selection", "baseline")
     )
     sentences = list(sentences_on_comparison(comparison)) if comparison else []
     if selection:
-        commonest = max(selection, key=lambda row: row["protected_exceedance"])
-        sentences.append(
-            f"If people may differ in their model, '{commonest['model']}' is the commonest with a protected exceedance "
-            f"probability of {commonest['protected_exceedance']:.3f} (Dirichlet prior of {prior_count:g} each)."
-        )
+        sentences.append(sentence_on_selection(selection))
     if baseline:
         sentences.append(sentence_on_baseline(baseline))
     return " ".join(sentences)
@@ -171,6 +168,20 @@ def sentences_on_comparison(comparison: Rows) -> Iterator[str]:
         if 0 < -row["difference"] < CLEAR_STANDARD_ERRORS * row["difference_se"]:
             margin = with_standard_error(row["difference"], row["difference_se"])
             yield f"By {CRITERIA['held_out'].label}, '{row['model']}' is not clearly behind: {margin}."
+
+
+def sentence_on_selection(selection: Rows) -> str:
+    """Say which model is the commonest among people, or that none clearly is."""
+    leader = max(selection, key=lambda row: row["protected_exceedance"])
+    name, probability = leader["model"], leader["protected_exceedance"]
+    if probability >= CLEAR_EXCEEDANCE:
+        finding = f"'{name}' is the commonest, with"
+    else:
+        finding = f"none is clearly the commonest: '{name}' comes nearest, with"
+    return (
+        f"If people may differ in their model, {finding} a protected exceedance probability of {probability:.3f} "
+        f"(Dirichlet prior of {leader['prior_count']:g} each)."
+    )
 
 
 def sentence_on_baseline(baseline: Rows) -> str:

@@ -77,9 +77,11 @@ def describe_estimation(study: Study, results: Results) -> Iterator[str]:
         yield "Intervals are 95% profile-likelihood intervals, cut off at the bounds."
         return
     yield from describe_priors(study, results)
+    counts = results.tables["fits"]["draws_kept"]
+    kept = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
     yield (
         f"Posteriors were sampled by {CHAINS} chains of Metropolis steps with differential evolution (ter Braak & "
-        f"Vrugt, 2008), each of which kept {declared.draws:,} draws after as many of warm-up. Estimates are posterior "
+        f"Vrugt, 2008), each of which kept {kept} draws after {declared.draws:,} of warm-up. Estimates are posterior "
         "medians, with central 95% intervals."
     )
 

@@ -8,18 +8,23 @@ import numpy as np
 
 from cogsim.engine.response_rules import RULES, ChoiceRule, responses_follow_predictions
 from cogsim.errors import plural, quoted_list
+from cogsim.fitting.posteriors import MIN_EFFECTIVE_DRAWS
 from cogsim.studies.tidy import group_rows
 
 SURPRISING_PROBABILITY = 0.001  # held-out choices that are less probable than this are counted in a note
 MAX_SETS_NAMED = 2  # of the sets of one model's parameters that trade off
-MIN_EFFECTIVE_DRAWS = 100  # with fewer, the ends of a 95% interval are rough
 Fits = Sequence[Mapping[str, Any]]
 
 
-def notes_on_fits(fits: Fits) -> list[str]:
+def note_on_predictions(fits: Fits) -> list[str]:
+    """Return a note that says which of each model's results predicted the responses, if there are any fits."""
+    bases = [f"{basis} for {models_in(group)}" for basis, group in group_rows(fits, "basis").items()]
+    return [f"The responses were predicted by {'; '.join(bases)}."] if bases else []
+
+
+def warnings_on_fits(fits: Fits) -> list[str]:
+    """Return notes on whatever makes some of the fits doubtful."""
     notes = []
-    if bases := [f"{basis} for {models_in(group)}" for basis, group in group_rows(fits, "basis").items()]:
-        notes.append(f"The responses were predicted by {'; '.join(bases)}.")
     names_by_fit = [[each["parameter"] for each in fit["estimates"] if each.get("at_bound")] for fit in fits]
     if at_bound := [names for names in names_by_fit if names]:
         names = list(dict.fromkeys(name for own in at_bound for name in own))

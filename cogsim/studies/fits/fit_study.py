@@ -12,7 +12,7 @@ from cogsim.fitting.fits import Fit, Subject
 from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.responses import Session
 from cogsim.studies.fits import fit_comparison, fit_figures, fit_tables
-from cogsim.studies.fits.fit_notes import notes_on_fits
+from cogsim.studies.fits.fit_notes import note_on_predictions, warnings_on_fits
 from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
 from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
 from cogsim.studies.fits.participants import WHOLE_GROUP, check_before_fitting, predictor_of, subjects_in
@@ -94,8 +94,8 @@ class FitPlan:
             else:
                 fits.append(keys | outcome)
         tables = self._tables(fits, group)
-        verdict = fit_comparison.verdict(tables, self.study.declared.selection_prior)
-        notes = [*filter(None, [verdict]), *self.notes, *notes_on_fits(fits)]
+        verdict = fit_comparison.verdict(tables)
+        notes = [*filter(None, [verdict]), *warnings_on_fits(fits), *self.notes, *note_on_predictions(fits)]
         if failures:
             if "comparison" in tables:
                 notes.append("The comparison leaves out any participant for whom some model's fit failed.")

@@ -39,7 +39,7 @@ def summarise_fit(fit: Mapping[str, Any]) -> dict[str, Any]:
         "responses": len(fit["pointwise"]),
         "free": fit["free"],
         **criteria_of(fit),
-        **{key: fit[key] for key in ("evidence_error", "monte_carlo_error") if fit.get(key) is not None},
+        **{key: fit[key] for key in ("evidence_error", "monte_carlo_error", "draws_kept") if fit.get(key) is not None},
         "starts_agreeing": fit["agreeing"],
         **({RHAT_COLUMN: fit["rhat"]} if fit["rhat"] else {}),
     }
