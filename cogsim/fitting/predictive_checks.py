@@ -12,6 +12,7 @@ from cogsim.fitting.predictions import Predictor
 SIMULATED_RESPONSE_SETS = 200
 MAX_ITEMS = 40  # up to this many items are checked one by one
 TRIAL_BINS = 10  # otherwise, the trials are cut into this many bins
+TENTHS = "tenth of the trials"  # what those bins are called
 
 
 def sum_scores_by_bin(predictor: Predictor, answers: np.ndarray) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def sum_scores_by_bin(predictor: Predictor, answers: np.ndarray) -> dict[str, An
     score_name, scores = score_responses(predictor, answers)
     item_count = max(len(measurement.rows) for measurement in predictor.example_measurements)
     by_item = item_count <= MAX_ITEMS and predictor.sessions[0].stimuli is None
-    bin_names, split_labels = [], []
+    bin_names, names_in_parts, split_labels = [], [], []
     for session, measurement, rows in zip(
         predictor.sessions, predictor.example_measurements, predictor.rows, strict=True
     ):
@@ -33,15 +34,17 @@ def sum_scores_by_bin(predictor: Predictor, answers: np.ndarray) -> dict[str, An
         prefix = f"{session.condition}: " if predictor.settings.condition_count != 1 and session.condition else ""
         bin_names += [f"{prefix}{name}" for name in names]
         if session.splits:
+            # A part has one curve over the trials, whatever conditions they are from.
+            names_in_parts += [f"{prefix}{name}" if by_item else str(name) for name in names]
             split_labels += [session.split_labels[row] for row in session.answered_rows]
     responses_by_bin = defaultdict(list)
     for response in np.flatnonzero(~np.isnan(scores[0])).tolist():
         responses_by_bin["", bin_names[response]].append(response)
         if split_labels:
-            responses_by_bin[split_labels[response], bin_names[response]].append(response)
+            responses_by_bin[split_labels[response], names_in_parts[response]].append(response)
     return {
         "score": score_name,
-        "along": predictor.example_measurements[0].along if by_item else "tenth of the trials",
+        "along": predictor.example_measurements[0].along if by_item else TENTHS,
         "sums": [[*keys, [len(own), *scores[:, own].sum(1).tolist()]] for keys, own in responses_by_bin.items()],
     }
 

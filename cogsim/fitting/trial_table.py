@@ -7,6 +7,7 @@ import numpy as np
 
 from cogsim.data.domains.trials.conditioning import shared_trials
 from cogsim.engine.response_rules import ChoiceRule, RuleValues
+from cogsim.engine.series import join_blocks
 from cogsim.fitting.learners import SimulatedLearner
 from cogsim.fitting.measures import Measurement
 from cogsim.fitting.predictions import Predictor
@@ -47,8 +48,7 @@ def trial_tables(
         with_response = np.arange(len(rows)) if is_by_item else answered
         table |= response_columns(predictor, session, predictions, with_response, rule_values)
         if follows_the_trials:
-            latent_values = learner.run.algorithm.latent_values(learner.run.chain.current.state)
-            table |= {name: np.asarray(values, float).tolist() for name, values in latent_values.items()}
+            table |= latent_columns(learner, len(rows))
         tables.append(table)
     return tables
 
@@ -83,6 +83,17 @@ def feedback_columns(learner: SimulatedLearner, measurement: Measurement) -> Col
     else:
         return {}
     return {"outcome": outcomes.tolist(), "error": (outcomes - measurement.values[:, 0]).tolist()}
+
+
+def latent_columns(learner: SimulatedLearner, trial_count: int) -> Columns:
+    """Return the model's latent values on each trial. One that declares none gives its traces instead."""
+    run = learner.run
+    values = run.algorithm.latent_values(run.chain.current.state)
+    if not values:
+        traces = join_blocks(run.chain.history.traces.blocks).arrays
+        names = [name for name in run.algorithm.traces if name not in ("prediction", "error")]  # those have columns
+        values = {f"{name}_after_feedback": traces[name] for name in names if traces[name].shape == (trial_count,)}
+    return {name: np.asarray(each, float).tolist() for name, each in values.items()}
 
 
 def response_columns(

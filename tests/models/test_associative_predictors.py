@@ -128,4 +128,3 @@ def test_extinction_from_the_initial_weight_is_not_taken_for_divergence():
 def test_a_model_of_hidden_causes_has_no_predictor():
     run = finished("memory-modification", NOTATIONS["trials"].parse("3 A+"))
     assert run.algorithm.trial_predictor() is None
-    assert run.algorithm.latent_values(run.chain.current.state) == {}

@@ -55,6 +55,22 @@ def test_trials_has_each_categorys_probability_and_conditions_start_afresh():
     assert trials["log_likelihood"].sum() == pytest.approx(found.tables["fits"]["log_likelihood"][0])
 
 
+@pytest.mark.parametrize(
+    ("model", "table", "column", "wanted"),
+    [
+        (
+            "coin",
+            pd.DataFrame({"flip": [1, 1, 0, 1, 0], "response": [0.5, 0.7, 0.7, 0.6, 0.65]}),
+            "mean_after_feedback",
+            [2 / 3, 3 / 4, 3 / 5, 4 / 6, 4 / 7],
+        ),
+        ("memory-modification", ratings(0.2)[:5], "causes", [0, 1, 1, 1, 1]),
+    ],
+)
+def test_a_model_that_is_fitted_through_its_run_has_latent_values_too(model, table, column, wanted):
+    assert fitted(table, {model: {"model": model}}).tables["trials"][column] == pytest.approx(wanted)
+
+
 @pytest.mark.parametrize("read", [{}, {"columns": {"Phase": "ignore"}}])
 def test_a_check_is_split_by_a_column_that_the_models_are_not_shown(read, tmp_path):
     table = ratings(0.2, 0.4).assign(Phase=np.tile(np.repeat(["early", "late"], 30), 2), age=30)

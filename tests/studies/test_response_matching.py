@@ -8,7 +8,8 @@ import cogsim
 from cogsim.models import find
 from cogsim.studies.study import find_study
 from tests.harness.runs import finished
-from tests.studies.test_fits import OUTCOMES, RESCORLA, expectations, fitted, values_of
+from tests.studies.simulated_people import OUTCOMES, RESCORLA, expectations, fitted
+from tests.studies.test_fits import values_of
 
 EXEMPLAR = {"model": "exemplar", "fit": {"sensitivity": [0.2, 10]}}
 SHEPARD = cogsim.read(find_study("shepard").parent / "shepard_IV.csv", columns={"category": "label"})

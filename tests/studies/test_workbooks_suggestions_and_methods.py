@@ -119,7 +119,6 @@ def test_responses_are_told_from_stimuli():
                 "mackintosh": "rate",
                 "pearce-hall": "rate",
                 "latent-cause": "alpha",
-                "memory-modification": "alpha",
             },
         ),
     ],

@@ -17,6 +17,7 @@ from cogsim.studies.tidy import Tidy
 from cogsim.ui.editors.cells import ROOT_INDEX, ModelIndex
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.views.card import FigureCard
+from cogsim.ui.views.legend import Legend
 from cogsim.ui.widgets import (
     STRETCH,
     DropDown,
@@ -111,6 +112,9 @@ class ResultsPanel(QWidget):
         self.cards = [FigureCard(theme) for _ in range(MAX_SIDE_BY_SIDE)]
         self._panels = QGridLayout()
         self._panels.setSpacing(4)
+        self._shared_legend = Legend(theme)
+        self._shared_caption = label(role="muted", wrap=True)
+        self._shared_caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.verdict = label(wrap=True)
         self.notes = label(role="muted", wrap=True)
         self.notes.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -141,13 +145,10 @@ class ResultsPanel(QWidget):
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         above = QWidget()
         self._below = QWidget()
-        above.setLayout(
-            column(
-                row(self.figures, STRETCH, self.add_to_figure, self.export, self.methods, self.save),
-                self._panels,
-                self.names,
-            )
-        )
+        buttons = row(self.figures, STRETCH, self.add_to_figure, self.export, self.methods, self.save)
+        figures = column(buttons, self._panels, self._shared_legend, self._shared_caption, self.names)
+        figures.setStretch(1, 1)
+        above.setLayout(figures)
         choices = row(self.tables, self.open, self.sessions, STRETCH, self.recover)
         self._below.setLayout(column(choices, self.grid, self.verdict, self._notes_area))
         self.setLayout(column(splitter(Qt.Orientation.Vertical, {above: 5600, self._below: 4400})))
@@ -214,12 +215,16 @@ class ResultsPanel(QWidget):
         shown = [self.results.figures[name] for name in names] if self.results else []
         contents: Sequence[Figure | str] = shown if shown else [self._message]
         columns = max(usual_column_count(len(contents)), (len(contents) + 1) // 2)  # a third row would be too low
+        keys = {(each.caption, *((mark.label, mark.tone) for mark in each.legend)) for each in shown}
+        are_alike = len(shown) > 1 and len(keys) == 1  # their caption and legend are then shown once, to save room
         for index, (card, content) in enumerate(zip_longest(self.cards, contents)):
             self._panels.removeWidget(card)
             self._panels.addWidget(card, *divmod(index, columns))
             self._panels.setColumnStretch(index, 1 if index < columns else 0)
             card.setVisible(content is not None)
-            card.show_content(content or "")
+            card.show_content(content or "", is_bare=are_alike)
+        self._shared_legend.show_key(shown[0] if are_alike else None)
+        set_text_or_hide(self._shared_caption, shown[0].caption if are_alike else "")
 
     def _show_table(self) -> None:
         table_model = TidyModel(self._tables.get(self.tables.currentData(), {}))

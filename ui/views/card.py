@@ -31,19 +31,24 @@ class FigureCard(QFrame):
         layout.setStretch(3, 1)
         self.setLayout(layout)
         self._figure: Figure | None = None
+        self._is_bare = False
         self.canvas.hovered.connect(self._hovered)
 
-    def show_content(self, content: Figure | str | InputError, title: str = "") -> None:
-        """Show a figure, or a message or error in its place. A `title`, if given, replaces the figure's own."""
+    def show_content(self, content: Figure | str | InputError, title: str = "", is_bare: bool = False) -> None:
+        """Show a figure, or a message or error in its place. A `title`, if given, replaces the figure's own.
+
+        A figure that `is_bare` has no caption or legend, because it shares those with others.
+        """
+        self._is_bare = is_bare
         figure = self._figure = content if isinstance(content, Figure) else None
         self.canvas.setVisible(figure is not None)
         set_text_or_hide(self.words, "" if figure else str(content))
         if figure and figure is not self.canvas.figure:
             self.canvas.show_figure(figure)
         self.title.setText(title or (figure.title if figure else ""))
-        self.legend.show_key(figure)
+        self.legend.show_key(None if is_bare else figure)
         self._hovered("")
 
     def _hovered(self, text: str) -> None:
         """Show what is under the mouse in place of the caption, or the caption again if `text` is empty."""
-        self.caption.show_text(text, self._figure.caption if self._figure else "")
+        self.caption.show_text(text, self._figure.caption if self._figure and not self._is_bare else "")

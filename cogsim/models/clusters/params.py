@@ -65,6 +65,7 @@ LevelWeight = Annotated[
         "β",
         slider=(0.01, 100),
         when=has_categorical,
+        usually_fitted=True,
     ),
 ]
 TrustInWidth = Annotated[

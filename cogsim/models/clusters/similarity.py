@@ -8,6 +8,7 @@ Sources: Medin & Schaffer (1978) and Nosofsky (1986) for exemplars; Reed (1972) 
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -28,6 +29,9 @@ ITEMS_PER_CALL = 500  # long work is divided into calls of this many items, betw
 MAX_KEPT_STIMULI = 500  # with more distinct stimuli than this, a similarity is computed anew whenever it is needed
 
 
+DETERMINISM = Control("determinism", "1 matches probabilities; more favours the best category.", "γ", (0.1, 10))
+
+
 class SimilarityParams(Params):
     """The parameters that the exemplar and prototype models share."""
 
@@ -42,9 +46,7 @@ class SimilarityParams(Params):
             usually_fitted=True,
         ),
     ] = "auto"
-    determinism: Annotated[
-        Positive, Control("determinism", "1 matches probabilities; more favours the best category.", "γ", (0.1, 10))
-    ] = 1.0
+    determinism: Annotated[Positive, DETERMINISM] = 1.0
     distance: Annotated[
         Literal["city-block", "euclidean"], Control("distance", "How differences on the columns add up to a distance.")
     ] = "city-block"
@@ -59,6 +61,8 @@ class PrototypeParams(SimilarityParams):
 
 
 class ExemplarParams(SimilarityParams):
+    # In the prototype model only its product with the sensitivity matters, so there it is not usually fitted.
+    determinism: Annotated[Positive, replace(DETERMINISM, usually_fitted=True)] = 1.0
     forgetting: Annotated[
         float,
         Field(ge=0, le=1000),

@@ -129,6 +129,13 @@ class MemoryModificationLearner(StatelessOnePass):
             probabilities[: len(record.log_prior), trial] = record.posterior
         return probabilities
 
+    def latent_values(self, state: OnePassState) -> Mapping[str, np.ndarray]:
+        records = self.records[: state.seen]
+        return {
+            "causes": np.array([each.earlier_causes for each in records]),
+            "p_new_cause_after_feedback": np.array([each.posterior[each.earlier_causes :].sum() for each in records]),
+        }
+
     def traces_for_rows(self, first: int, last: int) -> Arrays:
         return {}
 

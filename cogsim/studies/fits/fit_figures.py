@@ -1,9 +1,7 @@
 """The figures of fits, of parameter and model recovery, and of model comparisons."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,8 +12,9 @@ from cogsim.fitting.search_space import uses_log_scale
 from cogsim.fitting.settings import Method
 from cogsim.models.drawing.shared_views import named_axis, reference_line
 from cogsim.studies.declaration import Declaration
+from cogsim.studies.fits.check_figures import draw_checks
 from cogsim.studies.fits.fit_comparison import CRITERIA
-from cogsim.studies.plots import curve_with_band, dodged_positions, points_with_error_bars, y_axis_for
+from cogsim.studies.plots import dodged_positions, points_with_error_bars, y_axis_for
 from cogsim.studies.tidy import Rows, Tidy, columns_of, group_rows, rows_of
 
 ESTIMATE_CAPTIONS = {
@@ -31,14 +30,7 @@ def draw_fit_figures(
     tables: Mapping[str, Tidy], participant_labels: Mapping[str, str], declared: Declaration
 ) -> dict[str, Figure]:
     """Return a fit's figures by name: the predictive checks, the comparisons, and the fitted values."""
-    figures = {}
-    checks = rows_of(tables["checks"])
-    if whole := [row for row in checks if not row.get("split")]:
-        figures["check"] = draw_predictive_check(whole)
-    parts = group_rows([row for row in checks if row.get("split")], "split")
-    for number, split in enumerate(sorted(parts, key=natural_order), 1):
-        figures[f"split-check-{number}"] = replace(draw_predictive_check(parts[split]), title=f"Check: {split}")
-    figures |= with_shared_y_axis({name: each for name, each in figures.items() if name != "check"})
+    figures = draw_checks(rows_of(tables["checks"]))
     baseline = group_rows(rows_of(tables.get("baseline", {})), "criterion")
     for criterion, rows in group_rows(rows_of(tables.get("comparison", {})), "criterion").items():
         figures[criterion] = draw_comparison(rows, baseline.get(criterion, ()), criterion)
@@ -50,17 +42,6 @@ def draw_fit_figures(
         labels = [participant_labels[row["participant"]] for row in rows]
         figures[f"parameter-{number}"] = draw_estimates(rows, labels, group.get(key, ()), declared.method)
     return figures
-
-
-def natural_order(text: str) -> list[Any]:
-    """Return a key that sorts texts with numbers in them as people would, so that "block 2" comes before "block 10"."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
-
-
-def with_shared_y_axis(figures: Mapping[str, Figure]) -> dict[str, Figure]:
-    """Return the figures with the same limits on their y axes, so that they can be compared by eye."""
-    limits = [limit for figure in figures.values() for limit in figure.y.limits]
-    return {name: replace(each, y=replace(each.y, limits=(min(limits), max(limits)))) for name, each in figures.items()}
 
 
 def draw_estimates(rows: Rows, labels: list[str], group: Rows, method: Method) -> Figure:
@@ -135,37 +116,6 @@ def horizontal_intervals(values: np.ndarray, low: np.ndarray, high: np.ndarray) 
     """Return the shapes that draw a point for each value, at heights 0, 1, 2…, with a bar from `low` to `high`."""
     vertical = points_with_error_bars(np.arange(len(values)), values, low, high, "accent")
     return [replace(mark, x=mark.y, y=mark.x) for mark in vertical if isinstance(mark, Line | Points)]
-
-
-def draw_predictive_check(rows: Rows) -> Figure:
-    """Draw people's mean response to each item or tenth of the trials, with each fitted model's mean and 95% interval.
-
-    `rows` are those of a fit's table "checks". Bins that form a sequence get curves, and others get error bars.
-    """
-    bins = list(group_rows(rows, "bin"))
-    by_model = group_rows(rows, "model")
-    is_sequence = all(name.isdecimal() and str(int(name)) == name for name in bins) and rows[0]["along"] != "row"
-    if is_sequence:
-        bins.sort(key=int)
-
-    def x_positions(series_rows: Rows, series: int) -> np.ndarray:
-        indices = [bins.index(row["bin"]) for row in series_rows]
-        return (
-            np.array(indices, float) if is_sequence else dodged_positions(len(bins), series, len(by_model) + 1)[indices]
-        )
-
-    marks: list[Mark] = []
-    draw = curve_with_band if is_sequence else points_with_error_bars
-    for index, (model, model_rows) in enumerate(by_model.items()):
-        model_rows = sorted(model_rows, key=lambda row: bins.index(row["bin"]))
-        expected, low, high = columns_of(model_rows, "expected", "low", "high")
-        marks += draw(x_positions(model_rows, index + 1), expected, low, high, index, model)
-    people = max(by_model.values(), key=len)
-    marks.append(Points(x_positions(people, 0), columns_of(people, "observed")[0], size=7, label="responses"))
-    caption = "Intervals hold 95% of the means that the fitted models give"
-    return Figure(
-        "Predictive check", named_axis(rows[0]["along"], bins), y_axis_for(rows[0]["score"], marks), marks, caption
-    )
 
 
 def draw_differences(rows: Rows, names: list[str], score: str, better: str, condition: str = "") -> Figure:

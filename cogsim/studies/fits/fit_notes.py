@@ -24,43 +24,46 @@ def note_on_predictions(fits: Fits) -> list[str]:
 
 def warnings_on_fits(fits: Fits) -> list[str]:
     """Return notes on whatever makes some of the fits doubtful."""
-    notes = []
-    names_by_fit = [[each["parameter"] for each in fit["estimates"] if each.get("at_bound")] for fit in fits]
-    if at_bound := [names for names in names_by_fit if names]:
-        names = list(dict.fromkeys(name for own in at_bound for name in own))
-        notes.append(f"{plural(len(at_bound), 'fit')} ended at a bound of {quoted_list(names)}.")
-    for model, own_fits in group_rows(fits, "model").items():
-        notes += notes_on_identifiability(model, own_fits)
-    return [*notes, *notes_on_responses(fits), *notes_on_monte_carlo_error(fits)]
+    trade_offs = [note for model, own in group_rows(fits, "model").items() for note in notes_on_trade_offs(model, own)]
+    return [*notes_on_responses(fits), *trade_offs, *notes_on_monte_carlo_error(fits), *notes_on_ranges(fits)]
 
 
 def models_in(fits: Fits) -> str:
     return quoted_list(list(group_rows(fits, "model")))
 
 
-def notes_on_identifiability(model: str, fits: Fits) -> Iterator[str]:
-    """Yield notes on those of one model's parameters that the data cannot tell apart, or say little about."""
+def notes_on_trade_offs(model: str, fits: Fits) -> Iterator[str]:
+    """Yield notes on those of one model's parameters that the data cannot tell apart."""
 
     def in_how_many(count: int) -> str:
         return f"In '{model}'" if count == len(fits) else f"In {count:,} of {len(fits):,} fits of '{model}'"
 
     sets: Counter[tuple[str, ...]] = Counter()
-    unknown: Counter[str] = Counter()
     for fit in fits:
         names = [each["parameter"] for each in fit["estimates"]]
         trading = [
             {each["parameter"], *each["trades_off_with"]} for each in fit["estimates"] if "trades_off_with" in each
         ]
         sets.update(list(dict.fromkeys(tuple(name for name in names if name in own) for own in trading)))
-        unknown.update(each["parameter"] for each in fit["estimates"] if each.get("is_unknown"))
     for names_in_set, count in sets.most_common(MAX_SETS_NAMED):
         yield (
             f"{in_how_many(count)}, the data cannot tell {quoted_list(names_in_set)} apart: a change in one can be "
             "undone by the rest, so only a combination of them is known. Hold one of them."
         )
+
+
+def notes_on_ranges(fits: Fits) -> Iterator[str]:
+    """Yield notes on estimates that ended at a bound, and on intervals that span nearly a parameter's whole range."""
+    names_by_fit = [[each["parameter"] for each in fit["estimates"] if each.get("at_bound")] for fit in fits]
+    if at_bound := [names for names in names_by_fit if names]:
+        names = list(dict.fromkeys(name for own in at_bound for name in own))
+        yield f"{plural(len(at_bound), 'fit')} ended at a bound of {quoted_list(names)}."
+    unknown = Counter(
+        (each["parameter"], fit["model"]) for fit in fits for each in fit["estimates"] if each.get("is_unknown")
+    )
     if unknown:
-        counts = [f"'{name}' in {count:,} of {plural(len(fits), 'fit')}" for name, count in unknown.items()]
-        yield f"In '{model}', the interval spans nearly the whole range of {', and of '.join(counts)}."
+        cases = [f"'{name}' in {plural(count, 'fit')} of '{model}'" for (name, model), count in unknown.most_common()]
+        yield f"The interval spans nearly the whole range of {'; '.join(cases)}."
 
 
 def notes_on_responses(fits: Fits) -> Iterator[str]:
