@@ -19,7 +19,6 @@ class ModelSelection(NamedTuple):
     counts: np.ndarray  # the parameters of the Dirichlet posterior over the models' frequencies
     exceedance: np.ndarray  # the probability of being the commonest, if the frequencies differ at all
     omnibus_risk: float  # the probability that they do not differ
-    attributions: np.ndarray  # participants × models: the probability that each participant followed each model
 
     @property
     def frequencies(self) -> np.ndarray:
@@ -49,6 +48,7 @@ def select_models(log_evidence: np.ndarray, prior_count: float = 1.0) -> ModelSe
     evidence = log_evidence - log_evidence.max(1, keepdims=True)
     counts = prior = np.full(evidence.shape[1], prior_count)
     for _ in range(MAX_ITERATIONS):
+        # Participants × models: the probability that each participant followed each model.
         attributions = normalise_log_weights(evidence + digamma(counts))
         earlier, counts = counts, prior + attributions.sum(0)
         if np.abs(counts - earlier).max() < TOLERANCE:
@@ -56,7 +56,7 @@ def select_models(log_evidence: np.ndarray, prior_count: float = 1.0) -> ModelSe
     if_they_differ = (attributions * evidence - xlogy(attributions, attributions)).sum()
     if_they_differ += log_beta(counts) - log_beta(prior)
     if_they_are_equal = (log_sum_exp(evidence, 1) - np.log(len(counts))).sum()
-    return ModelSelection(counts, exceedance(counts), float(expit(if_they_are_equal - if_they_differ)), attributions)
+    return ModelSelection(counts, exceedance(counts), float(expit(if_they_are_equal - if_they_differ)))
 
 
 def exceedance(counts: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ single column stands for two options and predicts the second, and each answer is
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import inf
 from typing import Self
 
@@ -36,6 +37,7 @@ class ResponseRule(ABC):
     defaults: RuleValues  # its own parameters, with their values for simulated participants
     fixed: RuleValues = field(default_factory=dict)  # the other parameters of its form, which it has no choice about
     held: RuleValues = field(default_factory=dict)
+    predicted_size: float = 1.0  # how large the predictions get, which the logistic rule's slope must allow for
 
     @abstractmethod
     def expected(self, predicted: np.ndarray, values: RuleValues) -> np.ndarray:
@@ -60,10 +62,13 @@ class ResponseRule(ABC):
         """The number by which compiled code knows the rule's form."""
         return compiled.response_rules.FORMS.index(self.form)
 
-    @property
+    @cached_property
     def free(self) -> dict[str, tuple[float, float]]:
         """The bounds of each of the rule's parameters that is fitted, by name."""
-        return {name: BOUNDS_BY_FORM[self.form][name] for name in self.defaults if name not in self.held}
+        bounds = BOUNDS_BY_FORM[self.form]
+        if self.form == "logistic" and self.predicted_size < 1:
+            bounds = bounds | {"slope": (0, bounds["slope"][1] / self.predicted_size)}
+        return {name: bounds[name] for name in self.defaults if name not in self.held}
 
     def place_of(self, name: str) -> int:
         """Return where one of the rule's parameters lies among the numbers that compiled code takes."""
@@ -193,5 +198,5 @@ RULES: dict[str, ResponseRule] = {
 
 
 def responses_follow_predictions(values: RuleValues) -> bool:
-    """Return whether a response rule with these fitted values makes the responses rise with the predictions at all."""
-    return values.get("slope", 1) > 0 and min(values.get("exponent", 1), 1 - values.get("lapse", 0)) > 0.01
+    """Return whether a response rule with these fitted values makes the responses depend on the predictions at all."""
+    return values.get("slope", 1) != 0 and min(values.get("exponent", 1), 1 - values.get("lapse", 0)) > 0.01

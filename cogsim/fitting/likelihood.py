@@ -28,6 +28,10 @@ class ResponsePredictor(Protocol):
     @property
     def rule(self) -> ResponseRule: ...
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether its predictions are quick enough for a thorough search."""
+
     def prediction_function(self, sets: int) -> PredictionFunction:
         """Return a function that predicts every response, for so many sets of values at once."""
 
@@ -60,17 +64,20 @@ class ResponseLikelihood:
 
         return log_likelihoods
 
-    def cost_function(self, answers: np.ndarray, rule_bounds: np.ndarray) -> Cost:
+    def cost_function(
+        self, answers: np.ndarray, rule_bounds: np.ndarray, rule_numbers: np.ndarray | None = None
+    ) -> Cost:
         """Return minus the log likelihood as a function of the model's parameters alone, given as a point.
 
         At each point the response rule's parameters are set to their best values within `rule_bounds`, which needs no
-        further run of the model. `answers` has NaN in place of any that are held out.
+        further run of the model. They are left in `rule_numbers`, and the next fit of the rule starts from there.
+        `answers` has NaN in place of any that are held out.
         """
         predict, numbers_at, form = self._predict_one_set, self.space.numbers_at, self.rule.form_number
         fit_rule = compiled.response_rules.fit_rule
-        rule_numbers = self.rule.as_numbers({})  # each fit of the rule starts from the last
+        numbers = self.rule.as_numbers({}) if rule_numbers is None else rule_numbers
 
         def cost(point: Point) -> float:
-            return -fit_rule(form, predict(numbers_at(point)), answers, rule_numbers, rule_bounds)
+            return -fit_rule(form, predict(numbers_at(point)), answers, numbers, rule_bounds)
 
         return cost

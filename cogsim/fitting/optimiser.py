@@ -23,12 +23,6 @@ class Optimum(NamedTuple):
     cost: float
 
 
-def search_from_best(cost: Cost, scanned: Sequence[Optimum], starts: int) -> list[Optimum]:
-    """Search from each of the `starts` best of the points already `scanned`, and return the ends, the best first."""
-    best = sorted((each for each in scanned if math.isfinite(each.cost)), key=itemgetter(1))[:starts]
-    return sorted((search_from(cost, each.point) for each in best), key=itemgetter(1))
-
-
 def search_from(
     cost: Cost,
     start: Point,

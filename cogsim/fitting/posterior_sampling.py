@@ -29,7 +29,7 @@ STEP_MULTIPLES = np.array([1.0, 1.0, 1.0, 0.5, 0.5, 0.2])
 SHARE_OF_JUMPS = 0.1  # of the moves that take the whole difference between two past draws, and so can change peaks
 
 
-class Participants:
+class JointLikelihood:
     """Several participants' likelihoods under one model, as a function of the standard scores of their parameters."""
 
     def __init__(self, likelihoods: Sequence[ResponseLikelihood], priors: Sequence[Prior]) -> None:
@@ -119,14 +119,14 @@ class PosteriorSampler:
     """The chains of one fit. With a `group_spread` it is hierarchical, and with None each participant is alone."""
 
     def __init__(
-        self, participants: Participants, starts: np.ndarray, group_spread: float | None, rng: np.random.Generator
+        self, likelihood: JointLikelihood, starts: np.ndarray, group_spread: float | None, rng: np.random.Generator
     ) -> None:
         """`starts` is participants × chains × parameters, in standard scores."""
-        self.participants = participants
+        self.likelihood = likelihood
         self.group_spread = group_spread
         self.rng = rng
         self.scores = starts.clip(-FURTHEST_START, FURTHEST_START)
-        self.log_likelihoods = participants.log_likelihoods(self.scores)
+        self.log_likelihoods = likelihood.log_likelihoods(self.scores)
         self.means = np.zeros(starts.shape[1:])
         self.sds = np.ones(starts.shape[1:])
         self.past = self.blank_draws(0)  # the draws of the warm-up that steps are taken from
@@ -176,7 +176,7 @@ class PosteriorSampler:
 
     def accept_or_reject(self, proposed: np.ndarray, is_drawn_from_prior: bool = False) -> None:
         """Move each participant in each chain to the `proposed` scores, or not, by the Metropolis rule."""
-        log_likelihoods = self.participants.log_likelihoods(proposed)
+        log_likelihoods = self.likelihood.log_likelihoods(proposed)
         threshold = self.log_likelihoods - self.rng.standard_exponential(log_likelihoods.shape)
         if not is_drawn_from_prior:
             threshold += log_normal_density(self.scores, self.means, self.sds)
@@ -249,7 +249,7 @@ class PosteriorSampler:
         own = self.scores[..., parameter]
         change = new_centre + (own - centre) * new_width / width - own
         scores = self.scores + change[..., None] * guide.regressions[:, :, parameter]
-        log_likelihoods = self.participants.log_likelihoods(scores)
+        log_likelihoods = self.likelihood.log_likelihoods(scores)
         threshold = self.log_joint(self.scores, self.log_likelihoods, self.means, self.sds)
         threshold -= np.log(new_width / width).sum(0) + self.rng.standard_exponential(
             chains

@@ -12,12 +12,13 @@ from cogsim.engine.convergence import chains_disagree
 from cogsim.fitting.evidence import log_evidences
 from cogsim.fitting.likelihood import ResponseLikelihood
 from cogsim.fitting.maximum_likelihood import Maximum, fitted_rule
-from cogsim.fitting.posterior_sampling import CHAINS, Draws, Participants, PosteriorSampler
+from cogsim.fitting.posterior_sampling import CHAINS, Draws, JointLikelihood, PosteriorSampler
 from cogsim.fitting.priors import Prior
 
 QUANTILES = (0.5, 0.025, 0.975)  # an estimate, and the ends of its interval
 MAX_LENGTHENING = 4  # chains that have not mixed go on, to this many times the draws that were asked for
 MIN_EFFECTIVE_DRAWS = 100  # with fewer, the ends of a 95% interval are rough
+MAX_FALL_OF_START = 10  # a peak whose log likelihood is lower by more than this starts no chain
 QUADRATURE_POINTS = 41  # for the mean and sd of a parameter over the group
 
 
@@ -25,7 +26,7 @@ QUADRATURE_POINTS = 41  # for the mean and sd of a parameter over the group
 class Posteriors:
     """The draws from several participants' posteriors, and each one's log evidence with its Monte Carlo error."""
 
-    participants: Participants
+    likelihood: JointLikelihood
     draws: Draws
     log_evidences: np.ndarray
     evidence_errors: np.ndarray
@@ -45,9 +46,9 @@ class Posteriors:
 
         They start where the searches for the `maxima` ended. `report` is told how many of so many sweeps are done.
         """
-        participants = Participants(likelihoods, priors)
+        likelihood = JointLikelihood(likelihoods, priors)
         starts = np.array([starting_scores(*pair, priors) for pair in zip(likelihoods, maxima, strict=True)])
-        sampler = PosteriorSampler(participants, starts, group_spread, rng)
+        sampler = PosteriorSampler(likelihood, starts, group_spread, rng)
 
         def further_draws(done: int) -> Draws:
             return sampler.sample(count, lambda sweep: report(done + sweep, done + count))
@@ -56,12 +57,12 @@ class Posteriors:
         draws = further_draws(count)
         while len(draws.scores) < MAX_LENGTHENING * count and not have_mixed(draws):
             draws = draws.followed_by(further_draws(count + len(draws.scores)))
-        return cls(participants, draws, *log_evidences(participants, draws, group_spread is not None, rng))
+        return cls(likelihood, draws, *log_evidences(likelihood, draws, group_spread, rng))
 
     @cached_property
     def values(self) -> np.ndarray:
         """The parameters' values, as participants × chains × draws × parameters."""
-        return self.participants.values_at(self.draws.scores).transpose(1, 2, 0, 3)
+        return self.likelihood.values_at(self.draws.scores).transpose(1, 2, 0, 3)
 
     def evenly_spaced(self, participant: int, count: int) -> np.ndarray:
         """Return `count` of one participant's draws, from all the chains, as draws × parameters."""
@@ -69,10 +70,15 @@ class Posteriors:
         pooled = self.values[participant].reshape(chains * draws, parameters)
         return np.asarray(pooled[np.arange(count) * len(pooled) // count])
 
+    def likeliest_draw(self, participant: int) -> list[float]:
+        """Return the values in whichever of one participant's draws had the highest likelihood."""
+        by_chain = self.draws.log_likelihoods[:, participant].T
+        return list(self.values[participant][np.unravel_index(by_chain.argmax(), by_chain.shape)].tolist())
+
     def summaries(self, participant: int) -> list[dict[str, Any]]:
         """Return the median, the central 95% interval and the diagnostics of each of one participant's parameters."""
         summaries = []
-        for index in range(len(self.participants.priors)):
+        for index in range(len(self.likelihood.priors)):
             value, low, high = np.quantile(self.values[participant, ..., index], QUANTILES).tolist()
             diagnostics = worst_diagnostics(self.draws.scores[:, participant, :, index])
             summaries.append({"value": value, "low": low, "high": high, **diagnostics})
@@ -86,7 +92,7 @@ class Posteriors:
         nodes, weights = np.polynomial.hermite_e.hermegauss(QUADRATURE_POINTS)
         weights /= weights.sum()
         summaries = []
-        for index, prior in enumerate(self.participants.priors):
+        for index, prior in enumerate(self.likelihood.priors):
             means, sds = self.draws.means[..., index], self.draws.sds[..., index]
             values = prior.values_at(means[..., None] + sds[..., None] * nodes)
             mean = values @ weights
@@ -113,10 +119,10 @@ def have_mixed(draws: Draws) -> bool:
 
 
 def starting_scores(likelihood: ResponseLikelihood, maximum: Maximum, priors: Sequence[Prior]) -> list[list[float]]:
-    """Return where each chain starts, in standard scores. Searches that ended on different peaks start a chain each."""
-    starts = []
+    """Return where each chain starts, in standard scores. The highest few peaks start a chain each."""
+    starts, peaks = [], [peak for peak in maximum.peaks if peak.cost < maximum.cost + MAX_FALL_OF_START]
     for chain in range(CHAINS):
-        point = maximum.searches[chain % len(maximum.searches)].point
+        point = peaks[chain % len(peaks)].point
         _, rule_values = fitted_rule(likelihood, likelihood.answers, point)
         values = [*likelihood.space.numbers_at(point), *(rule_values[name] for name in likelihood.rule.free)]
         starts.append(list(map(Prior.score_at, priors, values)))

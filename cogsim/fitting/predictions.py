@@ -39,6 +39,8 @@ class Predictor:
     designs: Sequence[Setup]  # the model, stimuli and fixed parameters for each session
     sessions: Sequence[Session]
     space: SearchSpace
+    categories: Sequence[str]  # those of the whole table of responses, some of which a participant may never meet
+    outcome_size: float  # the largest outcome in that table, or 1 if it has none
     first_learner: int = 1  # the number of the first learner that a prediction is averaged over
 
     @property
@@ -161,9 +163,9 @@ class Predictor:
     @cached_property
     def options(self) -> list[str]:
         """The responses that the model chooses among, over all participants, as one may not have met every category."""
-        return list(
-            dict.fromkeys(str(column) for measurement in self.example_measurements for column in measurement.columns)
-        )
+        own = list(dict.fromkeys(str(column) for each in self.example_measurements for column in each.columns))
+        is_among_categories = not self.settings.responses.measure and set(own) < set(self.categories)
+        return list(self.categories) if is_among_categories else own
 
     @cached_property
     def rule_name(self) -> str:
@@ -178,7 +180,10 @@ class Predictor:
 
     @cached_property
     def rule(self) -> ResponseRule:
-        return RULES[self.rule_name].holding(self.settings.responses.hold, self.rule_name)
+        return replace(
+            RULES[self.rule_name].holding(self.settings.responses.hold, self.rule_name),
+            predicted_size=self.outcome_size,
+        )
 
     @cached_property
     def level(self) -> int:
@@ -235,6 +240,10 @@ class Predictor:
             shape = len(measurement.rows), len(measurement.columns)
             sessions.append(CompiledSession(learner, shape, rows, self.columns_in(measurement)))
         return sessions
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.compiled_sessions is not None
 
     def prediction_function(self, sets: int) -> PredictionFunction:
         """Return the quickest function that gives what `predict` does, for so many sets of values at once."""

@@ -31,13 +31,6 @@ PRIOR_PATTERN = re.compile(r"\s*([a-z-]+)\s*(?:\((.*)\))?\s*", re.IGNORECASE)
 MIN_MASS = 1e-6  # the least of a prior's probability that must lie within its parameter's bounds
 EXTREME_QUANTILE = 1e-15
 MIN_NOISE = 1e-3  # as a share of the responses' standard deviation
-# The default priors of the parameters of the rules for choices.
-CHOICE_RULE_PRIORS = {
-    "lapse": "uniform",
-    "exponent": "lognormal(0, 1)",
-    "slope": "lognormal(1.5, 1.5)",
-    "bias": "normal(0, 5)",
-}
 
 
 @dataclass(frozen=True)
@@ -144,17 +137,19 @@ class Prior:
 
 @dataclass(frozen=True)
 class ResponseScale:
-    """The sizes of a study's numbers, from which the default priors of a rule for ratings are set."""
+    """The sizes of a study's responses, from which the default priors of a rule for ratings are set."""
 
     size: float  # the root mean square of all the responses
     spread: float  # their standard deviation
-    predicted_size: float  # the root mean square of the outcomes that the models predict, or 1 if there are none
 
-    def priors(self) -> dict[str, str]:
-        """Return the priors of the linear rule's parameters, in round numbers. They are wide, for any sound model."""
+    def default_priors(self, rule: ResponseRule) -> dict[str, str]:
+        """Return the priors of a rule's parameters, in round numbers. They are wide enough for any sound model."""
+        if rule.form != "linear":
+            slope = f"lognormal({1.5 - math.log(rule.predicted_size):.1f}, 1.5)"
+            return {"lapse": "uniform", "exponent": "lognormal(0, 1)", "slope": slope, "bias": "normal(0, 5)"}
         return {
             "intercept": f"normal(0, {2 * self.size:.1g})",
-            "slope": f"normal(0, {2 * self.size / self.predicted_size:.1g})",
+            "slope": f"normal(0, {5 * self.size / rule.predicted_size:.1g})",
             "noise": f"lognormal({math.log(self.spread / 2):.1f}, 1.5)",
         }
 
@@ -175,7 +170,7 @@ def priors_of_model(space: SearchSpace, stated: Mapping[str, str]) -> list[Prior
 
 def priors_of_rule(rule: ResponseRule, stated: Mapping[str, str], scale: ResponseScale) -> list[Prior]:
     """Return the prior of each free parameter of a response rule."""
-    defaults = scale.priors() if rule.form == "linear" else CHOICE_RULE_PRIORS
+    defaults = scale.default_priors(rule)
     bounds = rule.free | (
         {"noise": (float(f"{MIN_NOISE * scale.spread:.1g}"), math.inf)} if "noise" in rule.free else {}
     )

@@ -99,18 +99,18 @@ class SearchSpace:
         """Return the parameters' values, by name, at a point of the unit cube."""
         return self.as_params(self.numbers_at(point))
 
-    def scan(self, starts: int, seed: int) -> list[Point]:
+    def scan(self, at_least: int, seed: int) -> list[Point]:
         """Return the points to try before searching: a Halton sequence, and last the user's starting point, if any.
 
-        There are at least twice as many as `starts`. With no free parameters, there is one point with no coordinates.
+        With no free parameters, there is one point with no coordinates.
         """
         if not self.free:
             return [()]
-        points = halton_points(len(self.free), max(SCAN_POINTS_PER_PARAMETER * len(self.free), 2 * starts), seed)
-        own = [
+        points = halton_points(len(self.free), max(SCAN_POINTS_PER_PARAMETER * len(self.free), at_least), seed)
+        own = (
             each.fraction_at(self.start[each.parameter]) if each.parameter in self.start else 0.5 for each in self.free
-        ]
-        return [*points, own] if self.start else list(points)
+        )
+        return [*points, tuple(own)] if self.start else list(points)
 
 
 @lru_cache(maxsize=16)  # every participant's search begins from the same points

@@ -84,6 +84,23 @@ def test_bounds_for_a_list_must_suit_the_parameter(fit, message):
         fitted(categoriser([1.0, 1.0]), {"GCM": {"model": "exemplar", "fit": fit}})
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_maximum_and_the_intervals_take_in_every_peak(seed):
+    """Responses that are only noise give the rate several peaks, at which the slope may have either sign."""
+    table = ratings(0.2).assign(response=np.random.default_rng(seed).normal(size=60))
+    rates, slopes = np.geomspace(0.01, 0.9, 600), np.linspace(-20, 20, 4001)
+    x, y = expectations(rates), table["response"].to_numpy() - table["response"].mean()
+    x -= x.mean(1, keepdims=True)
+    squares = y @ y - 2 * np.outer(x @ y, slopes) + np.outer(np.square(x).sum(1), slopes**2)
+    log_likelihoods = -30 * (np.log(2 * np.pi * squares / 60) + 1)
+    is_plausible = log_likelihoods > log_likelihoods.max() - FALL
+    found = fitted(table)
+    rows = frame(found, "parameters").set_index("parameter")[["low", "high"]]
+    assert found.tables["fits"]["log_likelihood"][0] == pytest.approx(log_likelihoods.max(), abs=0.005)
+    assert rows.loc["rate"].tolist() == pytest.approx(rates[is_plausible.any(1)][[0, -1]], rel=0.03)
+    assert rows.loc["slope"].tolist() == pytest.approx(slopes[is_plausible.any(0)][[0, -1]], abs=0.05)
+
+
 def test_a_held_value_of_the_rule_is_used_and_not_counted():
     table = ratings(0.2, noise=2)
 

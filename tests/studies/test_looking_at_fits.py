@@ -98,6 +98,17 @@ def test_a_check_cannot_be_split_by_just_anything(heading, message):
         fitted(ratings(0.2), check_by=[heading])
 
 
+def test_a_participant_may_choose_a_category_that_only_others_met():
+    whole = categoriser([2.0, 2.0], 40).assign(participant="first")
+    whole.loc[:5, ["category", "response"]] = "C"
+    lacking = categoriser([2.0, 2.0], 40).assign(participant="second")
+    lacking.loc[7, "response"] = "C"
+    found = fitted(pd.concat([whole, lacking], ignore_index=True), {"GCM": {"model": "exemplar"}})
+    slip = frame(found, "trials").query("participant == 'second'").iloc[7]
+    assert not found.failures and slip["prediction: C"] == 0
+    assert np.exp(slip["log_likelihood"]) == pytest.approx(found.tables["parameters"]["value"][1] / 3)
+
+
 def test_the_baseline_of_ratings_is_a_constant_mean_and_stays_out_of_the_other_tables():
     table = ratings(0.2, 0.3, 0.4)
     found = fitted(table, {"RW": RESCORLA, "slow": SLOW})

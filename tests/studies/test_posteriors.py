@@ -1,12 +1,13 @@
 """The posteriors of fitted parameters, alone and in a group, against sums over a grid. Every response is simulated."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import cogsim
 from cogsim.fitting.priors import Prior
-from tests.studies.simulated_people import RESCORLA, expectations, fitted, frame, ratings
+from tests.studies.simulated_people import RESCORLA, choices, expectations, fitted, frame, ratings
 
 NOISE = 3.0
 RATES = (0.05, 0.1, 0.2, 0.2, 0.3, 0.5)
@@ -43,7 +44,7 @@ def assert_participants(found, posteriors, evidences, tolerance):
     for (_, own), posterior in zip(rows.groupby("cell"), posteriors, strict=True):
         for (_, row), marginal in zip(own.iterrows(), (posterior.sum(1), posterior.sum(0)), strict=True):
             assert_quantiles(row, ("value", "low", "high"), EDGES, marginal)
-    assert found.tables["fits"]["log_evidence"] == pytest.approx(np.log(evidences), abs=tolerance)
+    np.testing.assert_allclose(found.tables["fits"]["log_evidence"], np.log(evidences), rtol=0, atol=tolerance)
 
 
 def test_each_persons_posterior_and_evidence_are_exact():
@@ -78,8 +79,7 @@ def test_the_group_its_members_and_their_evidence_are_exact():
         evidences.append(scales[index] * group.sum() / given_others.sum())
 
     found = fitted(table, MODELS, {"method": "hierarchical", "group_spread": spread, "draws": 2000}, **RULE)
-    # In so small a group, taking a participant's own influence out by weighting the draws is rough.
-    assert_participants(found, posteriors, evidences, tolerance=0.25)
+    assert_participants(found, posteriors, evidences, tolerance=0.1)
     for (_, row), weights in zip(frame(found, "group").iterrows(), (group.sum(1), group.sum(0)), strict=True):
         assert_quantiles(row, ("median", "median_low", "median_high"), mean_edges, weights.reshape(80, 25).sum(1))
     of_slope, below = (
@@ -138,3 +138,58 @@ def test_chains_that_are_too_short_are_reported_and_one_bad_participant_spares_t
     found = fitted(table, study={"method": "hierarchical", "draws": 20})
     assert [failure["participant"] for failure in found.failures] == ["p0"] and len(found.tables["fits"]["cell"]) == 5
     assert "Raise draws." in " ".join(found.notes) and "had not converged" in found.methods
+
+
+def test_an_unusual_participant_is_scored_under_the_group_that_the_others_give():
+    """Only the intercept is free, so each participant's mean residual is normal about it, and the sums are simple."""
+    table = ratings(*[0.2] * 20, noise=1)
+    table["response"] += np.repeat(np.r_[np.random.default_rng(7).normal(0, 0.3, 19), 6], 60)
+    model, rule = {"model": "rescorla-wagner", "params": {"rate": 0.2}}, {"slope": 10, "noise": 1}
+    found = fitted(table, {"RW": model}, {"method": "hierarchical"}, hold=rule, priors={"intercept": "normal(0, 5)"})
+    residuals = table["response"].to_numpy().reshape(20, 60) - 10 * expectations(0.2)
+    averages = residuals.mean(1)
+    means, sds = np.linspace(-3, 3, 1201)[:, None], np.linspace(0.002, 5, 1250)
+    given_group = stats.norm.logpdf(averages[:, None, None], means, np.sqrt(sds**2 + 1 / 60))
+    joint = given_group.sum(0) + stats.norm.logpdf(means, 0, 5) + stats.norm.logpdf(sds, 0, 5)
+    within = stats.norm.logpdf(residuals - averages[:, None]).sum(1) - stats.norm.logpdf(0, 0, np.sqrt(1 / 60))
+    exact = within + special.logsumexp(joint) - special.logsumexp(joint - given_group, axis=(1, 2))
+    assert found.tables["fits"]["log_evidence"][:19] == pytest.approx(exact[:19], abs=0.05)
+    assert found.tables["fits"]["log_evidence"][19] == pytest.approx(exact[19], abs=1)
+
+
+def test_the_evidence_does_not_depend_on_names_units_or_bounds_that_the_model_refuses():
+    rng, bayes = np.random.default_rng(8), {"method": "bayes"}
+    table = pd.DataFrame(
+        {
+            "size": rng.random(40),
+            "category": np.arange(40) % 5,
+            "response": rng.choice(5, 40, p=[0.6, 0.1, 0.1, 0.1, 0.1]),
+        }
+    )
+    by_name = [
+        table.assign(**{each: names[table[each]] for each in ("category", "response")})
+        for names in (np.array(list("ABCDE")), np.array(list("EDCBA")))
+    ]
+    counts = np.bincount(table["response"])
+    exact = special.gammaln(5) + special.gammaln(counts + 1).sum() - special.gammaln(45)
+    for named in by_name:
+        baseline = frame(fitted(named, {"GCM": {"model": "exemplar"}}, bayes), "baseline")
+        assert baseline["baseline_total"][0] == pytest.approx(exact, abs=0.1)
+
+    def evidence(table, highest_rate):
+        model = {"model": "rescorla-wagner", "fit": {"rate": [0, highest_rate]}}
+        return fitted(
+            table, {"RW": model}, bayes, read={"columns": {"outcome": "continuous", "A": "continuous"}}
+        ).tables["fits"]["log_evidence"][0]
+
+    table = choices(0.3).assign(A=2)  # rates above 0.5 are unstable
+    others = [evidence(table.assign(outcome=table["outcome"] * size), 0.5) for size in (0.05, 300)]
+    assert [*others, evidence(table, 2)] == pytest.approx([evidence(table, 0.5)] * 3, abs=0.25)
+
+
+def test_someone_who_always_gives_one_rating_is_left_out_of_the_group():
+    table = ratings(*RATES)
+    table.loc[:59, "response"] = 5
+    found = fitted(table, study={"method": "hierarchical", "draws": 200})
+    assert "Every response is the same" in found.failures[0]["error"] and len(found.failures) == 1
+    assert frame(found, "group").query("parameter == 'noise'")["mean"].item() == pytest.approx(0.5, abs=0.1)

@@ -16,7 +16,7 @@ from cogsim.studies.declaration import Responses
 from cogsim.studies.fits.fit_comparison import verdict
 from cogsim.studies.fits.suggested_models import models_for_responses, rivals_of
 from cogsim.studies.tidy import tidy
-from tests.studies.test_fits import ratings
+from tests.studies.simulated_people import ratings
 
 EXEMPLAR = {"exemplar": {"model": "exemplar", "fit": {"sensitivity": [0.1, 10]}}}
 

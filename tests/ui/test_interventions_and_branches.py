@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 import cogsim
 from cogsim.session.study_files import last_study_file
-from tests.studies.test_fits import ratings
+from tests.studies.simulated_people import ratings
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 CONTROL, SHIFT = Modifier.ControlModifier, Modifier.ShiftModifier

@@ -1,6 +1,6 @@
 """Comparing fitted models with one another and with a baseline that learns nothing, in tables and in a verdict."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from cogsim.analysis.model_selection import select_models
 from cogsim.analysis.uncertainty import total_and_standard_error
 from cogsim.errors import plural
-from cogsim.studies.fits.fit_tables import criteria_of
+from cogsim.studies.fits.fit_tables import Fits, criteria_of
 from cogsim.studies.tidy import Rows, Tidy, group_rows, rows_of
 
 
@@ -24,8 +24,8 @@ CRITERIA = {
     "held_out": Criterion("held-out log likelihood", -1),
 }
 CLEAR_STANDARD_ERRORS = 2  # a difference between models is clear if it is at least this many standard errors
+CLEAR_LOG_EVIDENCE = 3  # or, for a lone participant's log evidence, at least this: a Bayes factor of 20
 CLEAR_EXCEEDANCE = 0.95  # a model is clearly the commonest if its protected exceedance probability is this high
-Fits = Sequence[Mapping[str, Any]]
 
 
 def complete_fits(fits: Fits) -> list[Fits]:
@@ -38,13 +38,12 @@ def criterion_terms(fits: Fits, criterion: str) -> np.ndarray:
     """Split one model's total on a criterion, such as BIC, into the terms over which its standard error is taken.
 
     There is a term for each participant or, if there is only one, for each response. Within one fit, the penalty for
-    free parameters is shared equally among the responses.
+    free parameters is shared equally among the responses. The log evidence cannot be split, and then has no error.
     """
-    if len(fits) > 1:
+    if len(fits) > 1 or criterion == "log_evidence":
         return np.array([criteria_of(fit)[criterion] for fit in fits])
     (fit,) = fits
-    terms = np.array(fit["held_out" if criterion == "held_out" else "pointwise"])
-    terms *= -2 if CRITERIA[criterion].sign > 0 else 1
+    terms = np.array(fit["held_out"]) if criterion == "held_out" else -2 * np.array(fit["pointwise"])
     terms += (criteria_of(fit)[criterion] - terms.sum()) / len(terms)
     names, counts = zip(*fit["counts"], strict=True)
     participants = np.repeat(np.unique(names, return_inverse=True)[1], counts)
@@ -146,7 +145,7 @@ def verdict(tables: Mapping[str, Tidy]) -> str:
 
 
 def with_standard_error(value: float, error: float) -> str:
-    return f"{abs(value):,.1f} (standard error {error:,.1f})"
+    return f"{abs(value):,.1f}" if np.isnan(error) else f"{abs(value):,.1f} (standard error {error:,.1f})"
 
 
 def sentences_on_comparison(comparison: Rows) -> Iterator[str]:
@@ -192,7 +191,7 @@ def sentence_on_baseline(baseline: Rows) -> str:
     for_whom = ""
     if best["participants"] > 1:
         for_whom = f", and does better for {best['beats_it_for']} of {plural(best['participants'], 'participant')}"
-    if best["gain"] > CLEAR_STANDARD_ERRORS * best["gain_se"]:
+    if best["gain"] > (CLEAR_LOG_EVIDENCE if np.isnan(best["gain_se"]) else CLEAR_STANDARD_ERRORS * best["gain_se"]):
         return f"'{best['model']}' beats a baseline that learns nothing by {margin} in {label}{for_whom}."
     return (
         f"No model clearly beats a baseline that learns nothing: in {label}, '{best['model']}' is "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cogsim.engine.params import as_text
 from cogsim.engine.response_rules import RULES, ChoiceRule
 from cogsim.errors import plural, quoted_list
-from cogsim.fitting.fits import MONTE_CARLO_REPEATS
+from cogsim.fitting.fit_record import MONTE_CARLO_REPEATS
 from cogsim.fitting.posterior_sampling import CHAINS
 from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS
 from cogsim.fitting.search_space import LOG_SCALE_RATIO
@@ -73,7 +73,7 @@ def describe_estimation(study: Study, results: Results) -> Iterator[str]:
     if declared.method == "ml":
         if any(each.fit for each in declared.models.values()):
             starts = plural(declared.starts, "point")
-            yield f"The likelihood was maximised by Nelder–Mead searches from the best {starts} of a Halton scan."
+            yield f"The likelihood was maximised by Nelder–Mead searches from {starts} or more of a Halton scan."
         yield "Intervals are 95% profile-likelihood intervals, cut off at the bounds."
         return
     yield from describe_priors(study, results)
@@ -123,7 +123,8 @@ def describe_model_comparison(study: Study, results: Results, units: str) -> Ite
     yield f"Models were compared by {criteria}."
     is_choice = isinstance(RULES[tables["fits"]["rule"][0]], ChoiceRule)
     constant = "a constant probability of each choice" if is_choice else "a constant mean and Gaussian noise"
-    yield f"Each was also compared with a baseline that learnt nothing, in which each participant had {constant}."
+    who = "each participant" if declared.responses.by == "participant" else "the group"
+    yield f"Each was also compared with a baseline that learnt nothing, in which {who} had {constant}."
     yield f"Differences are paired, with standard errors over {units}."
     if "selection" in tables:
         evidence = ", with −BIC/2 for the log evidence" if declared.method == "ml" else ""

@@ -1,19 +1,18 @@
 """The notes on a study's fits, which say what predicted the responses and warn of whatever is doubtful."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from cogsim.engine.response_rules import RULES, ChoiceRule, responses_follow_predictions
 from cogsim.errors import plural, quoted_list
 from cogsim.fitting.posteriors import MIN_EFFECTIVE_DRAWS
+from cogsim.studies.fits.fit_tables import Fits
 from cogsim.studies.tidy import group_rows
 
 SURPRISING_PROBABILITY = 0.001  # held-out choices that are less probable than this are counted in a note
 MAX_SETS_NAMED = 2  # of the sets of one model's parameters that trade off
-Fits = Sequence[Mapping[str, Any]]
 
 
 def note_on_predictions(fits: Fits) -> list[str]:
@@ -68,11 +67,16 @@ def notes_on_ranges(fits: Fits) -> Iterator[str]:
 
 def notes_on_responses(fits: Fits) -> Iterator[str]:
     """Yield notes on responses that do not follow the predictions, and on held-out choices all but ruled out."""
+    advice = "Check the columns that the models were shown, and how the responses are coded."
     if unrelated := [fit for fit in fits if not responses_follow_predictions(fit["rule_params"])]:
         yield (
             f"In {plural(len(unrelated), 'fit')} of {models_in(unrelated)}, the responses ignore the "
-            "predictions or go against them, so the parameters mean little. Check the columns that the models were "
-            "shown, and how the responses are coded."
+            f"predictions or go against them, so the parameters mean little. {advice}"
+        )
+    if opposed := [fit for fit in fits if fit["rule_params"].get("slope", 0) < 0]:
+        yield (
+            f"In {plural(len(opposed), 'fit')} of {models_in(opposed)}, the responses go against the predictions: the "
+            f"slope is negative. That suits a measure such as reaction time, but not a rating of expectancy. {advice}"
         )
     choice_fits = [fit for fit in fits if isinstance(RULES[fit["rule"]], ChoiceRule)]
     lowest = np.log(SURPRISING_PROBABILITY)

@@ -8,8 +8,9 @@ from typing import Any
 
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting import predictive_checks
-from cogsim.fitting.fits import Fit, Subject
+from cogsim.fitting.fit_record import Fit
 from cogsim.fitting.priors import ResponseScale
+from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.responses import Session
 from cogsim.studies.fits import fit_comparison, fit_figures, fit_tables
 from cogsim.studies.fits.fit_notes import note_on_predictions, warnings_on_fits
@@ -59,12 +60,12 @@ class FitPlan:
     def compute(self, piece: tuple[tuple[str, ...], str]) -> dict[str, Any]:
         names, model = piece
 
-        def subject_of(name: str) -> Subject:
+        def problem_of(name: str) -> FittingProblem:
             predictor = predictor_of(self.study, model, self.subjects[name])
-            return Subject.of(predictor, predictor.observed())
+            return FittingProblem.of(predictor, predictor.observed())
 
         fitter = fitter_of(self.study, model, self.scale, with_baseline=model == self.pieces[0][1])
-        return fitter.fit([partial(subject_of, name) for name in names])
+        return fitter.fit([partial(problem_of, name) for name in names])
 
     def output_names(self) -> OutputNames:
         declared = self.study.declared

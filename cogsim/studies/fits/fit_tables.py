@@ -1,6 +1,6 @@
 """Turning fits into the rows of the tables "fits", "parameters", "trials" and "draws".
 
-A *fit* here is what fitting/fits.py describes, with the keys "cell", "participant" and "model" added.
+A *fit* here is what fitting/fit_record.py describes, with the keys "cell", "participant" and "model" added.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,7 @@ import numpy as np
 from cogsim.engine.convergence import RHAT_COLUMN
 from cogsim.studies.tidy import Tidy, stacked
 
+Fits = Sequence[Mapping[str, Any]]
 FIT_KEYS = ("cell", "participant", "model")
 
 
@@ -71,12 +72,12 @@ def with_keys(fit: Mapping[str, Any], columns: Tidy) -> Tidy:
     return keys | {heading: cells for heading, cells in columns.items() if heading not in keys}
 
 
-def trials_table(fits: Sequence[Mapping[str, Any]]) -> Tidy:
+def trials_table(fits: Fits) -> Tidy:
     """Return the table "trials", which has a row for each participant, model and trial."""
     return stacked([with_keys(fit, columns) for fit in fits for columns in fit["trials"]])
 
 
-def draws_table(fits: Sequence[Mapping[str, Any]]) -> Tidy:
+def draws_table(fits: Fits) -> Tidy:
     """Return the table "draws", which has a row for each of some draws from each participant's posterior."""
     parts = []
     for fit in fits:

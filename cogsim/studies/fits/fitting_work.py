@@ -9,7 +9,8 @@ import numpy as np
 from cogsim import progress
 from cogsim.engine.response_rules import RULES
 from cogsim.errors import InputError, unknown_name_error
-from cogsim.fitting.fits import MIN_GROUP_SIZE, Fit, Fitter, too_few_for_a_group
+from cogsim.fitting.fit_record import Fit
+from cogsim.fitting.fits import MIN_GROUP_SIZE, Fitter, too_few_for_a_group
 from cogsim.fitting.priors import ResponseScale, priors_of_model, priors_of_rule
 from cogsim.fitting.responses import Session
 from cogsim.fitting.settings import Method
@@ -44,21 +45,16 @@ def fits_in(outcome: dict[str, Any] | Failure, count: int) -> list[Fit | Failure
 
 
 def scale_of_responses(study: Study) -> ResponseScale:
-    """Return the sizes of a study's responses and outcomes. With no table, they are the simulated ones'."""
-
-    def root_mean_square(values: np.ndarray) -> float:
-        return float(np.sqrt(np.nansum(np.square(values)) / max(np.isfinite(values).sum(), 1))) or 1.0
-
+    """Return the sizes of a study's responses. With no table, they are those of the simulated ones."""
     responses = study.declared.responses
     if not responses.data:
         line = {**RULES["linear"].defaults, **responses.hold, **responses.rule_params}
         spread = max(abs(line["slope"]) / 2, line["noise"])
-        return ResponseScale(abs(line["intercept"]) + 2 * spread, spread, 1.0)
+        return ResponseScale(abs(line["intercept"]) + 2 * spread, spread)
     table = study.tables[responses.data]
     answers = table.values[:, table.columns_with("response")]
-    outcomes = table.values[:, [index for index in table.columns_with("outcome") if not table.columns[index].levels]]
-    size = root_mean_square(answers)
-    return ResponseScale(size, float(np.nanstd(answers)) or size, root_mean_square(outcomes))
+    size = float(np.sqrt(np.nanmean(np.square(answers)))) or 1.0
+    return ResponseScale(size, float(np.nanstd(answers)) or size)
 
 
 def check_method(study: Study, first: Sequence[Session], subject_count: int, scale: ResponseScale) -> int:

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
-from cogsim.data.domains.trials.columns import distinct_texts
+import numpy as np
+
 from cogsim.data.table import Table
 from cogsim.engine.params import Purpose
 from cogsim.engine.protocol import Model
@@ -69,9 +71,18 @@ def check_before_fitting(study: Study, first: Sequence[Session]) -> None:
 
 
 def categories_in(study: Study) -> list[str]:
-    """Return the category labels in a study's table of responses, sorted, or nothing if it has no column of labels."""
-    table = study.tables.get(study.declared.responses.data)
-    return [] if table is None or table.label is None else sorted(distinct_texts(table, table.label))
+    """Return the category labels in a study's table of responses, or nothing if it has no column of labels."""
+    return feedback_in(study.tables.get(study.declared.responses.data))[0]
+
+
+@lru_cache(maxsize=4)  # every participant's fit asks
+def feedback_in(table: Table | None) -> tuple[list[str], float]:
+    """Return the labels in a table of responses, in order, and the size of its largest outcome, or 1 if it has none."""
+    if table is None:
+        return [], 1.0
+    labels = [] if table.label is None else list(map(table.columns[table.label].text, table.levels(table.label)))
+    outcomes = table.values[:, [index for index in table.columns_with("outcome") if not table.columns[index].levels]]
+    return labels, float(np.nanmax(np.abs(outcomes), initial=0)) or 1.0
 
 
 def predictors_with_options(study: Study, first: Sequence[Session]) -> Iterator[tuple[Predictor, list[str]]]:
@@ -89,8 +100,6 @@ def predictors_with_options(study: Study, first: Sequence[Session]) -> Iterator[
             options = predictor.options
         except InputError:
             continue
-        if len(options) > 1:
-            options = list(dict.fromkeys([*options, *categories_in(study)]))
         yield predictor, options
 
 
@@ -135,7 +144,9 @@ def predictor_of(study: Study, name: str, sessions: Sequence[Session]) -> Predic
         raise InputError(
             f"In {name}, {parameter} has no effect with these stimuli and settings, so it cannot be fitted."
         )
-    return Predictor(declared.fit_settings, designs, sessions, space)
+    return Predictor(
+        declared.fit_settings, designs, sessions, space, *feedback_in(study.tables.get(declared.responses.data))
+    )
 
 
 def with_own_trials(design: Setup, trials: Table) -> Setup:

@@ -18,11 +18,11 @@ from cogsim.analysis.dependence import correlation
 from cogsim.engine.response_rules import RuleValues
 from cogsim.errors import InputError
 from cogsim.figures import Figure
-from cogsim.fitting.fits import Subject
 from cogsim.fitting.learners import MAX_LEARNERS, LearnerSimulator
 from cogsim.fitting.maximum_likelihood import fitted_rule
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.priors import ResponseScale
+from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.responses import Session
 from cogsim.fitting.search_space import uses_log_scale
 from cogsim.studies.fits import fit_figures
@@ -97,23 +97,21 @@ class Recovery:
             return predictor
         simulator = LearnerSimulator(declared.orders, seed=declared.seed)
         designs = [simulator.setup(design, participant)[0] for design in predictor.designs]
-        return Predictor(
-            predictor.settings, designs, [replace(each, order=participant) for each in sessions], predictor.space
-        )
+        return replace(predictor, designs=designs, sessions=[replace(each, order=participant) for each in sessions])
 
     def compute(self, piece: tuple[str, tuple[int, ...], str]) -> dict[str, Any]:
         """Simulate some participants and fit one model to them. Each fit gains its "true" and "true_rule" values."""
         source, participants, model = piece
         truths: dict[int, dict[str, Any]] = {}
 
-        def subject_of(participant: int) -> Subject:
-            subject, truths[participant] = self.simulate(source, participant, model)
-            return subject
+        def problem_of(participant: int) -> FittingProblem:
+            problem, truths[participant] = self.simulate(source, participant, model)
+            return problem
 
-        outcome = fitter_of(self.study, model, self.scale).fit([partial(subject_of, each) for each in participants])
+        outcome = fitter_of(self.study, model, self.scale).fit([partial(problem_of, each) for each in participants])
         return {"fits": [fit | truths.get(each, {}) for each, fit in zip(participants, outcome["fits"], strict=True)]}
 
-    def simulate(self, source: str, participant: int, model: str) -> tuple[Subject, dict[str, Any]]:
+    def simulate(self, source: str, participant: int, model: str) -> tuple[FittingProblem, dict[str, Any]]:
         """Simulate a participant from `source`. Return their responses, ready for `model` to fit, and the truth."""
         declared = self.study.declared
         rng = np.random.default_rng([declared.seed, list(declared.models).index(source), participant])
@@ -131,7 +129,7 @@ class Recovery:
         fit = self.predictor_for(model, participant)
         if (fit.options, fit.rule_name, sum(map(len, fit.rows))) != (truth.options, truth.rule_name, len(answers)):
             raise InputError(f"{source} and {model} do not predict the same responses. Name a measure that both have.")
-        return Subject.of(fit, answers), {"true": numbers, "true_rule": rule_values}
+        return FittingProblem.of(fit, answers), {"true": numbers, "true_rule": rule_values}
 
     def output_names(self) -> OutputNames:
         confusion = ["confusion"] if len(self.study.declared.models) > 1 else []
@@ -233,7 +231,7 @@ def median_rule(study: Study, model: str, subjects: Sequence[Sequence[Session]])
             predictor = predictor_of(study, model, sessions)
             if predictor.rule.free.keys() <= responses.rule_params.keys():
                 return {}
-            subject = Subject.of(predictor, predictor.observed())
-            fitted.append(fitted_rule(subject.likelihood, subject.likelihood.answers, subject.maximum.point)[1])
+            problem = FittingProblem.of(predictor, predictor.observed())
+            fitted.append(fitted_rule(problem.likelihood, problem.likelihood.answers, problem.maximum.point)[1])
     names = fitted[0] if fitted else ()
     return {name: median(values[name] for values in fitted if name in values) for name in names}
