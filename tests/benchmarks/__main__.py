@@ -10,12 +10,18 @@ import numpy as np
 import psutil
 
 from cogsim.analysis.diagnostics import diagnose
+from cogsim.fitting.posterior_sampling import CHAINS
 from cogsim.models import REGISTRY
-from tests.benchmarks.processes import in_turn, once
+from tests.benchmarks.fit_workloads import PEOPLE
+from tests.benchmarks.likelihoods import CASES
+from tests.benchmarks.processes import ROOT, in_turn, once, source_at
 from tests.benchmarks.timing import REPEATS, TRACED
 from tests.benchmarks.workloads import MIXTURES
 from tests.harness import REAL_DATA
 from tests.harness.compiling import WITH_COMPILED_CODE
+
+RELEASE, RELEASE_COMMIT = "cogsim 0.1.0", "e0e81fd"
+COMPILED = {"COGSIM_WAIT_FOR_COMPILER": "1"}  # so that nothing is interpreted while the compiler is at work
 
 
 def middle(figures, name="seconds"):
@@ -23,6 +29,8 @@ def middle(figures, name="seconds"):
 
 
 def duration(seconds):
+    if seconds < 0.0009995:
+        return f"{1e6 * seconds:.3g} µs"
     return "never" if seconds == np.inf else f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
 
@@ -163,6 +171,65 @@ def learners_in_a_minute(example, pilot=100):
     return int(round(pilot * (60 - starting_up) / (whole - starting_up), -1))
 
 
+def fits():
+    for case in CASES:
+        one_likelihood(case)
+    with source_at(RELEASE_COMMIT) as release:
+        if release is None:
+            row(RELEASE, f"skipped: git has no commit {RELEASE_COMMIT} here")
+        for kind in ("ratings", "yes/no"):
+            whole_fit(kind, release)
+
+
+def one_likelihood(case):
+    ways = [("likelihoods.in_a_fit", case, sets) for sets in (1, CHAINS)]
+    ways += [("likelihoods.search_step", case, is_bare) for is_bare in (False, True)]
+    bare, alone, together, step, bare_step = in_turn(("likelihoods.bare", case), *ways, **COMPILED)
+    error(alone, bare, 1e-8)
+    error(together, bare, 1e-8)
+    pairs = (map(middle, pair) for pair in ((alone, bare), (together, bare), (step, bare_step)))
+    cells = (f"{ours / loop:.1f}× ({duration(ours)})" for ours, loop in pairs)
+    row(case, duration(middle(bare)), *cells)
+
+
+def whole_fit(kind, release):
+    """By default the release cross-validates a lone model and today's cogsim does not, so both ways are timed."""
+    sides = {
+        "ours": ("whole_fits.in_python", str(ROOT), kind, {}),
+        "cpm-toolbox": ("peer_fits.cpm", kind, PEOPLE),
+        "PyBADS": ("peer_fits.pybads", kind, 1),
+    }
+    comparisons = []
+    if release:
+        sides |= {
+            RELEASE: ("whole_fits.in_python", release, kind, {}),
+            "release without folds": ("whole_fits.in_python", release, kind, {"folds": 0}),
+            "ours with folds": ("whole_fits.in_python", str(ROOT), kind, {"folds": 5}),
+            "our command": ("whole_fits.as_command", str(ROOT), kind),
+            "release's command": ("whole_fits.as_command", release, kind),
+        }
+        comparisons = [
+            ("by default", "ours", RELEASE, RELEASE),
+            ("neither with folds", "ours", RELEASE, "release without folds"),
+            ("both with five folds", "ours with folds", RELEASE, RELEASE),
+            ("the whole command", "our command", RELEASE, "release's command"),
+        ]
+    comparisons += [("by default", "ours", peer, peer) for peer in ("cpm-toolbox", "PyBADS")]
+    found = dict(zip(sides, in_turn(*sides.values(), **COMPILED), strict=True))
+    for work, ours, peer, theirs in comparisons:
+        against(f"{kind}, {work}", found[ours], peer, found[theirs], gain(found[ours], found[theirs]))
+
+
+def gain(ours, theirs):
+    """The least and the most by which cogsim's log likelihood is above the other side's, over the people it fitted."""
+    gains = {
+        person: ours[0]["answer"][person] - log_likelihood
+        for turn in theirs
+        for person, log_likelihood in zip(turn.get("people", range(PEOPLE)), turn["answer"], strict=True)
+    }
+    return f"{min(gains.values()):+.1g} to {max(gains.values()):+.1g}, in {len(gains)} people"
+
+
 def playing():
     found = once("window.playing")
     row("frames a second", f"{found['frames a second']:.0f}")
@@ -205,7 +272,7 @@ def first_steps():
         cells = []
         for measure in ("first_step.in_python", "window.starting"):
             if model in WITH_COMPILED_CODE:
-                once(measure, time(), model, COGSIM_WAIT_FOR_COMPILER="1")  # fills the usual cache
+                once(measure, time(), model, **COMPILED)  # fills the usual cache
             warm, cold = once(measure, time(), model)["ready"], with_empty_cache(measure, model)["ready"]
             cells += [f"{cold:.1f}", f"{warm:.1f}", f"{cold / warm:.1f}×"]
         row(f"`{model}`", *cells)
@@ -237,6 +304,7 @@ PARTS = {
         engine,
         scaling,
         studies,
+        fits,
         playing,
         stepping,
         board,

@@ -8,7 +8,8 @@ import pytest
 
 import cogsim
 from cogsim.data.domains.trials import design_notation
-from tests.benchmarks.bare_local_map import category_trials, local_map_log_likelihood
+from tests.benchmarks.bare_loops import local_map_log_likelihood
+from tests.benchmarks.fit_workloads import category_trials
 from tests.harness.runs import finished
 from tests.models.reference.mixture import table
 
@@ -151,7 +152,7 @@ def test_the_benchmarks_bare_loop_agrees(alpha, beta):
     (found,) = predicted(algorithm.trial_predictor(), [[alpha, beta]], (len(labels), 2))
     found = found[:, [algorithm.task.names.index(name) for name in "AB"]]
     p_label = np.empty(len(labels))
-    log_likelihood = local_map_log_likelihood.py_func(features, labels, responses, alpha, beta, p_label)
+    log_likelihood = local_map_log_likelihood.py_func(features, labels, responses, alpha, beta, 0.0, p_label)
     np.testing.assert_allclose(found[:, 1], p_label, rtol=1e-12)
     assert np.log(found[np.arange(len(labels)), responses]).sum() == pytest.approx(log_likelihood, rel=1e-12)
 
