@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cogsim.fitting.fits import Subject
+from cogsim.fitting.problem import FittingProblem
 from cogsim.studies.fits.fit_study import FitPlan
 from cogsim.studies.fits.participants import predictor_of
 from cogsim.studies.study import Study
@@ -37,7 +37,7 @@ class Case:
     def values(self):
         return np.geomspace(*self.bounds, VALUE_COUNT)
 
-    def subject(self):
+    def problem(self):
         """Return the responses and their likelihood, made as a study makes them."""
         with tempfile.TemporaryDirectory() as folder:
             table = self.write_table(Path(folder, "responses.csv"))
@@ -47,7 +47,7 @@ class Case:
             study = Study.load(declared, Path(folder))
             (sessions,) = FitPlan.of(study).subjects.values()
         predictor = predictor_of(study, self.model, sessions)
-        return Subject.of(predictor, predictor.observed())
+        return FittingProblem.of(predictor, predictor.observed())
 
 
 def conditioning_case(kind, loop, **rule_values):
@@ -120,7 +120,7 @@ def bare(name, values=None):
 def in_a_fit(name, sets):
     """The function that samplers call, which takes so many sets of values at once."""
     case = CASES[name]
-    likelihood, totals = case.subject().likelihood, np.empty(VALUE_COUNT)
+    likelihood, totals = case.problem().likelihood, np.empty(VALUE_COUNT)
     rule_numbers = np.tile(likelihood.rule.as_numbers(case.rule_values), (sets, 1))
     batches = zip(case.values.reshape(-1, sets), totals.reshape(-1, sets), strict=True)
     calls = [([values], rule_numbers, own_totals) for values, own_totals in batches]
@@ -134,8 +134,8 @@ def search_step(name, is_bare=False):
     `is_bare`, the bare loop is timed at those points instead, and fits no rule.
     """
     case = CASES[name]
-    subject, calls = case.subject(), []
-    likelihood = subject.likelihood
+    problem, calls = case.problem(), []
+    likelihood = problem.likelihood
     cost = likelihood.cost_function(likelihood.answers, likelihood.rule_bounds)
 
     def recorded_cost(point):
@@ -143,7 +143,7 @@ def search_step(name, is_bare=False):
         return cost(point)
 
     likelihood.cost_function = lambda *_: recorded_cost
-    best = subject.maximum.point
+    best = problem.maximum.point
     if is_bare:
         return bare(name, [likelihood.space.numbers_at(point)[0] for (point,) in calls])
     numbers = likelihood.space.numbers_at(best)

@@ -6,7 +6,6 @@ from scipy import optimize, special, stats
 
 import cogsim
 from tests.studies.simulated_people import (
-    OUTCOMES,
     RESCORLA,
     categoriser,
     choices,
@@ -153,7 +152,7 @@ def test_the_monte_carlo_error_is_the_spread_of_the_likelihood_over_seeds():
 @pytest.mark.parametrize("task", ["conditioning", "categories"])
 def test_intervals_cover_the_truth_for_200_simulated_people(task, method):
     if task == "conditioning":
-        trials = {"data": {"A": [1] * 60, "outcome": (OUTCOMES * 1).tolist()}}
+        trials = {"data": ratings(0.2)[["A", "outcome"]]}
         fields = RESCORLA | trials | {"responses": {"rule": "linear", "rule_params": {"noise": 0.2}}}
     else:
         trials = {"data": categoriser([1.0, 1.0]).drop(columns="response")}
