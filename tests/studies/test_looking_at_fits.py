@@ -51,6 +51,7 @@ def test_trials_has_each_categorys_probability_and_conditions_start_afresh():
     np.testing.assert_allclose(trials["prediction: B"], chances, atol=1e-12)
     np.testing.assert_allclose(trials["error"], np.abs(labels - chances), atol=1e-12)
     assert trials["response"].fillna("").tolist() == table["response"].fillna("").tolist()
+    assert [mark.label for mark in found.figures["check"].legend] == ["GCM", "responses"]
     assert trials["condition"].tolist() == table["condition"].tolist()
     assert trials["log_likelihood"].sum() == pytest.approx(found.tables["fits"]["log_likelihood"][0])
 

@@ -104,21 +104,25 @@ class KalmanParams(Params):
 
 
 ASSOCIABILITY = Control("initial associability", "The attention that each cue has at first.", "α₀", (0.1, 1), False)
+RATE_AT_FULL_ATTENTION = Control(
+    "learning rate",
+    "The share of the error that a cue takes up when its associability is 1.",
+    "η",
+    (0.01, 1),
+    usually_fitted=True,
+)
+OUTCOME_SCALE = Control(
+    "outcome scale",
+    "Errors are divided by this before they change an associability. 'auto' is the range of the outcomes, with 0 "
+    "included, and at least 1.",
+    slider="around",
+)
 
 
 class AttentionParams(Params):
     """The parameters of a model in which each cue has an associability. The defaults are those of `pearce-hall`."""
 
-    rate: Annotated[
-        LearningRate,
-        Control(
-            "learning rate",
-            "The share of the error that a cue takes up when its associability is 1.",
-            "η",
-            (0.01, 1),
-            usually_fitted=True,
-        ),
-    ] = 0.3
+    rate: Annotated[LearningRate, RATE_AT_FULL_ATTENTION] = 0.3
     attention_rate: Annotated[
         float,
         Field(ge=0, le=1),
@@ -128,22 +132,16 @@ class AttentionParams(Params):
     ] = 0.3
     associability: Annotated[float, Field(ge=0, le=1), ASSOCIABILITY] = 1.0
     initial_weight: InitialWeight = 0.0
-    outcome_scale: Annotated[
-        Positive | Auto,
-        Control(
-            "outcome scale",
-            "Errors are divided by this before they change an associability. 'auto' is the range of the outcomes, "
-            "with 0 included, and at least 1.",
-            slider="around",
-            usual_bounds=range_of_error_scales,
-        ),
-    ] = "auto"
+    outcome_scale: Annotated[Positive | Auto, replace(OUTCOME_SCALE, usual_bounds=range_of_error_scales)] = "auto"
 
 
 class MackintoshParams(AttentionParams):
     """The parameters of Mackintosh's model, whose associabilities stay from 0.1 to 1, and start with room to rise."""
 
+    # With an associability of a half, it takes a rate of 2 to learn in one trial, as the other models can.
+    rate: Annotated[LearningRate, replace(RATE_AT_FULL_ATTENTION, slider=(0.01, 2))] = 0.3
     associability: Annotated[float, Field(ge=0.1, le=1), ASSOCIABILITY] = 0.5
+    outcome_scale: Annotated[Positive | Auto, OUTCOME_SCALE] = "auto"  # only its ratio to the attention rate matters
 
 
 def samples_control(when: Callable[[Any, Table], bool] = lambda params, data: True) -> Control:

@@ -54,11 +54,14 @@ def draw_predictive_check(rows: Rows) -> Figure:
             marks += points_with_error_bars(x, expected, low, high, index, model)
             continue
         in_order = sorted(model_rows, key=lambda row: places[row["bin"]])
-        for _, of_condition in groupby(in_order, key=lambda row: row["bin"].rpartition(": ")[0]):
+        by_condition = groupby(in_order, key=lambda row: row["bin"].rpartition(": ")[0])
+        for number, (_, of_condition) in enumerate(by_condition):
             curve_rows = list(of_condition)
             x = np.array([places[row["bin"]] for row in curve_rows], float)
             expected, low, high = columns_of(curve_rows, "expected", "low", "high")
-            marks += curve_with_band(x, expected, low, high, index, model)
+            curve = curve_with_band(x, expected, low, high, index, model)
+            # The legend lists only the model's first curve.
+            marks += [replace(mark, label="", layer=mark.layer or mark.label) for mark in curve] if number else curve
     people = max(by_model.values(), key=len)
     if places is None:
         x = dodged_bins(rows, people, 0, len(by_model) + 1)
