@@ -96,7 +96,7 @@ def shown_as_code(shown: Shown, names: dict[Source, str], by_chain: bool = False
     if isinstance(source, RunMoment):
         if shown.view == PARTICIPANT_VIEW and source.entry.setup.participant:
             raise InputError(
-                "A script cannot yet draw a participant's responses over all the fitted models. Save the figure, which "
+                "A script cannot draw a participant's responses over all the fitted models. Save the figure, which "
                 "'cogsim rebuild' makes again, or draw one model with results.run(cell).figure('participant')."
             )
         pools_anyway = shown.chain is None and len(source.chains_to_show(shown.view)) > 1

@@ -193,7 +193,6 @@ def one_likelihood(case):
 
 
 def whole_fit(kind, release):
-    """By default the release cross-validates a lone model and today's cogsim does not, so both ways are timed."""
     sides = {
         "ours": ("whole_fits.in_python", str(ROOT), kind, {}),
         "cpm-toolbox": ("peer_fits.cpm", kind, PEOPLE),
@@ -203,15 +202,11 @@ def whole_fit(kind, release):
     if release:
         sides |= {
             RELEASE: ("whole_fits.in_python", release, kind, {}),
-            "release without folds": ("whole_fits.in_python", release, kind, {"folds": 0}),
-            "ours with folds": ("whole_fits.in_python", str(ROOT), kind, {"folds": 5}),
             "our command": ("whole_fits.as_command", str(ROOT), kind),
             "release's command": ("whole_fits.as_command", release, kind),
         }
         comparisons = [
             ("by default", "ours", RELEASE, RELEASE),
-            ("neither with folds", "ours", RELEASE, "release without folds"),
-            ("both with five folds", "ours with folds", RELEASE, RELEASE),
             ("the whole command", "our command", RELEASE, "release's command"),
         ]
     comparisons += [("by default", "ours", peer, peer) for peer in ("cpm-toolbox", "PyBADS")]

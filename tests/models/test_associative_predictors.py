@@ -87,7 +87,7 @@ def test_predictions_and_latent_values_follow_the_equations_in_each_group(model,
         rows = np.flatnonzero(group == GROUPS)
         for row, expected in zip(rows, reference(CUES[rows], OUTCOMES[rows], **params), strict=True):
             assert run.summary()["predictions"][row] == pytest.approx(expected["weight"] @ CUES[row], abs=1e-12)
-            by_name = {f"{name} {cue}": expected[name][index] for name in expected for index, cue in enumerate("ABC")}
+            by_name = {f"{name}: {cue}": expected[name][index] for name in expected for index, cue in enumerate("ABC")}
             assert {name: values[row] for name, values in latent.items()} == pytest.approx(by_name, abs=1e-12)
 
 

@@ -110,7 +110,7 @@ def test_sustain_leaves_out_a_feature_that_is_always_missing():
 
 def test_a_missing_cell_adds_nothing_to_alcoves_distance():
     trials = pd.DataFrame({"a": [0, 1, 0], "b": [0, 1, np.nan], "category": ["A", None, "B"]})
-    outputs = latent_values(finished("alcove", trials, sensitivity=2, weight_rate=0.1))["output for A"]
+    outputs = latent_values(finished("alcove", trials, sensitivity=2, weight_rate=0.1))["output: A"]
     np.testing.assert_allclose(outputs, [0, 0.1 * (np.exp(-2) + np.exp(-1)), 0.2])
 
 
@@ -120,7 +120,7 @@ def test_without_a_label_sustain_recruits_if_the_activation_is_below_the_thresho
     trials = trials_of([[0, 0, 0], [1, 1, 1], [0, 0, 0], [1, 1, 1]], [-1, -1, 0, 1])
     run = finished("sustain", trials, unlabelled="learn", threshold=threshold, learning_rate=0)
     latent = latent_values(run)
-    assert latent["winner's activation"][1] == pytest.approx(np.exp(-1))
+    assert latent["winner_activation"][1] == pytest.approx(np.exp(-1))
     assert latent["clusters"].tolist() == [0, 1, clusters, clusters]  # a cluster takes the first label that it meets
     assert run.summary()["clusters"] == 2
 
@@ -133,7 +133,7 @@ def test_latent_attention_is_from_before_each_trials_feedback(model, params):
     after_ten = run.summary()["attention"]
     run.sweep()
     latent = latent_values(run)
-    assert [latent[f"attention to {name}"][10] for name in "abc"] == after_ten.tolist()
+    assert [latent[f"attention: {name}"][10] for name in "abc"] == after_ten.tolist()
     assert {len(values) for values in latent.values()} == {len(X)}
 
 
@@ -141,7 +141,7 @@ def test_sustain_explains_each_recruitment_and_draws_the_clusters():
     run = cogsim.start("sustain", trials_of(X, LABELS))
     outcomes = [run.step().outcome for _ in X]
     assert ["is recruited" in outcome for outcome in outcomes] == latent_values(run)[
-        "recruited after feedback"
+        "recruited_after_feedback"
     ].tolist()
     assert "The item is in B, but that cluster stands for A, so cluster 2 is recruited" in outcomes[1]
     assert run.figure("clusters").marks[0].values.shape == (7, 3)

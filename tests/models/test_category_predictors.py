@@ -85,8 +85,8 @@ def test_a_test_row_gets_the_response_that_it_would_as_the_next_trial(model):
 def test_the_latent_similarities_are_those_that_give_the_responses(model):
     run = finished(model, mixed_trials(0))
     latent = run.algorithm.latent_values(run.chain.current.state)
-    assert latent["total similarity"][0] == 0
-    shares = latent["similarity to B"][1:] / latent["total similarity"][1:]
+    assert latent["total_similarity"][0] == 0
+    shares = latent["similarity: B"][1:] / latent["total_similarity"][1:]
     np.testing.assert_allclose(shares, run.summary()["responses"]["B"][1:])
 
 

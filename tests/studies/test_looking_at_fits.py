@@ -35,7 +35,7 @@ def test_trials_has_the_prediction_error_and_weight_on_every_trial():
         predicted, answers = expectations(values["rate"]), table.query(f"participant == '{name}'")["response"]
         mean = values["intercept"] + values["slope"] * predicted
         wanted = [np.arange(1, 61), predicted, predicted, OUTCOMES - predicted, answers, mean]
-        headings = ["trial", "prediction", "weight A", "error", "response", "expected_response"]
+        headings = ["trial", "prediction", "weight: A", "error", "response", "expected_response"]
         np.testing.assert_allclose(own[headings].to_numpy(float).T, wanted, atol=1e-12)
         np.testing.assert_allclose(own["log_likelihood"], stats.norm.logpdf(answers, mean, values["noise"]))
 

@@ -49,8 +49,8 @@ class NetworkLearner(SupervisedLearner):
         attention = zip(self.coding.names, self.history["attention"][: state.seen].T.copy(), strict=True)
         outputs = self.task.by_category(self.history["outputs"][: state.seen].copy())
         return {
-            **{f"attention to {name}": values for name, values in attention},
-            **{f"output for {name}": values for name, values in outputs.items()},
+            **{f"attention: {name}": values for name, values in attention},
+            **{f"output: {name}": values for name, values in outputs.items()},
         }
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:

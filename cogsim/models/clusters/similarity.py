@@ -76,6 +76,7 @@ class ExemplarParams(SimilarityParams):
             "Added to each category's summed similarity, so that responses are near chance until exemplars build up.",
             "b",
             (0, 10),
+            usually_fitted=True,
         ),
     ] = 0.0
     blocks: Blocks = 1
@@ -160,8 +161,8 @@ class SimilarityLearner(SupervisedLearner):
 
     def latent_values(self, state: OnePassState) -> Mapping[str, np.ndarray]:
         sums = self.summed_similarities(0, state.seen)
-        by_category = {f"similarity to {name}": values for name, values in self.task.by_category(sums).items()}
-        return by_category | {"total similarity": sums.sum(1)}
+        by_category = {f"similarity: {name}": values for name, values in self.task.by_category(sums).items()}
+        return by_category | {"total_similarity": sums.sum(1)}
 
     def explain(self, row: int) -> Decision:
         probabilities = self.responses(row, row + 1)[0]

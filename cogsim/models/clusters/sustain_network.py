@@ -146,9 +146,9 @@ class Sustain(NetworkLearner):
         return {
             **super().latent_values(state),
             "clusters": events["clusters"].astype(float),
-            "winner's activation": events["activation"].copy(),
-            "winner's output": events["output"].copy(),
-            "recruited after feedback": events["recruited"].astype(float),
+            "winner_activation": events["activation"].copy(),
+            "winner_output": events["output"].copy(),
+            "recruited_after_feedback": events["recruited"].astype(float),
         }
 
     def summarise(self, state: OnePassState, sample: Sample) -> Mapping[str, Result]:

@@ -182,7 +182,7 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         return self.learners[0].predictor(self.trials.x, self.trials.y, self.trials.rows)
 
     def latent_values(self, state: ExperimentState) -> Mapping[str, np.ndarray]:
-        """Return the learners' values on each trial. An associative learner has some for each cue: 'weight A'."""
+        """Return the learners' values on each trial. An associative learner has some for each cue: 'weight: A'."""
         if not isinstance(self.learners[0], AssociativeLearner):
             learners_and_states = zip(self.learners, state.learner_states, strict=True)
             return joined_values([learner.latent_values(own) for learner, own in learners_and_states], self.trials.rows)
@@ -190,7 +190,7 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         latent_values: Arrays = {}
         for name in by_group[0] if by_group else ():
             by_trial = self._in_order_of_data([values[name] for values in by_group])
-            latent_values |= {f"{name} {cue}": by_trial[:, index] for index, cue in enumerate(self.trials.cues)}
+            latent_values |= {f"{name}: {cue}": by_trial[:, index] for index, cue in enumerate(self.trials.cues)}
         return latent_values
 
     def _time_course(self, name: str, seen: int) -> np.ndarray:
