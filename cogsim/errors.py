@@ -48,9 +48,10 @@ def validated(kind: type[PydanticModel], fields: Any, subject: str) -> PydanticM
         return kind.model_validate(fields)
     except ValidationError as error:
         fault = max(error.errors(), key=lambda each: each["type"] == "extra_forbidden")
-        where = ".".join(str(part) for part in fault["loc"] if "[" not in str(part))
+        schema = kind.model_json_schema()
+        # Where a value may be of several types, pydantic puts the name of the type among the keys.
+        where = ".".join(key for key in map(str, fault["loc"]) if "[" not in key and key not in schema.get("$defs", ()))
         if fault["type"] == "extra_forbidden":
-            schema = kind.model_json_schema()
             parts = [schema, *schema.get("$defs", {}).values()]
             known = dict.fromkeys(name for part in parts for name in part.get("properties", ()))
             unknown_key = unknown_name_error(

@@ -88,7 +88,7 @@ class Fitter:
                 "Every response is the same, so its noise would be 0 and would distort the whole group's. "
                 "This participant is left out."
             )
-        _ = problem.maximum
+        _ = problem.maximum  # the search raises the error of a model that refuses these trials
 
     def _fit_by_sampling(self, problems: Sequence[FittingProblem]) -> tuple[list[Fit], list[dict[str, Any]]]:
         """Return each problem's fit, and a row for each parameter of any group."""
@@ -101,12 +101,16 @@ class Fitter:
         def report(stage: int, done: int, total: int) -> None:
             self.report(stage * total + done, stages * total)
 
-        posteriors = self._sample(problems, self.stated_priors, self.settings.responses.priors, partial(report, 0))
         group = []
-        if self.settings.method == "hierarchical":
-            summaries = posteriors.group_summaries()
-            group = [name | each for name, each in zip(names_of(problems[0].likelihood), summaries, strict=True)]
-        fits = [self._fit_from_draws(problem, posteriors, index, group) for index, problem in enumerate(problems)]
+        if names := names_of(problems[0].likelihood):
+            posteriors = self._sample(problems, self.stated_priors, self.settings.responses.priors, partial(report, 0))
+            if self.settings.method == "hierarchical":
+                group = [name | each for name, each in zip(names, posteriors.group_summaries(), strict=True)]
+            fits = [self._fit_from_draws(problem, posteriors, index, group) for index, problem in enumerate(problems)]
+        else:  # nothing is free, so the evidence is just the likelihood
+            fits = [
+                fit | {"log_evidence": sum(fit["pointwise"])} for fit in map(self._fit_by_maximum_likelihood, problems)
+            ]
         if self.with_baseline:
             all_answers = np.concatenate([each.likelihood.answers for each in problems])
             shared = Baseline.for_answers(all_answers, max(each.option_count for each in problems))
@@ -125,13 +129,8 @@ class Fitter:
     ) -> Posteriors:
         """Sample the problems' posteriors, under the priors stated `of_model` and `of_rule`, or the defaults."""
         settings, first = self.settings, problems[0]
-        priors = priors_of_model(first.likelihood.space, of_model) + priors_of_rule(
-            first.likelihood.rule, of_rule, self.scale
-        )
-        if not priors:
-            raise InputError(
-                f"Nothing is free, so method = '{settings.method}' has no posterior to sample. Fit a parameter."
-            )
+        priors = priors_of_model(first.likelihood.space, of_model)
+        priors += priors_of_rule(first.likelihood.rule, of_rule, self.scale)
         likelihoods, maxima = [each.likelihood for each in problems], [each.maximum for each in problems]
         group_spread = settings.group_spread if settings.method == "hierarchical" else None
         _, rng = first.folds_and_generator()

@@ -150,6 +150,8 @@ def names_of_entries(spec: ParameterSpec, design: Setup, bounds: tuple[float, fl
     except WrongLength as refusal:
         count = refusal.wanted if refusal.parameter == spec.name else 1
     features = [column.name for column in design.data.columns if column.role not in ("label", "outcome")]
+    if len(features) == count + 1 == len(design.data.columns):  # the model takes the last column as the label or as y
+        return features[:-1]
     return features if len(features) == count else [str(number) for number in range(1, count + 1)]
 
 

@@ -193,3 +193,12 @@ def test_someone_who_always_gives_one_rating_is_left_out_of_the_group():
     found = fitted(table, study={"method": "hierarchical", "draws": 200})
     assert "Every response is the same" in found.failures[0]["error"] and len(found.failures) == 1
     assert frame(found, "group").query("parameter == 'noise'")["mean"].item() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("method", ["bayes", "hierarchical"])
+def test_the_evidence_of_a_model_with_nothing_free_is_its_likelihood(method):
+    table, models = ratings(0.2, 0.2, 0.2), {"fixed": {"model": "rescorla-wagner"}, "free": RESCORLA}
+    found = fitted(table, models, {"method": method, "draws": 100}, hold={"intercept": 0, "slope": 10, "noise": 0.5})
+    exact = stats.norm.logpdf(table["response"].to_numpy().reshape(3, 60), 10 * expectations(0.2), 0.5).sum(1)
+    assert frame(found, "fits").query("model == 'fixed'")["log_evidence"].tolist() == pytest.approx(exact)
+    assert found.notes[0].startswith("By log evidence, 'fixed' leads")

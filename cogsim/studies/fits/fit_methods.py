@@ -77,7 +77,7 @@ def describe_estimation(study: Study, results: Results) -> Iterator[str]:
         yield "Intervals are 95% profile-likelihood intervals, cut off at the bounds."
         return
     yield from describe_priors(study, results)
-    counts = results.tables["fits"]["draws_kept"]
+    counts = list(filter(None, results.tables["fits"].get("draws_kept", ()))) or [declared.draws]
     kept = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
     yield (
         f"Posteriors were sampled by {CHAINS} chains of Metropolis steps with differential evolution (ter Braak & "
