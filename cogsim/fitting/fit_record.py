@@ -3,7 +3,7 @@
 A *fit* has these keys:
     params, rule, rule_params: the model's fitted values, the response rule's name, and its values, held or fitted.
     estimates: for each free number, its value, its 95% interval and what else the table "parameters" says of it.
-    free, agreeing: how many numbers were free, and how many of the searches reached the best likelihood.
+    free, searches, agreeing: how many numbers were free, searches were made, and reached the best likelihood.
     pointwise, held_out: each response's log likelihood at the maximum, and when it is held out (or None).
     counts: each session's participant and number of responses.
     basis: which of the model's results predicted the responses, in words.
@@ -55,6 +55,7 @@ def record_of(problem: FittingProblem, estimates: Sequence[Fit], simulated: np.n
         "rule_params": rule_values,
         "estimates": named,
         "agreeing": problem.maximum.agreeing,
+        "searches": len(problem.maximum.searches),
         "basis": predictor.describe_measure(),
         "rhat": largest_rhat(convergence_of(each).rhat for each in chains),
         "monte_carlo_error": monte_carlo_error(problem, params, rule_values) if is_random else None,

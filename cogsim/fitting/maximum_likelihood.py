@@ -59,14 +59,14 @@ class Maximum:
         return Maximum(sorted([*self.searches, end], key=attrgetter("cost")), self.scanned)
 
 
-def maximise(likelihood: ResponseLikelihood, starts: int, seed: int) -> Maximum:
-    """Search for the parameters at which the responses are likeliest, from at least `starts` points.
+def maximise(likelihood: ResponseLikelihood, answers: np.ndarray, starts: int, seed: int) -> Maximum:
+    """Search for the parameters at which the `answers` are likeliest, from at least `starts` points.
 
-    A point that the model refuses is passed over.
+    Answers that are NaN are not counted. A point that the model refuses is passed over.
     """
     progress.report()
     space, is_compiled = likelihood.space, likelihood.predictor.is_compiled
-    cost, dimensions = likelihood.cost_function(likelihood.answers, likelihood.rule_bounds), len(space.free)
+    cost, dimensions = likelihood.cost_function(answers, likelihood.rule_bounds), len(space.free)
     at_least = max(min(DENSE_SCAN_POINTS * dimensions**2, MAX_DENSE_SCAN_POINTS) if is_compiled else 0, 2 * starts)
     scanned = [Optimum(point, cost(point)) for point in space.scan(at_least, seed)]
     if all(each.cost == math.inf for each in scanned):
@@ -121,21 +121,18 @@ def fitted_rule(
     return predictions, likelihood.rule.fit(predictions, answers)
 
 
-def cross_validate(likelihood: ResponseLikelihood, fold_of: np.ndarray, maximum: Maximum, starts: int) -> np.ndarray:
+def cross_validate(likelihood: ResponseLikelihood, fold_of: np.ndarray, starts: int, seed: int) -> np.ndarray:
     """Return each response's log likelihood under a fit to the other folds. `fold_of` gives each response's fold.
 
-    The model still meets every trial in each fold: only the participant's responses are held out. A fold's searches
-    start from whichever peaks of the whole likelihood (`maximum`) suit its own responses best, up to `starts` of them.
+    The model still meets every trial in each fold: only the participant's responses are held out. Each fold has a whole
+    search of its own, since starting from the maximum for all the responses would let the held-out ones guide it.
     """
     answers = likelihood.answers
     held_out = np.empty(len(answers))
     for fold in np.unique(fold_of):
-        progress.report()
         is_held_out = fold_of == fold
         training = np.where(is_held_out, np.nan, answers)
-        cost = likelihood.cost_function(training, likelihood.rule_bounds)
-        best_peaks = sorted((peak.point for peak in maximum.peaks), key=cost)[:starts]
-        best = search_from_each(cost, best_peaks, FIRST_SIMPLEX_SIZE / 2)[0]
+        best = maximise(likelihood, training, starts, seed)
         predictions, rule_values = fitted_rule(likelihood, training, best.point)
         held_out[is_held_out] = likelihood.rule.log_likelihoods(predictions, answers, rule_values)[is_held_out]
     return held_out

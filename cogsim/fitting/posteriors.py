@@ -50,13 +50,14 @@ class Posteriors:
         starts = np.array([starting_scores(*pair, priors) for pair in zip(likelihoods, maxima, strict=True)])
         sampler = PosteriorSampler(likelihood, starts, group_spread, rng)
 
-        def further_draws(done: int) -> Draws:
-            return sampler.sample(count, lambda sweep: report(done + sweep, done + count))
+        def further_draws(done: int, total: int) -> Draws:
+            return sampler.sample(count, lambda sweep: report(done + sweep, total))
 
         sampler.warm_up(count, lambda sweep: report(sweep, 2 * count))
-        draws = further_draws(count)
+        draws = further_draws(count, 2 * count)
         while len(draws.scores) < MAX_LENGTHENING * count and not have_mixed(draws):
-            draws = draws.followed_by(further_draws(count + len(draws.scores)))
+            # From here the progress is reckoned against the longest that the chains might go on.
+            draws = draws.followed_by(further_draws(count + len(draws.scores), (1 + MAX_LENGTHENING) * count))
         return cls(likelihood, draws, *log_evidences(likelihood, draws, group_spread, rng))
 
     @cached_property

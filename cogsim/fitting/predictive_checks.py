@@ -89,5 +89,5 @@ def pool_checks(fits: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
             {"split": split} if is_split else {}
         )
         means = {"observed": observed / count, "expected": np.mean(simulated) / count, "low": low, "high": high}
-        rows.append(labels | {name: float(mean) for name, mean in means.items()})
+        rows.append(labels | {name: float(mean) for name, mean in means.items()} | {"responses": int(count)})
     return rows

@@ -44,7 +44,7 @@ class FittingProblem:
     @cached_property
     def maximum(self) -> Maximum:
         """The best parameters that are known. Whatever finds better ones replaces it."""
-        return maximise(self.likelihood, self.starts, self.predictor.settings.seed)
+        return maximise(self.likelihood, self.likelihood.answers, self.starts, self.predictor.settings.seed)
 
     def folds_and_generator(self) -> tuple[np.ndarray, np.random.Generator]:
         """Return each response's fold, and a generator for sampling and for simulating responses.
@@ -61,7 +61,8 @@ class FittingProblem:
         predictions, rule_values = fitted_rule(likelihood, likelihood.answers, self.maximum.point)
         held_out = None
         if predictor.settings.folds:
-            held_out = cross_validate(likelihood, self.folds_and_generator()[0], self.maximum, self.starts).tolist()
+            fold_of, _ = self.folds_and_generator()
+            held_out = cross_validate(likelihood, fold_of, self.starts, predictor.settings.seed).tolist()
         return {
             "free": len(likelihood.space.free) + len(likelihood.rule.free),
             "pointwise": likelihood.rule.log_likelihoods(predictions, likelihood.answers, rule_values).tolist(),

@@ -73,8 +73,17 @@ class SearchSpace:
                 raise unknown_name_error("parameter", name, specs)
             free += free_numbers_of(specs[name], declared, design)
         space = cls(free, {name: given[name] for name in bounds if name in given})
-        for corner in (0, 1):
-            design.params.changed(space.values([corner] * len(free)))  # raises if the model does not allow a bound
+        for corner, which in enumerate(("lower", "upper")):
+            try:
+                design.params.changed(space.values([corner] * len(free)))
+            except InputError as refusal:
+                if refusal.parameter not in bounds:
+                    raise
+                expected = specs[str(refusal.parameter)].expected
+                raise InputError(
+                    f"In {design.model.name}, the {which} bound of {refusal.parameter} is not a possible value. "
+                    f"It must be {expected}."
+                ) from None
         return space
 
     def numbers_at(self, point: Point) -> list[float]:

@@ -99,7 +99,7 @@ def latent_columns(learner: SimulatedLearner, trial_count: int) -> Columns:
 def response_columns(
     predictor: Predictor, session: Session, predictions: np.ndarray, with_response: np.ndarray, rule_values: RuleValues
 ) -> Columns:
-    """Return the participant's response, what the response rule expected, and the response's log likelihood.
+    """Return the participant's response, what the response rule expected, the residual and the log likelihood.
 
     For a choice, what is expected is the probability of the option that the prediction is of. `with_response` gives the
     rows of `predictions` that have a response.
@@ -111,8 +111,12 @@ def response_columns(
     log_likelihoods[with_response] = rule.log_likelihoods(predictions[with_response], answers, rule_values)
     responses = np.full(len(predictions), None)
     responses[with_response] = session.response_texts if isinstance(rule, ChoiceRule) else answers
+    residuals = np.full(len(predictions), np.nan)
+    observed = answers == predictor.level if predictions.shape[1] > 1 else answers
+    residuals[with_response] = observed - expected[with_response]
     return {
         "response": responses.tolist(),
         "expected_response": expected.tolist(),
+        "residual": residuals.tolist(),
         "log_likelihood": log_likelihoods.tolist(),
     }

@@ -62,7 +62,9 @@ def headings_to_split_by(accepted: ReadAttempt) -> list[str]:
             if name in dropped
         }
     left_out = [table.column_names[index] for index in table.columns_with(*unsuitable)]
-    return [heading for heading, count in counts.items() if 1 < count <= MAX_SPLITS and heading not in left_out]
+    suitable = [heading for heading, count in counts.items() if 1 < count <= MAX_SPLITS and heading not in left_out]
+    stimuli = [table.column_names[index] for index in table.columns_with("stimulus")]
+    return sorted(suitable, key=lambda heading: heading in stimuli)  # which may be many, and so come last
 
 
 def responses_section(accepted: ReadAttempt) -> dict[str, Any]:

@@ -56,8 +56,9 @@ def describe_convergence(results: Results) -> str:
     if not rhats:
         return ""
     sentence = f"The largest rank-normalised R-hat of any run was {format_rhat(max(rhats))} ({DIAGNOSTICS_CITATION})."
+    noun = "fit" if "fits" in results.tables else "cell"
     if unconverged := sum(map(chains_disagree, rhats)):
-        sentence += f" The chains had not converged in {unconverged:,} of {plural(len(rhats), 'cell')}."
+        sentence += f" The chains had not converged in {unconverged:,} of {plural(len(rhats), noun)}."
     return sentence
 
 

@@ -78,8 +78,8 @@ class Results:
 
     @property
     def has_verdict(self) -> bool:
-        """Whether the first note is a fit's verdict on its models."""
-        return "baseline" in self.tables or "criterion" in self.tables.get("comparison", ())
+        """Whether the first note is a fit's or a recovery's verdict on its models."""
+        return bool({"baseline", "confusion"} & self.tables.keys()) or "criterion" in self.tables.get("comparison", ())
 
     @property
     def rhat_by_cell(self) -> dict[int, float]:
@@ -117,7 +117,7 @@ class Results:
         return run
 
     def save(self, folder: AnyPath, format: str = "pdf", *, data: bool | None = None, force: bool = False) -> None:
-        """Write a CSV file for each table, the methods paragraph, and each figure in `format`, into a folder.
+        """Write a CSV file for each table, the methods, any notes, and each figure in `format`, into a folder.
 
         `data` says whether the data are embedded in the figures' files for rebuilding them. With None, private data are
         withheld. A file that cogsim did not write is replaced only with `force`, and a file that the study was read
@@ -133,11 +133,10 @@ class Results:
         figures = {
             f"{name}.{format}": partial(exported(self.composition([name])).save, data=data) for name in self.figures
         }
-        return {**tables, "methods.txt": self._write_methods, **figures}
-
-    def _write_methods(self, path: Path) -> None:
-        with replacing(path) as file:
-            file.write_text(f"{self.methods}\n", "utf-8", newline="\n")
+        texts = {"methods.txt": partial(write_lines, [self.methods])}
+        if self.notes:
+            texts["notes.txt"] = partial(write_lines, self.notes)
+        return {**tables, **texts, **figures}
 
     def composition(self, names: Sequence[str], columns: int = 0) -> Composition:
         """Return the named figures as the panels of one. 0 `columns` means automatic."""
@@ -179,6 +178,11 @@ def name_among(wanted: str | int, names: Sequence[str], noun: str) -> str:
         raise InputError(f"This cell has no {noun} called '{wanted}'. {advice}", noun) from None
 
 
+def write_lines(lines: Sequence[str], path: Path) -> None:
+    with replacing(path) as file:
+        file.write_text("".join(f"{line}\n" for line in lines), "utf-8", newline="\n")
+
+
 def write_tidy(table: Tidy, path: Path) -> None:
     write_csv(path, [list(table), *zip(*as_plain_json(table).values(), strict=True)])
 
@@ -192,7 +196,7 @@ class OutputNames(NamedTuple):
     def files(self, format: str) -> list[str]:
         """Return the names of all the files that saving the results might write, with figures in this format."""
         tables = [f"{name}.csv" for name in (*self.tables, "failures")]
-        return [*tables, "methods.txt", *(f"{name}.{format}" for name in self.figures)]
+        return [*tables, "methods.txt", "notes.txt", *(f"{name}.{format}" for name in self.figures)]
 
 
 def numbered_names(name: str, count: int) -> list[str]:

@@ -17,7 +17,7 @@ from cogsim.engine.scenes import with_caveat
 from cogsim.engine.setup import checked_integer
 from cogsim.engine.storage import recipe
 from cogsim.engine.storage.result_sums import ResultSums, sums_of
-from cogsim.errors import InputError, plural
+from cogsim.errors import InputError, plural, quoted_list
 from cogsim.figures.composition import composition_of_views
 from cogsim.studies.comparison import Comparison
 from cogsim.studies.figure_sources import StudyFigures
@@ -119,8 +119,12 @@ def convergence_notes(study: Study, results: Results) -> list[str]:
     if not cells:
         return []
     listed = ", ".join(cells[:MAX_CELLS_NAMED]) + (", …" if len(cells) > MAX_CELLS_NAMED else "")
+    where = f"{plural(len(cells), 'cell')} ({listed})"
+    if fits := results.tables.get("fits"):
+        models = {model: 0 for cell, model in zip(fits["cell"], fits["model"], strict=True) if str(cell) in cells}
+        where = f"{plural(len(cells), 'fit')} of {quoted_list(list(models))}"
     return [
-        f"The chains had not converged in {plural(len(cells), 'cell')} ({listed}): R-hat is above {MAX_RHAT}, as the "
+        f"The chains had not converged in {where}: R-hat is above {MAX_RHAT}, as the "
         f"column '{RHAT_COLUMN}' shows. Raise {'sweeps' if study.declared.method == 'ml' else 'draws'}."
     ]
 

@@ -147,6 +147,15 @@ def test_sustain_explains_each_recruitment_and_draws_the_clusters():
     assert run.figure("clusters").marks[0].values.shape == (7, 3)
 
 
+def test_outputs_that_swing_far_past_their_targets_are_refused_before_they_overflow():
+    """With every node fully active, each correction multiplies the error by 1 − 8 × the weight rate."""
+    settings = {"sensitivity": 1e-9, "attention_rate": 0}
+    alternating = trials_of(np.array(list(np.ndindex(2, 2, 2))), np.arange(8) % 2)
+    finished("alcove", alternating, weight_rate=0.15, **settings)
+    with pytest.raises(cogsim.InputError, match="swing far past"):
+        finished("alcove", alternating, weight_rate=0.3, **settings)
+
+
 def test_unstable_rates_are_refused_and_leave_the_run_as_it_was():
     run = cogsim.start("alcove", trials_of(X, LABELS), sensitivity=0.1, attention_rate=0)
     run.step()

@@ -76,6 +76,7 @@ def test_attention_to_each_dimension_is_fitted_with_intervals(bounds):
     [
         ({"sensitivity": [[0.1, 10]] * 3}, "lists 3 numbers, but it applies to 2"),
         ({"determinism": {"each": [1, 2]}}, "not a list"),
+        ({"sensitivity": {"each": [0, 2]}}, "the lower bound of sensitivity is not a possible value"),
     ],
 )
 def test_bounds_for_a_list_must_suit_the_parameter(fit, message):

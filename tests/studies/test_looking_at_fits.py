@@ -52,6 +52,11 @@ def test_trials_has_each_categorys_probability_and_conditions_start_afresh():
     np.testing.assert_allclose(trials["error"], np.abs(labels - chances), atol=1e-12)
     assert trials["response"].fillna("").tolist() == table["response"].fillna("").tolist()
     assert [mark.label for mark in found.figures["check"].legend] == ["GCM", "responses"]
+    answered = trials.dropna(subset="response")
+    np.testing.assert_allclose(answered["residual"], (answered["response"] == "A") - answered["expected_response"])
+    line = next(mark for mark in found.figures["calibration"].legend if mark.label == "GCM")
+    in_bins = np.array_split(answered.sort_values("expected_response", kind="stable")["response"].to_numpy() == "A", 10)
+    assert line.y == pytest.approx([each.mean() for each in in_bins])
     assert trials["condition"].tolist() == table["condition"].tolist()
     assert trials["log_likelihood"].sum() == pytest.approx(found.tables["fits"]["log_likelihood"][0])
 

@@ -48,7 +48,7 @@ class FitOptions:
         layout = row(self.method, self.spread)
         layout.setStretch(0, 1)
         self.method_row.setLayout(layout)
-        self.rule_values = QLineEdit(placeholderText="all fitted; or hold some, as in slope = 100")
+        self.rule_values = QLineEdit(placeholderText="all fitted; or hold one: lapse = 0.02, say, or slope = 1")
         self.rule_values.setAccessibleName("Its values")
         self.rule_values.setToolTip(tooltip(RULE_VALUES_HELP))
         self.check_by = DropDown("Check by")
@@ -75,11 +75,20 @@ class FitOptions:
 
     def offer_columns(self, headings: Sequence[str]) -> None:
         """List the columns of new responses that could split the check, and drop any chosen that they lack."""
-        self._offer_columns(headings, [each for each in separated(self.check_by.currentText()) if each in headings])
+        self._offer_columns(headings, [each for each in self._chosen_columns() if each in headings])
 
     def _offer_columns(self, headings: Sequence[str], chosen: Sequence[str]) -> None:
         self.check_by.offer({heading: heading for heading in headings}, "")
         self.check_by.setEditText("; ".join(chosen))
+
+    def _chosen_columns(self) -> list[str]:
+        """Return the headings in the box. Commas separate them too, except in a heading from the list that has one."""
+        parts = separated(self.check_by.currentText())
+        return [
+            name
+            for part in parts
+            for name in ([part] if self.check_by.findData(part) >= 0 else separated(part.replace(",", ";")))
+        ]
 
     def study_fields(self) -> dict[str, Any]:
         """Return the keys that these controls give at the top of a study's file."""
@@ -102,4 +111,4 @@ class FitOptions:
             if not match or not math.isfinite(value):
                 raise InputError(f"Write the rule's values like 'slope = 100; noise ~ lognormal(2, 1)', not '{part}'.")
             held[match[1]] = value
-        return {"hold": held, "priors": priors, "check_by": separated(self.check_by.currentText()) if has_check else []}
+        return {"hold": held, "priors": priors, "check_by": self._chosen_columns() if has_check else []}

@@ -24,7 +24,7 @@ from cogsim.studies.study import params_for_model
 from cogsim.ui.studies.conditions import ConditionList
 from cogsim.ui.studies.fit_options import FitOptions, separated
 from cogsim.ui.studies.model_tabs import ModelTabs
-from cogsim.ui.studies.parameters import FIT_HINT, PRIOR_HINT, VARY_HINT
+from cogsim.ui.studies.parameters import FIT_HINT, VARY_HINT
 from cogsim.ui.widgets import STRETCH, DropDown, column, escape_ampersands, label, row, small_button, spin_box, tooltip
 
 QUESTIONS = {
@@ -185,8 +185,7 @@ class StudyForm(QWidget):
         for name, box in self.numbers.items():
             for each in (box, self._labels[name]):
                 each.setVisible(name in asked_for)
-        fit_hint = PRIOR_HINT if has_priors else FIT_HINT
-        self._hint.setText(fit_hint if self._fitting else VARY_HINT)
+        self._hint.setText(FIT_HINT if self._fitting else VARY_HINT)
         self.models.set_fitting(self._fitting, has_priors)
 
     def task(self) -> Task | None:

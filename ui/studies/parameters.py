@@ -31,8 +31,9 @@ RANGE_PATTERN = re.compile(
 COMMA = re.compile(r",(?![^\[(]*[\])])")  # matches a comma that is not within brackets
 VARY_HINT = "Tick a parameter to vary it, over values such as 0.1, 1, 10 or 0.1 to 10 in 5 log steps."
 FOR_EACH = re.compile(r"\s*each$", re.IGNORECASE)  # after bounds, it fits a parameter as a list
-FIT_HINT = "Tick a parameter to fit it, between bounds such as 0.01 to 1."
-PRIOR_HINT = "Tick a parameter to fit it. Beside its bounds, such as 0.01 to 1, is its prior."
+FIT_HINT = (
+    "Tick a parameter to fit it, between bounds such as 0.01 to 1, or 0.1 to 10 each to give every feature its own."
+)
 LIST_HELP = " To fit a number for each column, write its bounds like 0.1 to 10 each."
 PRIOR_HELP = (
     "The prior, which is cut off at the bounds: uniform, log-uniform, normal(mean, sd), lognormal(mean of the log, sd "
@@ -71,6 +72,7 @@ class ParameterTable(QTableWidget):
         self._stated_priors: dict[str, str] = dict(fields.get("priors", {}))
         self._fixed_texts = [as_text(self._given_params.get(spec.name, spec.default), 15) for spec in self._specs]
         self.setAccessibleName(f"Parameters of {self.declared.title}")
+        self.setHorizontalHeaderLabels(["parameter", "value or bounds", "prior"])
         self.setRowCount(len(self._specs))
         for header in (self.horizontalHeader(), self.verticalHeader()):
             header.hide()
@@ -125,6 +127,7 @@ class ParameterTable(QTableWidget):
 
     def show_priors(self, shown: bool) -> None:
         self.setColumnHidden(PRIOR_COLUMN, not shown)
+        self.horizontalHeader().setVisible(shown)
 
     def _show_prior(self, row: int) -> None:
         """Show a fitted parameter's prior: the one that the user stated, or else the default for its bounds."""

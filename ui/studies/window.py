@@ -70,6 +70,10 @@ from cogsim.ui.widgets import (
 READY_MESSAGE = (
     "These models can respond to these trials one by one. Check which parameters are fitted, then press Run."
 )
+SLOW_RECOVERY_MESSAGE = (
+    "Press Run to simulate people from each model, and fit every model to them. By this method that is slow: maximum "
+    "likelihood is far quicker. The fit stays under Earlier."
+)
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
 RESPONSE_CONTENTS = ("conditioning", "categories", "functions", "items")
 MAX_EARLIER_STUDIES = 8  # how many earlier studies keep their results in the Earlier menu
@@ -492,7 +496,10 @@ class StudiesWindow(QWidget):
     def _recover(self) -> None:
         """Run a recovery study of the fit that is shown, whose participants respond as the median real one did."""
         self._show_fields(self._results_fields | {"kind": "recover"}, Path())
-        self.run()
+        if self.form.fit_options.samples_posteriors:
+            self.banner.tell(SLOW_RECOVERY_MESSAGE)
+        else:
+            self.run()
 
     def _note_stimuli_as_seen(self, stimuli: Table) -> None:
         self._last_seen_stimuli = stimuli
@@ -505,7 +512,7 @@ class StudiesWindow(QWidget):
     def _save_results(self) -> None:
         """Ask for a folder, and write the results' tables, figures and paragraph of methods into it."""
         if (results := self.outcome.results) and (folder := ask_for_folder(self, "Choose a folder for the results")):
-            message = f"Saved the tables, the figures and methods.txt in {folder}. No figure holds your data files."
+            message = f"Saved the tables, figures, methods and notes in {folder}. No figure holds your data files."
             if results.with_participants_named:
                 named = "The tables and figures" if self.outcome.names.isChecked() else "Only the tables"
                 message += f" {named} name the participants."

@@ -24,7 +24,8 @@ from cogsim.compiled.learners.categorising import (
 from cogsim.compiled.runtime.elementary import exp
 from cogsim.compiled.runtime.jit import entry_point, inlined
 
-MAX_OUTPUT = 1e6  # the targets are within ±1, so an output beyond this means that learning has diverged
+# The targets are within ±1, so an output that misses its target by more than this was put there by overshooting.
+MAX_ERROR = 5.0
 
 
 @entry_point
@@ -63,9 +64,6 @@ def run_alcove(
             before, after, output = attention[trial], attention[trial + 1], outputs[trial]
             measure_differences(points[shown[trial]], own_axes[shown[trial]], nodes, differences)
             activate(differences, before, sensitivity, weights, activations, output)
-            if has_diverged(output):
-                fill(predictions[index], math.nan)
-                break
             if is_variant:
                 choose_by_ratio(output, background_noise, predictions[index, trial])
             else:
@@ -74,6 +72,9 @@ def run_alcove(
             if trial < len(categories) and categories[trial] >= 0:
                 for k in range(len(errors)):
                     errors[k] = humble_teacher_error(output[k], k == categories[trial], 0.0 if is_variant else -1.0)
+                if is_unstable(errors):
+                    fill(predictions[index], math.nan)
+                    break
                 learn(differences, activations, errors, attention_rate * sensitivity, weight_rate, weights, after)
                 shift_attention(before, after, is_variant)
             else:
@@ -113,11 +114,11 @@ def activate(
 
 
 @inlined
-def has_diverged(output: np.ndarray) -> bool:
-    size = 0.0
-    for k in range(len(output)):
-        size += abs(output[k])
-    return not size < MAX_OUTPUT  # which is also true of NaN
+def is_unstable(errors: np.ndarray) -> bool:
+    too_large = 0
+    for k in range(len(errors)):
+        too_large += not abs(errors[k]) <= MAX_ERROR  # which is also true of NaN
+    return too_large > 0
 
 
 @inlined

@@ -160,8 +160,8 @@ class Alcove(NetworkLearner):
         arrays = super().run_through_all(trials)
         if np.isnan(arrays["responses"]).any():
             raise InputError(
-                "ALCOVE's learning is unstable on these trials: each correction overshoots, and the outputs grow "
-                "without limit. Lower weight_rate or attention_rate, or raise sensitivity.",
+                "ALCOVE's learning is unstable on these trials: each correction overshoots, and the outputs swing "
+                "far past their targets. Lower weight_rate or attention_rate, or raise sensitivity.",
                 "weight_rate",
             )
         return arrays

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from cogsim.figures import Axis, Figure, Mark, Points
+from cogsim.figures import Axis, Figure, Line, Mark, Points, padded_limits
+from cogsim.figures.marks import error_bars
 from cogsim.fitting.predictive_checks import TENTHS, TRIAL_BINS
-from cogsim.models.drawing.shared_views import named_axis
+from cogsim.models.drawing.shared_views import curve, named_axis, reference_line
 from cogsim.studies.plots import curve_with_band, dodged_positions, points_with_error_bars, y_axis_for
-from cogsim.studies.tidy import Rows, columns_of, group_rows
+from cogsim.studies.tidy import Rows, Tidy, columns_of, group_rows
 
+CALIBRATION_BINS = 10
+MIN_RESPONSES_IN_BIN = 5
 MAX_LARGE_POINTS = 20  # with more bins than this, people's means are drawn smaller
 
 
@@ -81,6 +84,10 @@ def places_of_bins(rows: Rows) -> tuple[dict[str, int] | None, Axis]:
     bins, along = list(group_rows(rows, "bin")), rows[0]["along"]
     if along != "row" and all(name.isdecimal() and str(int(name)) == name for name in bins):
         bins.sort(key=int)
+        if along == TENTHS:  # some tenths may have no responses
+            return {name: int(name) - 1 for name in bins}, named_axis(
+                along, [str(each + 1) for each in range(TRIAL_BINS)]
+            )
         return {name: place for place, name in enumerate(bins)}, named_axis(along, bins)
     if along != TENTHS:
         return None, named_axis(along, bins)
@@ -95,3 +102,26 @@ def dodged_bins(all_rows: Rows, rows: Rows, series: int, series_count: int) -> n
     """Return the x positions of one series' `rows` of a predictive check, moved aside from those of the others."""
     bins = list(group_rows(all_rows, "bin"))
     return np.asarray(dodged_positions(len(bins), series, series_count)[[bins.index(row["bin"]) for row in rows]])
+
+
+def draw_calibration(trials: Tidy, score: str) -> Figure:
+    """Draw what people did against what each model expected of them, in bins of the expectation, with 95% intervals.
+
+    Unlike a mean over trials, this shows a misfit even where the design makes every mean alike. `trials` is a fit's
+    table of that name, and `score` says what a response is scored as.
+    """
+    models = np.array(trials["model"])
+    expected, residuals = np.array(trials["expected_response"], float), np.array(trials["residual"], float)
+    marks: list[Mark] = []
+    for index, model in enumerate(dict.fromkeys(trials["model"])):
+        rows = np.flatnonzero((models == model) & np.isfinite(residuals))
+        in_order = rows[expected[rows].argsort(kind="stable")]
+        bins = np.array_split(in_order, min(CALIBRATION_BINS, max(len(rows) // MIN_RESPONSES_IN_BIN, 1)))
+        x = np.array([expected[each].mean() for each in bins])
+        y = x + [residuals[each].mean() for each in bins]
+        margin = np.array([1.96 * residuals[each].std() / np.sqrt(len(each)) for each in bins])
+        marks += [error_bars(x, y - margin, y + margin, index), *curve(x, y, index, model)]
+    limits = padded_limits(np.concatenate([np.r_[mark.x, mark.y] for mark in marks if isinstance(mark, Line)]))
+    caption = "A model that fits lies on the dashed line. Bars are 95% intervals"
+    x_axis, y_axis = Axis(f"expected {score}", limits), Axis(f"observed {score}", limits)
+    return Figure("Observed against expected", x_axis, y_axis, [reference_line(limits, limits), *marks], caption)

@@ -73,9 +73,9 @@ def compare_models(fits: Fits) -> list[dict[str, Any]]:
             total, se = total_and_standard_error(terms[index])
             difference, difference_se = total_and_standard_error(terms[index] - terms[best])
             row = {"criterion": criterion, "model": fit["model"], "total": total, "se": se}
-            rows.append(
-                row | {"difference": difference, "difference_se": difference_se, "best_for": winners.count(index)}
-            )
+            row |= {"difference": difference, "difference_se": difference_se, "best_for": winners.count(index)}
+            log_likelihood = sum(criteria_of(own_fits[index])["log_likelihood"] for own_fits in complete)
+            rows.append(row | {"free": fit["free"], "log_likelihood": log_likelihood})
     return rows
 
 
@@ -138,10 +138,15 @@ def verdict(tables: Mapping[str, Tidy]) -> str:
     )
     sentences = list(sentences_on_comparison(comparison)) if comparison else []
     if selection:
-        sentences.append(sentence_on_selection(selection))
+        sentences.append(sentence_on_selection(selection, CRITERIA[leading_criterion(comparison)].label))
     if baseline:
         sentences.append(sentence_on_baseline(baseline))
     return " ".join(sentences)
+
+
+def margin_that_is_clear(error: float) -> float:
+    """Return how large a difference must be to count as clear, given its standard error, or NaN for none."""
+    return CLEAR_LOG_EVIDENCE if np.isnan(error) else CLEAR_STANDARD_ERRORS * error
 
 
 def with_standard_error(value: float, error: float) -> str:
@@ -159,6 +164,8 @@ def sentences_on_comparison(comparison: Rows) -> Iterator[str]:
     if participant_count > 1:
         lead += f", and is the best for {best['best_for']} of {participant_count} participants"
     yield f"{lead}."
+    if abs(second["difference"]) < margin_that_is_clear(second["difference_se"]):
+        yield "That is too close to call."
     if second["difference"]:
         for row in comparison:
             if row["difference"] == 0 and row["model"] != best["model"]:
@@ -169,7 +176,7 @@ def sentences_on_comparison(comparison: Rows) -> Iterator[str]:
             yield f"By {CRITERIA['held_out'].label}, '{row['model']}' is not clearly behind: {margin}."
 
 
-def sentence_on_selection(selection: Rows) -> str:
+def sentence_on_selection(selection: Rows, criterion: str) -> str:
     """Say which model is the commonest among people, or that none clearly is."""
     leader = max(selection, key=lambda row: row["protected_exceedance"])
     name, probability = leader["model"], leader["protected_exceedance"]
@@ -178,8 +185,8 @@ def sentence_on_selection(selection: Rows) -> str:
     else:
         finding = f"none is clearly the commonest: '{name}' comes nearest, with"
     return (
-        f"If people may differ in their model, {finding} a protected exceedance probability of {probability:.3f} "
-        f"(Dirichlet prior of {leader['prior_count']:g} each)."
+        f"If people may differ in their model, then by {criterion} {finding} a protected exceedance probability of "
+        f"{probability:.3f} (Dirichlet prior of {leader['prior_count']:g} each)."
     )
 
 
@@ -191,7 +198,7 @@ def sentence_on_baseline(baseline: Rows) -> str:
     for_whom = ""
     if best["participants"] > 1:
         for_whom = f", and does better for {best['beats_it_for']} of {plural(best['participants'], 'participant')}"
-    if best["gain"] > (CLEAR_LOG_EVIDENCE if np.isnan(best["gain_se"]) else CLEAR_STANDARD_ERRORS * best["gain_se"]):
+    if best["gain"] > margin_that_is_clear(best["gain_se"]):
         return f"'{best['model']}' beats a baseline that learns nothing by {margin} in {label}{for_whom}."
     return (
         f"No model clearly beats a baseline that learns nothing: in {label}, '{best['model']}' is "

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cogsim.engine.response_rules import RULES, ChoiceRule
 from cogsim.errors import plural
 from cogsim.figures import Axis, Band, Figure, Line, Mark, Matrix, Points, Text, padded_limits
 from cogsim.figures.figure import integer_ticks
@@ -12,7 +13,7 @@ from cogsim.fitting.search_space import uses_log_scale
 from cogsim.fitting.settings import Method
 from cogsim.models.drawing.shared_views import named_axis, reference_line
 from cogsim.studies.declaration import Declaration
-from cogsim.studies.fits.check_figures import draw_checks
+from cogsim.studies.fits.check_figures import draw_calibration, draw_checks
 from cogsim.studies.fits.fit_comparison import CRITERIA
 from cogsim.studies.plots import dodged_positions, points_with_error_bars, y_axis_for
 from cogsim.studies.tidy import Rows, Tidy, columns_of, group_rows, rows_of
@@ -31,6 +32,9 @@ def draw_fit_figures(
 ) -> dict[str, Figure]:
     """Return a fit's figures by name: the predictive checks, the comparisons, and the fitted values."""
     figures = draw_checks(rows_of(tables["checks"]))
+    if tables.get("trials"):
+        is_choice = isinstance(RULES[tables["fits"]["rule"][0]], ChoiceRule)
+        figures["calibration"] = draw_calibration(tables["trials"], "share of choices" if is_choice else "response")
     baseline = group_rows(rows_of(tables.get("baseline", {})), "criterion")
     for criterion, rows in group_rows(rows_of(tables.get("comparison", {})), "criterion").items():
         figures[criterion] = draw_comparison(rows, baseline.get(criterion, ()), criterion)

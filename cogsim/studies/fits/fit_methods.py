@@ -50,8 +50,10 @@ def describe_fit(study: Study, results: Results) -> Iterator[str]:
     if blank := sum(session.unanswered_count for session in sessions):
         yield f"{plural(blank, 'row')} had no response, and did not count in the likelihood."
     yield from describe_estimation(study, results)
-    if at_bound := {row["cell"] for row in rows_of(results.tables["parameters"]) if row["at_bound"]}:
-        yield f"In {len(at_bound):,} of {plural(len(fits['cell']), 'fit')}, a parameter ended at its bound."
+    if at_bound := [row for row in rows_of(results.tables["parameters"]) if row["at_bound"]]:
+        counts = "; ".join(f"{name} in {len(rows):,}" for name, rows in group_rows(at_bound, "parameter").items())
+        in_how_many = f"{len(group_rows(at_bound, 'cell')):,} of {plural(len(fits['cell']), 'fit')}"
+        yield f"In {in_how_many}, a parameter ended at its bound ({counts})."
     if errors := [error for error in fits.get("monte_carlo_error", ()) if error]:
         yield (
             f"Where a model left something to chance, its log likelihood had a standard deviation of at most "
@@ -113,6 +115,7 @@ def describe_model_comparison(study: Study, results: Results, units: str) -> Ite
     criteria = "AIC and BIC"
     if "held_out" in tables["fits"]:
         criteria += f", and by the log likelihood of held-out responses in {declared.folds_in_force} folds"
+        criteria += " (responses were divided at random, and the model met every trial in each fold)"
     if declared.method != "ml":
         is_hierarchical = declared.method == "hierarchical"
         given = ", under the group distribution that the other participants gave" if is_hierarchical else ""

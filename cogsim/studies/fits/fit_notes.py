@@ -12,19 +12,25 @@ from cogsim.studies.fits.fit_tables import Fits
 from cogsim.studies.tidy import group_rows
 
 SURPRISING_PROBABILITY = 0.001  # held-out choices that are less probable than this are counted in a note
-MAX_SETS_NAMED = 2  # of the sets of one model's parameters that trade off
+MIN_SHARE_NOTED = 0.25  # a set of parameters that trade off gets a note if it does so in this share of a model's fits
 
 
 def note_on_predictions(fits: Fits) -> list[str]:
     """Return a note that says which of each model's results predicted the responses, if there are any fits."""
     bases = [f"{basis} for {models_in(group)}" for basis, group in group_rows(fits, "basis").items()]
-    return [f"The responses were predicted by {'; '.join(bases)}."] if bases else []
+    return [f"The responses were predicted by the result {'; '.join(bases)}."] if bases else []
 
 
 def warnings_on_fits(fits: Fits) -> list[str]:
     """Return notes on whatever makes some of the fits doubtful."""
     trade_offs = [note for model, own in group_rows(fits, "model").items() for note in notes_on_trade_offs(model, own)]
-    return [*notes_on_responses(fits), *trade_offs, *notes_on_monte_carlo_error(fits), *notes_on_ranges(fits)]
+    return [
+        *notes_on_responses(fits),
+        *trade_offs,
+        *notes_on_searches(fits),
+        *notes_on_monte_carlo_error(fits),
+        *notes_on_ranges(fits),
+    ]
 
 
 def models_in(fits: Fits) -> str:
@@ -44,10 +50,20 @@ def notes_on_trade_offs(model: str, fits: Fits) -> Iterator[str]:
             {each["parameter"], *each["trades_off_with"]} for each in fit["estimates"] if "trades_off_with" in each
         ]
         sets.update(list(dict.fromkeys(tuple(name for name in names if name in own) for own in trading)))
-    for names_in_set, count in sets.most_common(MAX_SETS_NAMED):
+    for names_in_set, count in sets.most_common():
+        if count < MIN_SHARE_NOTED * len(fits):
+            break
         yield (
             f"{in_how_many(count)}, the data cannot tell {quoted_list(names_in_set)} apart: a change in one can be "
             "undone by the rest, so only a combination of them is known. Hold one of them."
+        )
+
+
+def notes_on_searches(fits: Fits) -> Iterator[str]:
+    if lone := [fit for fit in fits if fit["agreeing"] == 1 < fit["searches"]]:
+        yield (
+            f"In {plural(len(lone), 'fit')} of {models_in(lone)}, only one search reached the best likelihood, so "
+            "there may be a higher one. Raise starts to see."
         )
 
 

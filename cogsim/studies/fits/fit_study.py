@@ -70,7 +70,7 @@ class FitPlan:
     def output_names(self) -> OutputNames:
         declared = self.study.declared
         tables = ["fits", "parameters", "checks", "baseline", "trials"]
-        figures = ["check", *numbered_names("parameter", self.free_count)]
+        figures = ["check", "calibration", *numbered_names("parameter", self.free_count)]
         splits = {label for own in self.subjects.values() for session in own for label in session.split_labels}
         figures += numbered_names("split-check", len(splits))
         if declared.method != "ml":

@@ -33,7 +33,7 @@ from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, 
 from cogsim.studies.fits.participants import check_before_fitting, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
-from cogsim.studies.tidy import Rows, columns_of, group_rows, tidy
+from cogsim.studies.tidy import Rows, columns_of, group_rows, rows_of, tidy
 from cogsim.studies.workers import Failure
 
 
@@ -171,7 +171,7 @@ class Recovery:
             for source, who, model in self.cells
         ]
         runs, sweeps = FittedCells(self.study, cells), self.study.declared.sweeps
-        notes = []
+        notes = [verdict_on_confusion(rows_of(tables["confusion"]))] if "confusion" in tables else []
         if any(self.real_rules.values()):
             notes.append("The simulated participants responded as the median real one did, as the table 'rules' shows.")
         return Results(tables, figures, failures, runs.setup_of, len(cells), sweeps, notes, fitted_runs=runs)
@@ -215,6 +215,16 @@ class Recovery:
             {"generated_by": pair[0], "model": pair[1], **{name: each.count(pair) for name, each in picks.items()}}
             for pair in product(models, models)
         ]
+
+
+def verdict_on_confusion(counts: Rows) -> str:
+    """Say how many of each model's simulated participants were fitted best by that model."""
+    criterion = "log_evidence" if "log_evidence" in counts[0] else "bic"
+    shares = []
+    for name, rows in group_rows(counts, "generated_by").items():
+        picks = {row["model"]: row[criterion] for row in rows}
+        shares.append(f"{picks[name]} of {sum(picks.values())} from '{name}'")
+    return f"By {CRITERIA[criterion].label}, the true model was picked for {', '.join(shares)}."
 
 
 def median_rule(study: Study, model: str, subjects: Sequence[Sequence[Session]]) -> dict[str, float]:
