@@ -135,7 +135,7 @@ class Results:
         }
         texts = {"methods.txt": partial(write_lines, [self.methods])}
         if self.notes:
-            texts["notes.txt"] = partial(write_lines, self.notes)
+            texts["notes-on-results.txt"] = partial(write_lines, self.notes)
         return {**tables, **texts, **figures}
 
     def composition(self, names: Sequence[str], columns: int = 0) -> Composition:
@@ -196,7 +196,7 @@ class OutputNames(NamedTuple):
     def files(self, format: str) -> list[str]:
         """Return the names of all the files that saving the results might write, with figures in this format."""
         tables = [f"{name}.csv" for name in (*self.tables, "failures")]
-        return [*tables, "methods.txt", "notes.txt", *(f"{name}.{format}" for name in self.figures)]
+        return [*tables, "methods.txt", "notes-on-results.txt", *(f"{name}.{format}" for name in self.figures)]
 
 
 def numbered_names(name: str, count: int) -> list[str]:

@@ -139,7 +139,7 @@ def test_the_models_that_are_suggested_can_be_fitted_as_they_stand(table, free):
         ({"kind": "compare", "folds": 2, "params": {"rate": 0.3}}, ["learning rate η = 0.3", "in 2 folds"]),
         (
             {"kind": "recover", "participants": 3, "starts": 1, "fit": {"rate": [0.1, 0.5]}, "seed": 7},
-            ["3 participants", "η free between 0.1 and 0.5", "noise = 0.1", "best 1 point", "seed was 7"],
+            ["3 participants", "η free between 0.1 and 0.5", "noise = 0.1", "from 1 point or more", "seed was 7"],
         ),
     ],
 )
