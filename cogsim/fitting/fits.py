@@ -11,6 +11,7 @@ from cogsim.engine.convergence import largest_rhat
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting.baseline import Baseline
 from cogsim.fitting.fit_record import Fit, names_of, record_of, split_values
+from cogsim.fitting.likelihood import ResponseLikelihood
 from cogsim.fitting.maximum_likelihood import fitted_rule
 from cogsim.fitting.optimiser import search_from
 from cogsim.fitting.posteriors import Posteriors
@@ -18,7 +19,7 @@ from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS
 from cogsim.fitting.priors import ResponseScale, priors_of_model, priors_of_rule
 from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.profile_intervals import BETTER_BY, NEAR_SIMPLEX_SIZE, maximum_with_intervals
-from cogsim.fitting.search_space import FreeNumber
+from cogsim.fitting.search_space import FreeNumber, Point
 from cogsim.fitting.settings import FitSettings
 
 BOUND_TOLERANCE = 0.002  # a fitted parameter is "at a bound" if it is within this fraction of its range from one
@@ -63,11 +64,11 @@ class Fitter:
         point = problem.maximum.point
         predictions, rule_values = fitted_rule(likelihood, likelihood.answers, point)
         values = [*likelihood.space.numbers_at(point), *(rule_values[name] for name in likelihood.rule.free)]
-        at_bound = [min(fraction, 1 - fraction) < BOUND_TOLERANCE for fraction in point]
+        at_bound = [is_at_bound(likelihood, point, index) for index in range(len(point))]
         at_bound += [rule_values[name] in bounds for name, bounds in likelihood.rule.free.items()]
         estimates = [
-            {"value": value, "low": min(low, value), "high": max(high, value), "at_bound": is_at_bound}
-            for value, (low, high), is_at_bound in zip(values, intervals, at_bound, strict=True)
+            {"value": value, "low": min(low, value), "high": max(high, value), "at_bound": is_stopped}
+            for value, (low, high), is_stopped in zip(values, intervals, at_bound, strict=True)
         ]
         _, rng = problem.folds_and_generator()
         simulated = likelihood.rule.simulate(predictions, rule_values, rng, SIMULATED_RESPONSE_SETS)
@@ -163,6 +164,15 @@ class Fitter:
             "draws_kept": len(posteriors.draws.scores),
             "draws": draws.T.tolist(),
         }
+
+
+def is_at_bound(likelihood: ResponseLikelihood, point: Point, index: int) -> bool:
+    """Return whether one of a model's parameters is next to a bound, or to values that the model refuses."""
+    for step in (-BOUND_TOLERANCE, BOUND_TOLERANCE):
+        moved = [*point[:index], point[index] + step, *point[index + 1 :]]
+        if not 0 <= moved[index] <= 1 or np.isnan(likelihood.predictions_at(likelihood.space.numbers_at(moved))[0, 0]):
+            return True
+    return False
 
 
 def too_few_for_a_group(count: int) -> str:

@@ -101,6 +101,14 @@ def test_the_maximum_and_the_intervals_take_in_every_peak(seed):
     assert rows.loc["slope"].tolist() == pytest.approx(slopes[is_plausible.any(0)][[0, -1]], abs=0.05)
 
 
+def test_an_estimate_that_is_stopped_by_unstable_values_is_at_a_bound():
+    """With a cue of strength 2, rates above 0.5 are refused. These ratings swing as those of a higher rate would."""
+    table = ratings(2.02).assign(A=2)
+    found = fitted(table, {"RW": RESCORLA | {"fit": {"rate": [0.1, 1]}}}, read={"columns": {"A": "continuous"}})
+    rate = frame(found, "parameters").iloc[0]
+    assert rate["at_bound"] and [rate["value"], rate["high"]] == pytest.approx([0.5, 0.5], abs=0.002)
+
+
 def test_a_held_value_of_the_rule_is_used_and_not_counted():
     table = ratings(0.2, noise=2)
 
