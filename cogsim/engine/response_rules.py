@@ -168,8 +168,10 @@ class RatingRule(ResponseRule):
     def simulate(
         self, predicted: np.ndarray, values: RuleValues, rng: np.random.Generator, sets: int = 1
     ) -> np.ndarray:
-        errors = values["noise"] * rng.standard_normal((sets, len(predicted)))
-        return np.asarray(self.expected(predicted, values)[:, 0] + errors)
+        answers = rng.standard_normal((sets, len(predicted)))
+        answers *= values["noise"]
+        answers += self.expected(predicted, values)[:, 0]
+        return answers
 
     def in_standard_errors(self, predicted: np.ndarray, values: RuleValues) -> np.ndarray:
         return np.asarray(self.expected(predicted, values).ravel() / values["noise"])

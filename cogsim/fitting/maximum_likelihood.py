@@ -15,10 +15,11 @@ import numpy as np
 from cogsim import progress
 from cogsim.errors import InputError
 from cogsim.fitting.likelihood import ResponseLikelihood
-from cogsim.fitting.optimiser import FIRST_SIMPLEX_SIZE, Cost, Optimum, search_from
+from cogsim.fitting.optimiser import FIRST_SIMPLEX_SIZE, TOLERANCE, Cost, Optimum, search_from
 from cogsim.fitting.search_space import Point
 
 AGREEMENT_TOLERANCE = 0.1  # two searches agree if their log likelihoods differ by less than this
+FINAL_COST_TOLERANCE = 1e-7  # in log likelihood, for the best search
 SAME_PEAK_DISTANCE = 0.03  # two searches ended on one peak if no parameter differs by more than this share of its range
 # A model that is fitted in compiled code can afford a dense scan, of this many points times the square of the number of
 # parameters, and a search from every peak of it, up to a multiple of the starts that the study asks for.
@@ -84,11 +85,13 @@ def maximise(likelihood: ResponseLikelihood, answers: np.ndarray, starts: int, s
 def search_from_each(cost: Cost, starts: Sequence[Point], size: float) -> list[Optimum]:
     """Search from each start with a first simplex of this size, and return the ends, with the best first.
 
-    In several dimensions a simplex can collapse before it reaches the peak, so the best search is begun again there.
+    The best search is begun again where it ended, and taken further. In several dimensions that is with a wide simplex,
+    since one can collapse before it reaches the peak.
     """
     ends = sorted((search_from(cost, start, size) for start in starts), key=attrgetter("cost"))
-    if len(starts[0]) > 1:
-        ends[0] = min(ends[0], search_from(cost, ends[0].point), key=attrgetter("cost"))
+    last_size = FIRST_SIMPLEX_SIZE if len(starts[0]) > 1 else TOLERANCE
+    further = search_from(cost, ends[0].point, last_size, cost_tolerance=FINAL_COST_TOLERANCE)
+    ends[0] = min(ends[0], further, key=attrgetter("cost"))
     return ends
 
 

@@ -37,15 +37,20 @@ def sum_scores_by_bin(predictor: Predictor, answers: np.ndarray) -> dict[str, An
             # A part has one curve over the trials, whatever conditions they are from.
             names_in_parts += [f"{prefix}{name}" if by_item else str(name) for name in names]
             split_labels += [session.split_labels[row] for row in session.answered_rows]
-    responses_by_bin = defaultdict(list)
-    for response in np.flatnonzero(~np.isnan(scores[0])).tolist():
+    has_score, responses_by_bin = ~np.isnan(scores[0]), defaultdict(list)
+    for response in np.flatnonzero(has_score).tolist():
         responses_by_bin["", bin_names[response]].append(response)
         if split_labels:
             responses_by_bin[split_labels[response], names_in_parts[response]].append(response)
+    is_in_bin = np.zeros((len(responses_by_bin), scores.shape[1]))
+    for row, responses in zip(is_in_bin, responses_by_bin.values(), strict=True):
+        row[responses] = 1
+    sums = is_in_bin @ (scores if has_score.all() else np.where(has_score, scores, 0)).T
+    counts_and_sums = np.column_stack([is_in_bin.sum(1), sums]).tolist()
     return {
         "score": score_name,
         "along": predictor.example_measurements[0].along if by_item else TENTHS,
-        "sums": [[*keys, [len(own), *scores[:, own].sum(1).tolist()]] for keys, own in responses_by_bin.items()],
+        "sums": [[*keys, own] for keys, own in zip(responses_by_bin, counts_and_sums, strict=True)],
     }
 
 

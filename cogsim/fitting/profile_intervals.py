@@ -136,7 +136,10 @@ class Profiles:
             bound = float(self.likelihood.rule_bounds[self._rule_places[index - self.in_model], int(side > 0)])
             # The end with the model's parameters held is quick to find, and gives the size of the first step.
             guess = 0.1 * (self.peaks[0].coordinates[-1] if "noise" in self.likelihood.rule.free else 1.0)
-            step = abs(self._crossing(index, side, bound, guess, self.peaks[0], size=0) - estimate)
+            with_model_held = self._crossing(index, side, bound, guess, self.peaks[0], size=0)
+            if list(self.likelihood.rule.free)[index - self.in_model] == "noise":
+                return with_model_held  # whatever the noise is, the same parameters give the least squared error
+            step = abs(with_model_held - estimate)
             step = max(step - abs(inside.coordinates[index] - estimate), step / 4)
         for _ in range(MAX_ROUNDS):
             end = self._crossing(index, side, bound, step, inside, NEAR_SIMPLEX_SIZE)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from cogsim.engine.params import ParameterSpec, WrongLength
@@ -38,18 +38,20 @@ class FreeNumber:
         """What tables call it, such as "rate" or "sensitivity: colour"."""
         return self.parameter if self.entry is None else f"{self.parameter}: {self.entry_name}"
 
+    @cached_property
+    def is_log(self) -> bool:
+        return uses_log_scale(self.low, self.high)
+
     def value_at(self, fraction: float) -> float:
         """Return the value that lies this far from the lower bound to the upper, by the log if they are far apart."""
         low, high = self.low, self.high
-        value = low * (high / low) ** fraction if uses_log_scale(low, high) else low + fraction * (high - low)
+        value = low * (high / low) ** fraction if self.is_log else low + fraction * (high - low)
         return round(value) if self.is_integer else float(min(value, high))
 
     def fraction_at(self, value: float) -> float:
         """Return how far a value lies from the lower bound to the upper. This undoes `value_at`."""
         low, high = self.low, self.high
-        return (
-            math.log(value / low) / math.log(high / low) if uses_log_scale(low, high) else (value - low) / (high - low)
-        )
+        return math.log(value / low) / math.log(high / low) if self.is_log else (value - low) / (high - low)
 
 
 @dataclass(frozen=True)

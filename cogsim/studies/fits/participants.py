@@ -39,14 +39,22 @@ def subjects_in(study: Study) -> tuple[dict[str, list[Session]], list[str]]:
     A subject is what gets one set of fitted parameters: each participant, or else the whole group. Its responses are a
     list of sessions, each from one participant in one condition.
     """
-    sessions, notes = sessions_in(
-        response_columns_of(study), list(study.declared.conditions), study.declared.responses.check_by
+    responses = study.declared.responses
+    sessions, notes = shared_sessions(
+        study.tables[responses.data], tuple(study.declared.conditions), tuple(responses.check_by)
     )
-    is_separate = study.declared.responses.by == "participant"
+    is_separate = responses.by == "participant"
     subjects = defaultdict(list)
     for session in sessions:
         subjects[session.participant if is_separate and session.participant else WHOLE_GROUP].append(session)
     return dict(subjects), notes
+
+
+@lru_cache(maxsize=1)  # a study's plan and its methods paragraph both ask
+def shared_sessions(
+    table: Table, conditions: Sequence[str], check_by: Sequence[str]
+) -> tuple[list[Session], list[str]]:
+    return sessions_in(ResponseColumns(table), conditions, check_by)
 
 
 def check_before_fitting(study: Study, first: Sequence[Session]) -> None:

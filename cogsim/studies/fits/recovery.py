@@ -24,7 +24,6 @@ from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.responses import Session
-from cogsim.fitting.search_space import uses_log_scale
 from cogsim.studies.fits import fit_figures
 from cogsim.studies.fits.fit_comparison import CRITERIA
 from cogsim.studies.fits.fit_tables import summarise_fit
@@ -187,7 +186,7 @@ class Recovery:
             true, fitted, low, high = columns_of(rows, "true", "fitted", "low", "high")
             coverage = float(np.mean((low <= true) & (true <= high)))
             free = next(each for each in self.predictor_for(model, 1).space.free if each.name == name)
-            log = uses_log_scale(free.low, free.high)
+            log = free.is_log
             if log:
                 true, fitted = np.log([true, fitted])
             r = correlation(true, fitted)
