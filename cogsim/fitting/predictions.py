@@ -141,10 +141,11 @@ class Predictor:
         return list(map(self.measure_learner, self.example_learners))
 
     @cached_property
-    def is_trial_by_trial(self) -> bool:
-        """Whether the responses are predicted, in the order of the trials, by all that was expected before feedback."""
+    def follows_the_trials(self) -> bool:
+        """Whether the trials are met in a known order, and each response is predicted before its trial's feedback."""
         learner = self.example_learners[0]
-        return self.sessions[0].items is None and self.measure_name(learner) == learner.trial_prediction_name
+        is_in_order = self.simulator.orders == "given" and self.sessions[0].items is None
+        return is_in_order and self.measure_name(learner) == learner.trial_prediction_name
 
     def describe_measure(self) -> str:
         """Return a phrase that tells the user which result predicts the responses, and whether it is trial by trial."""
@@ -230,7 +231,7 @@ class Predictor:
     @cached_property
     def compiled_sessions(self) -> list[CompiledSession] | None:
         """Each session's compiled learner, or None if the model has to be fitted through its `Run`."""
-        if not self.is_trial_by_trial or self.simulator.orders != "given":
+        if not self.follows_the_trials:
             return None
         sessions = []
         for example, measurement, rows in zip(self.example_learners, self.example_measurements, self.rows, strict=True):

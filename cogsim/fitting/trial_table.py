@@ -42,12 +42,11 @@ def trial_tables(
             table.setdefault(heading, [texts[row] for row in session.answered_rows] if is_by_item else list(texts))
         predictions = predictor.by_option(measurement)[rows]
         table |= prediction_columns(predictor, predictions)
-        follows_the_trials = predictor.is_trial_by_trial and predictor.simulator.orders == "given"
-        if follows_the_trials:
+        if predictor.follows_the_trials:
             table |= feedback_columns(learner, measurement)
         with_response = np.arange(len(rows)) if is_by_item else answered
         table |= response_columns(predictor, session, predictions, with_response, rule_values)
-        if follows_the_trials:
+        if predictor.follows_the_trials:
             table |= latent_columns(learner, len(rows))
         tables.append(table)
     return tables

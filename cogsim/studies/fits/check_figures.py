@@ -62,9 +62,9 @@ def draw_predictive_check(rows: Rows) -> Figure:
             curve_rows = list(of_condition)
             x = np.array([places[row["bin"]] for row in curve_rows], float)
             expected, low, high = columns_of(curve_rows, "expected", "low", "high")
-            curve = curve_with_band(x, expected, low, high, index, model)
+            band = curve_with_band(x, expected, low, high, index, model)
             # The legend lists only the model's first curve.
-            marks += [replace(mark, label="", layer=mark.layer or mark.label) for mark in curve] if number else curve
+            marks += [replace(mark, label="", layer=mark.layer or mark.label) for mark in band] if number else band
     people = max(by_model.values(), key=len)
     if places is None:
         x = dodged_bins(rows, people, 0, len(by_model) + 1)

@@ -1,6 +1,6 @@
 """Comparing fitted models with one another and with a baseline that learns nothing, in tables and in a verdict."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,9 +126,9 @@ def selection_rows(fits: Fits, prior_count: float) -> list[dict[str, Any]]:
     ]
 
 
-def leading_criterion(rows: Rows) -> str:
-    """Return the criterion that a verdict goes by: the log evidence where there is one, and otherwise BIC."""
-    return "log_evidence" if any(row["criterion"] == "log_evidence" for row in rows) else "bic"
+def leading_criterion(available: Container[str]) -> str:
+    """Return the criterion that a verdict goes by: the log evidence if it is `available`, and otherwise BIC."""
+    return "log_evidence" if "log_evidence" in available else "bic"
 
 
 def verdict(tables: Mapping[str, Tidy]) -> str:
@@ -138,7 +138,8 @@ def verdict(tables: Mapping[str, Tidy]) -> str:
     )
     sentences = list(sentences_on_comparison(comparison)) if comparison else []
     if selection:
-        sentences.append(sentence_on_selection(selection, CRITERIA[leading_criterion(comparison)].label))
+        criterion = leading_criterion(group_rows(comparison, "criterion"))
+        sentences.append(sentence_on_selection(selection, CRITERIA[criterion].label))
     if baseline:
         sentences.append(sentence_on_baseline(baseline))
     return " ".join(sentences)
@@ -154,7 +155,8 @@ def with_standard_error(value: float, error: float) -> str:
 
 
 def sentences_on_comparison(comparison: Rows) -> Iterator[str]:
-    by_criterion, criterion = group_rows(comparison, "criterion"), leading_criterion(comparison)
+    by_criterion = group_rows(comparison, "criterion")
+    criterion = leading_criterion(by_criterion)
     label, sign = CRITERIA[criterion]
     ranked = sorted(by_criterion[criterion], key=lambda row: sign * row["total"])
     best, second = ranked[:2]
@@ -192,8 +194,9 @@ def sentence_on_selection(selection: Rows, criterion: str) -> str:
 
 def sentence_on_baseline(baseline: Rows) -> str:
     """Say how the best model fares against the baseline, and warn if it is not clearly better."""
-    criterion = leading_criterion(baseline)
-    best = max(group_rows(baseline, "criterion")[criterion], key=lambda row: row["gain"])
+    by_criterion = group_rows(baseline, "criterion")
+    criterion = leading_criterion(by_criterion)
+    best = max(by_criterion[criterion], key=lambda row: row["gain"])
     label, margin = CRITERIA[criterion].label, with_standard_error(best["gain"], best["gain_se"])
     for_whom = ""
     if best["participants"] > 1:

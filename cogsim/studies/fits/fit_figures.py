@@ -14,7 +14,7 @@ from cogsim.fitting.settings import Method
 from cogsim.models.drawing.shared_views import named_axis, reference_line
 from cogsim.studies.declaration import Declaration
 from cogsim.studies.fits.check_figures import draw_calibration, draw_checks
-from cogsim.studies.fits.fit_comparison import CRITERIA
+from cogsim.studies.fits.fit_comparison import CRITERIA, leading_criterion
 from cogsim.studies.plots import dodged_positions, points_with_error_bars, y_axis_for
 from cogsim.studies.tidy import Rows, Tidy, columns_of, group_rows, rows_of
 
@@ -164,7 +164,7 @@ def draw_confusion_matrix(rows: Rows) -> Figure:
 
     That is by the log evidence where there is one, and otherwise by BIC.
     """
-    criterion = "log_evidence" if "log_evidence" in rows[0] else "bic"
+    criterion = leading_criterion(rows[0])
     models = list(group_rows(rows, "generated_by"))
     counts = np.reshape(columns_of(rows, criterion), (len(models), -1))
     row, column = np.indices(counts.shape).reshape(2, -1)

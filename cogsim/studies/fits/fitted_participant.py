@@ -85,7 +85,7 @@ def model_fit(cell: FittedCell, fit: dict[str, Any], learner: int, index: int) -
         options = predictor.observed_in(session).astype(int).tolist()
         codes = dict(sorted(zip(session.response_texts, options, strict=True)))
     predictions = None
-    if predictor.simulator.orders != "given" or not predictor.is_trial_by_trial:
+    if not predictor.follows_the_trials:
         predictions = np.array(predictor.predict(fit["params"])[own])
     return ModelFit(
         name=cell.model,

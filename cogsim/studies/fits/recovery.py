@@ -25,7 +25,7 @@ from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.responses import Session
 from cogsim.studies.fits import fit_figures
-from cogsim.studies.fits.fit_comparison import CRITERIA
+from cogsim.studies.fits.fit_comparison import CRITERIA, leading_criterion
 from cogsim.studies.fits.fit_tables import summarise_fit
 from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
 from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
@@ -218,7 +218,7 @@ class Recovery:
 
 def verdict_on_confusion(counts: Rows) -> str:
     """Say how many of each model's simulated participants were fitted best by that model."""
-    criterion = "log_evidence" if "log_evidence" in counts[0] else "bic"
+    criterion = leading_criterion(counts[0])
     shares = []
     for name, rows in group_rows(counts, "generated_by").items():
         picks = {row["model"]: row[criterion] for row in rows}
