@@ -239,3 +239,8 @@ def column_as_text(table: Table, column: int) -> np.ndarray:
     if not levels:
         return to_texts(values)
     return np.array([*levels, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def natural_order(text: str) -> tuple[list[str | int], str]:
+    """Return a key for sorting texts that compares digits as numbers, so that "block 2" comes before "block 10"."""
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", text.lower()))], text

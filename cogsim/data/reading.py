@@ -234,7 +234,7 @@ def cells_in_files(paths: Sequence[Path], report: ReadReport) -> CellGrid | Tabl
     """
     if all(path.suffix.lower() in images.SUFFIXES for path in paths):
         return images.read_files(paths, report)
-    paths = sorted((path.absolute() for path in paths), key=images.natural_order)
+    paths = sorted((path.absolute() for path in paths), key=images.file_order)
     grids: dict[str, CellGrid] = {}
     for name, path in zip(images.short_names(paths), paths, strict=True):
         progress.report("Reading files", len(grids), len(paths))

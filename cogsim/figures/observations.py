@@ -89,7 +89,7 @@ class Observations:
     def _texts(self, heading: str) -> list[str]:
         table = self.table
         if heading in table.column_names:
-            return [table.text(row, table.column_names.index(heading)) for row in range(len(table))]
+            return table.texts(table.column_names.index(heading))
         if heading != names_heading(table):
             raise unknown_name_error(f"column of {table.source}", heading, headings_of(table))
         return list(table.row_names)

@@ -12,7 +12,6 @@ from cogsim.errors import InputError, plural, quoted_list
 from cogsim.fitting.baseline import Baseline
 from cogsim.fitting.fit_record import Fit, names_of, record_of, split_values
 from cogsim.fitting.likelihood import ResponseLikelihood
-from cogsim.fitting.maximum_likelihood import fitted_rule
 from cogsim.fitting.optimiser import search_from
 from cogsim.fitting.posteriors import Posteriors
 from cogsim.fitting.predictive_checks import SIMULATED_RESPONSE_SETS
@@ -62,7 +61,7 @@ class Fitter:
         likelihood = problem.likelihood
         problem.maximum, intervals = maximum_with_intervals(likelihood, problem.maximum)
         point = problem.maximum.point
-        predictions, rule_values = fitted_rule(likelihood, likelihood.answers, point)
+        predictions, rule_values = problem.fit_at_maximum()
         values = [*likelihood.space.numbers_at(point), *(rule_values[name] for name in likelihood.rule.free)]
         at_bound = [is_at_bound(likelihood, point, index) for index in range(len(point))]
         at_bound += [rule_values[name] in bounds for name, bounds in likelihood.rule.free.items()]

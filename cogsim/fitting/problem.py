@@ -46,6 +46,10 @@ class FittingProblem:
         """The best parameters that are known. Whatever finds better ones replaces it."""
         return maximise(self.likelihood, self.likelihood.answers, self.starts, self.predictor.settings.seed)
 
+    def fit_at_maximum(self) -> tuple[np.ndarray, dict[str, float]]:
+        """Return the model's predictions at the maximum, and the response rule's values there."""
+        return fitted_rule(self.likelihood, self.likelihood.answers, self.maximum.point)
+
     def folds_and_generator(self) -> tuple[np.ndarray, np.random.Generator]:
         """Return each response's fold, and a generator for sampling and for simulating responses.
 
@@ -58,7 +62,7 @@ class FittingProblem:
     def scores(self) -> dict[str, Any]:
         """Return what models are compared on: the keys "free", "pointwise", "held_out" and "counts" of a fit."""
         likelihood, predictor = self.likelihood, self.predictor
-        predictions, rule_values = fitted_rule(likelihood, likelihood.answers, self.maximum.point)
+        predictions, rule_values = self.fit_at_maximum()
         held_out = None
         if predictor.settings.folds:
             fold_of, _ = self.folds_and_generator()

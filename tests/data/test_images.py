@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import cogsim
-from cogsim.data.io.formats.images import natural_order, short_names
+from cogsim.data.io.formats.images import file_order, short_names
 from cogsim.output_folder import OutputFolder
 
 
@@ -63,7 +63,7 @@ def test_what_systems_leave_in_a_folder_is_passed_over(tmp_path):
 def test_names_do_not_depend_on_drives_or_on_the_order_of_listing():
     files = [PureWindowsPath(name) for name in ("C:/a/1.png", "C:/a/01.png", "D:/a/2.png")]
     for listing in (files, files[::-1]):
-        assert short_names(sorted(listing, key=natural_order)) == ["01", "1", "2"]
+        assert short_names(sorted(listing, key=file_order)) == ["01", "1", "2"]
 
 
 def test_another_format_under_an_images_name_is_refused(tmp_path):

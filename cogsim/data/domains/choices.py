@@ -32,9 +32,7 @@ def as_choice_matrix(data: Table) -> Table:
     """
     text_columns = [index for index, column in enumerate(data.columns) if column.levels]
     if len(text_columns) == 1 and not data.names:
-        data = replace(
-            data.without_columns(text_columns), names=tuple(data.text(row, text_columns[0]) for row in range(len(data)))
-        )
+        data = replace(data.without_columns(text_columns), names=tuple(data.texts(text_columns[0])))
     if len(data) != len(data.columns) or not 2 <= len(data) <= MAX_OPTIONS:
         raise InputError(
             f"Paired counts are a square table of 2 to {MAX_OPTIONS} options, row chosen over column, but "

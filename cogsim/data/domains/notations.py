@@ -38,7 +38,7 @@ def only_column(data: Table, contents: str) -> list[str]:
         raise InputError(
             f"{data.source} has {len(data.columns)} columns. Give one, of {contents}, and ignore the others."
         )
-    return [data.text(row, 0) for row in range(len(data))]
+    return data.texts(0)
 
 
 def flips_in(data: Table) -> np.ndarray:

@@ -49,7 +49,7 @@ def headings_used(table: Table, kind: str, learns_functions: bool) -> Collection
         and (texts := running_text.text_column(table))
     ):
         for index, column in enumerate(table.columns):
-            if column.levels and [table.text(row, index) for row in range(len(table))] == texts:
+            if column.levels and table.texts(index) == texts:
                 return [column.name]
         return []  # the texts are the rows' names
     if kind == "documents":

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -176,17 +176,23 @@ class SummaryRowDetector:
             if is_number(text) and np.isfinite(self.numbers[row, index])
         ]
         above = self.numbers[items.start : items.stop] if isinstance(items, range) else self.numbers[items]
+
+        @cache
+        def values_and_spread(index: int) -> tuple[np.ndarray, float]:
+            values = above[np.isfinite(above[:, index]), index]
+            with np.errstate(all="ignore"):
+                return values, float(np.std(values)) if len(values) else 0.0
+
         probabilities = [1.0]
         for statistic in STATISTICS:
             probability = 1.0
             for index in columns:
-                values = above[np.isfinite(above[:, index]), index]
+                values, spread = values_and_spread(index)
                 value = self.numbers[row, index]
                 if len(values) < MIN_ITEMS:
                     break
                 with np.errstate(all="ignore"):  # vast numbers overflow, and then match nothing
                     error = abs(statistic(values) - value)
-                    spread = np.std(values)
                 if not spread and value == values[0]:  # a constant column, such as the participant's number
                     continue
                 rounding = max(last_digit_value(self.cells[row, index]) / 2, 1e-12 * abs(value))

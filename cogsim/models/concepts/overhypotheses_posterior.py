@@ -60,7 +60,7 @@ class OverhypothesesLearner(OnePass[OverhypothesesState]):
     def __init__(self, data: Table, inputs: Inputs, params: OverhypothesesParams) -> None:
         super().__init__(data, inputs, params)
         if data.columns[0].name.casefold() == "bag":  # this column names the bags, even if it holds numbers
-            names = tuple(data.text(row, 0) for row in range(len(data)))
+            names = tuple(data.texts(0))
             self.data = data = replace(data.without_columns([0]), names=names)
         counts = tuples.counts_in(data, slice(None), "overhypotheses")
         self.params = params

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -88,7 +88,7 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         self.trials = shared_trials(data)
         self.params = params
         self.times = self.trials.times if uses_time else None
-        all_trials = table_for_learners(self.trials, binary, self.times, data.source)
+        all_trials = table_for_learners(self.trials, binary, uses_time, data.source)
         self.data = replace(data, names=all_trials.names)
         self.learners = [learner(all_trials.with_rows(rows), params) for rows in self.trials.rows]
         self.traces = {"prediction": "expected outcome"}
@@ -205,8 +205,9 @@ class ConditioningExperiment(OnePass[ExperimentState], Generic[Learner]):
         return joined
 
 
-def table_for_learners(trials: Trials, binary: bool, times: np.ndarray | None, source: str) -> Table:
-    """Return the trials as a table with a column for any `times`, one for each cue, and then one for the outcome.
+@lru_cache(maxsize=4)  # a fit builds the experiment on the same trials more than once
+def table_for_learners(trials: Trials, binary: bool, with_times: bool, source: str) -> Table:
+    """Return the trials as a table with a column of time if `with_times`, one for each cue, and one for the outcome.
 
     If `binary`, any value but 0 and 1 is refused. Otherwise a missing cue is refused. `source` says where the data came
     from, for error messages.
@@ -220,12 +221,13 @@ def table_for_learners(trials: Trials, binary: bool, times: np.ndarray | None, s
         *(Column(cue, categorical_if(binary)) for cue in trials.cues),
         Column(OUTCOME, categorical_if(binary), "label" if binary else ""),
     )
-    if times is not None:
-        cells, columns = np.column_stack([times, cells]), (Column(TIME, "time"), *columns)
+    if with_times and trials.times is not None:
+        cells, columns = np.column_stack([trials.times, cells]), (Column(TIME, "time"), *columns)
     return Table(cells, columns, tuple(trials.names), source=source)
 
 
-def notes_on_design(trials: Trials, binary: bool) -> list[str]:
+@lru_cache(maxsize=4)
+def notes_on_design(trials: Trials, binary: bool) -> tuple[str, ...]:
     """Return notes that tell the user how the design's test trials and cues are treated.
 
     `binary` says that the model takes cues as present or absent, so that an absent cue is evidence too.
@@ -236,7 +238,7 @@ def notes_on_design(trials: Trials, binary: bool) -> list[str]:
     group_meets_cue = np.array([np.nan_to_num(trials.x[rows]).any(0) for rows in trials.rows])
     if binary and (unmet := np.array(trials.cues)[~group_meets_cue.all(0)].tolist()):
         notes.append(f"In a group that never meets {quoted_list(unmet)}, that absence still counts as evidence.")
-    return notes + trials.doubts()
+    return (*notes, *trials.doubts())
 
 
 def combine_latent_states(seen: int, latent_states: list[Arrays]) -> Arrays:

@@ -83,7 +83,7 @@ class CategorisedObjects:
         self.test_bags = self.count_parts(self.test, notes)
         if self.test_bags.sum() > MAX_TOKENS:
             raise InputError(f"{test.source} has more than {MAX_TOKENS:,} parts.")
-        texts = [] if label is None else [test.text(row, label) for row in range(len(test))]
+        texts = [] if label is None else test.texts(label)
         self.test_categories = np.array([self.names.index(text) if text in self.names else -1 for text in texts], int)
 
     @property

@@ -1,13 +1,12 @@
 """The figures of a fit's predictive check, whole and split by the user's columns."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
+from cogsim.data.cells import natural_order
 from cogsim.figures import Axis, Figure, Line, Mark, Points, padded_limits
 from cogsim.figures.marks import error_bars
 from cogsim.fitting.predictive_checks import TENTHS, TRIAL_BINS
@@ -29,11 +28,6 @@ def draw_checks(checks: Rows) -> dict[str, Figure]:
     for number, split in enumerate(sorted(parts, key=natural_order), 1):
         figures[f"split-check-{number}"] = replace(draw_predictive_check(parts[split]), title=f"Check: {split}")
     return figures | with_shared_y_axis({name: each for name, each in figures.items() if name != "check"})
-
-
-def natural_order(text: str) -> list[Any]:
-    """Return a key that sorts texts with numbers in them as people would, so that "block 2" comes before "block 10"."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", text))]
 
 
 def with_shared_y_axis(figures: Mapping[str, Figure]) -> dict[str, Figure]:

@@ -16,7 +16,13 @@ from cogsim.studies.fits import fit_comparison, fit_figures, fit_tables
 from cogsim.studies.fits.fit_notes import note_on_predictions, warnings_on_fits
 from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
 from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
-from cogsim.studies.fits.participants import WHOLE_GROUP, check_before_fitting, predictor_of, subjects_in
+from cogsim.studies.fits.participants import (
+    WHOLE_GROUP,
+    check_before_fitting,
+    predictor_of,
+    search_spaces_of,
+    subjects_in,
+)
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import Tidy, tidy
@@ -40,8 +46,10 @@ class FitPlan:
             raise InputError("A fit needs a table of responses: give 'data' under [responses].")
         subjects, notes = subjects_in(study)
         first, scale = next(iter(subjects.values())), scale_of_responses(study)
+        spaces = search_spaces_of(study, first)
         check_before_fitting(study, first)
-        return cls(study, subjects, notes, scale, check_method(study, first, len(subjects), scale))
+        check_method(study, first, spaces, len(subjects), scale)
+        return cls(study, subjects, notes, scale, sum(len(space.free) for space in spaces.values()))
 
     @cached_property
     def cells(self) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Dividing fits into pieces of work by a study's method, and setting up what does them, for fits and recovery alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,8 +13,9 @@ from cogsim.fitting.fit_record import Fit
 from cogsim.fitting.fits import MIN_GROUP_SIZE, Fitter, too_few_for_a_group
 from cogsim.fitting.priors import ResponseScale, priors_of_model, priors_of_rule
 from cogsim.fitting.responses import Session
+from cogsim.fitting.search_space import SearchSpace
 from cogsim.fitting.settings import Method
-from cogsim.studies.fits.participants import predictor_of, predictors_with_options
+from cogsim.studies.fits.participants import predictors_with_options
 from cogsim.studies.study import Study
 from cogsim.studies.workers import PIECE_PROGRESS, Failure
 
@@ -57,15 +58,16 @@ def scale_of_responses(study: Study) -> ResponseScale:
     return ResponseScale(size, float(np.nanstd(answers)) or size)
 
 
-def check_method(study: Study, first: Sequence[Session], subject_count: int, scale: ResponseScale) -> int:
+def check_method(
+    study: Study, first: Sequence[Session], spaces: Mapping[str, SearchSpace], subject_count: int, scale: ResponseScale
+) -> None:
     """Raise InputError if the study's priors, held values or method do not suit its models and participants.
 
-    `first` holds the data of the first subject. Return how many numbers are fitted, over all the models.
+    `first` holds the data of the first subject, and `spaces` each model's free numbers.
     """
     declared = study.declared
     if declared.method == "hierarchical" and subject_count < MIN_GROUP_SIZE:
         raise InputError(too_few_for_a_group(subject_count))
-    spaces = {name: predictor_of(study, name, first).space for name in declared.models}
     for name, space in spaces.items():
         priors_of_model(space, declared.models[name].priors)
     if declared.responses.hold or declared.responses.priors or declared.responses.rule_params:
@@ -75,4 +77,3 @@ def check_method(study: Study, first: Sequence[Session], subject_count: int, sca
             if unknown := declared.responses.priors.keys() - rule.free.keys():
                 raise unknown_name_error(f"free parameter of the rule '{predictor.rule_name}'", min(unknown), rule.free)
             priors_of_rule(rule, declared.responses.priors, scale)
-    return sum(len(space.free) for space in spaces.values())

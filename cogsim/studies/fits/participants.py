@@ -57,6 +57,11 @@ def shared_sessions(
     return sessions_in(ResponseColumns(table), conditions, check_by)
 
 
+def search_spaces_of(study: Study, first: Sequence[Session]) -> dict[str, SearchSpace]:
+    """Return each model's free numbers, given the `first` subject's data. Raise InputError if one cannot be fitted."""
+    return {model: predictor_of(study, model, first).space for model in study.declared.models}
+
+
 def check_before_fitting(study: Study, first: Sequence[Session]) -> None:
     """Raise InputError for a mistake in the study or in the coding of its responses.
 
@@ -65,8 +70,6 @@ def check_before_fitting(study: Study, first: Sequence[Session]) -> None:
     """
     responses = study.declared.responses
     answers = first[0].answers
-    for model in study.declared.models:
-        predictor_of(study, model, first)
     if study.declared.kind == "fit" and answers is not None:
         for _, options in predictors_with_options(study, first):
             check_responses(answers.columns[0], first[0].distinct_responses, options, responses.rule)

@@ -19,7 +19,6 @@ from cogsim.engine.response_rules import RuleValues
 from cogsim.errors import InputError
 from cogsim.figures import Figure
 from cogsim.fitting.learners import MAX_LEARNERS, LearnerSimulator
-from cogsim.fitting.maximum_likelihood import fitted_rule
 from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.problem import FittingProblem
@@ -29,7 +28,7 @@ from cogsim.studies.fits.fit_comparison import CRITERIA, leading_criterion
 from cogsim.studies.fits.fit_tables import summarise_fit
 from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
 from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
-from cogsim.studies.fits.participants import check_before_fitting, predictor_of, subjects_in
+from cogsim.studies.fits.participants import check_before_fitting, predictor_of, search_spaces_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import Rows, columns_of, group_rows, rows_of, tidy
@@ -56,13 +55,13 @@ class Recovery:
             subjects = [[Session("", name) for name in declared.conditions]]
         else:
             raise InputError("Recovery needs trials to simulate: give data, or a table of responses.")
+        spaces, scale = search_spaces_of(study, subjects[0]), scale_of_responses(study)
         check_before_fitting(study, subjects[0])
-        scale = scale_of_responses(study)
-        free_count = check_method(study, subjects[0], declared.participants, scale)
+        check_method(study, subjects[0], spaces, declared.participants, scale)
         real_rules = {}
         if declared.responses.data and not study.first_release_defaults:
             real_rules = {model: median_rule(study, model, subjects) for model in declared.models}
-        return cls(study, subjects, scale, free_count, real_rules)
+        return cls(study, subjects, scale, sum(len(space.free) for space in spaces.values()), real_rules)
 
     @cached_property
     def cells(self) -> list[tuple[str, int, str]]:
@@ -241,6 +240,6 @@ def median_rule(study: Study, model: str, subjects: Sequence[Sequence[Session]])
             if predictor.rule.free.keys() <= responses.rule_params.keys():
                 return {}
             problem = FittingProblem.of(predictor, predictor.observed())
-            fitted.append(fitted_rule(problem.likelihood, problem.likelihood.answers, problem.maximum.point)[1])
+            fitted.append(problem.fit_at_maximum()[1])
     names = fitted[0] if fitted else ()
     return {name: median(values[name] for values in fitted if name in values) for name in names}

@@ -77,7 +77,7 @@ def have_same_cells(table: Table, first: int, second: int) -> bool:
     """True if two columns read the same on every row, and are empty on the same rows."""
     if not (table.columns[first].levels or table.columns[second].levels):
         return np.array_equal(table.values[:, first], table.values[:, second], equal_nan=True)
-    return all(table.text(row, first) == table.text(row, second) for row in range(len(table)))
+    return table.texts(first) == table.texts(second)
 
 
 def are_one_to_one(structure: TrialStructure, first: int, second: int) -> bool:

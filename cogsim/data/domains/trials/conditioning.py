@@ -1,7 +1,7 @@
 """Reads a table of conditioning trials into arrays of cues and outcomes, with each trial's group and phase."""
 
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import compress
 
 import numpy as np
@@ -187,16 +187,7 @@ class Trials:
             return ["with no cue" if np.isnan(y) else f"outcome {y:g}" for y in self.y.tolist()]
         is_present = (self.x != 0) & ~np.isnan(self.x)
         signs = np.where(np.isnan(self.y), "", np.where(self.y != 0, "+", "-"))
-        return list(map(cache(self._trial_type), map(tuple, is_present.tolist()), signs.tolist()))
-
-    def _trial_type(self, is_present: tuple[bool, ...], sign: str) -> str:
-        """Write one trial in shorthand such as 'AB+ in X', given which cues it has and its outcome's `sign`."""
-        present = list(compress(self.cues, is_present))
-        cues = [cue for cue in present if not cue.startswith(CONTEXT_PREFIX)]
-        contexts = [cue for cue in present if cue.startswith(CONTEXT_PREFIX)]
-        can_omit_spaces = all(map(str.isalpha, cues)) and cues_in("".join(cues)) == cues
-        compound = "".join(cues) if can_omit_spaces else " ".join(cues)
-        return " ".join([compound + sign, *contexts]).strip()
+        return list(map(partial(trial_type, tuple(self.cues)), map(tuple, is_present.tolist()), signs.tolist()))
 
     @cached_property
     def names(self) -> list[str]:
@@ -218,6 +209,17 @@ class Trials:
         """
         if wrong.any():
             self.data.with_columns([*self.cue_columns, self.outcome]).refuse_cells(wrong, needs)
+
+
+@lru_cache(maxsize=1024)  # an experiment has few types of trial, which every participant meets
+def trial_type(all_cues: tuple[str, ...], is_present: tuple[bool, ...], sign: str) -> str:
+    """Write one trial in shorthand such as 'AB+ in X', given which of the cues it has and its outcome's `sign`."""
+    present = list(compress(all_cues, is_present))
+    cues = [cue for cue in present if not cue.startswith(CONTEXT_PREFIX)]
+    contexts = [cue for cue in present if cue.startswith(CONTEXT_PREFIX)]
+    can_omit_spaces = all(map(str.isalpha, cues)) and cues_in("".join(cues)) == cues
+    compound = "".join(cues) if can_omit_spaces else " ".join(cues)
+    return " ".join([compound + sign, *contexts]).strip()
 
 
 @lru_cache(maxsize=32)

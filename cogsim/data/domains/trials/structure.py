@@ -26,6 +26,7 @@ class TrialStructure:
         self.table = table
         self.learner_columns = list(learner_columns)
         self.codes = cache(self._codes)
+        self._groups = cache(self._find_groups)
 
     def _codes(self, column: int) -> np.ndarray:
         """Return each row's index among the sorted distinct values of the column."""
@@ -33,10 +34,16 @@ class TrialStructure:
 
     def groups(self, columns: Sequence[int]) -> np.ndarray:
         """Return a group number for each row, which is the same for rows that agree in all these columns."""
-        groups = np.zeros(len(self.table), dtype=np.int64)
-        for codes in map(self.codes, columns):
-            groups = np.unique(groups * (codes.max() + 1) + codes, return_inverse=True)[1]
-        return groups
+        return self._groups(*columns)
+
+    def _find_groups(self, *columns: int) -> np.ndarray:
+        if not columns:
+            return np.zeros(len(self.table), dtype=np.int64)
+        *others, last = columns
+        codes = self.codes(last)
+        if not others:
+            return codes
+        return np.unique(self.groups(others) * (codes.max() + 1) + codes, return_inverse=True)[1]
 
     def count_distinct(self, columns: Sequence[int]) -> int:
         """Return the number of distinct combinations of values in these columns."""

@@ -121,7 +121,7 @@ def split_into_lines(text: str, separator: str, source: str) -> list[SourceLine]
         if len(lines) % 4096 == 0:
             progress.report("Reading lines")
         line_breaks = reader.line_num - (lines[-1].number if lines else 0) - 1
-        lines.append(SourceLine(reader.line_num, [cell.strip() for cell in row], line_breaks))
+        lines.append(SourceLine(reader.line_num, list(map(str.strip, row)), line_breaks))
     if lines[-1].cells:  # the empty line that was appended above ended up inside a quoted cell
         start = lines[-2].number + 1 if lines[1:] else 1
         raise InputError(f"Line {start} of {source} opens a quotation mark that is never closed.")

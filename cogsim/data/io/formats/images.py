@@ -1,6 +1,5 @@
 """Reading images, as levels from 0 (black) to 1 (white). They are inverted, thresholded and resized, in that order."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -11,6 +10,7 @@ import numpy as np
 
 from cogsim import progress
 from cogsim.data import limits
+from cogsim.data.cells import natural_order
 from cogsim.data.io.report import ReadReport, translating_parse_errors
 from cogsim.data.resizing import resized
 from cogsim.data.table import Table, from_images
@@ -36,7 +36,7 @@ def read_files(files: Sequence[Path], report: ReadReport) -> Table:
     report.accept_options(*OPTIONS, "colour")
     if len({file.parent for file in files}) > 1:
         report.accept_options("folders")
-    files = sorted((file.absolute() for file in files), key=natural_order)
+    files = sorted((file.absolute() for file in files), key=file_order)
     images: list[np.ndarray] = []
     names: list[str] = []
     folders: list[str] = []
@@ -88,13 +88,9 @@ def check_size(report: ReadReport, count: int, size: Sequence[int], colour: bool
         )
 
 
-def natural_order(file: PurePath) -> tuple[list[str | int], str]:
-    """Return a key for sorting paths that compares digits as numbers, so that 2.png comes before 10.png.
-
-    The order is the same on every system, however it stores accents or lists a folder.
-    """
-    name = printable_name(file.as_posix())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", name.lower()))], name
+def file_order(file: PurePath) -> tuple[list[str | int], str]:
+    """Return a key that sorts paths in natural order, alike on every system, however it stores accents."""
+    return natural_order(printable_name(file.as_posix()))
 
 
 def short_names(

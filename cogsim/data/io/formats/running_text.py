@@ -47,7 +47,7 @@ def is_plain(data: Table) -> bool:
 
 def write(data: Table) -> str | None:
     """Return a table as editable text with one row on each line, or None if it holds more than lines of text."""
-    return "\n".join(data.text(row, 0) for row in range(len(data))) if is_plain(data) else None
+    return "\n".join(data.texts(0)) if is_plain(data) else None
 
 
 def is_running_text(text: str, report: ReadReport, may_be_prose: bool) -> bool:
@@ -100,7 +100,7 @@ def text_column(data: Table) -> list[str] | None:
     column of distinct texts for names.
     """
     indices = [index for index, column in enumerate(data.columns) if column.levels and column.role != "label"]
-    candidates = [[data.text(row, index) for row in range(len(data))] for index in indices]
+    candidates = [data.texts(index) for index in indices]
     if len(candidates) == len(data.columns) == 1 and not any(" " in name for name in data.names):
         return candidates[0]
     if data.names_heading.casefold() not in ("name", "title", "item", "stimulus"):
