@@ -6,9 +6,9 @@ Every label is plain text, so a name in the user's data is never read as markup.
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
-from typing import Any
+from typing import Any, Literal
 
-from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtCore import QItemSelectionModel, QRect, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QEnterEvent,
@@ -22,6 +22,7 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
+    QAbstractItemView,
     QAbstractSpinBox,
     QBoxLayout,
     QComboBox,
@@ -188,6 +189,16 @@ def signals_blocked(widget: QWidget) -> Iterator[None]:
         yield
     finally:
         widget.blockSignals(was_blocked)
+
+
+def select_only(view: QAbstractItemView, row: int, column: int, whole: Literal["cell", "row", "column"]) -> None:
+    """Make this cell the current one, and select just it, or its whole row or column.
+
+    The view's own methods would toggle or extend the selection if the user happened to be holding Ctrl or Shift.
+    """
+    flags = QItemSelectionModel.SelectionFlag
+    extent = {"cell": flags.NoUpdate, "row": flags.Rows, "column": flags.Columns}[whole]
+    view.selectionModel().setCurrentIndex(view.model().index(row, column), flags.ClearAndSelect | extent)
 
 
 def show_number(box: QSpinBox, value: int, maximum: int | None = None) -> None:

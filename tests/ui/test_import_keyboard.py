@@ -1,5 +1,6 @@
 """The import dialog can be worked with the keyboard alone."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
@@ -33,3 +34,14 @@ def test_the_import_dialog_is_worked_by_keyboard_alone(user, tmp_path):
     press(*[Key.Key_Tab] * 4, Key.Key_Return)
     user.wait(lambda: user.data.column_names == ("x", "y"))
     assert user.data.values.tolist() == [[2.5, 3], [3.5, 5]]
+
+
+def test_the_first_column_is_selected_even_if_ctrl_is_still_held_as_the_dialog_opens(user, tmp_path):
+    (tmp_path / "a.csv").write_text("x,item_id,y\n1.5,101,2\n2.5,102,3\n3.5,103,5\n", "utf-8")
+    QTest.keyPress(user.window.windowHandle(), Key.Key_Control, Qt.KeyboardModifier.ControlModifier)
+    user.window.open_paths([tmp_path / "a.csv"])
+    dialog = user.window.opener.dialog
+    user.wait(dialog.isVisible)
+    was_held = QApplication.keyboardModifiers() == Qt.KeyboardModifier.ControlModifier
+    QTest.keyRelease(dialog.windowHandle(), Key.Key_Control)
+    assert was_held and dialog.file_preview.selection().headings == ["x"] and dialog.panel.isVisible()

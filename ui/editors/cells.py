@@ -24,6 +24,7 @@ from cogsim.ui.widgets import (
     copy_text,
     label,
     menu_button,
+    select_only,
     set_text_or_hide,
     small_button,
     tooltip,
@@ -209,7 +210,7 @@ class CellEditor(QWidget):
     def _follow_selection(self, selected_row: int | None) -> None:
         """Select the row of the stimulus that was selected in another view."""
         if selected_row is not None and selected_row != self.grid.currentIndex().row():
-            self.grid.selectRow(selected_row)
+            select_only(self.grid, selected_row, max(self.grid.columnAt(0), 0), "row")
 
     def _clear(self) -> None:
         rows, columns = self._selected_cells()
@@ -229,7 +230,7 @@ class CellEditor(QWidget):
 
     def _add_row(self) -> None:
         self._edit("add a row", lambda table: table.with_new_rows(np.full((1, len(table.columns)), np.nan)))
-        self.grid.setCurrentIndex(self._table_model.index(self._table_model.rowCount() - 1, 0))
+        select_only(self.grid, self._table_model.rowCount() - 1, 0, "cell")
         self.grid.setFocus()
 
     def _add_column(self) -> None:
@@ -264,7 +265,7 @@ class CellEditor(QWidget):
 
     def _show_column_menu(self, position: QPoint) -> None:
         if (index := self.grid.horizontalHeader().logicalIndexAt(position)) >= 0:
-            self.grid.selectColumn(index)
+            select_only(self.grid, max(self.grid.rowAt(0), 0), index, "column")
             self.menu.popup(self.grid.horizontalHeader().mapToGlobal(position))
 
     def _fill_menu(self) -> None:

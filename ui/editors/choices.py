@@ -19,6 +19,7 @@ from cogsim.data.table import Table
 from cogsim.errors import InputError
 from cogsim.ui.editors.cells import ButtonSpecs, CellEditor, CellTableModel, DataRole, ModelIndex
 from cogsim.ui.editors.stimuli import StimulusDocument
+from cogsim.ui.widgets import select_only
 
 INPUTS_BY_OPTION = ("aspects", "tree")  # the model's further inputs that have one row for each option
 TableChange = Callable[[Table], Table]
@@ -179,4 +180,4 @@ class AspectEditor(OptionEditor):
     def _add_column(self) -> None:
         column = Column(next_numbered_name("aspect", self.table.column_names), "categorical")
         self._edit("add an aspect", lambda table: table.with_new_column(column).with_cells(slice(None), -1, 0))
-        self.grid.setCurrentIndex(self._table_model.index(0, self._table_model.columnCount() - 1))
+        select_only(self.grid, 0, self._table_model.columnCount() - 1, "cell")

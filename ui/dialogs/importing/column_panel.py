@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
@@ -84,8 +85,9 @@ class ColumnPanel(QWidget):
         )
         self.keep_all = small_button("Keep all", "", lambda: self.rows_chosen.emit(self._listed_values, []))
         self._listed_values: list[str] = []  # the distinct values that are listed
-        # The id of the cells and the heading that the list was made from.
-        self._listed_column: tuple[int, str] | None = None
+        # The cells and the heading that the list was made from.
+        self._listed_cells: np.ndarray | None = None
+        self._listed_heading = ""
         self._lay_out()
         self.role.activated.connect(lambda: self.role_chosen.emit(self.role.currentData()))
         self.kind.activated.connect(lambda: self.kind_chosen.emit(self.kind.currentData()))
@@ -165,8 +167,8 @@ class ColumnPanel(QWidget):
     def _show_values(self, excerpt: TablePreview, index: int, options: ReadOptions) -> None:
         """List one column's distinct values, with a tick on those that are kept and the meaning of each code."""
         heading = excerpt.headings[index]
-        if self._listed_column != (id(excerpt.cells), heading):
-            self._listed_column = id(excerpt.cells), heading
+        if self._listed_cells is not excerpt.cells or self._listed_heading != heading:
+            self._listed_cells, self._listed_heading = excerpt.cells, heading
             self._list_values(Counter(as_texts(excerpt.cells[:, index])))
         self._values_section.setVisible(bool(self._listed_values))
         self._values_help.show()
@@ -189,7 +191,7 @@ class ColumnPanel(QWidget):
     def _list_values(self, counts: Counter[str]) -> None:
         """Rebuild the list from each value's count, or say that there are too many values to list."""
         few_enough = len(counts) <= MAX_LISTED_VALUES
-        self._listed_values = sorted(counts, key=in_natural_order) if few_enough else []
+        self._listed_values = sorted(counts, key=numbers_first) if few_enough else []
         instructions = f"Untick a value to drop its rows. Type beside a code what it means, or {MISSING} for no value."
         self._values_help.setText(
             instructions if few_enough else f"It has {len(counts):,} different values, too many to list."
@@ -255,7 +257,7 @@ def offer_with_common_value(choice: DropDown, titles: Mapping[str, str], current
         choice.setCurrentIndex(-1)
 
 
-def in_natural_order(text: str) -> tuple[bool, float, str]:
+def numbers_first(text: str) -> tuple[bool, float, str]:
     """Return a sort key that puts numbers first, in numerical order, and then other text, alphabetically."""
     if is_number(text):
         return False, to_number(text) or 0, text

@@ -16,7 +16,7 @@ from cogsim.figures.short_names import shortened
 from cogsim.session.importing.option_changes import ColumnSelection
 from cogsim.ui.editors.cells import ROOT_INDEX, DataRole, ModelIndex
 from cogsim.ui.shell.theme import Theme
-from cogsim.ui.widgets import column, label, signals_blocked, tooltip
+from cogsim.ui.widgets import column, label, select_only, signals_blocked, tooltip
 
 MAX_CELL_LENGTH = 200  # characters
 MAX_HEADING_LENGTH = 24  # characters
@@ -163,7 +163,7 @@ class FilePreview(QWidget):
 
     def select(self, index: int) -> None:
         """Select the column at this index, and scroll to it."""
-        self.grid.setCurrentIndex(self.rows.index(0, index))
+        select_only(self.grid, 0, index, "column")
         self.grid.scrollTo(self.rows.index(0, index))
 
     def show_excerpt(
