@@ -16,8 +16,6 @@ from cogsim.data import reading
 from cogsim.data.table import Table
 from cogsim.engine.playback import finish_sweep
 from cogsim.engine.protocol import Model
-from cogsim.engine.setup import Setup
-from cogsim.engine.storage import project
 from cogsim.errors import InputError
 from cogsim.figures.export import embed_recipe
 from cogsim.lessons.lesson import LESSON_SUFFIX
@@ -25,7 +23,6 @@ from cogsim.output_folder import PROJECT_SUFFIX
 from cogsim.resources import FOLDER
 from cogsim.session.compatible_models import CompatibleModels
 from cogsim.session.faults import InternalError
-from cogsim.session.importing.attempt import ReadAttempt
 from cogsim.session.model_search import SearchHit
 from cogsim.session.snapshot import Snapshot
 from cogsim.session.workbench import Workbench
@@ -60,6 +57,7 @@ from cogsim.ui.shell.presenting import Presenter
 from cogsim.ui.shell.project_file import ProjectFile
 from cogsim.ui.shell.shelf_actions import ShelfActions
 from cogsim.ui.shell.start.page import StartPage
+from cogsim.ui.shell.study_runs import StudyRuns
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.widgets import available_screen_size, column, on_wayland, row, splitter
@@ -123,6 +121,7 @@ class Window(QMainWindow):
         self.opener = StimulusOpener(self, self.worker, self.stimuli, self.banner, self.theme)
         self.methods_and_scripts = MethodsAndScripts(self, self.worker, self.transport, self.board, self.status)
         self.figure_reopener = FigureReopener(self, dialog_parent=self, rerun_action=actions["rerun figure"])
+        self._study_runs = StudyRuns(self)
         self.demonstrator = Demonstrator(self)
         self.lessons = LessonPlayer(self, self.demonstrator, LessonBar(self.menus.submenus["lessons"]))
         self.lesson_maker = LessonMaker(self, self.lessons)
@@ -153,7 +152,7 @@ class Window(QMainWindow):
         from cogsim.ui.studies.replications import ReplicationsWindow
 
         gallery = ReplicationsWindow(self.theme, self)
-        gallery.run_chosen.connect(self._open_replication)
+        gallery.run_chosen.connect(self._study_runs.open_replication)
         gallery.figure_chosen.connect(self.figures.take)
         self.leaving.connect(gallery.background.finish)
         return gallery
@@ -164,8 +163,8 @@ class Window(QMainWindow):
         from cogsim.ui.studies.window import StudiesWindow
 
         studies = StudiesWindow(self.worker, self.theme, self)
-        studies.run_opener.run_chosen.connect(self._open_study_run)
-        studies.run_opener.participant_chosen.connect(self._open_participant)
+        studies.run_opener.run_chosen.connect(self._study_runs.open_run)
+        studies.run_opener.participant_chosen.connect(self._study_runs.open_participant)
         studies.outcome.figure_chosen.connect(self.figures.take)
         self.leaving.connect(studies.finish)
         return studies
@@ -262,12 +261,12 @@ class Window(QMainWindow):
         self.presenter.examples.set_chosen.connect(self.shelf.take)
         self.shelf.announced.connect(self.status.announce)
         self.shelf.changed.connect(lambda: self.project_file.note_change(own=True))
-        self.shelf.changed.connect(self._prepare_for_another_run)
+        self.shelf.changed.connect(self.prepare_for_another_run)
         self.stimuli.replaced.connect(self._forget_file_unless_shelved)
         self.model_menu.chosen.connect(self.switch_model)
         self.sidebar.examples.chosen.connect(self.opener.open_example)
         self.presenter.examples.chosen.connect(self.opener.open_example)
-        self.opener.responses_opened.connect(self._fit_responses)
+        self.opener.responses_opened.connect(self._study_runs.fit_responses)
         self.opener.compatible_models_found.connect(self.show_start_page)
         for signal in (self.stimuli.replaced, self.stimuli.run_added, self.stimuli.undone, self.transport.moved):
             signal.connect(self.show_workbench)
@@ -299,7 +298,7 @@ class Window(QMainWindow):
         self.worker.settling_ended.connect(self.status.announce)
         self.interventions.changed.connect(lambda: self.project_file.note_change(own=True))
         self.project_file.announced.connect(self.status.announce)
-        self.project_file.opened.connect(self._prepare_for_another_run)
+        self.project_file.opened.connect(self.prepare_for_another_run)
         self.opener.opened.connect(self.project_file.note_change)
         self.opener.opened.connect(self.tools.deselect)
         self.timeline.burn_chosen.connect(lambda: self.project_file.note_change())
@@ -312,7 +311,7 @@ class Window(QMainWindow):
     def switch_model(self, model: Model) -> None:
         """Pause, and make `model` the current one. Each model keeps its own stimuli and run."""
         self.transport.play(False)
-        self._prepare_for_another_run()
+        self.prepare_for_another_run()
         self.worker.submit(lambda work: work.switch(model))
 
     def start_drawing(self) -> None:
@@ -390,7 +389,7 @@ class Window(QMainWindow):
             message = f"The run has ended ({self.snapshot.run.whereabouts}), so there is no step left to make."
             self.banner.tell(message, {"Start again": self.transport.restart})
 
-    def _prepare_for_another_run(self) -> None:
+    def prepare_for_another_run(self) -> None:
         """Prepare for another run: deselect the drawing tool, hide the banner and leave the start page."""
         self.tools.deselect()
         self.banner.hide()
@@ -422,44 +421,6 @@ class Window(QMainWindow):
         if not control.live:
             self.stimuli.make_undoable(f"change the {control.label}")
         self.worker.submit(change, f"set {', '.join(changes)}", announce_restart, refused)
-
-    def _fit_responses(self, responses: ReadAttempt) -> None:
-        """Open a table of people's responses in the window of studies, where models can be fitted to it."""
-        self.studies.fit_responses(responses)
-        news = f"{responses.source.name} holds people's responses, so it was opened in Studies, to fit models to."
-        self.banner.tell(news, {"Read it another way…": self.opener.read_again})
-
-    def _open_study_run(self, setup: Setup, sweeps: int) -> None:
-        """Open one of a study's runs in the main window, and advance it by the study's number of sweeps."""
-        self._prepare_for_another_run()
-        self.stimuli.add_run("open a study's run", project.ProjectEntry(setup))
-        self.project_file.note_change()
-        self.worker.submit(lambda work: work.workspace.active_run.sweep(sweeps))
-        self.studies.hide()
-        self.activateWindow()
-        self.status.announce(
-            "This is the study's run. Ctrl+T returns to the study, and Ctrl+Shift+B shows your other runs."
-        )
-
-    def _open_participant(self, entry: project.ProjectEntry) -> None:
-        """Open a participant of a fit in the main window, ready to be stepped through."""
-        self._prepare_for_another_run()
-        self.stimuli.open_participant(entry)
-        self.board.show_all_panes()
-        self.board.take_focus()
-        self.project_file.note_change()
-        self.studies.hide()
-        self.activateWindow()
-        label = entry.setup.participant and entry.setup.participant.label
-        called = f", called '{label}' in figures" if label else ""
-        self.status.announce(f"This is {entry.stimuli_name}{called}. Step or Play. Ctrl+T returns to the study.")
-
-    def _open_replication(self, setup: Setup) -> None:
-        """Open one of a replication's runs in the main window, ready to be stepped through."""
-        self.opener.open_setup("open a replication", setup)
-        self.gallery.hide()
-        self.activateWindow()
-        self.status.announce("Step or Play. Ctrl+G returns to the replications, and Ctrl+Z to this model's stimuli.")
 
     def _show_snapshot(self, snapshot: Snapshot) -> None:
         """Update every panel from the latest copy of the run's state and figures that the worker thread has sent."""

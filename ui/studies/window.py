@@ -18,13 +18,11 @@ from cogsim.engine.posterior import summary_if_any
 from cogsim.engine.setup import Setup
 from cogsim.errors import InputError, plural, quoted_list
 from cogsim.recent_files import remember_data
-from cogsim.session.importing.attempt import ReadAttempt, try_reading
-from cogsim.session.importing.first_reading import read_and_guess
+from cogsim.session.importing.attempt import ReadAttempt
 from cogsim.session.response_tables import (
     ResponsesOverview,
     holds_responses,
     overview_of_responses,
-    read_study_responses,
     responses_section,
 )
 from cogsim.session.study_files import (
@@ -48,10 +46,10 @@ from cogsim.ui.dialogs.importing.dialog import ImportDialog
 from cogsim.ui.dialogs.output_folders import write_into
 from cogsim.ui.panels.status import Banner
 from cogsim.ui.shell.background import BackgroundRunner
-from cogsim.ui.shell.settings import remembered_columns
 from cogsim.ui.shell.theme import Theme
 from cogsim.ui.shell.worker import Worker
 from cogsim.ui.studies.form import QUESTIONS, StudyForm
+from cogsim.ui.studies.responses_reading import ResponsesReader
 from cogsim.ui.studies.results_panel import WELCOME_MESSAGE, ResultsPanel
 from cogsim.ui.studies.run_opening import RunOpener
 from cogsim.ui.widgets import (
@@ -75,7 +73,6 @@ SLOW_RECOVERY_MESSAGE = (
     "likelihood is far quicker. The fit stays under Earlier."
 )
 FEW_LEARNERS = 4  # for a first comparison, which should not take long
-RESPONSE_CONTENTS = ("conditioning", "categories", "functions", "items")
 MAX_EARLIER_STUDIES = 8  # how many earlier studies keep their results in the Earlier menu
 
 
@@ -94,11 +91,10 @@ class StudiesWindow(QWidget):
         self.outcome = ResultsPanel(theme)
         self.banner = Banner()
         self.background = BackgroundRunner(PROGRESS_LABEL, self)
-        self.preparation = BackgroundRunner(
-            PROGRESS_LABEL, self
-        )  # reads responses, and finds the models that suit a study
+        self.preparation = BackgroundRunner(PROGRESS_LABEL, self)  # reads responses, and finds the models that suit
         self.run_opener = RunOpener(self.banner, self)
         self.import_dialog = ImportDialog(worker, theme, self)
+        self._responses_reader = ResponsesReader(self.form, self.import_dialog, self.banner, self.preparation, self)
         self.examples = QMenu(self)
         self.earlier_menu = QMenu(self)
         self._earlier_button = menu_button("Earlier", "The last few studies, with their results", self.earlier_menu)
@@ -149,10 +145,7 @@ class StudiesWindow(QWidget):
         self.run_button.clicked.connect(self._run_or_cancel)
         self.background.progressed.connect(self._show_progress)
         self.form.conditions.stimuli_wanted.connect(partial(self._with_workbench_setup, self._add_stimuli))
-        self.form.responses_wanted.connect(self._choose_responses)
-        self.import_dialog.import_accepted.connect(self._use_responses)
-        self.form.folder_wanted.connect(self._choose_folder)
-        self.form.columns_wanted.connect(self._ask_about_columns)
+        self._responses_reader.accepted.connect(self._use_responses)
         self.outcome.run_chosen.connect(self.run_opener.open)
         self.run_opener.stimuli_sent.connect(self._note_stimuli_as_seen)
         self.outcome.methods.clicked.connect(self._copy_methods)
@@ -299,7 +292,7 @@ class StudiesWindow(QWidget):
         """
         if holds_responses(setup.data):
             self._start_fit(setup)
-            self._open_responses(reading.DataSource(data=setup.data))
+            self._responses_reader.open(reading.DataSource(data=setup.data))
         else:
             self._show_fields(study_of(setup), Path())
             self._clear_results()
@@ -346,54 +339,6 @@ class StudiesWindow(QWidget):
     def _choose_file(self) -> None:
         if paths := ask_what_to_open(self, "Open a study", [".toml"]):
             self.open(paths[0])
-
-    def _choose_responses(self) -> None:
-        if paths := ask_what_to_open(self, "Open the responses", reading.SUFFIXES):
-            self._open_responses(reading.DataSource(paths))
-
-    def _choose_folder(self) -> None:
-        if folder := ask_for_folder(self, "Open a folder with a file for each participant"):
-            self._open_responses(reading.DataSource([folder]))
-
-    def _open_responses(self, source: reading.DataSource) -> None:
-        """Read people's responses from a file or pasted text, for use in the study.
-
-        The import choices made for an earlier file with the same headings are reused. Failing that, the columns are
-        read for the task that the study's models perform, if it is known.
-        """
-
-        def read() -> ReadAttempt:
-            first = read_and_guess(source, {}, remembered, wants_responses=True)
-            if task is None or first.recalled_from:
-                return first
-            return try_reading(source, first.given, task, cells=first.cells)
-
-        remembered = remembered_columns()
-        task = self.form.task()
-        self._read_responses(read, always_ask=False)
-
-    def _ask_about_columns(self) -> None:
-        """Open the import dialog on the study's responses, so that the user can say what their columns are."""
-        if "data" in (fields := self.form.responses):
-            self._read_responses(partial(read_study_responses, fields, self.form.task()), always_ask=True)
-
-    def _read_responses(self, read: Callable[[], ReadAttempt], always_ask: bool) -> None:
-        """Call `read` in the background, and use the responses that it returns.
-
-        The import dialog is opened first if anything about them is in doubt, or if `always_ask` is true.
-        """
-
-        def consider(first: ReadAttempt) -> None:
-            self.banner.hide()
-            if first.problem and not first.adjustable:
-                self.banner.tell(first.problem)
-            elif always_ask or first.needs_review:
-                self.import_dialog.open_on(first, RESPONSE_CONTENTS)
-            else:
-                self._use_responses(first)
-
-        self.banner.tell("Reading the responses…")
-        self.preparation.start(read, consider, self.banner.tell)
 
     def _use_responses(self, accepted: ReadAttempt) -> None:
         """Find in the background which models suit these responses, and then put both into the form."""
@@ -458,7 +403,7 @@ class StudiesWindow(QWidget):
             message = "No results. Those from before are under Earlier." if self._results_fields else "No results."
             self.outcome.show_results(None, message)
             if isinstance(why, ColumnsInDoubt) and "data" in self.form.responses:
-                self.banner.tell(InputError(why.brief), {"Columns…": self._ask_about_columns})
+                self.banner.tell(InputError(why.brief), {"Columns…": self._responses_reader.ask_about_columns})
             else:
                 self.banner.tell(why)
 
