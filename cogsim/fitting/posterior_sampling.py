@@ -87,9 +87,7 @@ class GaussianLikelihoods:
 
     precisions: np.ndarray  # × parameters
     weighted_means: np.ndarray  # × parameters: the precision times the mean
-    regressions: (
-        np.ndarray
-    )  # × parameters × parameters: how far each of the last axis moves with each of the one before
+    regressions: np.ndarray  # × parameters × parameters: how far the second of each pair moves with the first
 
     @classmethod
     def from_draws(cls, draws: Draws) -> "GaussianLikelihoods":
@@ -251,9 +249,8 @@ class PosteriorSampler:
         scores = self.scores + change[..., None] * guide.regressions[:, :, parameter]
         log_likelihoods = self.likelihood.log_likelihoods(scores)
         threshold = self.log_joint(self.scores, self.log_likelihoods, self.means, self.sds)
-        threshold -= np.log(new_width / width).sum(0) + self.rng.standard_exponential(
-            chains
-        )  # the first is the Jacobian
+        log_jacobian = np.log(new_width / width).sum(0)
+        threshold -= log_jacobian + self.rng.standard_exponential(chains)
         accepted = self.log_joint(scores, log_likelihoods, means, sds) > threshold
         self.scores = np.where(accepted[:, None], scores, self.scores)
         self.log_likelihoods = np.where(accepted, log_likelihoods, self.log_likelihoods)

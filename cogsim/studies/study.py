@@ -145,9 +145,8 @@ class Study:
                 if input_key == key:
                     first_model = next(iter(self.declared.models))
                     return used_input(table, role, self.setup(first_model, condition).data)
-        return with_only_columns(
-            table, table.column_names
-        )  # the responses, whose other columns were dropped in reading
+        # This is the table of responses, whose other columns were dropped in reading.
+        return with_only_columns(table, table.column_names)
 
     def changed(self, changes: Mapping[str, Any]) -> "Study":
         """Return the study with these parameters fixed in every model that has them, and no longer varied or fitted."""

@@ -149,9 +149,8 @@ def options_to_draw(decision: Decision) -> list[int]:
     if count <= MAX_ROWS:
         return list(range(count))
     size = np.abs(decision.table[:, 2 if decision.is_bayes_rule else columns_with_bars(decision)[-1]])
-    size[[count - 1, count - 1 if decision.chosen is None else decision.chosen]] = (
-        np.inf
-    )  # the last is often a new cluster
+    # The last option is often a new cluster, so it is kept as well as the chosen one.
+    size[[count - 1, count - 1 if decision.chosen is None else decision.chosen]] = np.inf
     return sorted(np.argsort(-size, kind="stable")[: MAX_ROWS - 1].tolist())
 
 

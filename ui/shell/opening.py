@@ -50,9 +50,8 @@ class StimulusOpener(QObject):
 
     opened = Signal(bool)  # stimuli or inputs have changed; True if they are the user's own, and so need saving
     responses_opened = Signal(object)  # carries a file that was read and holds people's responses, not stimuli
-    compatible_models_found = Signal(
-        object
-    )  # carries the models that can take some stimuli, for the user to choose from
+    # This carries the models that can take some stimuli, for the user to choose from.
+    compatible_models_found = Signal(object)
 
     def __init__(
         self, window: QWidget, worker: Worker, stimuli: StimulusDocument, banner: Banner, theme: Theme

@@ -61,9 +61,8 @@ class Canvas(pg.GraphicsView):
         self._plot.layout.setContentsMargins(*MARGINS)
         self.view_box = self._plot.getViewBox()
         self.view_box.disableAutoRange()
-        self.view_box.setFlag(
-            self.view_box.GraphicsItemFlag.ItemClipsChildrenToShape, False
-        )  # the marks clip themselves
+        # The marks clip themselves.
+        self.view_box.setFlag(self.view_box.GraphicsItemFlag.ItemClipsChildrenToShape, False)
         self._marks = MarksItem(theme.palette)
         self.view_box.addItem(self._marks, ignoreBounds=True)
         self.addItem(self._plot)

@@ -22,9 +22,8 @@ class OnePassState:
     """The state that every one-pass algorithm has, which is how far it has got. Subclasses add what has been learnt."""
 
     seen: int  # how many rows have been observed
-    forced_option: int | None = field(
-        default=None, kw_only=True
-    )  # the option that the user has forced on this decision
+    # The option that the user has forced on this decision.
+    forced_option: int | None = field(default=None, kw_only=True)
 
 
 State = TypeVar("State", bound=OnePassState)

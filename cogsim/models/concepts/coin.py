@@ -171,9 +171,8 @@ def posterior_figure(scene: Scene[Coin, OnePassState]) -> Figure:
         beta_density(theta, *counts)
         for counts in (coin.prior_counts, coin.counts[seen] + 1, coin.posterior_counts[seen])
     )
-    top = 1.15 * max(
-        np.r_[prior[5:-5], likelihood, density[5:-5], 1.0]
-    )  # cuts off a density that is infinite at 0 or 1
+    # Leaving out the ends cuts off a density that is infinite at 0 or 1.
+    top = 1.15 * max(np.r_[prior[5:-5], likelihood, density[5:-5], 1.0])
     marks: list[Mark] = [
         Band(theta, 0 * theta, density, tone="accent", meaning="The shaded area is the posterior density."),
         Line(theta, prior, dashed=True, tone="muted", label="prior"),

@@ -84,9 +84,8 @@ class PerTrialMCMC(OnePass[PerTrialMCMCState]):
     def restore(self, latent_state: Arrays) -> PerTrialMCMCState:
         seen = self.rows_seen_in(latent_state)
         chain_state = {name: array for name, array in latent_state.items() if name not in ("seen", "expected")}
-        self.build_sampler(self.trials_up_to(max(seen - 1, 0))).restore(
-            chain_state
-        )  # raises an error if the state is damaged
+        # This raises an error if the state is damaged.
+        self.build_sampler(self.trials_up_to(max(seen - 1, 0))).restore(chain_state)
         return PerTrialMCMCState(seen, checked_array(latent_state, "expected", (seen,), 0, 1), chain_state)
 
     def latent_state(self, state: PerTrialMCMCState) -> Arrays:

@@ -168,9 +168,8 @@ def node_positions(graph: Graph) -> np.ndarray:
     edges = np.unique(np.sort(graph.edges), axis=0)
     neighbours = neighbours_of(edges, nodes)
     things = np.flatnonzero(graph.is_object)
-    reached = depth_first_parents(
-        neighbours, int(path_lengths(edges, nodes)[0].argmax())
-    )  # from an end, so that a chain is in order
+    # The walk starts from an end, so that a chain is in order.
+    reached = depth_first_parents(neighbours, int(path_lengths(edges, nodes)[0].argmax()))
     is_connected = len(reached) == nodes
     things_are_leaves = 1 < len(things) < nodes and all(len(neighbours[thing]) == 1 for thing in things)
     if not (is_connected and things_are_leaves):

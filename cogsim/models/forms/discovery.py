@@ -39,9 +39,8 @@ class DiscoveryState(OnePassState):
 
     forms_done: int = 0  # how many forms are finished
     failed_splits: int = 0  # how many splits in a row have failed to beat the present form's best score
-    fits: dict[str, FittedGraph] = field(
-        default_factory=dict
-    )  # each form's best graph by name, and the one being grown
+    # Each form's best graph by name, and the one being grown.
+    fits: dict[str, FittedGraph] = field(default_factory=dict)
 
 
 class FormDiscovery(GreedySearch[DiscoveryState]):

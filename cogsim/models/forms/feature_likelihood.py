@@ -276,9 +276,8 @@ class LocalFeatureScorer(LocalScorer):
         """A guess at log(1 / length) for an edge between any two of the fitted graph's objects and nodes."""
         assert self.fit and self.distances is not None
         guesses = -np.log(np.maximum(self.distances, 1e-9))
-        np.fill_diagonal(
-            guesses, np.median(self.fit.log_parameters[:-1]) + 1
-        )  # for the edge between the halves of a split
+        # The diagonal is for the edge between the halves of a split.
+        np.fill_diagonal(guesses, np.median(self.fit.log_parameters[:-1]) + 1)
         first, second = all_edges(self.fit.graph).T
         guesses[first, second] = guesses[second, first] = self.fit.log_parameters[:-1]
         return guesses

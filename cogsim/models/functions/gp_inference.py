@@ -59,9 +59,8 @@ class GaussianProcessRegression(FunctionLearningAlgorithm[GaussianProcessState])
 
     def start(self, rng: np.random.Generator) -> Arrays:
         values = hyperparameter_learning.learn_hyperparameters(self.hyperparameters)
-        GaussianProcessPrior.from_vector(
-            self.hyperparameters, values
-        )  # raises an error at the start if the kernel overflows
+        # This raises an error at the start if the kernel overflows.
+        GaussianProcessPrior.from_vector(self.hyperparameters, values)
         return {"seen": np.array(0), "hyperparameters": values}
 
     def restore(self, latent_state: Arrays) -> GaussianProcessState:

@@ -73,9 +73,8 @@ class SegmentationSampler(Sampler["SegmentationState"]):
         super().__init__(data, inputs, params)
         self.params = params
         self.speech = utterances_in(data)
-        self.resolved_settings = dict(
-            DEFAULTS_BY_ORDER[params.order]
-        )  # "alpha" and "stop", with numbers in place of 'auto'
+        # These are "alpha" and "stop", with numbers in place of 'auto'.
+        self.resolved_settings = dict(DEFAULTS_BY_ORDER[params.order])
         if params.alpha != "auto":
             self.resolved_settings["alpha"] = params.alpha
         if params.stop != "auto":

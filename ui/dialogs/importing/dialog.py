@@ -190,9 +190,8 @@ class ImportDialog(FormDialog):
         self.confirm.setFocus()
         self._show_attempt(first)
         problems = first.report.excerpts[0].problems if first.report.excerpts else {}
-        self.file_preview.select(
-            next(iter(problems), 0)
-        )  # the first column that has a problem, or else the first of all
+        # Select the first column that has a problem, or else the first of all.
+        self.file_preview.select(next(iter(problems), 0))
         self.show()
 
     def done(self, result: int) -> None:
