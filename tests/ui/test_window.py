@@ -262,3 +262,13 @@ def test_the_figure_editor_makes_room_for_a_panel_for_each_chain(user, tmp_path)
     assert editor.link.shown.page.height > 150
     user.choose(editor.panel_form.view, "Restaurant")
     assert len(editor.link.shown.composition.panels) == 1 and editor.link.shown.page.width == 89
+
+
+def test_a_parameter_with_many_digits_is_shown_rounded_and_keeps_them_all(user):
+    edit = user.window.sidebar.form.fields["alpha"].edit
+    for typed, shown in (("6.399190123", "6.39919"), ("0.00001234567891", "1.23e-05"), ("0.125", "0.125")):
+        user.type(edit, typed)
+        user.click(edit)
+        user.key(Key.Key_Return)  # which changes nothing, since nothing was typed
+        assert (edit.text(), user.snapshot.setup.params.alpha) == (shown, float(typed))
+        assert (str(float(typed)) in edit.toolTip()) == (typed != shown)

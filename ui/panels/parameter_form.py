@@ -28,6 +28,8 @@ from cogsim.ui.widgets import (
 NOTCHES = 240  # the number of steps along a slider
 SLIDER_RANGE_FACTOR = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
 MAX_NUMBERS_LISTED = 3  # of a parameter that has one for each column
+MAX_DIGITS = 10
+CHARACTERS_IN_BOX = 7
 MAX_WORDS_BESIDE_SLIDER = 2  # with more buttons, the slider would be too short to use
 # The tool tips of the buttons that leave a parameter's value to the model.
 KEYWORD_HELP = {
@@ -36,6 +38,12 @@ KEYWORD_HELP = {
     "learn": "Learn it from the data",
     "same": "Keep it the same as the learning rate",
 }
+
+
+def rounded_to_fit(number: float) -> str:
+    """Write a number with as many digits as its box has room for, but at least three, so that no exponent is hidden."""
+    texts = [as_text(number, digits) for digits in range(MAX_DIGITS, 2, -1)]
+    return next((text for text in texts if len(text) <= CHARACTERS_IN_BOX), texts[-1])
 
 
 class JumpToClick(QProxyStyle):
@@ -151,7 +159,7 @@ class ParameterField(QWidget):
             self.choice.setCurrentText(as_text(value))
         elif not (self.edit.hasFocus() and self.edit.isModified()):
             if not derived:
-                text = as_text(value, 10)
+                text = rounded_to_fit(value) if isinstance(value, float) else as_text(value, MAX_DIGITS)
             elif resolved is None or has_one_for_each_column:  # the box has no room for a list
                 text = value
             else:
@@ -160,6 +168,8 @@ class ParameterField(QWidget):
                 self.edit.setText(text)
                 self.edit.setCursorPosition(0)
             restyle(self.edit, "derived", derived)
+            is_rounded = not derived and text != as_text(value, MAX_DIGITS)
+            self.edit.setToolTip(f"In full, it is {value}." if is_rounded else "")
         aside = ""
         if self.edit is None and value == "estimate" and resolved:
             aside = f"estimated: {resolved}"
