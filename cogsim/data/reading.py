@@ -4,8 +4,10 @@ Reading has two stages. `load_cells` picks the reader for the format, which retu
 `finish_table` then applies the user's options, and gives each column its kind and role.
 """
 
+import gc
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -143,6 +145,19 @@ def finish_table(cells: CellGrid | Table, report: ReadReport) -> Table:
     return replace(cells, origin=replace(report.origin, options=shareable_options(report)))
 
 
+@contextmanager
+def without_collecting_garbage() -> Iterator[None]:
+    """Pause Python's garbage collector, which would double the time to read a long file by going through its lines."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@without_collecting_garbage()
 def load_cells(source: DataSource, report: ReadReport) -> CellGrid | Table:
     """Load the raw cells of a source, which is the slow stage of reading, noting what was found in `report`.
 

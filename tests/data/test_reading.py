@@ -1,5 +1,6 @@
 """Reading text tables and data frames, with each of the reading options."""
 
+import gc
 import inspect
 from types import SimpleNamespace
 
@@ -307,3 +308,15 @@ def test_frames_with_several_levels_and_other_things_in_memory():
 def test_options_match_the_file_however_their_accents_are_stored(tmp_path):
     table = read(tmp_path, "é,x\n1,néant\n2,3.5\n", columns={"e\u0301": "ignore"}, missing="ne\u0301ant")
     np.testing.assert_array_equal(table.values, [[np.nan], [3.5]])
+
+
+@pytest.mark.parametrize("was_enabled", [True, False])
+def test_reading_leaves_the_garbage_collector_as_it_was_even_if_it_fails(tmp_path, was_enabled):
+    if not was_enabled:  # as in the window, where only one thread may collect
+        gc.disable()
+    try:
+        with pytest.raises(cogsim.InputError):
+            cogsim.read(tmp_path / "absent.csv")
+        assert gc.isenabled() == was_enabled
+    finally:
+        gc.enable()
