@@ -46,7 +46,7 @@ class FreeNumber:
         """Return the value that lies this far from the lower bound to the upper, by the log if they are far apart."""
         low, high = self.low, self.high
         value = low * (high / low) ** fraction if self.is_log else low + fraction * (high - low)
-        return round(value) if self.is_integer else float(high if value > high else value)
+        return round(value) if self.is_integer else float(min(value, high))
 
     def fraction_at(self, value: float) -> float:
         """Return how far a value lies from the lower bound to the upper. This undoes `value_at`."""

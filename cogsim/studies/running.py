@@ -121,8 +121,8 @@ def convergence_notes(study: Study, results: Results) -> list[str]:
     listed = ", ".join(cells[:MAX_CELLS_NAMED]) + (", …" if len(cells) > MAX_CELLS_NAMED else "")
     where = f"{plural(len(cells), 'cell')} ({listed})"
     if fits := results.tables.get("fits"):
-        models = {model: 0 for cell, model in zip(fits["cell"], fits["model"], strict=True) if str(cell) in cells}
-        where = f"{plural(len(cells), 'fit')} of {quoted_list(list(models))}"
+        models = [model for cell, model in zip(fits["cell"], fits["model"], strict=True) if str(cell) in cells]
+        where = f"{plural(len(cells), 'fit')} of {quoted_list(list(dict.fromkeys(models)))}"
     return [
         f"The chains had not converged in {where}: R-hat is above {MAX_RHAT}, as the "
         f"column '{RHAT_COLUMN}' shows. Raise {'sweeps' if study.declared.method == 'ml' else 'draws'}."

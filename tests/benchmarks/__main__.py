@@ -194,14 +194,14 @@ def one_likelihood(case):
 
 def whole_fit(kind, release):
     sides = {
-        "ours": ("whole_fits.in_python", str(ROOT), kind, {}),
+        "ours": ("whole_fits.in_python", str(ROOT), kind),
         "cpm-toolbox": ("peer_fits.cpm", kind, PEOPLE),
         "PyBADS": ("peer_fits.pybads", kind, 1),
     }
     comparisons = []
     if release:
         sides |= {
-            RELEASE: ("whole_fits.in_python", release, kind, {}),
+            RELEASE: ("whole_fits.in_python", release, kind),
             "our command": ("whole_fits.as_command", str(ROOT), kind),
             "release's command": ("whole_fits.as_command", release, kind),
         }

@@ -28,8 +28,8 @@ from cogsim.ui.widgets import (
 NOTCHES = 240  # the number of steps along a slider
 SLIDER_RANGE_FACTOR = 30.0  # a slider in the data's units runs from its value divided by this to its value times this
 MAX_NUMBERS_LISTED = 3  # of a parameter that has one for each column
-MAX_DIGITS = 10
-CHARACTERS_IN_BOX = 7
+MAX_DIGITS = 10  # the most significant digits that a parameter's value is shown with
+CHARACTERS_IN_BOX = 7  # how many fit in the text box of a number
 MAX_WORDS_BESIDE_SLIDER = 2  # with more buttons, the slider would be too short to use
 # The tool tips of the buttons that leave a parameter's value to the model.
 KEYWORD_HELP = {

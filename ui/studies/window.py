@@ -91,7 +91,8 @@ class StudiesWindow(QWidget):
         self.outcome = ResultsPanel(theme)
         self.banner = Banner()
         self.background = BackgroundRunner(PROGRESS_LABEL, self)
-        self.preparation = BackgroundRunner(PROGRESS_LABEL, self)  # reads responses, and finds the models that suit
+        # This one reads responses, and finds the models that suit a study.
+        self.preparation = BackgroundRunner(PROGRESS_LABEL, self)
         self.run_opener = RunOpener(self.banner, self)
         self.import_dialog = ImportDialog(worker, theme, self)
         self._responses_reader = ResponsesReader(self.form, self.import_dialog, self.banner, self.preparation, self)

@@ -12,17 +12,19 @@ from cogsim.fitting.fit_record import Fit
 from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.responses import Session
+from cogsim.fitting.search_space import SearchSpace
 from cogsim.studies.fits import fit_comparison, fit_figures, fit_tables
 from cogsim.studies.fits.fit_notes import note_on_predictions, warnings_on_fits
 from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
-from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
-from cogsim.studies.fits.participants import (
-    WHOLE_GROUP,
-    check_before_fitting,
-    predictor_of,
-    search_spaces_of,
-    subjects_in,
+from cogsim.studies.fits.fitting_work import (
+    batches_of,
+    checked_search_spaces,
+    count_free_numbers,
+    fits_in,
+    fitter_of,
+    scale_of_responses,
 )
+from cogsim.studies.fits.participants import WHOLE_GROUP, predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import Tidy, tidy
@@ -37,7 +39,7 @@ class FitPlan:
     subjects: Mapping[str, Sequence[Session]]  # each subject's sessions
     notes: Sequence[str]  # on how the table of responses was read
     scale: ResponseScale
-    free_count: int  # how many numbers are fitted, over all the models
+    spaces: Mapping[str, SearchSpace]  # each model's free numbers
 
     @classmethod
     def of(cls, study: Study) -> "FitPlan":
@@ -46,10 +48,7 @@ class FitPlan:
             raise InputError("A fit needs a table of responses: give 'data' under [responses].")
         subjects, notes = subjects_in(study)
         first, scale = next(iter(subjects.values())), scale_of_responses(study)
-        spaces = search_spaces_of(study, first)
-        check_before_fitting(study, first)
-        check_method(study, first, spaces, len(subjects), scale)
-        return cls(study, subjects, notes, scale, sum(len(space.free) for space in spaces.values()))
+        return cls(study, subjects, notes, scale, checked_search_spaces(study, first, len(subjects), scale))
 
     @cached_property
     def cells(self) -> list[tuple[str, str]]:
@@ -78,7 +77,7 @@ class FitPlan:
     def output_names(self) -> OutputNames:
         declared = self.study.declared
         tables = ["fits", "parameters", "checks", "baseline", "trials"]
-        figures = ["check", "calibration", *numbered_names("parameter", self.free_count)]
+        figures = ["check", "calibration", *numbered_names("parameter", count_free_numbers(self.spaces))]
         splits = {label for own in self.subjects.values() for session in own for label in session.split_labels}
         figures += numbered_names("split-check", len(splits))
         if declared.method != "ml":

@@ -15,7 +15,7 @@ from cogsim.fitting.priors import ResponseScale, priors_of_model, priors_of_rule
 from cogsim.fitting.responses import Session
 from cogsim.fitting.search_space import SearchSpace
 from cogsim.fitting.settings import Method
-from cogsim.studies.fits.participants import predictors_with_options
+from cogsim.studies.fits.participants import check_before_fitting, predictor_of, predictors_with_options
 from cogsim.studies.study import Study
 from cogsim.studies.workers import PIECE_PROGRESS, Failure
 
@@ -56,6 +56,20 @@ def scale_of_responses(study: Study) -> ResponseScale:
     answers = table.values[:, table.columns_with("response")]
     size = float(np.sqrt(np.nanmean(np.square(answers)))) or 1.0
     return ResponseScale(size, float(np.nanstd(answers)) or size)
+
+
+def checked_search_spaces(
+    study: Study, first: Sequence[Session], subject_count: int, scale: ResponseScale
+) -> dict[str, SearchSpace]:
+    """Return each model's free numbers, after checking the whole study on the data of its `first` subject."""
+    spaces = {model: predictor_of(study, model, first).space for model in study.declared.models}
+    check_before_fitting(study, first)
+    check_method(study, first, spaces, subject_count, scale)
+    return spaces
+
+
+def count_free_numbers(spaces: Mapping[str, SearchSpace]) -> int:
+    return sum(len(space.free) for space in spaces.values())
 
 
 def check_method(

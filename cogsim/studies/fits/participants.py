@@ -57,11 +57,6 @@ def shared_sessions(
     return sessions_in(ResponseColumns(table), conditions, check_by)
 
 
-def search_spaces_of(study: Study, first: Sequence[Session]) -> dict[str, SearchSpace]:
-    """Return each model's free numbers, given the `first` subject's data. Raise InputError if one cannot be fitted."""
-    return {model: predictor_of(study, model, first).space for model in study.declared.models}
-
-
 def check_before_fitting(study: Study, first: Sequence[Session]) -> None:
     """Raise InputError for a mistake in the study or in the coding of its responses.
 

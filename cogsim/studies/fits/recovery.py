@@ -23,12 +23,20 @@ from cogsim.fitting.predictions import Predictor
 from cogsim.fitting.priors import ResponseScale
 from cogsim.fitting.problem import FittingProblem
 from cogsim.fitting.responses import Session
+from cogsim.fitting.search_space import SearchSpace
 from cogsim.studies.fits import fit_figures
 from cogsim.studies.fits.fit_comparison import CRITERIA, leading_criterion
 from cogsim.studies.fits.fit_tables import summarise_fit
 from cogsim.studies.fits.fitted_participant import FittedCell, FittedCells
-from cogsim.studies.fits.fitting_work import batches_of, check_method, fits_in, fitter_of, scale_of_responses
-from cogsim.studies.fits.participants import check_before_fitting, predictor_of, search_spaces_of, subjects_in
+from cogsim.studies.fits.fitting_work import (
+    batches_of,
+    checked_search_spaces,
+    count_free_numbers,
+    fits_in,
+    fitter_of,
+    scale_of_responses,
+)
+from cogsim.studies.fits.participants import predictor_of, subjects_in
 from cogsim.studies.results import OutputNames, Results, numbered_names
 from cogsim.studies.study import Study
 from cogsim.studies.tidy import Rows, columns_of, group_rows, rows_of, tidy
@@ -42,7 +50,7 @@ class Recovery:
     study: Study
     subjects: Sequence[Sequence[Session]]  # the simulated participants take these lists of sessions in rotation
     scale: ResponseScale
-    free_count: int  # how many numbers are fitted, over all the models
+    spaces: Mapping[str, SearchSpace]  # each model's free numbers
     real_rules: Mapping[str, RuleValues]  # by model, its response rule's values for the median real participant
 
     @classmethod
@@ -55,13 +63,12 @@ class Recovery:
             subjects = [[Session("", name) for name in declared.conditions]]
         else:
             raise InputError("Recovery needs trials to simulate: give data, or a table of responses.")
-        spaces, scale = search_spaces_of(study, subjects[0]), scale_of_responses(study)
-        check_before_fitting(study, subjects[0])
-        check_method(study, subjects[0], spaces, declared.participants, scale)
+        scale = scale_of_responses(study)
+        spaces = checked_search_spaces(study, subjects[0], declared.participants, scale)
         real_rules = {}
         if declared.responses.data and not study.first_release_defaults:
             real_rules = {model: median_rule(study, model, subjects) for model in declared.models}
-        return cls(study, subjects, scale, sum(len(space.free) for space in spaces.values()), real_rules)
+        return cls(study, subjects, scale, spaces, real_rules)
 
     @cached_property
     def cells(self) -> list[tuple[str, int, str]]:
@@ -131,7 +138,7 @@ class Recovery:
 
     def output_names(self) -> OutputNames:
         confusion = ["confusion"] if len(self.study.declared.models) > 1 else []
-        figures = numbered_names("recovery", self.free_count)
+        figures = numbered_names("recovery", count_free_numbers(self.spaces))
         return OutputNames(["recovery", "parameters", "fits", "rules", *confusion], [*figures, *confusion])
 
     def results(self, done: Sequence[Any]) -> Results:
@@ -184,7 +191,7 @@ class Recovery:
         for (model, name), rows in group_rows(values, "model", "parameter").items():
             true, fitted, low, high = columns_of(rows, "true", "fitted", "low", "high")
             coverage = float(np.mean((low <= true) & (true <= high)))
-            free = next(each for each in self.predictor_for(model, 1).space.free if each.name == name)
+            free = next(each for each in self.spaces[model].free if each.name == name)
             log = free.is_log
             if log:
                 true, fitted = np.log([true, fitted])
